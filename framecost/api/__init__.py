@@ -1,0 +1,1 @@
+"""The public calls, which take paths and DataFrames. `framecost` exports them."""

@@ -1,0 +1,59 @@
+"""The `framecost` command: the one place where errors become messages and exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from framecost.commands.output import Exit
+from framecost.errors import FramecostError
+
+# Each is a module of this package with a function `run`.
+COMMANDS = (
+    "inspect",
+    "fit",
+    "predict",
+    "budget",
+    "report",
+    "compare",
+    "history",
+    "accept",
+    "plan",
+    "recorder",
+)
+
+
+def _about() -> None:
+    """What each kind of entity costs in a frame, from your engine's capture logs."""
+
+
+def build_app(first_argument: str = "") -> typer.Typer:
+    """The app, with only the named command in it if there is one: building each takes time."""
+    app = typer.Typer(
+        callback=_about,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        app.command(name)(import_module(f"{__name__}.{name}").run)
+    return app
+
+
+def main() -> None:
+    """Run the command line."""
+    # The matrices are small: starting and waking BLAS threads costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        # Globs are expanded by the readers, the same way on every system.
+        build_app("".join(sys.argv[1:2]))(prog_name="framecost", windows_expand_args=False)
+    except FramecostError as error:
+        message = "".join(c if c.isprintable() or c == "\n" else "?" for c in str(error))
+        print(f"error: {message}", file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)

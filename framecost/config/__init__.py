@@ -1,0 +1,112 @@
+"""Turns a YAML file and options into validated settings.
+
+The keys of a config are flat and named as the options are. Each belongs to one section, and a
+layer is handed only the section that it needs.
+"""
+
+import re
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import msgspec
+
+from framecost.config.budgeting import Budgeting
+from framecost.config.fitting import Fitting
+from framecost.config.gating import Gating
+from framecost.config.reading import Reading
+from framecost.config.running import Running
+from framecost.config.scheduling import Scheduling
+from framecost.errors import FramecostError, at, nearest
+
+__all__ = ["Config", "Settings", "settings_from"]
+
+MAX_CONFIG_BYTES = 1_000_000
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Every option, by section."""
+
+    reading: Reading = Reading()
+    fitting: Fitting = Fitting()
+    running: Running = Running()
+    budgeting: Budgeting = Budgeting()
+    gating: Gating = Gating()
+    scheduling: Scheduling = Scheduling()
+
+
+Config = str | PathLike[str] | Settings | None
+
+_SECTION_OF = {
+    key: section
+    for section, kind in Settings.__annotations__.items()
+    for key in kind.__struct_fields__
+}
+
+
+def settings_from(config: Config = None, **options: Any) -> Settings:
+    """The config's settings, overridden by each option that is not None."""
+    if isinstance(config, Settings):
+        settings = config
+    elif config is None:
+        settings = Settings()
+    else:
+        settings = _overridden(Settings(), _read_yaml(Path(config)), fspath(config))
+    return _overridden(settings, options, "options")
+
+
+def _read_yaml(path: Path) -> Mapping[str, Any]:
+    from framecost.config.yaml_file import read_mapping
+
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise at(str(path), "is over 1 MB, too large for a config. Is it a capture?")
+        return read_mapping(path)
+    except OSError as error:
+        raise at(str(path), f"cannot read this config ({error.strerror}).") from error
+
+
+def _overridden(settings: Settings, values: Mapping[str, Any], place: str) -> Settings:
+    for written, value in values.items():
+        key = str(written).strip().casefold().replace("-", "_")
+        if key not in _SECTION_OF:
+            raise at(place, f"'{written}' is not a setting. {nearest(key, _SECTION_OF)}")
+        if value is None:
+            continue
+        section = getattr(settings, _SECTION_OF[key])
+        kind = type(section).__annotations__[key]
+        try:
+            checked = msgspec.convert(_as_typed(value, kind), kind, strict=False)
+            section = msgspec.structs.replace(section, **{key: checked})
+        except (msgspec.ValidationError, FramecostError) as error:
+            raise at(place, f"'{written}' cannot be used: {_explained(error, kind)}") from error
+        settings = msgspec.structs.replace(settings, **{_SECTION_OF[key]: section})
+    return settings
+
+
+def _as_typed(value: Any, kind: Any) -> Any:
+    """Take a value as people write it: one name for a list of names, a number for a name."""
+    arguments = [argument for argument in get_args(kind) if argument is not type(None)]
+    if type(None) in get_args(kind) and len(arguments) == 1:
+        return _as_typed(value, arguments[0])
+    if get_origin(kind) is tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_as_typed(item, arguments[0]) for item in items]
+    if get_origin(kind) is dict and isinstance(value, Mapping):
+        return {str(name): _as_typed(item, arguments[1]) for name, item in value.items()}
+    if kind is str and isinstance(value, int | float | PathLike):
+        return str(value)
+    if kind is float and hasattr(value, "__float__"):
+        return float(value)
+    return value
+
+
+def _explained(error: Exception, kind: Any) -> str:
+    message = str(error).replace("`", "'").replace("$", "")
+    if wrong := re.search(r"Invalid enum value '(.*)'", message):
+        literal = next((inner for inner in get_args(kind) if get_args(inner)), kind)
+        choices = [choice for choice in get_args(literal) if isinstance(choice, str)]
+        if choices:
+            return f"'{wrong[1]}' is not one of its values. {nearest(wrong[1], choices)}"
+    return message.rstrip(".?") + "."

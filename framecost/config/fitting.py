@@ -1,0 +1,17 @@
+"""Options that say how to fit."""
+
+from typing import Literal
+
+import msgspec
+
+
+class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What is known or wanted of the costs before the fit."""
+
+    method: Literal["auto", "ols"] = "auto"
+    shape: dict[str, str] = {}
+    pin: dict[str, float] = {}
+    equal: tuple[tuple[str, ...], ...] = ()
+    non_negative: bool = False
+    min_norm: bool = False
+    label: dict[str, str] = {}

@@ -1,0 +1,35 @@
+"""The errors that a user can mend, worded as place, cause and way out."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_NAMES_LISTED = 12
+
+
+class FramecostError(Exception):
+    """Bad input or usage. The command prints the message and exits 2."""
+
+
+def at(file: str, cause: str, line: int | None = None) -> FramecostError:
+    """An error that names its file, and its line where one is known."""
+    place = file if line is None else f"{file}, line {line}"
+    return FramecostError(f"{place}: {cause}")
+
+
+def listed(names: Iterable[str], most: int = _NAMES_LISTED) -> str:
+    """Names as they stand in a sentence, with a long list cut short."""
+    every = list(names)
+    if len(every) > most:
+        return f"{', '.join(every[:most])} and {len(every) - most} more"
+    return " and ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest of the known names, or else lists them."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    close = get_close_matches(name.casefold(), by_folded, n=1) or [
+        folded for folded in by_folded if name.casefold() in folded
+    ]
+    if close:
+        return f"Did you mean '{by_folded[close[0]]}'?"
+    return f"The choices are {listed(by_folded.values())}." if by_folded else "There are none."

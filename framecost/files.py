@@ -1,0 +1,32 @@
+"""Writes outputs so that a failure or a second job never leaves one half written."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from framecost.errors import at
+
+
+def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]:
+    """Write every file beside its place first, and move them in only when all are whole."""
+    from tempfile import TemporaryDirectory
+
+    from filelock import FileLock
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".framecost-", dir=folder) as scratch:
+            staged = {folder / name: Path(scratch, str(i)) for i, name in enumerate(contents)}
+            for (target, path), content in zip(staged.items(), contents.values(), strict=True):
+                if target.is_dir():
+                    raise at(str(target), "is a folder, so it cannot be written. Move it away.")
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as stream:
+                    stream.write(content.encode() if isinstance(content, str) else content)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            with FileLock(folder / ".framecost.lock"):
+                return [path.replace(target) for target, path in staged.items()]
+    except OSError as error:
+        cause = f"cannot write here ({error.strerror}). Choose another folder, or make room."
+        raise at(str(folder), cause) from error

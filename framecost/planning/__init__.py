@@ -1,0 +1,1 @@
+"""Turns models into budgets, comparisons, histories and the next experiment."""

@@ -1,0 +1,70 @@
+"""What every reader gives: one run's frames, in ms, with each column's role decided."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framecost.findings import Finding
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A marker that the game wrote, or a change in a column such as the map's name."""
+
+    row: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class PartTimers:
+    """Timers of single systems, on some evenly spread rows: reading all would double the time."""
+
+    rows: NDArray[np.intp]
+    ms: dict[str, Floats]
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """Columns of equal length, one value a row, in the order of the file."""
+
+    name: str
+    """The path as the user gave it."""
+    reader: str
+    time: str
+    """The key of `times` that is the frame time."""
+    times: dict[str, Floats]
+    """Whole-frame and whole-thread times. Finite in `time`; NaN elsewhere where not logged."""
+    counts: dict[str, Floats]
+    """What may be entity counts, constant ones too. Always finite."""
+    engine_counts: bool = False
+    """The counts are an engine's stock statistics, among which are totals and aliases."""
+    counts_named: bool = False
+    """The user chose these counts, so none may be left out as a total or an alias."""
+    loads: dict[str, Floats] = field(default_factory=dict)
+    """Effects of both entities and camera, such as draw calls; the most telling first."""
+    scalers: dict[str, Floats] = field(default_factory=dict)
+    """Settings that an engine moves to hold its frame rate, such as dynamic resolution."""
+    parts: PartTimers | None = None
+    weights: Floats | None = None
+    """How many samples each row stands for. Above zero."""
+    frame_numbers: Floats | None = None
+    clock_ms: Floats | None = None
+    """When each row was logged, where the file says so in a known unit."""
+    events: tuple[Event, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict)
+    """Lower-case keys, and text columns that hold one value. Never a login, command or path."""
+    group: str | None = None
+    """The value of the `by` column that these rows share."""
+    dropped: dict[str, int] = field(default_factory=dict)
+    """Rows of the file that are not here, by reason."""
+    ignored: dict[str, str] = field(default_factory=dict)
+    """Columns that play no part, each with the reason."""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def frames(self) -> int:
+        """The number of rows."""
+        return len(self.times[self.time])

@@ -1,0 +1,1 @@
+"""Turns results into terminal text, plots, pages and tables. Computes no statistics."""
