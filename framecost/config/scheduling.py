@@ -1,7 +1,15 @@
 """Options that say how an experiment is laid out."""
 
+from typing import Annotated
+
 import msgspec
 
 
 class Scheduling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Options that say how an experiment is laid out."""
+    """The counts to cover, the time to spend, and the shape of a visit."""
+
+    ranges: dict[str, str] = {}
+    seconds: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 120.0
+    frame_ms: Annotated[float, msgspec.Meta(ge=0.01, le=60_000)] | None = None
+    settle: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 10
+    seed: Annotated[int, msgspec.Meta(ge=0)] = 0

@@ -1,0 +1,52 @@
+"""Starts the example scene of either engine, without a display."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from framecost.api.experiments import write_recorder
+
+EXAMPLES = Path(__file__).parent
+GODOT = "godot3-server"
+RANGES = {
+    engine: json.loads((EXAMPLES / engine / "ranges.json").read_text())
+    for engine in ("godot", "panda3d")
+}
+# What to tell `plan`, so that a schedule lasts about as long as asked.
+FRAME_MS = 3.5
+
+
+def installed(engine: str) -> bool:
+    return bool(shutil.which(GODOT) if engine == "godot" else find_spec("panda3d"))
+
+
+@contextmanager
+def scene_command(engine: str) -> Iterator[list[str]]:
+    """The command that runs a scene. Godot's runs from a copy that has the addon put in."""
+    if engine == "panda3d":
+        yield [sys.executable, str(EXAMPLES / "panda3d" / "main.py")]
+        return
+    with TemporaryDirectory() as project:
+        shutil.copytree(EXAMPLES / "godot", project, dirs_exist_ok=True)
+        write_recorder("godot", project)
+        # --fixed-fps gives one physics tick a frame, and does not limit the frame rate.
+        yield [GODOT, "--path", project, "--fixed-fps", "60"]
+
+
+def record(engine: str, capture: Path, **switches: object) -> Path:
+    """Run a scene to its end. The switches are those listed in its main file."""
+    arguments = [
+        f"--{name}={value.resolve() if isinstance(value, Path) else value}"
+        for name, value in {"capture": capture, **switches}.items()
+    ]
+    with scene_command(engine) as command:
+        done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"{engine} ended with code {done.returncode}:\n{done.stderr}")
+    return capture
