@@ -71,12 +71,18 @@ func start(path: String, get_counts: FuncRef, metadata := {}) -> int:
 		return _fail("add the recorder to the scene tree before start().")
 	_get_counts = get_counts
 	_kinds = get_counts.call_func().keys()
+	var known := {}
 	for kind in _kinds:
-		if kind.to_lower() in OWN_COLUMNS:
+		if kind.to_lower() in OWN_COLUMNS or kind.to_lower() in known:
 			return _fail("'%s' is a column of the capture. Give that kind another name." % kind)
-	for kind in [] if _visits.empty() else _visits[0].counts:
-		if not kind in _kinds:
-			return _fail("the schedule sets '%s', but the kinds are %s." % [kind, _kinds])
+		known[kind.to_lower()] = kind
+	for visit in _visits:
+		var counts := {}
+		for kind in visit.counts:
+			if not kind.to_lower() in known:
+				return _fail("the schedule sets '%s', but the kinds are %s." % [kind, _kinds])
+			counts[known[kind.to_lower()]] = visit.counts[kind]
+		visit.counts = counts
 	var file := File.new()
 	if file.file_exists(path):
 		return _fail("%s exists. Move it away, or choose another name." % path)
@@ -132,10 +138,11 @@ func _next_frame() -> void:
 	var now_usec := OS.get_ticks_usec()
 	if _row_end != "":
 		var counts: Dictionary = _get_counts.call_func()
-		var row := str(_frame)
+		var cells := [_frame]
 		for kind in _kinds:
-			row += "," + str(counts[kind])
-		_rows.append(row + ",%.3f" % ((now_usec - _stamp_usec) / 1000.0) + _row_end)
+			cells.append(counts[kind])
+		cells.append((now_usec - _stamp_usec) / 1000.0)
+		_rows.append(PoolStringArray(cells).join(",") + _row_end)
 	_frame += 1
 	_stamp_usec = now_usec
 	if now_usec - _written_usec >= WRITE_EVERY_USEC:
