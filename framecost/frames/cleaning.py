@@ -1,0 +1,129 @@
+"""The steps that say which frames are not steady, and why. None needs the fitted model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from framecost.frames.spans import lengths_of, subdivided, sums
+from framecost.regression import Flags, Floats, Indices
+from framecost.regression.least_squares import solve
+from framecost.regression.robust import median, quantile, spread
+
+WINDOW = 24
+"""Frames that share a level. Work that recurs at least this often is work, not a hitch."""
+_NEIGHBOURS = 9
+_PILOT_ROWS = 1500
+_LONGEST_SETTLING = 6
+_LOADING_MS = 1000.0
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """One channel's frames, each beside what is ordinary at that point."""
+
+    ms: Floats
+    pilot_ms: Floats
+    """A rough straight-line fit. It only has to follow the counts from frame to frame."""
+    ratio: Floats
+    """Each time over the level of its window."""
+    ceiling: Floats
+    """For each `WINDOW` frames, the ratio that the highest frame of a window usually reaches."""
+    floor: Floats
+
+    def each_frame(self, per_window: Floats) -> Floats:
+        """A value for each window, as one for each frame."""
+        return np.repeat(per_window, WINDOW)[: len(self.ms)]
+
+    @property
+    def banded(self) -> bool:
+        """Whether some frames regularly do more work than others, as when physics ticks."""
+        jitter = quantile(np.abs(np.diff(self.ratio[:20_000])), 0.2) / 0.358
+        return median(self.ceiling) > 1.05 + 5 * jitter
+
+
+def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: bool) -> Series:
+    """Measure each frame against its neighbours at the same counts. Times are above zero."""
+    pilot = _pilot(ms, counts)
+    relative = (ms / pilot if churning else ms).astype(np.float32)
+    starts = subdivided(plateaus, len(ms), WINDOW)
+    lengths = lengths_of(starts, len(ms))
+    windows = np.full((len(starts), WINDOW), np.inf, np.float32)
+    windows[np.arange(WINDOW) < lengths[:, None]] = relative
+    windows.sort(axis=1)
+    # A trimmed mean: a median would flip between the bands where half the frames tick.
+    kept = lengths - (lengths + 2) // 5
+    level = np.where(np.arange(WINDOW) < kept[:, None], windows, 0).sum(axis=1) / kept
+    ratio = relative / np.repeat(level, lengths)
+    if len(ms) < 4 * WINDOW:
+        reach = np.full(4, 3 * spread(ratio))
+        return Series(ms, pilot, ratio, 1 + reach, 1 - np.minimum(reach, 0.9))
+    every = np.arange(0, len(ms), WINDOW)
+    ceiling = _usually_at_least(np.maximum.reduceat(ratio, every))
+    return Series(ms, pilot, ratio, ceiling, -_usually_at_least(-np.minimum.reduceat(ratio, every)))
+
+
+def _usually_at_least(values: Floats) -> Floats:
+    padded = np.pad(values, _NEIGHBOURS // 2, mode="reflect")
+    return np.sort(sliding_window_view(padded, _NEIGHBOURS), axis=1)[:, 2]
+
+
+def _pilot(ms: Floats, counts: list[Floats]) -> Floats:
+    rows = slice(None, None, 1 + len(ms) // _PILOT_ROWS)
+    target = ms[rows]
+    design = np.column_stack([np.ones(len(target)), *(n[rows] for n in counts)])
+    weight = 1 / np.maximum(target, median(target))
+    for _ in range(2):
+        coefficients = solve(design * weight[:, None], target * weight).coefficients
+        miss = np.abs(design @ coefficients - target)
+        weight = 1.0 * (miss <= quantile(miss, 0.9))
+    pilot = np.full(len(ms), coefficients[0])
+    for cost, n in zip(coefficients[1:], counts, strict=True):
+        pilot += cost * n
+    return np.maximum(pilot, quantile(target, 0.01) / 2)
+
+
+def blips(series: Series) -> Flags:
+    """Frames clearly above or below anything that their neighbours reach."""
+    high = series.ceiling + np.clip(1.2 * (series.ceiling - 1), 0.04, 0.4 * series.ceiling)
+    low = series.floor - np.clip(1.5 * (1 - series.floor), 0.08, 0.5 * series.floor + 0.08)
+    return (series.ratio > series.each_frame(high)) | (series.ratio < series.each_frame(low))
+
+
+def hitches(series: Series) -> Flags:
+    """Frames longer than the usual highs by half a frame or more."""
+    return series.ratio > series.each_frame(np.maximum(series.ceiling + 0.5, 1.4 * series.ceiling))
+
+
+def settling_frames(series: Series, steps: Indices) -> int:
+    """How many frames, from one on which counts step, pay for creation rather than upkeep."""
+    if len(steps) < 8:
+        return 1
+    steps = steps[steps < len(series.ms) - _LONGEST_SETTLING][:5000]
+    off = np.abs(series.ratio[steps + np.arange(_LONGEST_SETTLING)[:, None]] - 1)
+    usual = np.abs(series.ratio[:: 1 + 2 * (len(series.ms) // 20_000)] - 1)
+    share = (off > max(quantile(usual, 0.75), 0.005)).mean(axis=1)
+    settled = share < 0.25 + max(3 * np.sqrt(0.25 * 0.75 / max(len(steps), 1)), 0.1)
+    return int(settled.argmax()) if settled.any() else _LONGEST_SETTLING
+
+
+def warm_up(series: Series) -> int:
+    """How many frames at the start run slow, while caches fill and shaders compile."""
+    head = len(series.ms) // 5
+    starts = np.arange(0, head, 5)
+    excess = series.ms / series.pilot_ms
+    means = sums(excess[:head], starts) / lengths_of(starts, head)
+    smooth = np.median(sliding_window_view(np.pad(means, (0, 2), "edge"), 3), axis=1)
+    later = median(smooth[len(smooth) // 4 :])
+    slow = smooth > later + max(2.5 * spread(smooth[len(smooth) // 4 :]), 0.08 * later)
+    frames = 5 * int(slow.argmin())
+    # A warm-up fades, so its tail is left out too. Time that rises from the start is no warm-up.
+    if frames and median(series.ms[:5]) > 1.05 * median(series.ms[frames : frames + 10]):
+        return frames * 3 // 2
+    return int(blips(series)[:_LONGEST_SETTLING].argmin())
+
+
+def loading_frames(series: Series) -> Flags:
+    """Frames of a second or more in a game that otherwise runs far faster."""
+    long = series.ms >= _LOADING_MS
+    return long & (series.ms > 10 * series.pilot_ms) if long.any() else long

@@ -1,0 +1,116 @@
+"""Puts rows back in the order of time, and each time beside the counts that caused it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from framecost.findings import Finding
+from framecost.readers.capture import Capture, PartTimers
+from framecost.regression import Floats, Indices
+from framecost.regression.robust import quantile
+
+_MOST_MIXES = 1500
+_LAGS = (0, 1, 2, 3, -1)
+_ROWS_FOR_LAG = 3000
+
+
+def in_time_order(capture: Capture) -> tuple[Capture, bool]:
+    """The capture with its rows in order, and whether that is truly the order of time."""
+    for stamps in (capture.frame_numbers, capture.clock_ms):
+        if stamps is None:
+            continue
+        backward = np.count_nonzero(stamps[1:] < stamps[:-1])
+        if not backward:
+            return capture, True
+        order = np.argsort(stamps, kind="stable")
+        if np.diff(stamps[order]).all():
+            return _reordered(capture, order), True
+    if not any(_is_sorted(ms) for ms in capture.times.values()):
+        return capture, True
+    note = Finding(
+        "sorted",
+        "The rows are sorted by time and have no frame numbers, so warm-up, spawning and drift "
+        "cannot be seen in them. The file as it was recorded would give surer costs.",
+    )
+    capture = _reordered(capture, _by_likeness(capture))
+    return replace(capture, frame_numbers=None, findings=(*capture.findings, note)), False
+
+
+def _is_sorted(ms: Floats) -> bool:
+    head = np.diff(ms[:2000])
+    if (head < 0).any() and (head > 0).any():
+        return False
+    steps = np.diff(ms)
+    return bool(np.count_nonzero(steps) >= 20 and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _by_likeness(capture: Capture) -> Indices:
+    """An order that walks from each mix to the nearest one: like mixes were close in time."""
+    shuffled = np.random.default_rng(0).permutation(capture.frames)
+    varying = [n[shuffled] / n.std() for n in capture.counts.values() if np.ptp(n)]
+    if not varying:
+        return shuffled
+    counts = np.column_stack(varying)
+    _, first, mix = np.unique(counts, axis=0, return_index=True, return_inverse=True)
+    centres = counts[first]
+    if len(centres) > _MOST_MIXES:
+        centres = counts[:_MOST_MIXES]
+        pieces = np.array_split(counts, 1 + len(counts) // 2000)
+        far = (centres**2).sum(axis=1) / 2
+        mix = np.concatenate([(far - piece @ centres.T).argmin(axis=1) for piece in pieces])
+    place = np.full(len(centres), -1)
+    here = int(centres.sum(axis=1).argmin())
+    for step in range(len(centres)):
+        place[here] = step
+        here = int(np.where(place < 0, ((centres - centres[here]) ** 2).sum(1), np.inf).argmin())
+    return shuffled[np.argsort(place[mix.ravel()], kind="stable")]
+
+
+def _reordered(capture: Capture, order: Indices) -> Capture:
+    def each(columns: dict[str, Floats]) -> dict[str, Floats]:
+        return {name: values[order] for name, values in columns.items()}
+
+    def one(values: Floats | None) -> Floats | None:
+        return None if values is None else values[order]
+
+    new_row = np.argsort(order)
+    return replace(
+        capture,
+        times=each(capture.times),
+        counts=each(capture.counts),
+        loads=each(capture.loads),
+        weights=one(capture.weights),
+        frame_numbers=one(capture.frame_numbers),
+        clock_ms=one(capture.clock_ms),
+        events=tuple(replace(event, row=int(new_row[event.row])) for event in capture.events),
+        parts=capture.parts and PartTimers(new_row[capture.parts.rows], capture.parts.ms),
+    )
+
+
+def lags_of(times: dict[str, Floats], counts: list[Floats], changed: Indices) -> dict[str, int]:
+    """By how many rows each time trails its counts: the offset at which it jumps with them."""
+    rows = changed[(changed > 2) & (changed < len(next(iter(times.values()))) - 3)]
+    rows = rows[:: 1 + len(rows) // _ROWS_FOR_LAG]
+    if len(rows) < 8:
+        return {}
+    steps = np.column_stack([n[rows] - n[rows - 1] for n in counts])
+    steps /= np.maximum(np.linalg.norm(steps, axis=0), 1e-300)
+    lags = {}
+    for name, ms in times.items():
+        jumps = np.nan_to_num([ms[rows + lag] - ms[rows + lag - 1] for lag in _LAGS])
+        limit = max(quantile(np.abs(jump), 0.9) for jump in jumps)
+        jumps = jumps.clip(-limit, limit)
+        # A rise with more entities, or with any change at all, since spawning costs time too.
+        along = np.maximum(jumps @ np.hstack([steps, np.abs(steps)]), 0)
+        evidence = along.max(axis=1)
+        best = int(evidence.argmax())
+        if best and evidence[best] > max(1.5 * evidence[0], 4 * jumps[0].std()):
+            lags[name] = _LAGS[best]
+    return lags
+
+
+def shifted(ms: Floats, lag: int) -> Floats:
+    """The times moved up by `lag` rows, with NaN where none was logged."""
+    moved = np.roll(ms, -lag)
+    moved[slice(-lag, None) if lag > 0 else slice(-lag)] = np.nan
+    return moved

@@ -1,0 +1,29 @@
+"""Cuts a run of frames into spans, and sums over them."""
+
+import numpy as np
+
+from framecost.regression import Floats, Indices
+
+
+def lengths_of(starts: Indices, total: int) -> Indices:
+    """How long each span is."""
+    return np.diff(starts, append=total)
+
+
+def subdivided(starts: Indices, total: int, longest: int) -> Indices:
+    """The starts after cutting each span into equal pieces of at most `longest` frames."""
+    lengths = lengths_of(starts, total)
+    pieces = -(-lengths // longest)
+    span = np.repeat(np.arange(len(starts)), pieces)
+    within = np.arange(len(span)) - (np.cumsum(pieces) - pieces)[span]
+    return np.asarray(starts[span] + within * lengths[span] // pieces[span])
+
+
+def span_at(starts: Indices, rows: Indices) -> Indices:
+    """The span in which each row lies; the first for a row before them all."""
+    return np.maximum(np.searchsorted(starts, rows, side="right") - 1, 0)
+
+
+def sums(values: Floats, starts: Indices) -> Floats:
+    """The sum over each span."""
+    return np.add.reduceat(values, starts, dtype=float)
