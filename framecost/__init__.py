@@ -1,0 +1,38 @@
+"""What each kind of entity costs in a frame, from a game engine's capture logs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from framecost.api.fitting import fit as fit
+    from framecost.api.fitting import inspect as inspect
+    from framecost.errors import FramecostError as FramecostError
+    from framecost.model.cost_model import CostModel as CostModel
+    from framecost.model.cost_model import load as load
+
+# Each name is imported on first use, so that a game that only records loads no numerics.
+_HOMES = {
+    "CostModel": "model.cost_model",
+    "FramecostError": "errors",
+    "accept": "api.nightly",
+    "budget": "api.budgets",
+    "compare": "api.nightly",
+    "fit": "api.fitting",
+    "history": "api.nightly",
+    "inspect": "api.fitting",
+    "load": "model.cost_model",
+    "plan": "api.experiments",
+    "report": "api.reporting",
+    "write_recorder": "api.experiments",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'framecost' has no attribute '{name}'")
+    return getattr(import_module(f"framecost.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

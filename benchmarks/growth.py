@@ -1,0 +1,154 @@
+"""How often the right growth law is chosen, and how well curves predict past their range.
+
+python -m benchmarks.growth simulated [--cases N]
+python -m benchmarks.growth public FOLDER      FOLDER holds the public scaling experiments
+"""
+
+import argparse
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import framecost
+from benchmarks.simulate import TROUBLED, Game, Play, make_game, simulate
+
+LAWS = {
+    "linear": lambda n, top: n,
+    "nlogn": lambda n, top: n * np.log2(np.maximum(n, 1)) / np.log2(top),
+    "quadratic": lambda n, top: 0.2 * n + 0.8 * n**2 / top,
+    "knee": lambda n, top: 0.3 * n + 1.75 * np.maximum(n - 0.6 * top, 0),
+    "blowup": lambda n, top: 0.5 * n / (1 - n / (2 * top)),
+}
+
+
+def experiment(law, seed, drift):
+    """A scaling experiment: 24 shuffled counts of one kind, from 1 to a largest, 40 frames each."""
+    rng = np.random.default_rng([seed, 4])
+    top = int(10 ** rng.uniform(2.5, 4))
+    levels = np.round(np.append(np.geomspace(1, top / 10, 8), np.linspace(top / 8, top, 16)))
+    game = Game(
+        {"boids": 20 / top}, {"boids": top / 2}, 0.5, {"boids": lambda n: LAWS[law](n, top)}
+    )
+    counts = pd.DataFrame({"boids": np.repeat(np.tile(rng.permutation(levels), 2), 40)})
+    play = Play(frames=len(counts), **(TROUBLED if drift else {}))
+    return game, simulate(game, play, seed, counts), top
+
+
+def gameplay(law, seed, drift):
+    """Four kinds that wander together, the first of them curved and half of the frame."""
+    game = make_game(seed)
+    kind = next(iter(game.costs))
+    play = Play(**(TROUBLED if drift else {}))
+    top = simulate(game, play, seed)[kind].max()
+    costs = game.costs | {kind: 20 / top}
+    game = replace(game, costs=costs, bends={kind: lambda n: LAWS[law](n, top)})
+    return game, simulate(game, play, seed), top
+
+
+def simulated(cases):
+    print(
+        "| capture | law | drift | chosen rightly | error at 1.5 × the largest count | else chose |"
+    )
+    print("|" + " --- |" * 6)
+    for make in (experiment, gameplay):
+        for law in LAWS:
+            for drift in (False, True):
+                chosen, errors = Counter(), []
+                for seed in range(2000, 2000 + cases):
+                    game, capture, top = make(law, seed, drift)
+                    model = framecost.fit(capture)
+                    first, *others = (cost.law for cost in model.channels["ms"].costs.values())
+                    chosen[first if set(others) <= {"linear"} else "another kind curved"] += 1
+                    scene = game.typical | {next(iter(game.costs)): 1.5 * top}
+                    errors.append(abs((model.predict(scene).ms or np.inf) / game.work(scene) - 1))
+                right = chosen.pop(law, 0) / cases
+                cells = [make.__name__, law, "yes" if drift else "no", f"{right:.0%}"]
+                cells += [f"{np.median(errors):.1%} (p90 {np.sort(errors)[cases * 9 // 10]:.1%})"]
+                wrong = ", ".join(f"{name} {n}" for name, n in chosen.items())
+                print(f"| {' | '.join(cells)} | {wrong} |", flush=True)
+
+
+def public_experiments(folder):
+    """Each experiment as one table of `n` and `ms` for each run of it."""
+    dodge = pd.read_csv(next((folder / "godot_dodge").glob("*.csv")))
+    yield "godot_dodge", [pd.DataFrame({"n": dodge["mobs_spawned"], "ms": 1000 / dodge["fps"]})]
+    yield (
+        "boids_frameview",
+        [
+            pd.DataFrame(
+                {
+                    "n": int(path.parent.name.split("_")[0]),
+                    "ms": pd.read_csv(path)["MsBetweenPresents"],
+                }
+            )
+            for path in sorted((folder / "boids_frameview").glob("*/*.csv"))
+        ],
+    )
+    methods = pd.read_csv(folder / "boids_methods" / "data_numObjects.csv")
+    for method, rows in methods.groupby("method"):
+        yield (
+            f"boids_methods, {method}",
+            [pd.DataFrame({"n": rows["N"], "ms": rows["avg_frame_ms"]})],
+        )
+    yield (
+        "unity_octree",
+        [
+            pd.DataFrame({"n": int(path.name.split("_")[0]), "ms": 1000 / pd.read_csv(path)["fps"]})
+            for path in sorted((folder / "unity_octree").glob("*.csv"))
+        ],
+    )
+
+
+def extra_p(medians, count):
+    """Extra-P's default model of these medians, at this count; NaN if it is not installed."""
+    try:
+        from extrap.entities.coordinate import Coordinate
+        from extrap.entities.measurement import Measurement
+        from extrap.modelers.single_parameter.basic import SingleParameterModeler
+    except ImportError:
+        return np.nan
+    points = [Measurement(Coordinate(float(n)), None, None, [ms]) for n, ms in medians.items()]
+    return float(SingleParameterModeler().create_model(points).hypothesis.function.evaluate(count))
+
+
+def public(folder):
+    print(
+        "| experiment | law | worst miss in range | largest count left out: framecost | line | Extra-P |"
+    )
+    print("|" + " --- |" * 6)
+    for name, runs in public_experiments(folder):
+        # Where every count differs, they are judged in bins of 100.
+        width = 100 if name == "godot_dodge" else 1
+        rows = pd.concat(runs)
+        bins = rows.groupby((rows["n"] - 1) // width).median()
+        medians = bins.set_index("n")["ms"]
+        model = framecost.fit(runs, count="n", time="ms")
+        worst = max(abs(model.predict(n=n).ms / ms - 1) for n, ms in medians.items())
+        count, true = medians.index[-1], medians.iloc[-1]
+        seen = [run[(run["n"] - 1) // width < bins.index[-1]] for run in runs]
+        own = framecost.fit([run for run in seen if len(run)], count="n", time="ms").predict(
+            n=count
+        )
+        line = np.polyval(np.polyfit(*pd.concat(seen).to_numpy().T, 1), count)
+        guesses = (own.ms or np.nan, line, extra_p(medians.iloc[:-1], count))
+        cells = [name, model.channels["ms"].costs["n"].law, f"{worst:.1%}"]
+        print(f"| {' | '.join(cells + [f'{abs(ms / true - 1):.1%}' for ms in guesses])} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["simulated", "public"])
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--cases", type=int, default=100)
+    options = parser.parse_args()
+    if options.what == "simulated":
+        simulated(options.cases)
+    else:
+        public(options.folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""`framecost predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from framecost.commands import options
+from framecost.commands.output import Exit, print_json
+
+
+def run(
+    context: typer.Context,
+    model: Annotated[Path, typer.Argument(help="A model file, or the folder that fit wrote.")],
+    counts: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME=COUNT...", help="Kinds left out follow the given ones."),
+    ] = None,
+    json: options.Json = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Give the mean steady frame time of a scene."""
+    from framecost.model.cost_model import load
+    from framecost.model.prediction import predict
+
+    settings = options.settings_of(context, "model", "counts")
+    prediction = predict(load(model), options.pairs(counts or []))
+    if settings.running.json:
+        print_json(prediction)
+    else:
+        from framecost.reports.summary import print_prediction
+
+        print_prediction(prediction)
+    if prediction.work_ms is None:
+        raise typer.Exit(Exit.CANNOT_TELL)

@@ -1,0 +1,136 @@
+"""Finds a frame limiter or vsync, and keeps the blocks whose predicted work clears it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from framecost.model.problem import Fit, Problem
+from framecost.model.records import Cap
+from framecost.model.stretches import extra_ms
+from framecost.regression import Flags, Floats
+from framecost.regression.least_squares import solve
+from framecost.regression.robust import median, quantile, spread
+from framecost.regression.thresholds import fit_thresholds
+
+_DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
+_FASTEST_CAP_MS = 1.9
+_ON_FLOOR = 0.035
+
+
+def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> Cap | None:
+    """The cap that these times sit on, if any.
+
+    `frames_ms` are single frames, and `busiest_ms` is each block's slowest thread.
+    """
+    ms = problem.runs.ms
+    floor = quantile(ms, 0.02)
+    for _ in range(3):
+        floor = median(ms[np.abs(ms / floor - 1.01) < _ON_FLOOR + 1 / len(ms)])
+    if problem.per_frame and (stepped := _vsync(frames_ms, floor)):
+        return stepped
+    on_floor = np.abs(ms / floor - 1) < _ON_FLOOR
+    share = float(on_floor.mean())
+    if floor < _FASTEST_CAP_MS or share < 0.03 or on_floor.sum() < 2:
+        return None
+    cap = Cap(floor, min(share, 0.99))
+    if busiest_ms is not None and np.isfinite(busiest_ms[on_floor]).all():
+        idle = float((busiest_ms[on_floor] < 0.9 * floor).mean())
+        if idle < 0.1:
+            return None
+        if idle > 0.5 and share > 0.2 and _is_display_rate(floor, 0.01):
+            return cap
+    if (ms > 1.08 * floor).mean() < 0.03:
+        return replace(cap, share=1.0) if share > 0.8 and _never_moves(problem, floor) else None
+    return cap if _flat_where_work_is_less(problem, floor) else None
+
+
+def _is_display_rate(ms: float, tolerance: float) -> bool:
+    return bool((np.abs(ms * _DISPLAY_HZ / 1000 - 1) < tolerance).any())
+
+
+def _vsync(frames_ms: Floats, floor: float) -> Cap | None:
+    for interval in (
+        median(frames_ms[frames_ms < 1.2 * quantile(frames_ms, 0.02)]) / k for k in (1, 2, 3)
+    ):
+        multiples = np.round(frames_ms / interval)
+        above = multiples > round(floor / interval)
+        fits = np.abs(frames_ms / interval - multiples) < 0.08
+        if above.mean() > 0.02 and fits[above].mean() > 0.85 and fits.mean() > 0.85:
+            flips = np.count_nonzero(np.diff(multiples))
+            if _is_display_rate(interval, 0.01) or (flips > 50 and interval > 4):
+                return Cap(interval, 1.0, stepped=True)
+    return None
+
+
+def _line_through(problem: Problem, among: Flags) -> Floats:
+    ms = problem.runs.ms
+    design = np.column_stack([np.ones(len(ms)), *problem.counts.values()])
+    rows = np.flatnonzero(among)[:: 1 + int(among.sum()) // 3000]
+    return design @ solve(design[rows] / ms[rows, None], np.ones(len(rows))).coefficients
+
+
+def _never_moves(problem: Problem, floor: float) -> bool:
+    """Whether a time that stays in one place is held there, rather than just steady."""
+    ms = problem.runs.ms
+    pieces = np.array([median(piece) for piece in np.array_split(ms, min(8, len(ms)))])
+    swings = any(np.ptp(n) > 0.3 * n.max() for n in problem.counts.values())
+    if _is_display_rate(floor, 0.01 if swings else 0.002) and pieces.std() < 0.004 * floor:
+        return bool(swings or spread(ms) < 0.01 * floor)
+    explained = _line_through(problem, ms < 1.08 * floor).std()
+    return bool(swings and problem.per_frame and max(explained, pieces.std()) < 0.003 * floor)
+
+
+def _flat_where_work_is_less(problem: Problem, floor: float) -> bool:
+    ms = problem.runs.ms
+    above = ms > 1.08 * floor
+    # Of a steep curve only the foot says where the work would be without a floor.
+    work = _line_through(problem, above & (ms <= max(2 * floor, quantile(ms[above], 0.4))))
+    under = work < 0.93 * floor
+    if under.mean() < 0.015:
+        return False
+    off = ms[under] / floor - 1
+    usual = _is_display_rate(floor, 0.02)
+    if np.ptp(work[under]) < 0.03 * floor:
+        return usual and bool(np.abs(off).mean() < 0.02)
+    depth = work[under] / floor - work[under].mean() / floor
+    slope = depth @ off.clip(-0.1, 0.1) / (depth @ depth)
+    flat = (np.abs(off) < _ON_FLOOR).mean() > 0.7 and slope < 0.2
+    return bool(flat and (usual or (problem.per_frame and median(np.abs(off)) < 0.013)))
+
+
+def fit_above(problem: Problem, cap: Cap, fit: Callable[[Problem], Fit]) -> Fit | None:
+    """Fit the blocks whose predicted work clears the cap; None where too few do.
+
+    Choosing by the measured time would keep the slow frames of light scenes and flatten the fit.
+    """
+    ms = problem.runs.ms
+    if cap.share == 1 or not (ms > 1.05 * cap.ms).any():
+        return None
+    work = _line_through(problem, ms > 1.05 * cap.ms)
+    margin, clear, found = 0.06, np.zeros(len(ms), bool), None
+    for _ in range(3):
+        before, clear = clear, work > (1 + margin) * cap.ms
+        enough = (len(problem.laws) + 1) * (4 if problem.per_frame else 1)
+        if clear.sum() < enough or median(ms[clear]) < 1.04 * cap.ms:
+            return None
+        if (clear != before).mean() < 0.01 and found:
+            break
+        found = fit(problem.only(clear))
+        design = replace(problem, laws=found.problem.laws, nuisances={}).design()
+        work = design @ found.solution.coefficients[: design.shape[1]]
+        work = np.nan_to_num(work, nan=np.inf) + np.interp(
+            problem.block, found.problem.block, extra_ms(found)
+        )
+        scatter = spread(found.problem.runs.ms / found.fitted_ms)
+        margin = float(np.clip(1.5 * scatter + 0.02, 0.04, 0.15))
+    return found
+
+
+def fit_vsync(problem: Problem, cap: Cap) -> tuple[Fit, float] | None:
+    """Fit times that step between multiples of the refresh interval. Also gives their jitter."""
+    runs = problem.runs
+    found = fit_thresholds(problem.design(), runs.ms, runs.weight, cap.ms, problem.constraints())
+    if found is None:
+        return None
+    return Fit(problem, found[0], "vsync", lambda columns: columns, np.inf), found[1]

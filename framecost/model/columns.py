@@ -1,0 +1,151 @@
+"""Decides which of the counts are kinds of their own: not totals, and not other names for one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from framecost.errors import listed
+from framecost.findings import Finding
+from framecost.model.mixes import connected
+from framecost.model.pool import Pool
+from framecost.regression import Floats
+from framecost.regression.least_squares import solve
+
+_ROWS = 1500
+_SAME_ENTITY = 0.9995
+_SAME_CLASS = 0.98
+_ACTORS = "ActorCount/"
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """The kinds, each with the other columns that count it, and why the rest are out."""
+
+    kinds: dict[str, list[str]]
+    left_out: dict[str, str]
+    findings: list[Finding]
+
+
+def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
+    """Weed the counts, unless the user named them or asked for the textbook fit."""
+    first = pool.captures[0]
+    if keep_all or first.counts_named:
+        return Columns({name: [] for name in pool.blocks.counts}, {}, [])
+    rows = slice(None, None, 1 + len(pool.capture) // _ROWS)
+    varying = {name: n[rows] for name, n in pool.blocks.counts.items() if np.ptp(n[rows])}
+    totals = _totals(varying, first.engine_counts)
+    rest = {name: n for name, n in varying.items() if name not in totals}
+    aliases = _aliases(rest) if first.engine_counts else {}
+    if aliases:
+        merged = {name for names in aliases.values() for name in names}
+        totals |= _blends({name: n for name, n in rest.items() if name not in merged})
+    left_out = dict.fromkeys(totals, "a total of other counts")
+    left_out |= {name: f"counts the same as {kind}" for kind in aliases for name in aliases[kind]}
+    findings = [
+        Finding(
+            "merged",
+            f"{kind} stands also for {listed(names, 5)}, which moved with it. Its cost is that "
+            "of them all.",
+            (kind, *names),
+        )
+        for kind, names in aliases.items()
+        if names and kind not in totals
+    ]
+    if totals:
+        message = (
+            f"Left out as sums of other counts, whose cost they would take: {listed(sorted(totals))}."
+            " Name the counts with --count to choose otherwise."
+        )
+        findings.append(Finding("total", message, tuple(sorted(totals))))
+    kinds = {name: aliases.get(name, []) for name in pool.blocks.counts if name not in left_out}
+    return Columns(kinds, left_out, findings)
+
+
+def _is_called_total(name: str) -> bool:
+    return any(word in name.casefold() for word in ("total", "ticksqueued", "/all"))
+
+
+def _fit_by_others(name: str, counts: dict[str, Floats]) -> tuple[Floats, float]:
+    """Each other count's weight in this one, and the share of its spread that they leave."""
+    others = [n for other, n in counts.items() if other != name]
+    design = np.column_stack([np.ones(len(counts[name])), *others])
+    weights = solve(design, counts[name]).coefficients
+    return weights, float((counts[name] - design @ weights).std() / counts[name].std())
+
+
+def _totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
+    parts = {name: n for name, n in counts.items() if not _is_called_total(name)}
+    totals = set()
+    for name in counts.keys() - parts.keys():
+        # An engine's total also holds classes too rare to be listed, so it is not quite a sum.
+        if parts and _fit_by_others(name, parts | {name: counts[name]})[1] < (
+            0.3 if engine_counts else 0.02
+        ):
+            totals.add(name)
+    left = {name: n for name, n in counts.items() if name not in totals}
+    if not engine_counts and 3 <= len(left) < len(next(iter(left.values()))) - 3:
+        design = np.column_stack(list(left.values()))
+        for direction in solve(design, design[:, 0]).blind.T:
+            signs = np.round(direction / np.abs(direction).max(), 6)
+            for sign in (1, -1):
+                whole = (signs == sign).sum() == 1 and (signs == -sign).sum() >= 2
+                if whole and np.isin(signs, (-1, 0, 1)).all():
+                    totals.add(list(left)[int((signs == sign).argmax())])
+    return totals
+
+
+def _blends(counts: dict[str, Floats]) -> set[str]:
+    """Components that several kinds bring along, such as the meshes of enemies and of allies."""
+    blends: set[str] = set()
+    if len(counts) < 3:
+        return blends
+    design = np.column_stack([np.ones(len(next(iter(counts.values())))), *counts.values()])
+    tied = solve(design, design[:, 0]).undecided[1:]
+    suspects = [name for name, is_tied in zip(counts, tied, strict=True) if is_tied]
+    for name in sorted(suspects, key=lambda name: -counts[name].std()):
+        left = {other: n for other, n in counts.items() if other not in blends}
+        weights, unexplained = _fit_by_others(
+            name, {other: left[other] for other in suspects if other in left}
+        )
+        if unexplained < 1e-6 and (weights[1:] > -1e-6).all():
+            blends.add(name)
+    return blends
+
+
+def _aliases(counts: dict[str, Floats]) -> dict[str, list[str]]:
+    """Groups of columns that move as one, each under the name that counts it most truly."""
+    names = list(counts)
+    if len(names) < 2:
+        return {}
+    correlation = np.corrcoef(list(counts.values()))
+    stems = np.array([name.rpartition("/")[2] for name in names])
+    linked = correlation > np.where(stems[:, None] == stems, _SAME_CLASS, _SAME_ENTITY)
+    aliases = {}
+    for group in connected(linked):
+        members = [names[at] for at in group]
+        kind = _truest(members, counts)
+        aliases[kind] = [name for name in members if name != kind]
+    return aliases
+
+
+def _truest(members: list[str], counts: dict[str, Floats]) -> str:
+    """An actor's own count, unless its tick count shows that to be doubled or cut off at five."""
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        stem = name.rpartition("/")[2]
+        helper = stem.endswith(("Component", "Controller", "Weapon", "State"))
+        return helper, _ACTORS + stem not in members, f"Ticks/{stem}" not in members
+
+    stem = min(members, key=lambda name: (rank(name), -counts[name].std(), name)).rpartition("/")[2]
+    same = [name for name in members if name.rpartition("/")[2] == stem]
+    actors, ticks = _ACTORS + stem, f"Ticks/{stem}"
+    if actors in same and ticks in same:
+        return actors if np.array_equal(counts[actors], counts[ticks]) else ticks
+    return actors if actors in same else same[0]
+
+
+def hidden_actors(name: str, counts: Floats) -> Floats | None:
+    """Where Unreal may have written 0 for up to five actors, if this count passes through that."""
+    if not name.startswith(_ACTORS) or counts.min() > 0 or not counts.any():
+        return None
+    return 1.0 * (counts == 0) if counts[counts > 0].min() <= 8 < counts.max() / 2 else None

@@ -1,0 +1,156 @@
+"""The fitted model: what every command reads, saved as versioned JSON."""
+
+from collections.abc import Mapping
+from json import detect_encoding
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from framecost.errors import at
+from framecost.files import write_files
+from framecost.findings import Finding
+from framecost.model import prediction
+from framecost.model.formula import Band, Counts
+from framecost.model.mixes import Kind, correlations
+from framecost.model.records import (
+    CaptureNote,
+    Channel,
+    Frames,
+    Histogram,
+    PartTimer,
+    Points,
+    Timeline,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+MAX_MODEL_BYTES = 200_000_000
+
+
+class CostModel(msgspec.Struct, frozen=True):
+    """What each kind of entity costs on each channel, and the evidence for it."""
+
+    format: int
+    time: str
+    """The channel that is the frame time."""
+    frames: Frames
+    channels: dict[str, Channel]
+    findings: list[Finding]
+    counts: dict[str, Kind]
+    farthest_mix: float
+    """The largest `mixes.distance` among the mixes that were measured."""
+    threads: list[str]
+    """The channels whose slowest decides the frame; just `time` where none is known."""
+    gap_ms: float
+    """What a frame takes beyond its slowest thread."""
+    labels: dict[str, str]
+    """The captures' metadata (platform, config, build, date, cpu, ...) and `--label`s."""
+    captures: list[CaptureNote]
+    parts: dict[str, PartTimer]
+    points: Points
+    timeline: Timeline | None
+    histogram: Histogram | None
+
+    @property
+    def typical(self) -> dict[str, float]:
+        """The mean count of each kind."""
+        return {name: kind.typical for name, kind in self.counts.items()}
+
+    @property
+    def measured_anything(self) -> bool:
+        """Whether any cost, if only a joint one, is known on any channel."""
+        return any(
+            cost.ms is not None
+            for channel in self.channels.values()
+            for cost in [*channel.costs.values(), *channel.joint]
+        )
+
+    def predict(
+        self, counts: Mapping[str, float] | None = None, /, **named: float
+    ) -> prediction.Prediction:
+        """The mean steady frame of a scene. Counts that are left out follow the given ones."""
+        return prediction.predict(self, {**(counts or {}), **named})
+
+    def work(
+        self, counts: Counts, percentile: float | None = None, channel: str | None = None
+    ) -> Band:
+        """The frame, or one channel, without any wait for a cap, for whole arrays of scenes.
+
+        Every kind must have a count. Without a percentile this is the mean steady frame, and so
+        it is for a summary table.
+        """
+        return prediction.work(self, counts, percentile, channel)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The costs and overheads, indexed by channel and name."""
+        import pandas as pd
+
+        rows = [
+            {"channel": name, "name": kind} | msgspec.structs.asdict(estimate)
+            for name, channel in self.channels.items()
+            for kind, estimate in [*channel.costs.items(), ("overhead", channel.overhead)]
+        ]
+        numbers = ["ms", "low", "high", "share"]
+        table = pd.DataFrame(rows, columns=["channel", "name", *numbers, "law"])
+        return table.astype(dict.fromkeys(numbers, float)).set_index(["channel", "name"])
+
+    def correlations(self) -> "pd.DataFrame":
+        """The correlations between the counts that varied."""
+        import pandas as pd
+
+        names, matrix = correlations(self.counts)
+        return pd.DataFrame(matrix, names, names)
+
+    def to_json(self) -> bytes:
+        """The model file's content."""
+        return msgspec.json.encode(self) + b"\n"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, whole or not at all."""
+        write_files(Path(path).parent, {Path(path).name: self.to_json()})
+
+    def __repr__(self) -> str:
+        costs = {name: cost.ms for name, cost in self.channels[self.time].costs.items()}
+        return f"<CostModel of {self.frames.read} frames, {self.time} costs {costs}>"
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def load(path: str | PathLike[str]) -> CostModel:
+    """Open a model file, or the `model.json` in a folder."""
+    file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+    remedy = "Write one with: framecost fit CAPTURE -o DIR"
+    try:
+        if file.stat().st_size > MAX_MODEL_BYTES:
+            raise at(fspath(file), f"is over 200 MB, too large for a model. {remedy}")
+        # A shell's `>` may have saved it as UTF-16 or with a byte order mark.
+        text = file.read_bytes()
+        text = text.decode(detect_encoding(text)).encode()
+        version = msgspec.json.decode(text, type=_Version).format
+        if version > FORMAT:
+            cause = f"has format {version}, and this framecost reads up to {FORMAT}. Upgrade it."
+            raise at(fspath(file), cause)
+        model = msgspec.json.decode(text, type=CostModel)
+        _exercise(model)
+    except OSError as error:
+        raise at(fspath(file), f"cannot be read ({error.strerror}). {remedy}") from error
+    except (ValueError, LookupError, RecursionError, msgspec.DecodeError) as error:
+        raise at(fspath(file), f"is not a model, or is damaged ({error}). {remedy}") from error
+    return model
+
+
+def _exercise(model: CostModel) -> None:
+    """Fail now, not in the middle of a report, if the parts of a file do not fit each other."""
+    correlations(model.counts)
+    for name in {model.time, *model.threads, *model.channels}:
+        if model.channels[name].costs.keys() != model.counts.keys():
+            raise ValueError(f"the costs of {name} are not those of the counts")
+        with np.errstate(all="ignore"):
+            model.work(model.typical, 50, name)

@@ -1,0 +1,235 @@
+"""Chooses each kind's growth law. A line stays unless the data clearly rejects it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from framecost.model.formula import Rival
+from framecost.model.problem import Fit, Problem, solved
+from framecost.regression import Floats
+from framecost.regression.laws import BENT, Law
+from framecost.regression.least_squares import solve
+
+# What each law must gain, in twice the log likelihood, for the freedom that it has.
+_PRICES = {"square": 0.0, "nlogn": 0.0, "quadratic": 3.0, "blowup": 4.0, "knee": 7.0}
+_TO_LEAVE_A_LINE = 10.0
+_AS_GOOD = 5.0
+_MIX_SCATTER = 0.03
+"""Mixes lie off any law by about this share, however many frames each has: memory and caches
+are laid out anew for each. A curve must stand out from that too."""
+_MOST_LEVELS = 60
+_MOST_ROWS = 6000
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    law: Law
+    coefficients: Floats
+    squares: float
+
+
+class _Comparison:
+    """Tries laws for one kind under a fit's noise, with all other columns left free."""
+
+    def __init__(self, fit: Fit, kind: str) -> None:
+        problem = fit.problem
+        self.fit, self.counts = fit, problem.counts[kind]
+        self.low, self.high = float(self.counts.min()), float(self.counts.max())
+        limits, design = problem.constraints(), problem.design()
+        own = limits.free[problem.columns()[kind]].any(axis=0)
+        rest = fit.whiten(
+            np.column_stack(
+                [design @ limits.free[:, ~own], problem.runs.ms - design @ limits.fixed]
+            )
+        )
+        self.others = rest[:, :-1] @ solve(rest[:, :-1], rest[:, -1]).root
+        self.target = self._apart(rest[:, -1])
+
+    def _apart(self, columns: Floats) -> Floats:
+        return columns - self.others @ (self.others.T @ columns)
+
+    def trials(self, laws: list[Law]) -> list[_Trial]:
+        """Each law's coefficients, and the squares that it leaves."""
+        terms = [law.terms(self.counts) for law in laws]
+        columns = self._apart(self.fit.whiten(np.hstack(terms)))
+        ends = np.cumsum([t.shape[1] for t in terms])[:-1]
+        trials = []
+        for law, design in zip(laws, np.split(columns, ends, axis=1), strict=True):
+            coefficients = solve(design, self.target).coefficients
+            miss = self.target - design @ coefficients
+            trials.append(_Trial(law, coefficients, float(miss @ miss) / self.fit.inflation))
+        return trials
+
+    def best(self, name: str, allowed: Callable[[_Trial], bool], rounds: int = 2) -> _Trial | None:
+        """The family's best member, found on ever finer grids of its bend."""
+        if name not in BENT:
+            return next(filter(allowed, self.trials([Law(name)])), None)
+        centre, reach, found = 0.5, 0.5, None
+        for _ in range(rounds):
+            grid = np.linspace(max(centre - reach, 0), min(centre + reach, 1), 9)
+            trials = self.trials([Law(name).bend_at(p, self.low, self.high) for p in grid])
+            fair = [pair for pair in zip(grid, trials, strict=True) if allowed(pair[1])]
+            if not fair:
+                break
+            centre, found = min(fair, key=lambda pair: pair[1].squares)
+            reach /= 4
+        return found
+
+    def rises(self, trial: _Trial) -> bool:
+        """More entities never take less time, and a parabola never turns down further on."""
+        curve = trial.law.terms(np.linspace(self.low, self.high, 50)) @ trial.coefficients
+        upward = trial.law.name != "quadratic" or trial.coefficients[1] > 0
+        return bool(upward and np.diff(curve).min() >= -1e-3 * np.ptp(curve))
+
+    def ranked(self) -> list[tuple[float, _Trial]]:
+        """The curves by their gain over a line less their price, best first."""
+        levels = len(np.unique(self.counts[:: 1 + len(self.counts) // _MOST_ROWS]))
+        names = [
+            name
+            for name in _PRICES
+            if levels >= (5 if name == "knee" else 4 if _PRICES[name] else 3)
+        ]
+        trials = [trial for name in names if (trial := self.best(name, self.rises))]
+        line = self.trials([Law()])[0]
+        least = min(trial.squares for trial in [line, *trials])
+        freedom = max(self.fit.freedom, 1)
+
+        def loss(trial: _Trial) -> float:
+            return float(freedom * np.log1p((trial.squares - least) / freedom))
+
+        gains = [(loss(line) - loss(trial) - _PRICES[trial.law.name], trial) for trial in trials]
+        return sorted(gains, key=lambda pair: -pair[0])
+
+    def matters(self, trial: _Trial) -> bool:
+        """Whether the curve leaves its nearest line by more than mixes scatter anyway."""
+        rows = slice(None, None, 1 + len(self.counts) // _MOST_ROWS)
+        levels, first = np.unique(self.counts[rows], return_index=True)
+        ms = np.abs(self.fit.problem.runs.ms[rows][first]) + 1e-12
+        curve = trial.law.terms(levels) @ trial.coefficients / ms
+        line = np.column_stack([1 / ms, levels / ms])
+        gap = curve - line @ solve(line, curve).coefficients
+        return bool((gap**2).mean() * min(len(levels), _MOST_LEVELS) > 9 * _MIX_SCATTER**2)
+
+
+def with_given_shapes(problem: Problem) -> Fit:
+    """Fit with the laws that the user named, finding the bend of those that have one."""
+    shapes, pins = problem.fitting.shape, problem.fitting.pin
+    for kind, name in shapes.items():
+        counts = problem.counts[kind]
+        law = Law(name).bend_at(0.6, counts.min(), counts.max()) if name in BENT else Law(name)
+        problem = problem.with_law(kind, Law(name, pins[kind]) if kind in pins else law)
+    fit = solved(problem)
+    for kind in 2 * [kind for kind, name in shapes.items() if name in BENT and kind not in pins]:
+        trial = _Comparison(fit, kind).best(shapes[kind], lambda _: True, rounds=12)
+        if trial:
+            fit = solved(fit.problem.with_law(kind, _loosened(trial.law)), fit)
+    return fit
+
+
+def with_chosen_laws(fit: Fit) -> Fit:
+    """Bend one kind after another, for as long as one clearly needs it."""
+    open_kinds = _free_kinds(fit.problem)
+    needed = _TO_LEAVE_A_LINE + 2 * np.log(max(len(open_kinds), 1))
+    suspects = _suspects(fit, open_kinds)
+    for _ in range(min(len(open_kinds), 6)):
+        if not suspects:
+            break
+        kind = suspects.pop(0)
+        open_kinds.remove(kind)
+        if curved := _curved(fit, kind, needed):
+            fit = curved
+            suspects = _suspects(fit, open_kinds)
+    return fit
+
+
+def _free_kinds(problem: Problem) -> list[str]:
+    fitting = problem.fitting
+    fixed = {*fitting.shape, *fitting.pin, *(name for group in fitting.equal for name in group)}
+    if fitting.method == "ols" or problem.runs.ms.min() <= 0:
+        return []
+    return [
+        kind
+        for kind, n in problem.counts.items()
+        if kind not in fixed and problem.laws[kind].name == "linear" and 0 <= n.min() < n.max()
+    ]
+
+
+def _bowing(fit: Fit, kinds: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """For each kind, the coefficient of an added n² and its standard error."""
+    problem, kinds = fit.problem, list(kinds)
+    if not kinds:
+        return {}
+    design = problem.design()
+    added = [problem.counts[kind] ** 2 for kind in kinds]
+    miss = problem.runs.ms - design @ fit.solution.coefficients
+    rows = fit.whiten(np.column_stack([design @ problem.constraints().free, *added, miss]))
+    known, squares = rows[:, : -1 - len(kinds)], rows[:, -1 - len(kinds) : -1]
+    basis = known @ solve(known, rows[:, -1]).root
+    apart = squares - basis @ (basis.T @ squares)
+    sizes = (apart**2).sum(axis=0)
+    return {
+        kind: (float(column @ rows[:, -1] / size), float(np.sqrt(fit.inflation / size)))
+        for kind, column, size, whole in zip(kinds, apart.T, sizes, squares.T, strict=True)
+        if size > 1e-14 * (whole @ whole)
+    }
+
+
+def _suspects(fit: Fit, kinds: list[str]) -> list[str]:
+    """The kinds that might be curved, likeliest first. A poor line hides much as noise."""
+    bar = 1.2 if fit.freedom < 30 or len(kinds) == 1 else 2.5
+    strength = {}
+    for kind, (bow, error) in _bowing(fit, kinds).items():
+        counts = fit.problem.counts[kind]
+        sag = abs(bow) * np.ptp(counts) ** 2 / 4
+        if abs(bow) > bar * error and sag > 0.02 * fit.problem.runs.ms.min():
+            strength[kind] = abs(bow) / error
+    return sorted(strength, key=lambda kind: -strength[kind])
+
+
+def _curved(line: Fit, kind: str, needed: float) -> Fit | None:
+    """The fit with this kind's best curve, if that beats the line once the noise is relearned."""
+    fit = line
+    for _ in range(3):
+        comparison = _Comparison(fit, kind)
+        ranked = comparison.ranked()
+        if not ranked or not comparison.matters(ranked[0][1]):
+            return None
+        gain, trial = ranked[0]
+        if fit is not line and fit.problem.laws[kind] == _loosened(trial.law):
+            break
+        fit = solved(line.problem.with_law(kind, _loosened(trial.law)), fit)
+    if fit.table and line.table:
+        gain = fit.freedom * (line.table.loss - fit.table.loss) - _PRICES[trial.law.name] / 2
+    return fit if gain > needed else None
+
+
+def _loosened(law: Law) -> Law:
+    return replace(law, loose=law.name in ("blowup", "exp"))
+
+
+def rivals_of(fit: Fit) -> dict[str, list[Rival]]:
+    """For each kind, the other laws that the data would have accepted."""
+    problem = fit.problem
+    places, coefficients = problem.columns(), fit.solution.coefficients
+    rivals: dict[str, list[Rival]] = {}
+    if fit.freedom < 1 or fit.method == "vsync":
+        return rivals
+    for kind, (bow, error) in _bowing(fit, _free_kinds(problem)).items():
+        counts, cost = problem.counts[kind], float(coefficients[places[kind][0]])
+        # A parabola with the line's slope in mid-range, bent as far as one standard error allows.
+        limit = abs(cost) / (2 * counts.mean())
+        bends = np.clip([bow - error, bow + error], 0, limit)
+        rivals[kind] = [
+            Rival(Law("quadratic"), [float(cost - 2 * bend * counts.mean()), float(bend)])
+            for bend in bends[bends > 0]
+        ]
+    for kind, law in problem.laws.items():
+        if law.name != "linear" and kind not in problem.fitting.shape:
+            ranked = _Comparison(fit, kind).ranked()
+            rivals[kind] = [
+                Rival(trial.law, trial.coefficients.tolist())
+                for gain, trial in ranked
+                if gain > ranked[0][0] - _AS_GOOD and trial.law.name != law.name
+            ]
+    return rivals

@@ -1,0 +1,207 @@
+"""The frame time of a scene, and how far it rests on what was measured."""
+
+from collections.abc import Mapping
+from math import isfinite
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from framecost.errors import FramecostError, listed, nearest
+from framecost.findings import Finding, amount
+from framecost.model import mixes
+from framecost.model.formula import Band, Counts
+from framecost.model.records import Channel, Estimate, known
+from framecost.regression import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from framecost.model.cost_model import CostModel
+
+MAX_COUNT = 1e15
+
+
+class Prediction(msgspec.Struct, frozen=True):
+    """The mean steady frame of one scene. None where the data cannot tell."""
+
+    ms: float | None
+    """As it would be measured, so under the cap if there was one."""
+    low: float | None
+    high: float | None
+    work_ms: float | None
+    """Without the wait for a cap."""
+    work_low: float | None
+    work_high: float | None
+    extrapolated: bool
+    bottleneck: str | None
+    counts: dict[str, float]
+    followed: list[str]
+    """The kinds whose counts were not given."""
+    channels: dict[str, Estimate]
+    findings: list[Finding]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each channel's work."""
+        import pandas as pd
+
+        rows = {name: msgspec.structs.asdict(work) for name, work in self.channels.items()}
+        return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("channel")
+
+
+def kind_named(model: "CostModel", name: str) -> str:
+    """The kind that a user means: in any letter case, by an alias, or without its prefix."""
+    if name in model.counts:
+        return name
+    for spelled in (str.casefold, lambda column: column.rpartition("/")[2].casefold()):
+        matches = [
+            kind
+            for kind, count in model.counts.items()
+            if name.casefold() in map(spelled, [kind, *count.aliases])
+        ]
+        if len(matches) == 1:
+            return matches[0]
+    raise FramecostError(f"the model has no count '{name}'. {nearest(name, model.counts)}")
+
+
+def given_counts(model: "CostModel", given: Mapping[str, float | str]) -> dict[str, float]:
+    """A user's counts as numbers, under the model's own names."""
+    counts: dict[str, float] = {}
+    for name, value in given.items():
+        kind = kind_named(model, name)
+        if kind in counts:
+            raise FramecostError(f"'{name}' gives the count of {kind} a second time.")
+        try:
+            counts[kind] = float(value)
+        except ValueError:
+            counts[kind] = np.nan
+        if not (
+            abs(counts[kind]) <= MAX_COUNT and (counts[kind] >= 0 or model.counts[kind].min < 0)
+        ):
+            raise FramecostError(f"{name}={value} is not a count. Write it as in {name}=1200.")
+    return counts
+
+
+def work(model: "CostModel", counts: Counts, percentile: float | None, channel: str | None) -> Band:
+    """One channel's work, or the frame's: that of its slowest thread."""
+    if channel is not None and (channel != model.time or channel in model.threads):
+        steady = _steady(model, model.channels[channel], counts)
+    else:
+        bands = [_steady(model, model.channels[name], counts) for name in model.threads]
+        steady = Band(*(np.max(bands, axis=0) + model.gap_ms))
+    tail = model.channels[channel or model.time].tail
+    if percentile is None or tail is None:
+        return steady
+    with np.errstate(invalid="ignore"):
+        return Band(*(np.where(np.isinf(ms), ms, tail.frame_ms(ms, percentile)) for ms in steady))
+
+
+def _steady(model: "CostModel", channel: Channel, counts: Counts) -> Band:
+    unknown = np.zeros(np.broadcast_shapes(1, *map(np.shape, counts.values())), bool)
+    if channel.formula is None:
+        return Band(*np.full((3, len(unknown)), np.nan))
+    fitted = {term.kind for term in channel.formula.terms}
+    for name, kind in model.counts.items():
+        if name not in fitted and kind.min == kind.max:
+            unknown |= ~np.isclose(counts[name], kind.typical)
+    band = channel.formula.band(counts)
+    return Band(*np.where(unknown, np.nan, band))
+
+
+def doubts(model: "CostModel", counts: Mapping[str, float]) -> list[Finding]:
+    """Why a scene's time is extrapolated; empty where such scenes were measured."""
+    outside = {
+        name: kind
+        for name, kind in model.counts.items()
+        if not kind.min - 1e-9 * abs(kind.min) <= counts[name] <= kind.max + 1e-9 * abs(kind.max)
+    }
+    found = [
+        Finding(
+            "extrapolated",
+            f"{name} was {amount(kind.min)} throughout, so what {amount(counts[name])} would cost "
+            "is unknown. Record with that count changing."
+            if kind.min == kind.max
+            else f"{name} = {amount(counts[name])} is outside the {amount(kind.min)} to "
+            f"{amount(kind.max)} that were measured. Record that many to be sure.",
+            (name,),
+        )
+        for name, kind in outside.items()
+    ]
+    scene = {name: np.array([count]) for name, count in counts.items()}
+    if not found and mixes.distance(model.counts, scene)[0] > 1.15 * model.farthest_mix:
+        message = (
+            "Each count was measured, but never in a mix like this one. "
+            "`framecost plan` lists mixes that would cover it."
+        )
+        found.append(Finding("extrapolated", message))
+    return found
+
+
+def predict(model: "CostModel", given: Mapping[str, float | str]) -> Prediction:
+    """The mean steady frame at these counts."""
+    chosen = given_counts(model, given)
+    followed = mixes.following(model.counts, chosen)
+    counts = {name: (chosen | followed)[name] for name in model.counts}
+    findings = doubts(model, counts)
+    extrapolated = bool(findings)
+    band = work(model, counts, None, None)
+    frame = model.channels[model.time]
+    if band.ms[0] <= 0 < frame.observed.median_ms:
+        message = "The fit falls below zero here, so it says nothing about so few. Record fewer."
+        findings.append(Finding("unknown", message))
+        band = Band(*np.full((3, 1), np.nan))
+    elif not isfinite(band.ms[0]):
+        findings.append(_why_unknown(model, counts))
+    shown = Band(*(_under_cap(frame, ms) for ms in band))
+    if frame.cap and frame.cap.share > 0.9 and not (extrapolated or isfinite(band.ms[0])):
+        shown = Band(np.array([frame.observed.steady_ms]), band.low, band.high)
+    if moving := [name for name in followed if model.counts[name].spread]:
+        values = listed(f"{name} = {amount(followed[name])}" for name in moving)
+        how = "as they went with the given counts" if chosen else "as is typical"
+        findings.append(
+            Finding("followed", f"Taken {how} in the capture: {values}.", tuple(moving))
+        )
+    channels = {name: Estimate.of(work(model, counts, None, name)) for name in model.channels}
+    several = len(model.threads) > 1 and isfinite(band.ms[0])
+    return Prediction(
+        ms=known(shown.ms[0]),
+        low=known(shown.low[0]),
+        high=known(shown.high[0]),
+        work_ms=known(band.ms[0]),
+        work_low=known(band.low[0]),
+        work_high=known(band.high[0]),
+        extrapolated=extrapolated,
+        bottleneck=max(model.threads, key=lambda name: channels[name].ms or 0) if several else None,
+        counts=counts,
+        followed=list(followed),
+        channels=channels,
+        findings=findings,
+    )
+
+
+def _why_unknown(model: "CostModel", counts: Mapping[str, float]) -> Finding:
+    for name in model.threads:
+        formula = model.channels[name].formula
+        for term in formula.terms if formula else []:
+            if term.law.name == "blowup" and counts[term.kind] >= term.law.bend:
+                message = (
+                    f"From about {amount(term.law.bend)} {term.kind} on, the simulation falls "
+                    "behind for good: there is no steady frame."
+                )
+                return Finding("unknown", message, (term.kind,))
+    return Finding(
+        "unknown",
+        "This scene's work depends on a cost that the captures could not tell. The model's "
+        "findings say which, and `framecost plan` what to record.",
+    )
+
+
+def _under_cap(channel: Channel, work_ms: Floats) -> Floats:
+    """The mean of what the limiter makes of frames that scatter about this work."""
+    if channel.cap is None:
+        return work_ms
+    scatter = np.sqrt(3) * (channel.tail.jitter if channel.tail else 0) * np.linspace(-1, 1, 101)
+    frames = np.maximum(work_ms[:, None] * (1 + scatter), channel.cap.ms)
+    if channel.cap.stepped:
+        frames = np.ceil(frames / channel.cap.ms) * channel.cap.ms
+    return np.asarray(frames.mean(axis=1))
