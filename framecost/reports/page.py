@@ -1,0 +1,28 @@
+"""Renders the pages in `templates/`. Every value is escaped, so users' names stay text."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from framecost.findings import amount, duration, figure
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(amount=amount, duration=duration, figure=figure)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
+
+
+def render(template: str, /, **values: object) -> str:
+    """One whole page. Templates extend `base.html`, and fill its `title` and `content` blocks."""
+    return _environment().get_template(template).render(**values)
