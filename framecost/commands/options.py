@@ -82,7 +82,7 @@ def pairs(arguments: Iterable[str]) -> dict[str, str]:
 
 def settings_of(context: typer.Context, *arguments: str) -> Settings:
     """A command's options laid over its config; `arguments` are those that are no settings."""
-    options = {
+    options: dict[str, Any] = {
         name: pairs(value) if name in _PAIRED else value
         for name, value in context.params.items()
         if name not in arguments and value is not None and value != () and value != []

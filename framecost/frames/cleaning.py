@@ -55,12 +55,24 @@ def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     kept = lengths - (lengths + 2) // 5
     level = np.where(np.arange(WINDOW) < kept[:, None], windows, 0).sum(axis=1) / kept
     ratio = relative / np.repeat(level, lengths)
-    if len(ms) < 4 * WINDOW:
-        reach = np.full(4, 3 * spread(ratio))
-        return Series(ms, pilot, ratio, 1 + reach, 1 - np.minimum(reach, 0.9))
+    if churning:
+        _forgive_trends(ratio, relative)
+    if len(ms) < _NEIGHBOURS * WINDOW:
+        # Too few windows to know the usual highs: only gross hitches are told from the noise.
+        reach = np.full(_NEIGHBOURS, np.clip(3 * spread(ratio), 0.15, 0.9))
+        return Series(ms, pilot, ratio, 1 + reach, 1 - reach)
     every = np.arange(0, len(ms), WINDOW)
     ceiling = _usually_at_least(np.maximum.reduceat(ratio, every))
     return Series(ms, pilot, ratio, ceiling, -_usually_at_least(-np.minimum.reduceat(ratio, every)))
+
+
+def _forgive_trends(ratio: Floats, relative: Floats) -> None:
+    """Where the pilot misses a curve, a window's ends stand out; a hitch does so from its next
+    neighbours too. The milder of the two ratios is kept."""
+    rows = np.flatnonzero(np.abs(ratio - 1) > max(0.04, 3 * spread(ratio)))
+    around = np.sort(relative[(rows[:, None] + np.arange(-4, 5)).clip(0, len(ratio) - 1)], axis=1)
+    local = relative[rows] / around[:, 4]
+    ratio[rows] = np.where(np.abs(local - 1) < np.abs(ratio[rows] - 1), local, ratio[rows])
 
 
 def _usually_at_least(values: Floats) -> Floats:

@@ -78,6 +78,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         engine_counts=capture.engine_counts,
         counts_named=capture.counts_named,
         per_frame=per_frame,
+        ordered=ordered,
         dropped=capture.dropped,
         ranges=ranges,
         scalers=tuple(capture.scalers),

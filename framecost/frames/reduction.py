@@ -102,6 +102,8 @@ class Reduction:
     counts_named: bool
     per_frame: bool
     """Whether the rows are many enough to be a series; else each block is a row of a table."""
+    ordered: bool
+    """Whether they are in the order of time."""
     dropped: dict[str, int]
     ranges: dict[str, tuple[float, float]]
     """The least and the most of each count and each scaler."""

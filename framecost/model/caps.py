@@ -11,6 +11,7 @@ from framecost.model.stretches import extra_ms
 from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import median, quantile, spread
+from framecost.regression.scatter import LEAST_RUN_SPREAD
 from framecost.regression.thresholds import fit_thresholds
 
 _DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
@@ -24,9 +25,7 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
     `frames_ms` are single frames, and `busiest_ms` is each block's slowest thread.
     """
     ms = problem.runs.ms
-    floor = quantile(ms, 0.02)
-    for _ in range(3):
-        floor = median(ms[np.abs(ms / floor - 1.01) < _ON_FLOOR + 1 / len(ms)])
+    floor = _lowest_band(ms)
     if problem.per_frame and (stepped := _vsync(frames_ms, floor)):
         return stepped
     on_floor = np.abs(ms / floor - 1) < _ON_FLOOR
@@ -43,6 +42,15 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
     if (ms > 1.08 * floor).mean() < 0.03:
         return replace(cap, share=1.0) if share > 0.8 and _never_moves(problem, floor) else None
     return cap if _flat_where_work_is_less(problem, floor) else None
+
+
+def _lowest_band(ms: Floats) -> float:
+    """Where times crowd most, among the lowest. A limiter that catches up leaves some below."""
+    ordered = np.sort(ms)
+    levels = ordered[:: 1 + len(ms) // 2000]
+    below, start, end = (np.searchsorted(ordered, levels * by) for by in (0.95, 0.99, 1.01))
+    floor = levels[np.where(below <= 0.08 * len(ms), end - start, 0).argmax()]
+    return median(ms[np.abs(ms / floor - 1) < _ON_FLOOR])
 
 
 def _is_display_rate(ms: float, tolerance: float) -> bool:
@@ -70,6 +78,13 @@ def _line_through(problem: Problem, among: Flags) -> Floats:
     return design @ solve(design[rows] / ms[rows, None], np.ones(len(rows))).coefficients
 
 
+def _work_at_foot(problem: Problem, floor: float) -> Floats:
+    """A rough line through the times just above a floor: of a steep curve, only its foot."""
+    ms = problem.runs.ms
+    above = ms > 1.08 * floor
+    return _line_through(problem, above & (ms <= max(2 * floor, quantile(ms[above], 0.4))))
+
+
 def _never_moves(problem: Problem, floor: float) -> bool:
     """Whether a time that stays in one place is held there, rather than just steady."""
     ms = problem.runs.ms
@@ -83,14 +98,12 @@ def _never_moves(problem: Problem, floor: float) -> bool:
 
 def _flat_where_work_is_less(problem: Problem, floor: float) -> bool:
     ms = problem.runs.ms
-    above = ms > 1.08 * floor
-    # Of a steep curve only the foot says where the work would be without a floor.
-    work = _line_through(problem, above & (ms <= max(2 * floor, quantile(ms[above], 0.4))))
+    work = _work_at_foot(problem, floor)
     under = work < 0.93 * floor
     if under.mean() < 0.015:
         return False
     off = ms[under] / floor - 1
-    usual = _is_display_rate(floor, 0.02)
+    usual = _is_display_rate(floor, 0.008 if problem.per_frame else 0.02)
     if np.ptp(work[under]) < 0.03 * floor:
         return usual and bool(np.abs(off).mean() < 0.02)
     depth = work[under] / floor - work[under].mean() / floor
@@ -105,9 +118,9 @@ def fit_above(problem: Problem, cap: Cap, fit: Callable[[Problem], Fit]) -> Fit 
     Choosing by the measured time would keep the slow frames of light scenes and flatten the fit.
     """
     ms = problem.runs.ms
-    if cap.share == 1 or not (ms > 1.05 * cap.ms).any():
+    if cap.share == 1 or not (ms > 1.08 * cap.ms).any():
         return None
-    work = _line_through(problem, ms > 1.05 * cap.ms)
+    work = _work_at_foot(problem, cap.ms)
     margin, clear, found = 0.06, np.zeros(len(ms), bool), None
     for _ in range(3):
         before, clear = clear, work > (1 + margin) * cap.ms
@@ -133,4 +146,6 @@ def fit_vsync(problem: Problem, cap: Cap) -> tuple[Fit, float] | None:
     found = fit_thresholds(problem.design(), runs.ms, runs.weight, cap.ms, problem.constraints())
     if found is None:
         return None
-    return Fit(problem, found[0], "vsync", lambda columns: columns, np.inf), found[1]
+    return Fit(
+        problem, found[0], "vsync", lambda columns: columns, np.inf, run_spread=LEAST_RUN_SPREAD
+    ), found[1]

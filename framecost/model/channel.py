@@ -22,6 +22,9 @@ from framecost.regression import Floats
 from framecost.regression.laws import Law
 from framecost.regression.noise import Runs
 
+_UNSEEN_DRIFT = 1.6
+"""Sorted rows hide most of their drift. On simulated play this widening restores the coverage."""
+
 
 @dataclass(frozen=True, slots=True)
 class Setup:
@@ -106,6 +109,8 @@ def fitted(setup: Setup, name: str, cap: Cap | None = None) -> Fitted:
         cap = Cap(cap.ms, float(1 - clear / pool.blocks.frames.sum()))
     if fit is None:
         return unfitted(setup, name, cap)
+    if pool.per_frame and not all(c.ordered for c in pool.captures if c.per_frame):
+        fit = replace(fit, solution=replace(fit.solution, root=fit.solution.root * _UNSEEN_DRIFT))
     formula = formula_of(fit, setup.load.doubts(fit) if setup.load else None)
     judge = problem.fitting.method == "auto" and not problem.fitting.min_norm
     costs, joint = costs_of(formula, setup.kinds, judge=judge)
@@ -115,7 +120,7 @@ def fitted(setup: Setup, name: str, cap: Cap | None = None) -> Fitted:
     channel = Channel(
         overhead=overhead_of(formula),
         costs=costs,
-        r2=None if jitter else _r2(fit),
+        r2=_r2(fit) if fit.problem.laws and not jitter else None,
         observed=observed(pool, name),
         method=fit.method,
         joint=joint,

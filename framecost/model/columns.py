@@ -49,16 +49,20 @@ def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
             (kind, *names),
         )
         for kind, names in aliases.items()
-        if names and kind not in totals
+        if {_stem(name) for name in names} - {_stem(kind)} and kind not in totals
     ]
     if totals:
         message = (
-            f"Left out as sums of other counts, whose cost they would take: {listed(sorted(totals))}."
-            " Name the counts with --count to choose otherwise."
+            "Left out as sums of other counts, whose cost they would take: "
+            f"{listed(sorted(totals), 6)}. Name the counts with --count to choose otherwise."
         )
         findings.append(Finding("total", message, tuple(sorted(totals))))
     kinds = {name: aliases.get(name, []) for name in pool.blocks.counts if name not in left_out}
     return Columns(kinds, left_out, findings)
+
+
+def _stem(name: str) -> str:
+    return name.rpartition("/")[2]
 
 
 def _is_called_total(name: str) -> bool:
@@ -118,7 +122,7 @@ def _aliases(counts: dict[str, Floats]) -> dict[str, list[str]]:
     if len(names) < 2:
         return {}
     correlation = np.corrcoef(list(counts.values()))
-    stems = np.array([name.rpartition("/")[2] for name in names])
+    stems = np.array([_stem(name) for name in names])
     linked = correlation > np.where(stems[:, None] == stems, _SAME_CLASS, _SAME_ENTITY)
     aliases = {}
     for group in connected(linked):
@@ -132,12 +136,12 @@ def _truest(members: list[str], counts: dict[str, Floats]) -> str:
     """An actor's own count, unless its tick count shows that to be doubled or cut off at five."""
 
     def rank(name: str) -> tuple[bool, bool, bool]:
-        stem = name.rpartition("/")[2]
+        stem = _stem(name)
         helper = stem.endswith(("Component", "Controller", "Weapon", "State"))
         return helper, _ACTORS + stem not in members, f"Ticks/{stem}" not in members
 
-    stem = min(members, key=lambda name: (rank(name), -counts[name].std(), name)).rpartition("/")[2]
-    same = [name for name in members if name.rpartition("/")[2] == stem]
+    stem = _stem(min(members, key=lambda name: (rank(name), -counts[name].std(), name)))
+    same = [name for name in members if _stem(name) == stem]
     actors, ticks = _ACTORS + stem, f"Ticks/{stem}"
     if actors in same and ticks in same:
         return actors if np.array_equal(counts[actors], counts[ticks]) else ticks

@@ -56,7 +56,7 @@ def about_channel(setup: Setup, name: str, fitted: Fitted, *, decides: bool) -> 
     """A channel's findings. Of one that is never the bottleneck, only the weighty ones."""
     channel, fit = fitted.channel, fitted.fit
     place = f"On {name}: " if len(setup.pool.blocks.ms) > 1 else ""
-    found = [*_cap(name, channel)]
+    found = [*_cap(name, channel, threads=not decides)]
     if fit is not None:
         found += _curves(channel)
     if fit is not None and decides:
@@ -68,12 +68,14 @@ def about_channel(setup: Setup, name: str, fitted: Fitted, *, decides: bool) -> 
 _Worded = Iterator[tuple[str, str, tuple[str, ...]]]
 
 
-def _cap(name: str, channel: Channel) -> _Worded:
+def _cap(name: str, channel: Channel, *, threads: bool) -> _Worded:
     if not (cap := channel.cap):
         return
     rate = f"{duration(cap.ms)} ({1000 / cap.ms:.0f} fps)"
-    if channel.method is None:
-        how = "steps between multiples of" if cap.stepped else "waits for a cap of"
+    how = "steps between multiples of" if cap.stepped else "waits for a cap of"
+    if threads:
+        message = f"{name} {how} {rate}, so the costs come from the threads' own times."
+    elif channel.method is None:
         message = f"{name} {how} {rate} on nearly every frame, so it shows no cost. {_UNCAP}"
     elif cap.stepped:
         message = (
@@ -95,14 +97,14 @@ def _curves(channel: Channel) -> _Worded:
         if formula is None or cost.law in (None, "linear"):
             continue
         ends = [
-            f"{duration(float(formula.slope(term.kind, n)[0] @ formula.coefficients))} at {amount(n)}"
+            f"{duration((formula.slope(term.kind, n) @ formula.coefficients)[0])} at {amount(n)}"
             for n in (max(term.measured[0], term.measured[1] / 100), term.measured[1])
         ]
         grows = _GROWS.get(str(cost.law), f"follows a {cost.law} curve")
         if cost.law == "knee":
             grows += f" at {amount(term.law.bend)}"
         message = f"The time for {term.kind} {grows}: one more costs {listed(ends)}."
-        if cost.linear_up_to is not None:
+        if cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
             message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
         yield "curved", message, (term.kind,)
 
@@ -154,8 +156,8 @@ def _weak(setup: Setup, channel: Channel) -> _Worded:
         yield "unresolved", message, tuple(unresolved)
     if negative := [name for name, (_, high) in ends.items() if high < 0]:
         message = (
-            f"The time falls as {listed(negative, 4)} rises, so something that was not counted "
-            "falls with it. Do not budget with that cost; log the missing count."
+            f"The time falls with more of {listed(negative, 4)}, so something that was not counted "
+            "is at work. Do not budget with that cost; log the missing count."
         )
         yield "negative", message, tuple(negative)
     together, first, second = _closest(setup.kinds, [n for n in ends if n not in unresolved])
@@ -180,7 +182,8 @@ def _working(setup: Setup, fitted: Fitted) -> _Worded:
     if fit.reach is None:
         yield (
             "no-interval",
-            "There are no more rows than unknowns, so nothing shows how sure the costs are. Measure more mixes.",
+            "There are no more rows than unknowns, so nothing shows how sure the costs are. "
+            "Measure more mixes.",
             (),
         )
     if held := [name for name in fit.problem.fitting.pin if name not in setup.problem.fitting.pin]:

@@ -10,15 +10,18 @@ from framecost.model.problem import Fit, Problem, solved
 from framecost.regression import Floats
 from framecost.regression.laws import BENT, Law
 from framecost.regression.least_squares import solve
+from framecost.regression.robust import median
 
 # What each law must gain, in twice the log likelihood, for the freedom that it has.
 _PRICES = {"square": 0.0, "nlogn": 0.0, "quadratic": 3.0, "blowup": 4.0, "knee": 7.0}
 _TO_LEAVE_A_LINE = 10.0
 _AS_GOOD = 5.0
-_MIX_SCATTER = 0.03
-"""Mixes lie off any law by about this share, however many frames each has: memory and caches
-are laid out anew for each. A curve must stand out from that too."""
-_MOST_LEVELS = 60
+# A curve must lie this share of the frame off its nearest line. With few counts it must lie
+# further: each mix is a few percent off any law, however many frames it has.
+_LEAST_GAP = 0.008
+_GAP_BY_LEVELS = 0.18
+_DRIFT_GAP = 0.035
+_MOST_DRIFT = 0.07
 _MOST_ROWS = 6000
 
 
@@ -101,15 +104,15 @@ class _Comparison:
         gains = [(loss(line) - loss(trial) - _PRICES[trial.law.name], trial) for trial in trials]
         return sorted(gains, key=lambda pair: -pair[0])
 
-    def matters(self, trial: _Trial) -> bool:
-        """Whether the curve leaves its nearest line by more than mixes scatter anyway."""
+    def gap(self, trial: _Trial) -> tuple[float, int]:
+        """How far the curve lies from its nearest line, as a share, over how many counts."""
         rows = slice(None, None, 1 + len(self.counts) // _MOST_ROWS)
         levels, first = np.unique(self.counts[rows], return_index=True)
         ms = np.abs(self.fit.problem.runs.ms[rows][first]) + 1e-12
         curve = trial.law.terms(levels) @ trial.coefficients / ms
         line = np.column_stack([1 / ms, levels / ms])
         gap = curve - line @ solve(line, curve).coefficients
-        return bool((gap**2).mean() * min(len(levels), _MOST_LEVELS) > 9 * _MIX_SCATTER**2)
+        return float(np.sqrt((gap**2).mean())), len(levels)
 
 
 def with_given_shapes(problem: Problem) -> Fit:
@@ -177,7 +180,7 @@ def _bowing(fit: Fit, kinds: Iterable[str]) -> dict[str, tuple[float, float]]:
 
 def _suspects(fit: Fit, kinds: list[str]) -> list[str]:
     """The kinds that might be curved, likeliest first. A poor line hides much as noise."""
-    bar = 1.2 if fit.freedom < 30 or len(kinds) == 1 else 2.5
+    bar = 0 if len(kinds) == 1 or _is_impossible(fit) else 1.2 if fit.freedom < 30 else 2.5
     strength = {}
     for kind, (bow, error) in _bowing(fit, kinds).items():
         counts = fit.problem.counts[kind]
@@ -187,21 +190,68 @@ def _suspects(fit: Fit, kinds: list[str]) -> list[str]:
     return sorted(strength, key=lambda kind: -strength[kind])
 
 
+def _is_impossible(fit: Fit) -> bool:
+    """Whether the fit needs an overhead that is far below zero, as a line through a curve does."""
+    overhead, error = fit.solution.coefficients[0], np.linalg.norm(fit.solution.root[0])
+    return bool(overhead + 2 * error < 0 and overhead < -0.3 * median(fit.problem.runs.ms))
+
+
 def _curved(line: Fit, kind: str, needed: float) -> Fit | None:
     """The fit with this kind's best curve, if that beats the line once the noise is relearned."""
-    fit = line
+    gross = _gross_curve(line, kind)
+    fit = gross or line
     for _ in range(3):
         comparison = _Comparison(fit, kind)
         ranked = comparison.ranked()
-        if not ranked or not comparison.matters(ranked[0][1]):
-            return None
+        if not ranked:
+            return gross
         gain, trial = ranked[0]
+        gap, levels = comparison.gap(trial)
+        if gap < max(_LEAST_GAP, _GAP_BY_LEVELS / levels):
+            return _possible_curve(line, kind, ranked)
         if fit is not line and fit.problem.laws[kind] == _loosened(trial.law):
             break
         fit = solved(line.problem.with_law(kind, _loosened(trial.law)), fit)
+    if gross:
+        return fit
     if fit.table and line.table:
         gain = fit.freedom * (line.table.loss - fit.table.loss) - _PRICES[trial.law.name] / 2
-    return fit if gain > needed else None
+    else:
+        # Among many changes drift can mimic a slight bend: the slighter, the clearer it must be.
+        needed *= 1 + (_DRIFT_GAP / gap) ** 2 * fit.freedom / (fit.freedom + 50)
+    return fit if gain > needed else _possible_curve(line, kind, ranked)
+
+
+def _gross_curve(line: Fit, kind: str) -> Fit | None:
+    """On a slow ramp any misfit can be put down to drift, but no machine drifts this far."""
+    problem = line.problem
+    if line.table or _scatter(line) < _MOST_DRIFT:
+        return None
+    rows = np.arange(len(problem.block)) % (1 + len(problem.block) // 300) == 0
+    plain = solved(replace(problem.only(rows), per_frame=False))
+    curved = _curved(plain, kind, _TO_LEAVE_A_LINE)
+    if curved is None or _scatter(plain) < max(_MOST_DRIFT, 2 * _scatter(curved)):
+        return None
+    law = curved.problem.laws[kind]
+    return (
+        solved(problem.with_law(kind, law))
+        if np.isfinite(law.terms(problem.counts[kind])).all()
+        else None
+    )
+
+
+def _scatter(fit: Fit) -> float:
+    return float(np.minimum(np.abs(fit.fitted_ms / fit.problem.runs.ms - 1), 0.5).mean())
+
+
+def _possible_curve(line: Fit, kind: str, ranked: list[tuple[float, _Trial]]) -> Fit | None:
+    """In place of an impossible line, a curve that fits about as well and is possible."""
+    for gain, trial in ranked if _is_impossible(line) else []:
+        if gain > max(ranked[0][0], 0) - _AS_GOOD:
+            fit = solved(line.problem.with_law(kind, _loosened(trial.law)), line)
+            if fit.solution.coefficients[0] > -0.05 * median(fit.problem.runs.ms):
+                return fit
+    return None
 
 
 def _loosened(law: Law) -> Law:

@@ -37,6 +37,8 @@ def part_timers(setup: Setup) -> dict[str, PartTimer]:
     clear &= (costs > 0.03 * (costs * clear).max(axis=1, keepdims=True)) & (
         len(ms) > 3 * len(costs)
     )
+    spent = costs * design.mean(axis=0)[:, None]
+    clear &= spent > 0.003 * np.nanmean(pool.blocks.ms[pool.time])
     errors = np.std([ms[piece].mean(axis=0) for piece in pieces], axis=0) / np.sqrt(
         max(len(pieces) - 1, 1)
     )

@@ -1,5 +1,6 @@
 """Merges the reductions of many captures, unless they come from different things."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +17,10 @@ from framecost.frames.summaries import is_gameplay
 from framecost.regression import Flags, Floats, Indices
 
 # Metadata that may differ between runs of one thing.
-_PER_RUN = ["csvid", "build", "date", "time", "stamp", "duration", "seed", "run", "session", "id", "pid", "comment", "note", "file", "name", "frames", "framecost", "recorder", "schedule", "mode", "os", "driver", "memory"]
+_PER_RUN = re.compile(
+    r"csvid|build|date|time|duration|seed|run|session|id$|comment|note|file|frames|framecost"
+    r"|record|schedule|mode$|^os$|driver|memory|engine|version|commit|framerate|vsync|kernel"
+)
 _SAME_THING = ("platform", "config", "cpu", "gpu", "deviceprofile", "editor", "application")
 
 
@@ -206,12 +210,12 @@ def _named_alike(captures: list[Reduction]) -> list[Reduction]:
 def _refuse_mixed(captures: Sequence[Reduction]) -> None:
     keys = dict.fromkeys(key for capture in captures for key in capture.metadata)
     for key in sorted(keys, key=lambda key: key not in _SAME_THING):
-        if key not in _SAME_THING and any(key.startswith(w) or key.endswith(w) for w in _PER_RUN):
+        if key not in _SAME_THING and _PER_RUN.search(key):
             continue
         values = {
             c.metadata[key].casefold(): c.metadata[key] for c in captures if key in c.metadata
         }
-        if len(values) > 1 and key not in ("targetframerate", "vsync"):
+        if len(values) > 1:
             first = next(iter(values.values()))
             raise FramecostError(
                 f"the captures differ in '{key}' ({listed(values.values(), 4)}), so one fit would "

@@ -146,13 +146,14 @@ def predict(model: "CostModel", given: Mapping[str, float | str]) -> Prediction:
     extrapolated = bool(findings)
     band = work(model, counts, None, None)
     frame = model.channels[model.time]
+    shown = Band(*(_under_cap(frame, ms) for ms in band))
     if band.ms[0] <= 0 < frame.observed.median_ms:
         message = "The fit falls below zero here, so it says nothing about so few. Record fewer."
         findings.append(Finding("unknown", message))
         band = Band(*np.full((3, 1), np.nan))
+        shown = shown if frame.cap else band
     elif not isfinite(band.ms[0]):
         findings.append(_why_unknown(model, counts))
-    shown = Band(*(_under_cap(frame, ms) for ms in band))
     if frame.cap and frame.cap.share > 0.9 and not (extrapolated or isfinite(band.ms[0])):
         shown = Band(np.array([frame.observed.steady_ms]), band.low, band.high)
     if moving := [name for name in followed if model.counts[name].spread]:

@@ -11,7 +11,7 @@ from framecost.model.records import Stretch
 from framecost.regression import Floats, Indices
 from framecost.regression.robust import median, spread
 
-_REACH = 12
+_REACH = 16
 """Blocks to each side of a boundary that show the level there."""
 _MARKED_JUMP = 0.04
 _UNMARKED_JUMP = 0.15
@@ -48,14 +48,14 @@ def _marked(fit: Fit, pool: Pool) -> dict[int, str]:
 
 def _candidates(fit: Fit, pool: Pool, known: Indices) -> Indices:
     runs = fit.problem.runs
-    if len(runs.ms) < 6 * _REACH:
+    if len(runs.ms) < 6 * _REACH or not any(capture.ordered for capture in pool.captures):
         return np.arange(0)
     miss = runs.ms - fit.fitted_ms
     total = np.concatenate([[0], np.cumsum(miss)])
     level = np.concatenate([[0], np.cumsum(runs.ms)])
     at = np.arange(_REACH, len(miss) - _REACH)
     jump = np.abs(total[at + _REACH] + total[at - _REACH] - 2 * total[at])
-    jump /= (level[at + _REACH] - level[at - _REACH]) / 2
+    jump /= np.maximum((level[at + _REACH] - level[at - _REACH]) / 2, _REACH * runs.ms.mean())
     jump[runs.run[at - _REACH] != runs.run[at + _REACH]] = 0
     usual = 1.4826 * median(jump)
     marks = np.array([row for row in _marked(fit, pool) if at[0] <= row <= at[-1]], np.intp)
@@ -93,7 +93,7 @@ def _offset(plain: Fit, boundaries: Indices) -> Fit:
 
 def _extents(fit: Fit) -> dict[tuple[str, str], Indices]:
     nuisances = fit.problem.nuisances
-    return {key: np.flatnonzero(column) for key, column in nuisances.items() if key[0] == _KEY}
+    return {key: np.flatnonzero(c) for key, c in nuisances.items() if key[0] == _KEY and c.any()}
 
 
 def _confirmed(fit: Fit, pool: Pool) -> Indices:

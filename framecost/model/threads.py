@@ -16,6 +16,7 @@ from framecost.regression import Floats
 from framecost.regression.robust import median
 
 _SCALER_MOVED = 0.02
+_MOSTLY_WAITING = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +57,10 @@ def fitted_channels(setup: Setup) -> Channels:
     spoiled = _spoiled_by_scaling(pool, others, findings) if auto else set()
     each = {name: (unfitted if name in spoiled else fitted)(setup, name) for name in others}
     shares = _bottleneck_shares(times, deciding)
-    if frame in spoiled:
+    follows = frame not in deciding and bool(setup.problem.laws)
+    if frame in spoiled or (follows and cap and cap.share > _MOSTLY_WAITING):
         own = unfitted(setup, frame, cap)
-    elif frame not in deciding and max(shares.values()) < 0.95 and not (cap and cap.share > 0.7):
+    elif follows and (cap or max(shares.values()) < 0.95):
         own = _as_slowest_thread(setup, each, gap, cap)
     else:
         own = fitted(setup, frame, cap)
@@ -113,7 +115,7 @@ def _bottleneck_shares(times: dict[str, Floats], threads: list[str]) -> dict[str
 
 
 def _spoiled_by_scaling(pool: Pool, others: list[str], findings: list[Finding]) -> set[str]:
-    """The channels whose costs a moving resolution hides: the GPU's, and a frame that waits on it."""
+    """Whose costs a moving resolution hides: the GPU's, and those of a frame that waits on it."""
     scalers = {name: pool.ranges[name] for capture in pool.captures for name in capture.scalers}
     moved = {
         n: (low, high)
@@ -179,7 +181,7 @@ def _bottleneck(setup: Setup, channels: Channels, shares: dict[str, float]) -> F
     usual = max(shares, key=lambda name: shares[name])
     if all(thread.fit for thread in threads.values()):
         usual = max(threads, key=lambda name: _at(threads[name], typical)[0])
-    switches = []
+    switches: dict[str, list[str]] = {}
     for name, kind in setup.kinds.items():
         if not kind.spread or not all(thread.fit for thread in threads.values()):
             continue
@@ -189,10 +191,11 @@ def _bottleneck(setup: Setup, channels: Channels, shares: dict[str, float]) -> F
         if (other := np.flatnonzero(slowest != usual)).size:
             at = other[np.abs(counts[other] - kind.typical).argmin()]
             side = "above" if counts[at] > kind.typical else "below"
-            switches.append(f"{slowest[at]} {side} {amount(counts[at])} {name}")
+            switches.setdefault(slowest[at], []).append(f"{side} {amount(counts[at])} {name}")
     message = f"The frame follows its slowest thread: {usual} at the typical counts."
     if switches:
-        message += f" With the other counts held, it is {listed(switches, 4)}."
+        takeovers = (f"{name} {', or '.join(when[:3])}" for name, when in switches.items())
+        message += f" With the other counts held, it is {'; '.join(takeovers)}."
     elif shares[usual] < 0.95:
         message += f" Another was slower on {1 - shares[usual]:.0%} of the frames."
     return Finding("bottleneck", message, channel=usual)

@@ -68,7 +68,7 @@ def solve(design: Floats, target: Floats, constraints: Constraints | None = None
     stacked = np.zeros((max(len(target), columns + 1), columns + 1), order="F")
     np.divide(design, scale, out=stacked[: len(target), :-1])
     stacked[: len(target), -1] = target
-    triangle = np.linalg.qr(stacked, mode="r")[:-1]
+    triangle = narrowed(stacked.T).T[:-1]
     left, singular, right = np.linalg.svd(triangle[:, :-1])
     seen = singular > _RANK_TOLERANCE * singular.max(initial=0)
     root = right[seen].T / singular[seen]
@@ -113,7 +113,7 @@ def held_at_zero(
         return []
     lower = np.where(constraints.free[list(bounded)].any(axis=0), 0, -np.inf)
     scale = np.maximum(np.linalg.norm(reduced, axis=0), np.finfo(float).tiny)
-    found = lsq_linear(
+    found = lsq_linear(  # type: ignore[operator]  # the stubs take it for a module
         reduced / scale, target - design @ constraints.fixed, (lower, np.inf), method="bvls"
     )
     return np.flatnonzero(constraints.free[:, found.active_mask < 0].any(axis=1)).tolist()

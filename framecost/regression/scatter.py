@@ -11,7 +11,7 @@ _LEVEL_REACH = 25
 _DRIFT_PIECES = 6
 _SLIPS = np.append(0, np.geomspace(0.002, 0.5, 10))
 """Candidates for the share of a step by which the model misses it."""
-_LEAST_RUN_SPREAD = 0.025
+LEAST_RUN_SPREAD = 0.025
 """A machine that drifts at all differs by this much between runs, even if one run is calm."""
 PRIOR_RUNS = 3
 """The drift within runs counts as this many runs' worth of evidence on how runs differ."""
@@ -102,7 +102,7 @@ def run_scales(noise: Noise, within: Floats) -> tuple[Floats, float]:
 
 def run_spread(miss: Floats, leverage: Floats, own: Floats, drift: float) -> float:
     """How far whole runs differ: as seen between them, starting from the drift within them."""
-    expected = drift**2 + min(2 * drift, _LEAST_RUN_SPREAD) ** 2
+    expected = drift**2 + min(2 * drift, LEAST_RUN_SPREAD) ** 2
     if len(miss) == 1:
         return float(np.sqrt(expected))
     seen = max(float(miss @ miss - (1 - leverage) @ own**2), 0)

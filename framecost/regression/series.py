@@ -56,10 +56,9 @@ def fit_series(
         if settled and number >= (1 if start else 2):
             break
     root, inflation = _covariance_root(last, rows, solution)
-    # A run whose counts never change has one thing to say of the costs, however long it is.
+    # However many frames there are, only each run and each change of the counts speak of costs.
     changes = (np.diff(design, axis=0, prepend=0) != 0).any(axis=1) & runs.linked
-    evidence = np.add.reduceat(changes, runs.starts)[runs.run].astype(bool).sum()
-    freedom = float(evidence + len(runs.starts) - solution.rank + 2)
+    freedom = float(changes.sum() + len(runs.starts) - solution.rank + 2)
     return SeriesFit(replace(solution, root=root), noise, last.run_spread, freedom, inflation)
 
 
@@ -117,7 +116,7 @@ def _reweighted(noise: Noise, rows: Floats, within: Floats, solution: Solution) 
     sd = np.maximum(np.append(sd, np.hypot(own, spread)), FINEST)
     squares = (miss / sd) ** 2
     trust = np.append((tail + 1) / (tail + squares[:blocks]), 9 / np.maximum(squares[blocks:], 9))
-    sureness = np.append(runs.linked, np.ones(len(own))) / sd
+    sureness = np.append(runs.linked / sd[:blocks], 1 / sd[blocks:])
     return _Round(replace(noise, sureness=sureness, trust=trust), tail, spread, own)
 
 
@@ -137,8 +136,9 @@ def _covariance_root(last: _Round, rows: Floats, solution: Solution) -> tuple[Fl
     if len(outer) == 1:
         # A lone run's offset from other runs is reported apart, as `run_spread`.
         spread *= (last.own[0] * noise.sureness[-1]) ** 2
-    freedom = scatter.PRIOR_RUNS + max(len(outer) - float((outer**2).sum()), 1)
-    spread *= freedom / (freedom - 2)
+    else:
+        freedom = scatter.PRIOR_RUNS + max(len(outer) - float((outer**2).sum()), 1)
+        spread *= freedom / (freedom - 2)
     inflation = 1.0
     if leverage.sum() > 1e-6:
         sandwich = _sandwich(inner, miss, leverage, miss**2 / noise.trust[:blocks], tail)
@@ -164,7 +164,7 @@ def _sandwich(
     seen = 1 - _PRIOR_GROUPS / freedom
     # Student-t weights fall as a row moves away, so a row pulls less than its weight says.
     usual = tail / (tail + 2)
-    pull = np.average((tail - squares) / (tail + squares), weights=leverage)
+    pull = float(np.average((tail - squares) / (tail + squares), weights=leverage))
     pull = max((rows * pull + _PRIOR_GROUPS * usual) / (rows + _PRIOR_GROUPS), 0.3)
     meat = seen * scores.T @ scores + (1 - seen) * usual * basis.T @ basis
     return meat * freedom / (freedom - 2) / pull**2

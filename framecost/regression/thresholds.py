@@ -5,7 +5,7 @@ import numpy as np
 from framecost.regression import Floats
 from framecost.regression.least_squares import Constraints, Solution, narrowed, solve
 
-_GROUPS = 20
+_GROUPS = 12
 
 
 def fit_thresholds(

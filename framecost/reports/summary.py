@@ -36,7 +36,7 @@ def _print_model(out: Console, model: CostModel) -> None:
         if name != model.time and mean < 0.15 * model.channels[model.time].observed.steady_ms:
             minor.append(f"{name} ({duration(mean)})")
             continue
-        fit = "" if channel.r2 is None else f", R² {channel.r2:.4g}"
+        fit = "" if channel.r2 is None else f", R² {channel.r2:.4f}"
         out.print(plain(f"{name}: {duration(mean)} in a typical frame{fit}", "bold"))
         if channel.method == "slowest thread":
             out.print("  It follows the slowest of the threads below.")
@@ -58,7 +58,7 @@ def _cost_table(model: CostModel, channel: Channel) -> Table:
 
     def add(name: str, cost: Estimate, count: str, share: float | None, spawn: str = "") -> None:
         bar = "#" * round(_BAR * min(max(share or 0, 0), 1))
-        percent = "" if share is None else f"{share:.0%}"
+        percent = "" if share is None else f"{share:z.0%}"
         cells: list[str | Text] = [
             interval(cost),
             count,
@@ -69,8 +69,9 @@ def _cost_table(model: CostModel, channel: Channel) -> Table:
         table.add_row(plain(name), plain(duration(cost.ms), "bold"), *cells)
 
     shown = sorted(channel.costs, key=lambda name: -abs(channel.costs[name].share or 0))
-    if len(shown) > _MOST_ROWS:
-        shown = [name for name in shown if (channel.costs[name].low or 0) > 0][: 2 * _MOST_ROWS]
+    if len(shown) > _MOST_ROWS or len(model.channels) > 1:
+        clear = [name for name in shown if (channel.costs[name].low or 0) > 0]
+        shown = clear[: 2 * _MOST_ROWS] or shown[:_MOST_ROWS]
     for name in shown:
         cost, spawn = channel.costs[name], channel.spawn.get(name)
         law = f" ({cost.law})" if cost.law not in (None, "linear") else ""
@@ -86,7 +87,7 @@ def _cost_table(model: CostModel, channel: Channel) -> Table:
             )
     if rest := [cost for name, cost in channel.costs.items() if name not in shown]:
         share = sum(cost.share or 0 for cost in rest)
-        table.add_row(f"{len(rest)} others", "", "small or unknown", "", f"{share:.0%}")
+        table.add_row(f"{len(rest)} more", "", "small or unknown", "", f"{share:z.0%}")
     shares = [cost.share or 0 for cost in channel.costs.values()]
     shares += [joint.share or 0 for joint in channel.joint]
     add("overhead", channel.overhead, "", None if channel.overhead.ms is None else 1 - sum(shares))
@@ -105,9 +106,8 @@ def _spent_in(model: CostModel) -> list[str]:
         }
         largest = sorted(spent, key=lambda name: -spent[name])[:3]
         if largest and shares[kind] > 0.03:
-            lines.append(
-                f"One {kind} spends {listed(f'{duration(spent[n])} in {n}' for n in largest)}."
-            )
+            places = listed(f"{duration(spent[name])} in {name}" for name in largest)
+            lines.append(f"One {kind} spends {places}.")
     return lines
 
 
@@ -122,7 +122,12 @@ def _frame_lines(model: CostModel) -> list[str]:
         lines.append(
             f"All gameplay: p95 {duration(seen.p95_ms)}, p99 {duration(seen.p99_ms)}, "
             f"{1000 * frames.hitch_rate:.1f} hitches in 1,000 frames"
-            + (f", worst {duration(worst.ms)} at frame {worst.frame}." if worst else ".")
+            + (
+                f", worst {duration(worst.ms)} (frame {worst.frame}, {worst.reason})"
+                if worst
+                else ""
+            )
+            + "."
         )
     return lines
 
