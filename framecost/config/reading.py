@@ -1,8 +1,11 @@
 """Options that say what to take from a capture."""
 
+import re
 from typing import Literal
 
 import msgspec
+
+from framecost.errors import FramecostError
 
 
 class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -10,9 +13,26 @@ class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     time: tuple[str, ...] = ()
     count: tuple[str, ...] = ()
+    kinds: dict[str, tuple[str, ...]] = {}
+    """Counts under names of the user's own, each the sum of some columns or globs."""
     unit: Literal["ms", "us", "ns", "s", "fps"] | None = None
+    decimal: Literal["point", "comma"] | None = None
     weight: str | None = None
     from_path: str | None = None
+    counts_from: str | None = None
+    counts_offset: float = 0.0
+    """Seconds to add to the clock of `counts_from` to get the capture's."""
+    patterns: tuple[str, ...] = ()
+    """Regular expressions for the lines of a text log; each named group is a column."""
     where: dict[str, str] = {}
     by: str | None = None
     between: tuple[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                groups = re.compile(pattern).groupindex
+            except (re.error, RecursionError, OverflowError) as error:
+                raise FramecostError(f"'{pattern}' is no regular expression ({error})") from error
+            if not groups:
+                raise FramecostError(f"'{pattern}' names no column, as (?P<actors>\\d+) would")

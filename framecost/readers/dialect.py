@@ -1,0 +1,157 @@
+"""Works out from its first lines how a table was saved: separator, header and first row."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from framecost.readers.cells import MISSING, NUMBER
+from framecost.readers.names import unit_in
+
+SPACES = " "
+SPACED_CELL = r'"[^"]*"|[^\s"]+(?: (?:ms|[uµμn]s|s|fps|FPS)\b)?'
+COMMENT = ("#", "//")
+SUMMARY = (
+    r"(?i)^[*_ ]*(?:avg|average|mean|median|min(?:imum)?|max(?:imum)?|(?:grand |sub)?totals?|sum"
+    r"|std\.? ?(?:dev)?|stdev|sd|standard deviation|variance|count|p\d\d|\d\d?(?:\.\d)?% ?(?:low)?"
+    r"|\d\dth(?: percentile)?|mittelwert|durchschnitt|summe|gesamt|moyenne)"
+    r"(?: (?:fps|ms|time|frame ?time))?[.:*_ ]*$"
+)
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+_ROWS_JUDGED = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """The layout of one table."""
+
+    separator: str
+    header: list[str]
+    """Empty where there is none."""
+    start: int
+    """The number of lines above the first row."""
+    preamble: list[str]
+    rows: list[list[str]]
+    """The cells of some rows."""
+    width: int
+    """The usual number of cells in a row, not counting empty ones at its end."""
+    certain: bool
+    """Most lines are rows of the table; otherwise the file may well be a log."""
+
+
+def split(line: str, separator: str) -> list[str]:
+    """A line's cells, without padding or the empty ones at its end."""
+    if separator == SPACES:
+        cells = [cell.strip('"') for cell in re.findall(SPACED_CELL, line)]
+    elif '"' in line and len(line) < csv.field_size_limit() and "\r" not in line:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = (line.strip().removeprefix("|") if separator == "|" else line).split(separator)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _numbers(cells: list[str]) -> set[int]:
+    return {i for i, cell in enumerate(cells) if len(cell) < 60 and NUMBER.fullmatch(cell)}
+
+
+def sniff(lines: list[str], separator: str | None = None) -> Dialect | None:
+    """The table in these lines, if there is one."""
+    if stated := re.match(r'"?sep=(\\t|[\t -~])', lines[0], re.IGNORECASE):
+        separator = stated[1].replace("\\t", "\t")
+    filled = [line for line in lines if line.strip() and not line.lstrip().startswith(COMMENT)]
+    # From two places, so that neither a long preamble nor a footer decides.
+    middle = len(filled) // 2
+    judged = filled[middle : middle + _ROWS_JUDGED // 2] + filled[middle:][6:][-_ROWS_JUDGED // 2 :]
+    if len(filled) <= _ROWS_JUDGED:
+        judged = filled
+    present = [mark for mark in _SEPARATORS if any(mark in line.strip() for line in judged)]
+    found = [_under(mark, lines, judged) for mark in ([separator] if separator else present)]
+    scored = [pair for pair in found if pair] or [
+        pair for pair in [_under("\t", lines, judged)] if pair
+    ]
+    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+
+def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, Dialect] | None:
+    """The table that this separator gives, with a score for how well it explains the lines."""
+    shapes = [(cells, _numbers(cells)) for cells in (split(line, separator) for line in judged)]
+    shapes = [(cells, numbers) for cells, numbers in shapes if numbers]
+    if not shapes:
+        return None
+    widths = Counter(len(cells) for cells, _ in shapes)
+    width = max(widths, key=lambda cells: (widths[cells], cells))
+    tally = Counter(i for _, numbers in shapes for i in numbers)
+    numeric = {i for i in tally if 2 * tally[i] > len(shapes)} or set(tally)
+
+    def is_row(cells: list[str]) -> bool:
+        numbers = _numbers(cells)
+        odd = [i for i in numeric - numbers if i < len(cells) and cells[i].lower() not in MISSING]
+        return not odd and 2 * len(numbers & numeric) > len(numeric) - (len(cells) >= width)
+
+    rows = (i for i, line in enumerate(lines) if not line.lstrip().startswith(COMMENT))
+    first = next((i for i in rows if is_row(split(lines[i], separator))), None)
+    if first is None:
+        return None
+    at, header = _header(lines[:first], separator, width, numeric)
+    if len(header) < width:
+        # What looked like a row may be a line of settings above the real header.
+        later = _header(lines[: first + 8], separator, width, numeric)
+        if len(later[1]) >= width and later[0] > first and not lines[later[0]].startswith(COMMENT):
+            at, header = later
+    start = at + 1 if header else first
+    if header and start < len(lines):
+        units = split(lines[start], separator)
+        if (
+            any(units)
+            and all(re.fullmatch(r"[(\[]?[^\d\s]{0,12}[)\]]?", u) for u in units)
+            and any(unit_in(unit) for unit in units if len(unit.strip("()[]")) <= 3)
+            and units != header
+        ):
+            for i, unit in enumerate(units[: len(header)]):
+                if unit_in(unit) and not unit_in(header[i]):
+                    header[i] += f" ({unit.strip('()[]')})"
+            start += 1
+    fitting = [cells for cells, _ in shapes if is_row(cells)]
+    score = sum(tally[i] for i in numeric) * (3 if len(header) >= max(width, 2) else 1)
+    certain = 2 * len(fitting) >= len(judged) - 1 and len(header) >= width
+    preamble = lines[: at if header else first]
+    return score, Dialect(separator, header, start, preamble, fitting, width, certain)
+
+
+def _header(
+    lines: list[str], separator: str, width: int, numeric: set[int]
+) -> tuple[int, list[str]]:
+    """The nearest line above the rows that names them; a full one before a short or commented."""
+    best: tuple[tuple[bool, bool], int, list[str]] = ((False, False), -1, [])
+    for at, line in enumerate(lines):
+        bare = re.sub(r"^\s*(?:#+|//)(?![\s]*[,;|\t#])\s*", "", line)
+        cells = _spaced_names(bare, width) if separator == SPACES else split(bare, separator)
+        named = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
+        if 2 * len(named) < max(width, 1 + (width > 1) * 2) or _numbers(cells) & numeric:
+            continue
+        if all(len(cell.strip("()[]")) <= 3 and unit_in(cell) for cell in named) and best[2]:
+            continue
+        commented = bare != line
+        if commented and (len(cells) != width or re.match(r"[\w ]+(: |=)", bare)):
+            continue
+        merit = (len(cells) >= width, not commented)
+        if merit >= best[0] and not (best[2] and at == best[1] + 1 and _units_row(cells)):
+            best = (merit, at, [cell.strip("*`") for cell in cells])
+    return best[1:]
+
+
+def _units_row(cells: list[str]) -> bool:
+    return any(re.fullmatch(r"[(\[]?(ms|[uµμn]?s|fps)[)\]]?", cell) for cell in cells) and all(
+        re.fullmatch(r"[(\[].*[)\]]|ms|[uµμn]?s|fps|count|n|#|-|", cell) for cell in cells
+    )
+
+
+def _spaced_names(line: str, width: int) -> list[str]:
+    """The names of a table laid out with spaces, which may hold spaces themselves."""
+    line = re.sub(r"^\s*\w+:\s", "", line).strip()
+    apart = [name.strip('"') for name in re.split(r"\s{2,}|\t", line)]
+    single = [name.strip('"') for name in re.findall(r'"[^"]*"|\S+(?: [(\[]\S+[)\]])?', line)]
+    return apart if len(apart) == width else single

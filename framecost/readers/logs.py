@@ -1,0 +1,167 @@
+"""Text logs: `key=value` and `key: value` among other output, or the lines that patterns match."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from framecost.config.reading import Reading
+from framecost.errors import at
+from framecost.readers import cells, names
+from framecost.readers.clocks import TIME_OF_DAY, time_of_day_ms
+from framecost.readers.table import Kind, Role, Rows, Table, matching, named_columns
+from framecost.readers.tools import TIMES
+
+_UNIT = r"(?: ?(?:ms|[uµμn]s|s|(?i:fps)|[KMG]i?B)\b|[kKM]\b|%)"
+_NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
+_WORD = r"[^\W\d][\w./-]{0,60}"
+_PAIR = re.compile(
+    rf"(?<![\w./-])(?:(?P<spaced>{_WORD}(?: {_WORD}){{0,3}}(?: ?[(\[]\w+[)\]])?)\s{{0,30}}:\s{{0,30}}"
+    rf"(?={_NUMBER}(?![\d:])|{_WORD}\s?[,;|])|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
+    rf"(?P<value>{_NUMBER}(?:{_UNIT}(?! ?[:=]))?|\"[^\"]*\"|{_WORD})"
+)
+_TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf|[Ss]tats) )+")
+_LINES_JUDGED = 1500
+_MOST_KEYS = 200
+
+Found = dict[str, tuple[Rows, pl.Series]]
+"""For each key, the lines on which it stands, and its value on each."""
+
+
+def read(name: str, data: bytes, reading: Reading) -> Table | None:
+    """One row for each line that gives the frame time; None if the text has no such lines."""
+    lines = pl.read_lines(data).to_series()
+    if b"\x1b" in data:
+        lines = lines.str.replace_all(r"\x1b\[[0-9;]*[A-Za-z]", "")
+    found = _by_patterns(name, lines, reading) if reading.patterns else _by_keys(lines)
+    anchor = _anchor(found, reading)
+    if anchor is None:
+        return None
+    rows = found[anchor][0]
+    table = Table(name, "log", {}, rows + 1)
+    stamps = None
+    if re.search(TIME_OF_DAY, lines[int(rows[0])][:60]):
+        stamps = lines.str.head(60)
+        table.columns["log time"] = stamps.gather(rows)
+        table.roles["log time"] = Role(Kind.CLOCK)
+    beside = {key for key, (on, _) in found.items() if 2 * np.isin(on, rows).sum() > len(on)}
+    counted_beside = any(names.countable(key) for key in beside)
+    asked = set(found) if reading.patterns else named_columns(reading, found)
+    for key, (on, values) in found.items():
+        regular = abs(len(on) - len(rows)) <= 1 + len(rows) // 20 and len(on) > 1
+        state = not counted_beside and len(on) > 1 and names.ENTITY.search(names.words(key))
+        if key in beside:
+            place = np.searchsorted(on, rows).clip(max=len(on) - 1)
+            place = np.where(on[place] == rows, place, -1)
+        elif regular or state or key in asked:
+            place = _aligned(rows, on, stamps, regular=regular)
+        else:
+            continue
+        table.columns[key] = values.gather(place.clip(0)).set(pl.Series(place < 0), None)
+    cut = (
+        not data.endswith(b"\n") and rows[-1] == len(lines) - 1 and _is_cut(lines.gather(rows[-2:]))
+    )
+    table = table.keep(
+        table.lines != len(lines) if cut else np.ones(len(table), bool), "cut last line"
+    )
+    cells.convert(table, reading.decimal)
+    return table
+
+
+def _is_cut(last_two: pl.Series) -> bool:
+    """Whether a last line with no end stops before the line above it would."""
+    above, last = (re.sub(r"\d+(?![\d]*$)", "0", line) for line in (last_two[0], last_two[-1]))
+    shape, own = (re.sub(r"\d", "0", line) for line in (above, last))
+    return own != shape and shape.startswith(own)
+
+
+def _by_patterns(name: str, lines: pl.Series, reading: Reading) -> Found:
+    columns: dict[str, pl.Series] = {}
+    for pattern in reading.patterns:
+        try:
+            groups = lines.str.extract_groups(pattern).struct.unnest()
+        except pl.exceptions.PolarsError as error:
+            cause = "cannot be used: look-around and back-references are not supported."
+            raise at(name, f"the pattern '{pattern}' {cause}") from error
+        for key in re.compile(pattern).groupindex:
+            columns[key] = columns[key].fill_null(groups[key]) if key in columns else groups[key]
+    for key, column in columns.items():
+        if not column.count():
+            raise at(name, f"no line matches the pattern for '{key}'. Check it against the log.")
+    return _present(columns)
+
+
+def _present(columns: dict[str, pl.Series]) -> Found:
+    return {
+        key: (np.flatnonzero(column.is_not_null().to_numpy()), column.drop_nulls())
+        for key, column in columns.items()
+        if column.count()
+    }
+
+
+def _by_keys(lines: pl.Series) -> Found:
+    """Learn the keys from some lines, then take each from all of them."""
+    likely = lines.filter(lines.str.contains(r"[^\W\d][)\]]?\s*[:=]\s*[-+]?[0-9]"))
+    likely = likely.filter(~likely.str.contains(r"^\s*(#|//)"))
+    step = len(likely) // _LINES_JUDGED | 1
+    shapes = Counter(likely.gather_every(step).str.head(2000).str.replace_all(r"\b[0-9]+", "0"))
+    seen: Counter[str] = Counter()
+    worded = set()
+    for line, times in shapes.items():
+        for pair in _PAIR.finditer(line):
+            key = _TAG.sub("", pair["key"] or pair["spaced"])
+            seen[key] += times
+            if not pair["value"].lstrip("+-")[0].isdigit():
+                worded.add(key)
+    keys = [key for key, _ in seen.most_common(_MOST_KEYS)]
+    lines = lines.set(lines.str.contains(r"^\s*(#|//)"), None)
+    # "Boid Count: 5" must not pass for "Count: 5".
+    longer = [key for key in keys if any(key.endswith(f" {other}") for other in keys)]
+    for key in sorted(longer, key=len, reverse=True):
+        lines = lines.str.replace_all(key, key.replace(" ", "_"), literal=True)
+    columns = {}
+    for key in sorted(keys, key=list(seen).index):
+        written = pl.escape_regex(key.replace(" ", "_") if key in longer else key)
+        value = rf'"[^"]*"|{_WORD}|{_NUMBER}' if key in worded else rf"{_NUMBER}{_UNIT}?"
+        # The last group keeps the "ms" of "actors: 5 ms: 16" from passing for a unit.
+        pattern = rf"(?:^|[^\w./-]){written}\s*[:=]\s*({value})(?:$|[^:=\w]|:[^ 0-9])"
+        columns[key] = pl.first().str.extract(pattern).str.strip_chars('"')
+    return _present(lines.to_frame().select(**columns).to_dict()) if columns else {}
+
+
+def _anchor(found: Found, reading: Reading) -> str | None:
+    """The key whose lines are the rows: the frame time, or else a count in a log of counts."""
+    if reading.time and (asked := matching(reading.time[0], found, globs=False)):
+        return asked[0]
+    merits = {}
+    for key, (on, values) in found.items():
+        if cells.NUMBER.fullmatch(values[0][:60]):
+            role = names.role_by_name(key, names.unit_in(values[0]))
+            timed = role.kind in TIMES or (role.kind is Kind.FRAME_NUMBER and "." in values[0])
+            merits[key] = (len(on), timed, role.kind is Kind.FRAME_TIME, -role.rank)
+    most = max((merit[0] for merit in merits.values()), default=0)
+    return max(
+        merits,
+        key=lambda key: (
+            merits[key][1] and 20 * merits[key][0] > most,
+            2 * merits[key][0] > most,
+            *merits[key][2:],
+            merits[key][0],
+        ),
+        default=None,
+    )
+
+
+def _aligned(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -> Rows:
+    """For each row, which of a key's own lines belongs to it; -1 for none."""
+    before = np.searchsorted(on, rows, "right") - 1
+    if not regular:
+        return before
+    after = np.where(before + 1 < len(on), before + 1, -1)
+    if stamps is not None:
+        ours, theirs = time_of_day_ms(stamps.gather(rows)), time_of_day_ms(stamps.gather(on))
+        back, ahead = np.median(ours - theirs[before]), np.median(theirs[after] - ours)
+        if max(back, ahead) > 3 * abs(min(back, ahead)):
+            return before if back < ahead else after
+    return before if on[0] <= rows[0] else after

@@ -1,0 +1,180 @@
+"""What a column's name says of it. The values have their say in `roles`."""
+
+import re
+from functools import lru_cache
+
+from framecost.readers.table import Kind, Role, ignored
+
+
+def _any(words: str) -> re.Pattern[str]:
+    """Matches one of these whole words in a name; `_` stands for a space."""
+    return re.compile(rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b")
+
+
+_UNITS = {
+    "fps": _any("fps hz frame_?rate frames_(per_)?s(ec|econd)? bilder_pro_sekunde"),
+    "ms": _any("ms msecs? milli_?sec(ond)?s? millis"),
+    "us": _any("[uµμ]s [uµμ]secs? micro_?sec(ond)?s? micros"),
+    "ns": _any("ns nsecs? nano_?sec(ond)?s? nanos"),
+    "s": _any("s secs? seconds? sekunden"),
+}
+_TIME = _any("\\w*time times dt delta duration \\w*zeit dauer temps durée tiempo время mspf")
+_FILLER = _any("avg average mean median in per the of last smoothed unscaled raw real wall total")
+_FRAME = _any("frames? frame_?times? delta_?(time)? dt ft mspf between_presents")
+_THREAD = _any("cpu gpu game main render(ing)? rhi draw thread busy (cpu|gpu)time")
+_STATISTIC = _any(
+    "min(imum)? max(imum)? p_?\\d+ percentile \\d+_th low(est)? high(est)? worst best peak std "
+    "stddev stdev sd dev(iation)? var(iance)? err(or)? sem ci jitter"
+)
+_NO_MEASURE = _any("target budget limit cap refresh fixed latency ping rtt lag scale")
+_CLOCK = _any(
+    "time_?stamp stamp ts date(_?time)? clock(?!_(mhz|speed)) epoch unix utc uptime since "
+    "time_from start(ed)? end cumulative qpc ticks_[mu]sec"
+)
+_BARE_CLOCK = _any("t time elapsed zeit temps game sim world session play run")
+_FRAME_NUMBER = re.compile(
+    r"(frame|tick|step)( ?(no|nr|num|number|id|idx|index|counter|count))?|(total|engine) frames?"
+)
+_ID = _any(
+    "id idx index pid tid uid guid uuid hash seed run visit trial rep repeat repetition "
+    "iter(ation)?s? attempt take sample row line unnamed version revision commit changelist cl "
+    "offset minute hour day year"
+)
+_NOT_COUNTS = {
+    "memory": _any(
+        "mem(ory)? v?ram rss heap [kmg]i?b bytes? alloc(s|ated|ations)? gc garbage swap speicher"
+    ),
+    "a percentage or a rate": _any(
+        "percent(age)? pct % util(ization|isation)? usage load ratio rate per speedup [km]bps"
+    ),
+    "a sensor": _any(
+        "temp(erature)? °_?c celsius power watts? volt(age|s)? [mg]_?hz freq(uency)? battery fan"
+    ),
+    "a position": _any("pos(ition)? cam(era)?_?[xyz] player_[xyz] yaw pitch roll rotation"),
+    "a state of play": _any("score health hp ammo lives gold xp"),
+    "a count of frames": _any("hitch(es)? stutters? dropped stale janks? tears? spikes"),
+}
+_WEIGHT = re.compile(
+    r"weights?|w|(n |num |number of |total )?(samples|frames|observations|obs|runs)"
+    r"|(sample|frame) (count|size)|frames (measured|sampled|counted)|n(samples|frames)"
+)
+_LOADS = (
+    _any("draw_?calls? draws dcs?"),
+    _any("batches set_?pass"),
+    _any("primitives prims triangles tris polygons polys vertices verts"),
+)
+_SCALER = _any(
+    "dyn(amic)?_?res(olution)? (res(olution)?|render)_?scale screen_?percentage drs upscale"
+)
+_COUNT = _any("count cnt n num nb number amount qty quantity anzahl nombre population")
+ENTITY = _any(
+    "entit(y|ies) objects? objs? actors? agents? npcs? enem(y|ies) units boids? particles? "
+    "bodies models meshes instances sprites lights emitters mobs bots players characters "
+    "projectiles bullets cubes zombies vehicles nodes"
+)
+VARIANT = _any(
+    "method(e)? algo(rithm)? approach technique impl(ementation)? variant strategy solver api "
+    "backend renderer pipeline platform device machine gpu cpu os process app(lication)? "
+    "config(uration)? build branch engine quality preset resolution benchmark"
+)
+SETTING = _any(
+    "threads workers cores size width height scale radius distance mode level lod msaa vsync "
+    "setting type wave phase stage state"
+)
+STATE = _any("map level scene phase state stage zone area wave round room section segment")
+EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
+TALLY = _any("hits kills killed deaths destroyed despawned fired shots damage errors cum(ulative)?")
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> str:
+    """A name as lower-case words: `GPUTime_ms` is `gpu time ms`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200])
+    spaced = spaced.replace("%", " percent ").replace("°", " celsius ").replace("#", " number ")
+    return " ".join(
+        re.findall(r"[^\W\d_]+|\d+", re.sub(r"'s\b|(?<=\w{3}s)\(s\)", "", spaced))
+    ).lower()
+
+
+def unit_in(name: str) -> str | None:
+    """The unit of time that a name or a cell's suffix states."""
+    return next((unit for unit, found in _UNITS.items() if found.search(words(name))), None)
+
+
+def countable(name: str) -> bool:
+    """Whether a name is plainly that of a number of things."""
+    text = words(name)
+    return bool(_COUNT.search(text) or ENTITY.search(text) or re.search(r"\w\w[^su\W]s$", text))
+
+
+def may_be_clock(name: str) -> bool:
+    """Whether a time's name would suit a running clock as well as a duration."""
+    return not _without(words(name), *_UNITS.values(), _FILLER, _BARE_CLOCK)
+
+
+def may_be_weight(name: str) -> bool:
+    """Whether a name would suit the number of samples behind each row."""
+    return bool(_WEIGHT.fullmatch(words(name)))
+
+
+def names_a_frame(name: str) -> bool:
+    """Whether a time's name says that it is that of a whole frame."""
+    return bool(_FRAME.search(words(name)))
+
+
+def _without(text: str, *patterns: re.Pattern[str]) -> str:
+    for pattern in patterns:
+        text = pattern.sub("", text)
+    return text.strip()
+
+
+@lru_cache(maxsize=4096)
+def role_by_name(name: str, unit: str | None = None) -> Role:
+    """The role of a column of numbers; `unit` is one that stood in its cells."""
+    text = words(name)
+    unit = unit or unit_in(name)
+    if (
+        unit == "s"
+        and re.search(r"\w ?/ ?s|per.?s|[a-z]\(s\)", name.lower())
+        and (not _TIME.search(text) and not _FRAME.search(text) and not may_be_clock(name))
+    ):
+        return ignored("a rate") if "(s)" not in name else Role(Kind.COUNT)
+    if _SCALER.search(text):
+        return Role(Kind.SCALER)
+    if _CLOCK.search(text) or text == "second":
+        return Role(Kind.CLOCK, unit)
+    if _FRAME_NUMBER.fullmatch(text) and not unit:
+        return Role(Kind.FRAME_NUMBER)
+    if may_be_weight(name):
+        return Role(Kind.WEIGHT)
+    reason = next((why for why, found in _NOT_COUNTS.items() if found.search(text)), None)
+    timed = _TIME.search(text) or text in ("t", "elapsed") or not _without(text, _THREAD)
+    if unit or (text and timed and not reason):
+        return _time_role(text, unit)
+    if reason:
+        return ignored(reason)
+    for rank, load in enumerate(_LOADS):
+        if load.search(text):
+            return Role(Kind.LOAD, rank=rank)
+    if text in ("", "i", "no", "nr") or name == "#" or (_ID.search(text) and not countable(name)):
+        return ignored("an index or id")
+    if not _without(text, _STATISTIC, _FILLER) and text != "total":
+        return ignored("a statistic")
+    return Role(Kind.COUNT)
+
+
+def _time_role(text: str, unit: str | None) -> Role:
+    if _NO_MEASURE.search(text):
+        return ignored("a target or a latency, not a measured time")
+    if _STATISTIC.search(text) or "percent" in text:
+        return ignored("a statistic of the time")
+    if re.search(r"\bper (?!frame|sec)", text):
+        return ignored("a time per item")
+    median = "median" in text
+    rest = _without(text, *_UNITS.values(), _FILLER, _FRAME, _TIME)
+    if rest in ("", "t", "elapsed"):
+        rank = 4 if unit == "fps" else 0 if _FRAME.search(text) else 2 if unit else 6
+        return Role(Kind.FRAME_TIME, unit, rank=rank + median)
+    if unit == "fps":
+        return Role(Kind.FRAME_TIME, unit, rank=8)
+    return Role(Kind.PART if _without(rest, _THREAD) else Kind.THREAD, unit)

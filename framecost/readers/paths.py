@@ -1,0 +1,89 @@
+"""Counts and labels that stand in the names of files and folders."""
+
+import os
+import re
+from pathlib import PurePath
+
+from framecost.errors import FramecostError, at
+from framecost.readers.names import ENTITY, countable, words
+
+_NUMBER = r"\d+(?:[.,]\d{3})*(?:\.\d+)?(?:[kKM](?![a-zA-Z]))?"
+_DATE = re.compile(
+    r"(?<!\d)20\d\d([-_.]?)[01]\d\1[0-3]\d(?:[-_T ]{1,3}\d\d?[-_.:]?\d\d(?:[-_.:]?\d\d)?)?(?!\d)"
+    r"|(?<!\d)\d{9,}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
+)
+RUN = re.compile(
+    r"(run|play|build|seed|take|trial|rep|repeat|try|attempt|session|day|night|nightly|week|date"
+    r"|time|v|ver|version|rev|r|cl|pr|commit|job|id|pid|part|pass|case|copy|round|iter|iteration"
+    r"|level|map|scene|wave|stage|lod|ue|dx|ps|rtx|gtx|thread|threads|cores|_)"
+)
+_SETTING = re.compile(r"p|x|fps|hz|ms|s|sec|min|bit|gb|mb|threads|cores|workers|percent")
+_NO_NOUN = re.compile(r"csv|tsv|txt|log|json|jsonl|gz|xlsx|parquet|fps|test|capture|profile|data|")
+
+
+def number(text: str) -> float | None:
+    """A count as it is written in a name: `500`, `10k`, `1.5M`, `10,000`."""
+    if not re.fullmatch(_NUMBER, text):
+        return None
+    scale = {"k": 1e3, "K": 1e3, "M": 1e6}.get(text[-1], 1)
+    grouped = re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", text)
+    digits = re.sub("[.,]" if grouped else "[,kKM]", "", text)
+    return float(digits) * scale if digits.count(".") <= 1 and len(digits) < 30 else None
+
+
+def by_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
+    """Each path's fields, such as `{'boids': '500'}`. `paths` gives each name's full path."""
+    pieces = re.split(r"\{([^{}]+)\}", pattern.replace("\\", "/"))
+    fields = pieces[1::2]
+    if not fields or len(set(fields)) < len(fields) or len(fields) > 8:
+        raise FramecostError(
+            f"--from-path '{pattern}' should name each count once, in braces: '{{boids}}_boids'."
+        )
+    literals = [re.escape(piece).replace(r"\*", "[^/]*?") for piece in pieces[::2]]
+    posix = {name: PurePath(path).as_posix() for name, path in paths.items()}
+    # A field is a number if it can be in every path; the fewer that are words, the better.
+    for worded in sorted(range(2 ** len(fields)), key=int.bit_count):
+        expression = literals[0]
+        for place, literal in enumerate(literals[1:]):
+            word = r"(?<![^\W_])([^\W_]+)" if not (place or literals[0]) else r"([^\W_]+)"
+            if literal and (place or literals[0]):
+                word = "([^/]+?)"
+            expression += (word if worded >> place & 1 else rf"(?<!\d)({_NUMBER})(?!\d)") + literal
+        found = {
+            name: list(re.finditer(expression, path, re.IGNORECASE)) for name, path in posix.items()
+        }
+        if all(found.values()):
+            return [dict(zip(fields, hits[-1].groups(), strict=True)) for hits in found.values()]
+        if not worded:
+            unmatched = [name for name, hits in found.items() if not hits]
+            if len(unmatched) < len(found):
+                break
+    remedy = "Mend the pattern, or leave this file out."
+    raise at(unmatched[0], f"does not match --from-path '{pattern}'. {remedy}")
+
+
+def by_itself(paths: list[str]) -> tuple[str, list[float]] | None:
+    """The name and values of the count, where just one number in the paths can be meant."""
+    posix = [PurePath(path).as_posix() for path in paths]
+    shared = os.path.commonprefix(posix).rfind("/") + 1
+    split = [re.split(f"({_NUMBER})", _DATE.sub("", path[shared:])) for path in posix]
+    if len(paths) < 2 or len({tuple(pieces[::2]) for pieces in split}) > 1:
+        return None
+    found = []
+    for place in range(1, len(split[0]), 2):
+        values = [number(pieces[place]) or 0.0 for pieces in split]
+        if len(set(values)) == 1:
+            continue
+        before = (words(split[0][place - 1].rpartition("/")[2]).split() or [""])[-1]
+        after = (words(split[0][place + 1].partition("/")[0]).split() or [""])[0]
+        if (_SETTING.fullmatch(after) and split[0][place + 1][0].isalpha()) or before == "x":
+            return None
+        nouns = [word for word in (after, before) if not _NO_NOUN.fullmatch(word)]
+        nouns = [word for word in nouns if not RUN.fullmatch(word)]
+        plain = [word for word in nouns if countable(word)]
+        if RUN.fullmatch(before) and not ENTITY.search(after):
+            continue
+        spread = max(values) - min(values)
+        if plain or (spread >= 3 * len(set(values)) and spread >= max(values) / 3):
+            found.append(([*plain, *nouns, "count"][0], values))
+    return found[0] if len(found) == 1 else None

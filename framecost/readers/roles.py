@@ -1,0 +1,285 @@
+"""Decides what each column is: by the user's word, else the format's, else its name and values."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from framecost.config.reading import Reading
+from framecost.errors import at, listed, nearest
+from framecost.findings import figure
+from framecost.readers import names
+from framecost.readers.capture import Floats
+from framecost.readers.table import (
+    MS_IN,
+    Kind,
+    Role,
+    Table,
+    constant,
+    ignored,
+    matching,
+    of_kind,
+    to_ms,
+)
+from framecost.readers.tools import TIMES
+
+SUMMARY_ROWS = 30
+"""A table of more rows than this is taken to be a log."""
+_SAMPLE = 20_000
+
+
+def guess(table: Table, reading: Reading) -> dict[str, Role]:
+    """Every column's role, before the frame time is chosen."""
+    roles = dict(table.roles)
+    for name, column in table.columns.items():
+        if name in roles:
+            continue
+        if isinstance(column, pl.Series):
+            roles[name] = _text_role(name, column)
+        else:
+            roles[name] = _number_role(table, name, column)
+    free = [name for name in table.columns if name not in table.roles]
+    _find_clocks(table, roles, free)
+    timed = {name for time in reading.time for name in matching(time, roles, globs=False)}
+    _weed_counts(table, roles, [name for name in free if name not in timed], bool(timed))
+    return roles
+
+
+def rising(values: Floats) -> bool:
+    """Whether values climb, never falling but for the rare restart."""
+    steps = np.diff(values[:_SAMPLE])
+    return bool(np.count_nonzero(steps > 0) > 20 * np.count_nonzero(steps < 0))
+
+
+def _whole(values: Floats) -> bool:
+    some = values[:: len(values) // _SAMPLE + 1]
+    return not (np.abs(some - np.round(some)) > 0).any()
+
+
+def _text_role(name: str, column: pl.Series) -> Role:
+    text, by_name = names.words(name), names.role_by_name(name)
+    example = column.drop_nulls().head(1).to_list() or [""]
+    if re.match(r"\[?(\d{1,4}[-./]\d\d?[-./]\d{1,4}[T -])?\d\d?[:.]\d\d[:.]\d\d", example[0]):
+        return Role(Kind.CLOCK)
+    if names.EVENT.search(text):
+        return Role(Kind.EVENT)
+    if names.VARIANT.search(text) or names.STATE.search(text):
+        return Role(Kind.LABEL)
+    if by_name.kind in (Kind.CLOCK, Kind.IGNORED, Kind.FRAME_NUMBER) and not name.startswith("#"):
+        return Role(Kind.NOTE)
+    if names.countable(name) or by_name.kind is Kind.FRAME_TIME:
+        if column.str.contains(r"^\d").any():
+            return by_name
+    return Role(Kind.EVENT if 2 * column.count() < len(column) else Kind.LABEL)
+
+
+def _number_role(table: Table, name: str, values: Floats) -> Role:
+    role, text = names.role_by_name(name, table.units.get(name)), names.words(name)
+    if np.isnan(values[:1]).all() and np.isnan(values).all() and name not in table.faults:
+        return ignored("empty")
+    if role.kind in (Kind.FRAME_NUMBER, Kind.WEIGHT):
+        counting = rising(values) and _whole(values)
+        if names.may_be_weight(name) and not (counting and "frame" in text):
+            return Role(Kind.WEIGHT)
+        if text == "frame" and not counting and not _whole(values):
+            return Role(Kind.FRAME_TIME)
+        return Role(Kind.FRAME_NUMBER)
+    if role.kind is not Kind.COUNT:
+        return role
+    if names.TALLY.search(text) and rising(values):
+        return ignored("a running total")
+    if not names.countable(name) or text == "threads" or text.endswith(("workers", "cores")):
+        if names.VARIANT.search(text) or names.SETTING.search(text):
+            return Role(Kind.LABEL)
+        steps = np.diff(values[:_SAMPLE])
+        if len(steps) > 3 and rising(values):
+            if values[0] > 1e9:
+                return Role(Kind.CLOCK)
+            if name == "1" and (steps == 1).all() and values[0] in (0, 1):
+                return Role(Kind.FRAME_NUMBER)
+    return role
+
+
+def _find_clocks(table: Table, roles: dict[str, Role], free: list[str]) -> None:
+    """A column called `time` or `seconds` that only ever climbs is the clock."""
+    numbered = bool(of_kind(roles, Kind.FRAME_NUMBER))
+    for name in free:
+        role = roles[name]
+        if role.kind not in TIMES or role.unit == "fps" or names.names_a_frame(name):
+            continue
+        values = table.columns[name]
+        if isinstance(values, pl.Series) or not rising(values):
+            continue
+        others = len(of_kind(roles, *TIMES)) > 1
+        long = len(table) > SUMMARY_ROWS
+        if names.may_be_clock(name) and (
+            (long and numbered) or (others and (long or numbered or role.unit in (None, "s")))
+        ):
+            roles[name] = Role(Kind.CLOCK, role.unit)
+        elif long and others and "total" in names.words(name):
+            roles[name] = ignored("a running total")
+
+
+def _weed_counts(table: Table, roles: dict[str, Role], free: list[str], timed: bool) -> None:
+    """Take out what cannot be counts; then, if none is left, take what else could be one."""
+    counts = [name for name in free if roles[name].kind is Kind.COUNT]
+    plain = [name for name in counts if names.countable(name)]
+    logged = bool(of_kind(roles, Kind.FRAME_NUMBER, Kind.CLOCK))
+    for name in counts:
+        values = table.columns[name]
+        if isinstance(values, pl.Series):
+            continue
+        if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
+            roles[name] = ignored("empty in most rows")
+            table.note(
+                "sparse", f"{name} is empty in most rows, so it is not used as a count.", name
+            )
+        elif name in plain or (timed and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
+            continue
+        elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
+            roles[name] = ignored("a position")
+        elif not _whole(values) or np.fmin.reduce(values) < 0:
+            roles[name] = ignored("fractional or negative, so no count")
+        elif plain and not logged and set(np.unique(values[:_SAMPLE])) == {0, 1}:
+            roles[name] = Role(Kind.LABEL)
+    if not any(not constant(table.columns[name]) for name in of_kind(roles, Kind.COUNT)):
+        spare = [
+            name
+            for kind in (Kind.LOAD, Kind.LABEL, Kind.WEIGHT)
+            for name in free
+            if roles[name].kind is kind and not isinstance(table.columns[name], pl.Series)
+            if not constant(table.columns[name]) and (kind is Kind.LOAD or _is_size(name))
+        ]
+        if not of_kind(roles, Kind.COUNT):
+            first = [name for name in spare if roles[name].kind is roles[spare[0]].kind]
+            roles |= dict.fromkeys(first, Role(Kind.COUNT))
+
+
+def _is_size(name: str) -> bool:
+    return names.words(name).endswith(("size", "samples"))
+
+
+def choose_times(table: Table, roles: dict[str, Role], reading: Reading) -> list[str]:
+    """The whole-frame and thread times, the frame's first, with their units set in `roles`."""
+    if reading.time:
+        times = list(dict.fromkeys(table.find(time, "--time") for time in reading.time))
+    else:
+        frame = _frame_time(table, roles)
+        times = [frame, *(name for name in of_kind(roles, Kind.THREAD) if name != frame)]
+        if roles[frame].unit:
+            times = [name for name in times if roles[name].unit]
+    for name in of_kind(roles, Kind.FRAME_TIME, Kind.THREAD):
+        if name not in times:
+            known = roles[name].unit or reading.time
+            why = f"{times[0]} is the time" if known else "its unit is not stated; see --time"
+            roles[name] = replace(roles[name], kind=Kind.IGNORED, reason=why)
+    for name in times:
+        stated = table.units.get(name) or roles[name].unit or names.unit_in(name)
+        unit = stated or reading.unit
+        if name == times[0] and reading.unit and name not in table.units:
+            unit = reading.unit
+            if stated and stated != unit:
+                table.note("unit", f"{name} is read in {unit}, as --unit says, not in {stated}.")
+        if name != times[0]:
+            unit = unit or roles[times[0]].unit
+        roles[name] = Role(Kind.THREAD, unit or _unit_by_size(table, roles, name, reading))
+    return times
+
+
+def _frame_time(table: Table, roles: dict[str, Role]) -> str:
+    for kind in TIMES:
+        found = [name for name in of_kind(roles, kind) if name in table.columns]
+        best = [name for name in found if roles[name].rank == roles[found[0]].rank]
+        if len(best) == 1:
+            return best[0]
+        if best and kind is Kind.THREAD:
+            slowest = max(best, key=lambda name: _typical_ms(table, name, roles[name].unit))
+            message = f"There is no frame time, so the slowest thread, {slowest}, stands for it."
+            table.note("no-frame-time", f"{message} Choose another with --time.", slowest)
+            return slowest
+        if best:
+            cause = f"has {len(best)} columns that could be the frame time: {listed(best)}."
+            raise at(table.name, f'{cause} Choose one, as in --time "{best[0]}".')
+    numbers = [name for name, column in table.columns.items() if not isinstance(column, pl.Series)]
+    if numbers[-2:] == ["1", "2"] and _unit_in_file_name(table):
+        return "2"
+    cause = f"has no column that is named as a frame time; it has {listed(table.columns)}."
+    if clocks := of_kind(roles, Kind.CLOCK):
+        cause += f" {clocks[0]} is a running clock."
+    raise at(table.name, f"{cause} Name it with --time, and its unit with --unit unless it is ms.")
+
+
+def _typical(values: Floats) -> float:
+    some = values[:: len(values) // _SAMPLE + 1]
+    some = some[some > 0]
+    return float(np.median(some)) if len(some) else 0.0
+
+
+def _typical_ms(table: Table, name: str, unit: str | None) -> float:
+    return _typical(to_ms(table.numbers(name), unit or "ms"))
+
+
+def _unit_in_file_name(table: Table) -> str | None:
+    """`crowd-FPS-560.txt` says what its columns cannot; `crowd_60fps.txt` does not."""
+    return "fps" if re.search(r"(?<!\d )\bfps\b", names.words(PurePath(table.name).name)) else None
+
+
+def _unit_by_size(table: Table, roles: dict[str, Role], name: str, reading: Reading) -> str:
+    """The unit of a time that states none: ms, unless something says otherwise."""
+    typical = _typical(table.numbers(name))
+    if name.isdigit() and _unit_in_file_name(table):
+        table.note("unit", f"Column {name} is read as FPS, as the file's name says; see --unit.")
+        return "fps"
+    framed = names.names_a_frame(name)
+    if not typical or 0.25 <= typical <= 2000 or (reading.time and not framed):
+        return "ms"
+    rates = [other for other in table.columns if roles[other].unit == "fps"]
+    expected = _typical_ms(table, rates[0], "fps") if rates else 0.0
+    for unit, ms in MS_IN.items():
+        if expected / 3 < typical * ms < expected * 3:
+            return unit
+    if 0.001 < typical < 0.25 and re.search(r"\b(delta|dt\b)", names.words(name)):
+        table.note(
+            "unit", f"{name} is about {figure(typical)}, so it is read as seconds; see --unit."
+        )
+        return "s"
+    likely = "s" if typical < 1 else "us" if typical < 1e6 else "ns"
+    cause = f"'{name}' states no unit, and is about {figure(typical)}, which is odd for ms."
+    raise at(table.name, f"{cause} Say which it is, as in --unit {likely} or --unit ms.")
+
+
+def named_counts(
+    table: Table, reading: Reading, times: list[str], *, sole: bool
+) -> dict[str, list[str]]:
+    """The counts that the user named, each with the columns whose sum it is."""
+    numeric = [
+        n for n in table.columns if n not in times and not isinstance(table.columns[n], pl.Series)
+    ]
+
+    def columns(pattern: str, option: str) -> list[str]:
+        found = matching(pattern, table.columns, globs=False) or matching(pattern, numeric)
+        if set(found) & set(times):
+            raise at(table.name, f"'{found[0]}' is the time, so it cannot be a count ({option}).")
+        if found:
+            return found
+        choices = nearest(pattern, numeric)
+        if sole or not pattern.casefold().startswith(("actorcount/", "ticks/", "framecost/")):
+            raise at(table.name, f"has no column '{pattern}' ({option}). {choices}")
+        # Unreal writes no column for a kind that never appeared.
+        table.note("absent", f"{table.name} has no {pattern}, so it counts as 0 there.", pattern)
+        return []
+
+    kinds = {
+        kind: list(dict.fromkeys(name for p in patterns for name in columns(p, "kinds")))
+        for kind, patterns in reading.kinds.items()
+    }
+    summed = {name for group in kinds.values() for name in group}
+    for pattern in reading.count:
+        if not matching(pattern, reading.kinds, globs=False):
+            found = columns(pattern, "--count")
+            kinds |= {name: [name] for name in found if name not in summed}
+            if not found and "*" not in pattern:
+                kinds[pattern] = []
+    return kinds
