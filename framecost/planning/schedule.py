@@ -12,8 +12,9 @@ import numpy as np
 from framecost.config.scheduling import Scheduling
 from framecost.errors import FramecostError
 from framecost.findings import figure
-from framecost.planning.shuffling import Floats, independent_order
+from framecost.planning.shuffling import independent_order
 from framecost.recorders.python import OWN_COLUMNS
+from framecost.regression import Floats
 
 MAX_KINDS = 30
 MAX_COUNT = 1_000_000_000

@@ -1,9 +1,8 @@
 """Orders the levels of each kind so that no kind can stand in for another, or for time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from framecost.regression import Floats
 
 _PASSES = 5
 _SWAPS_PER_PASS = 16

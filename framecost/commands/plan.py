@@ -1,0 +1,59 @@
+"""`framecost plan`."""
+
+from os.path import isdir
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from framecost.commands import options
+from framecost.commands.output import print_json
+
+
+def run(
+    context: typer.Context,
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[MODEL] [NAME=LOW..HIGH]...",
+            help="Ranges to sweep, or a model to improve. NAME=COUNT holds a kind still.",
+        ),
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="S", help="How long to record; 120 by default.")
+    ] = None,
+    frame_ms: Annotated[
+        float | None,
+        typer.Option(metavar="MS", help="About how long a frame takes; 16.7, or the model's."),
+    ] = None,
+    settle: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Frames to let pass after each change; 10 by default."),
+    ] = None,
+    mixes: Annotated[
+        int | None, typer.Option(metavar="N", help="With a model, the most mixes to visit.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Gives another shuffle.")] = None,
+    output: options.Output = None,
+    json: options.Json = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Say which counts to record next; -o writes the schedule that the recorders follow."""
+    from framecost.api.experiments import SCHEDULE_FILE, plan
+
+    settings = options.settings_of(context, "arguments")
+    ranges = list(arguments or [])
+    model = ranges.pop(0) if ranges and _is_model(ranges[0]) else None
+    schedule = plan(model, options.pairs(ranges), settings)
+    if settings.running.json:
+        print_json(schedule)
+    else:
+        from framecost.reports.schedule import print_schedule
+
+        folder = settings.running.output
+        print_schedule(schedule, None if folder is None else Path(folder, SCHEDULE_FILE))
+
+
+def _is_model(argument: str) -> bool:
+    """A path may hold an equals sign too, as in build=42/model.json."""
+    return "=" not in argument or argument.endswith(".json") or isdir(argument)  # noqa: PTH112

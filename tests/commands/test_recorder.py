@@ -1,0 +1,30 @@
+import json
+import subprocess
+import sys
+
+
+def test_the_written_python_recorder_needs_no_framecost(command, tmp_path):
+    done = command("recorder", "Python", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout) == {"files": ["framecost_recorder.py"]}
+    script = (
+        "from framecost_recorder import Recorder\n"
+        "with Recorder('run.csv', ['a']) as recorder:\n"
+        "    recorder.frame({'a': 1}); recorder.frame({'a': 2})"
+    )
+    subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, check=True)
+    assert (tmp_path / "run.csv").read_text().splitlines()[-1].startswith("0,2,")
+
+
+def test_a_recorder_that_was_edited_is_not_replaced(command, tmp_path):
+    assert [command("recorder", "godot", "-o", tmp_path).returncode for _ in range(2)] == [0, 0]
+    script = tmp_path / "addons" / "framecost" / "recorder.gd"
+    script.write_text("# mine")
+    done = command("recorder", "godot", "-o", tmp_path)
+    assert (done.returncode, script.read_text()) == (2, "# mine")
+    assert "Move it away" in done.stderr
+
+
+def test_an_engine_without_a_recorder_is_sent_to_its_page(command, tmp_path):
+    done = command("recorder", "unreal", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "docs/unreal.md" in done.stderr
