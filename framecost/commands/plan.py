@@ -43,7 +43,9 @@ def run(
 
     settings = options.settings_of(context, "arguments")
     ranges = list(arguments or [])
-    model = ranges.pop(0) if ranges and _is_model(ranges[0]) else None
+    model = next(filter(_is_model, ranges), None)
+    if model is not None:
+        ranges.remove(model)
     schedule = plan(model, options.pairs(ranges), settings)
     if settings.running.json:
         print_json(schedule)
