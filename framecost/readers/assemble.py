@@ -82,9 +82,8 @@ def _add_counts(table: Table, counts: dict[str, float]) -> None:
     if counts:
         # A column that only repeats the path's number is the same count.
         for name, column in list(table.columns.items()):
-            if name.isdigit() and not isinstance(column, pl.Series) and len(column):
-                if constant(column) and column[0] in counts.values():
-                    table.roles[name] = ignored("the same as the count in the path")
+            if name.isdigit() and any(np.all(np.asarray(column) == n) for n in counts.values()):
+                table.roles[name] = ignored("the same as the count in the path")
         if table.engine_counts:
             given = ignored("counts were given for the whole file")
             table.roles |= dict.fromkeys(of_kind(table.roles, Kind.COUNT), given)

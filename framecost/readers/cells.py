@@ -17,6 +17,7 @@ MISSING = (
 LARGEST = 1e100
 """Beyond this a value is a placeholder, and its square would overflow."""
 
+_SAMPLE = 2000
 _GROUPING = "'’ \u00a0\u202f\u2009"
 _SUFFIX = r"\s?(?:[a-zA-Zµμ]{1,12}|%|°C)"
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
@@ -44,7 +45,8 @@ def floats(series: pl.Series) -> Floats:
 def trimmed(cells: pl.Series) -> pl.Series:
     """Text without its padding, and null where it is empty."""
     cells = cells.str.strip_chars()
-    return cells.set(cells == "", None)
+    empty = cells == ""
+    return cells.set(empty, None) if empty.any() else cells
 
 
 class _Digits:
@@ -99,15 +101,21 @@ class _Digits:
 
 def convert(table: Table, decimal: str | None, separator: str = "") -> None:
     """Make numbers of every text column of the table that mostly holds them."""
-    parsed = {}
+    parsed, marks = {}, set()
     for name, column in table.columns.items():
-        if isinstance(column, pl.Series):
-            table.columns[name] = cells = trimmed(column)
-            if (digits := _Digits(cells)).numeric and (
-                digits.valid.any() or not digits.cells.count()
-            ):
-                parsed[name] = digits
-    marks = {digits.mark for digits in parsed.values()} - {None}
+        if not isinstance(column, pl.Series):
+            continue
+        table.columns[name] = cells = trimmed(column)
+        some = _Digits(cells.gather_every(len(cells) // _SAMPLE | 1))
+        if not some.numeric:
+            continue
+        if (values := _plain(cells, some.mark)) is not None:
+            table.columns[name] = values
+            marks.add(some.mark)
+        elif (digits := _Digits(cells) if len(cells) > _SAMPLE else some).numeric:
+            parsed[name] = digits
+            marks.add(digits.mark)
+    marks.discard(None)
     marks = marks or {digits.likely_mark(name) for name, digits in parsed.items()} - {None}
     if not marks and (separator == "," or not _any_comma(parsed)):
         marks = {"."}
@@ -129,6 +137,15 @@ def convert(table: Table, decimal: str | None, separator: str = "") -> None:
         if bad.any():
             causes = [cause.format(shown(cell)) for cell in digits.cells.filter(bad).head(1000)]
             table.faults[name] = (table.lines[bad.to_numpy()], causes)
+
+
+def _plain(cells: pl.Series, mark: str | None) -> Floats | None:
+    """The quick way, for bare numbers that are whole or whose decimal mark is known."""
+    if mark != "." and cells.str.contains(".", literal=True).any():
+        return None
+    text = cells.str.replace(",", ".", literal=True) if mark == "," else cells
+    values = text.cast(pl.Float64, strict=False)
+    return floats(values) if values.null_count() == cells.null_count() else None
 
 
 def _any_comma(parsed: dict[str, _Digits]) -> bool:

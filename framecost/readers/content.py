@@ -10,7 +10,7 @@ MAX_JSON_BYTES = 1_000_000_000
 MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 20_000
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
 
 
 def file_bytes(name: str, path: str) -> bytes:

@@ -61,7 +61,8 @@ def distinct(names: list[str]) -> list[str]:
     found = []
     for place, name in enumerate(names, 1):
         base = name = (
-            " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]", " ", name).split()) or f"#{place}"
+            " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]", " ", name).split())
+            or f"unnamed {place}"
         )
         while name in seen:
             seen[base] += 1

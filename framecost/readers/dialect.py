@@ -79,7 +79,7 @@ def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, 
     """The table that this separator gives, with a score for how well it explains the lines."""
     shapes = [(cells, _numbers(cells)) for cells in (split(line, separator) for line in judged)]
     shapes = [(cells, numbers) for cells, numbers in shapes if numbers]
-    if not shapes:
+    if not shapes or (separator == SPACES and not _spaced(judged)):
         return None
     widths = Counter(len(cells) for cells, _ in shapes)
     width = max(widths, key=lambda cells: (widths[cells], cells))
@@ -99,7 +99,8 @@ def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, 
     if len(header) < width:
         # What looked like a row may be a line of settings above the real header.
         later = _header(lines[: first + 8], separator, width, numeric)
-        if len(later[1]) >= width and later[0] > first and not lines[later[0]].startswith(COMMENT):
+        below = lines[later[0] + 1 : later[0] + 4]
+        if len(later[1]) >= width and any(is_row(split(line, separator)) for line in below):
             at, header = later
     start = at + 1 if header else first
     if header and start < len(lines):
@@ -119,6 +120,10 @@ def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, 
     certain = 2 * len(fitting) >= len(judged) - 1 and len(header) >= width
     preamble = lines[: at if header else first]
     return score, Dialect(separator, header, start, preamble, fitting, width, certain)
+
+
+def _spaced(lines: list[str]) -> bool:
+    return any(re.search(r'\s"?[-+.]?\d|\d"?\s', line.strip()) for line in lines[-3:])
 
 
 def _header(

@@ -68,7 +68,7 @@ def text_table(name: str, data: bytes, reading: Reading, separator: str | None =
         from framecost.readers import logs
 
         log = logs.read(name, data, reading)
-        if log is not None and (dialect is None or not dialect.header or len(log) > 2):
+        if log is not None and (dialect is None or not dialect.header or len(log) > 1):
             return log
     if dialect is None:
         raise at(

@@ -48,7 +48,7 @@ def _read(name: str, data: bytes, reading: Reading) -> list[Table]:
     start = data[:100_000]
     if b'"traceEvents"' in start or (start.lstrip()[:1] == b"[" and re.search(rb'"ph"\s*:', start)):
         return [traces.chrome(name, data, reading)]
-    if b"NaN" in data or b"nan" in data or b"Infinity" in data or b"inf" in data:
+    if any(word in data for word in (b"NaN", b"nan", b"Infinity", b"inf")):
         data = _NOT_JSON_NUMBER.sub(b"null", data)
     if b'"CaptureData"' in start:
         return [results.capframex(name, data, reading)]
@@ -62,6 +62,8 @@ def _read(name: str, data: bytes, reading: Reading) -> list[Table]:
 
 
 def _lines(name: str, data: bytes, reading: Reading) -> Table:
+    if (flat := _flat_lines(data)) is not None:
+        return from_series(name, "JSON Lines", flat.get_columns(), reading)
     lines = data.split(b"\n")
     decode = msgspec.json.Decoder().decode
     records, places, other, cut = [], [], 0, 0
@@ -81,6 +83,23 @@ def _lines(name: str, data: bytes, reading: Reading) -> Table:
     table = from_records(name, "JSON Lines", records, reading, places)
     table.dropped |= counted(cut_last_line=cut, other_output=other)
     return table
+
+
+def _flat_lines(data: bytes) -> pl.DataFrame | None:
+    """The quick way, for a long file of whole lines that all look like its first."""
+    first = data[: data.find(b"\n") + 1]
+    rows = data.count(b"\n")
+    shallow = b"[" not in data and data.count(b"{") == rows == data.count(b"}")
+    if rows < 1000 or not shallow or data.count(b'":') != rows * first.count(b'":'):
+        return None
+    try:
+        record = msgspec.json.decode(first)
+        types = {k: pl.Float64 if type(v) in (int, float) else pl.String for k, v in record.items()}
+        frame = pl.read_ndjson(data, schema=types)
+    except (msgspec.DecodeError, pl.exceptions.PolarsError):
+        return None
+    whole = frame.height == rows and not frame.null_count().sum_horizontal().item()
+    return frame if whole else None
 
 
 def _document(name: str, document: Any, reading: Reading) -> Table:

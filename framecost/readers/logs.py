@@ -16,9 +16,10 @@ from framecost.readers.tools import TIMES
 _UNIT = r"(?: ?(?:ms|[uµμn]s|s|(?i:fps)|[KMG]i?B)\b|[kKM]\b|%)"
 _NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
 _WORD = r"[^\W\d][\w./-]{0,60}"
+_KEY_AND_COLON = rf"(?P<spaced>{_WORD}(?: {_WORD}){{0,3}}(?: ?[(\[]\w+[)\]])?)\s{{0,30}}:"
 _PAIR = re.compile(
-    rf"(?<![\w./-])(?:(?P<spaced>{_WORD}(?: {_WORD}){{0,3}}(?: ?[(\[]\w+[)\]])?)\s{{0,30}}:\s{{0,30}}"
-    rf"(?={_NUMBER}(?![\d:])|{_WORD}\s?[,;|])|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
+    rf"(?<![\w./-])(?:{_KEY_AND_COLON}\s{{0,30}}(?={_NUMBER}(?![\d:])|{_WORD}\s?[,;|])"
+    rf"|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
     rf"(?P<value>{_NUMBER}(?:{_UNIT}(?! ?[:=]))?|\"[^\"]*\"|{_WORD})"
 )
 _TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf|[Ss]tats) )+")
@@ -134,23 +135,17 @@ def _anchor(found: Found, reading: Reading) -> str | None:
     """The key whose lines are the rows: the frame time, or else a count in a log of counts."""
     if reading.time and (asked := matching(reading.time[0], found, globs=False)):
         return asked[0]
-    merits = {}
-    for key, (on, values) in found.items():
-        if cells.NUMBER.fullmatch(values[0][:60]):
-            role = names.role_by_name(key, names.unit_in(values[0]))
-            timed = role.kind in TIMES or (role.kind is Kind.FRAME_NUMBER and "." in values[0])
-            merits[key] = (len(on), timed, role.kind is Kind.FRAME_TIME, -role.rank)
-    most = max((merit[0] for merit in merits.values()), default=0)
-    return max(
-        merits,
-        key=lambda key: (
-            merits[key][1] and 20 * merits[key][0] > most,
-            2 * merits[key][0] > most,
-            *merits[key][2:],
-            merits[key][0],
-        ),
-        default=None,
-    )
+    numeric = {key: found[key] for key in found if cells.NUMBER.fullmatch(found[key][1][0][:60])}
+    most = max((len(on) for on, _ in numeric.values()), default=0)
+
+    def merit(key: str) -> tuple[int, ...]:
+        on, values = numeric[key]
+        role = names.role_by_name(key, names.unit_in(values[0]))
+        timed = role.kind in TIMES or (role.kind is Kind.FRAME_NUMBER and "." in values[0])
+        often, mostly = 20 * len(on) > most, 2 * len(on) > most
+        return timed and often, mostly, role.kind is Kind.FRAME_TIME, -role.rank, len(on)
+
+    return max(numeric, key=merit, default=None)
 
 
 def _aligned(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -> Rows:

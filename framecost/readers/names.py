@@ -42,7 +42,8 @@ _ID = _any(
 )
 _NOT_COUNTS = {
     "memory": _any(
-        "mem(ory)? v?ram rss heap [kmg]i?b bytes? alloc(s|ated|ations)? gc garbage swap speicher"
+        "mem(ory)? v?ram rss heap [kmg]i?b bytes? alloc(s|ated|ations)? gc garbage swap speicher "
+        "collections pages"
     ),
     "a percentage or a rate": _any(
         "percent(age)? pct % util(ization|isation)? usage load ratio rate per speedup [km]bps"
@@ -52,7 +53,7 @@ _NOT_COUNTS = {
     ),
     "a position": _any("pos(ition)? cam(era)?_?[xyz] player_[xyz] yaw pitch roll rotation"),
     "a state of play": _any("score health hp ammo lives gold xp"),
-    "a count of frames": _any("hitch(es)? stutters? dropped stale janks? tears? spikes"),
+    "a count of frames": _any("hitch(es)? stutters? dropped stale pauses janks? tears? spikes"),
 }
 _WEIGHT = re.compile(
     r"weights?|w|(n |num |number of |total )?(samples|frames|observations|obs|runs)"
@@ -90,10 +91,10 @@ TALLY = _any("hits kills killed deaths destroyed despawned fired shots damage er
 def words(name: str) -> str:
     """A name as lower-case words: `GPUTime_ms` is `gpu time ms`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200])
+    if not re.search(r"(?i)time|frame|duration|elapsed|delta|dt|[cg]pu|zeit|^t\b", name):
+        spaced = re.sub(r"(?<=[a-z])\(s\)", "s", spaced)  # "Actor(s)" are no seconds.
     spaced = spaced.replace("%", " percent ").replace("°", " celsius ").replace("#", " number ")
-    return " ".join(
-        re.findall(r"[^\W\d_]+|\d+", re.sub(r"'s\b|(?<=\w{3}s)\(s\)", "", spaced))
-    ).lower()
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"'s\b", "", spaced))).lower()
 
 
 def unit_in(name: str) -> str | None:
@@ -104,7 +105,7 @@ def unit_in(name: str) -> str | None:
 def countable(name: str) -> bool:
     """Whether a name is plainly that of a number of things."""
     text = words(name)
-    return bool(_COUNT.search(text) or ENTITY.search(text) or re.search(r"\w\w[^su\W]s$", text))
+    return bool(_COUNT.search(text) or ENTITY.search(text) or re.search(r"\w[^su\W]s$", text))
 
 
 def may_be_clock(name: str) -> bool:
@@ -133,34 +134,39 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     """The role of a column of numbers; `unit` is one that stood in its cells."""
     text = words(name)
     unit = unit or unit_in(name)
-    if (
-        unit == "s"
-        and re.search(r"\w ?/ ?s|per.?s|[a-z]\(s\)", name.lower())
-        and (not _TIME.search(text) and not _FRAME.search(text) and not may_be_clock(name))
-    ):
-        return ignored("a rate") if "(s)" not in name else Role(Kind.COUNT)
+    if unit == "s" and re.search(r"/ ?s|per.?s", name.lower()):
+        return ignored("a rate")
     if _SCALER.search(text):
         return Role(Kind.SCALER)
-    if _CLOCK.search(text) or text == "second":
-        return Role(Kind.CLOCK, unit)
     if _FRAME_NUMBER.fullmatch(text) and not unit:
         return Role(Kind.FRAME_NUMBER)
     if may_be_weight(name):
         return Role(Kind.WEIGHT)
+    load = next((rank for rank, found in enumerate(_LOADS) if found.search(text)), None)
+    if not unit and load is None and _names_things(text):
+        return Role(Kind.COUNT)
+    if _CLOCK.search(text) or text == "second":
+        return Role(Kind.CLOCK, unit)
     reason = next((why for why, found in _NOT_COUNTS.items() if found.search(text)), None)
     timed = _TIME.search(text) or text in ("t", "elapsed") or not _without(text, _THREAD)
-    if unit or (text and timed and not reason):
+    if (unit and not (unit == "fps" and reason == "a sensor")) or (text and timed and not reason):
         return _time_role(text, unit)
     if reason:
         return ignored(reason)
-    for rank, load in enumerate(_LOADS):
-        if load.search(text):
-            return Role(Kind.LOAD, rank=rank)
-    if text in ("", "i", "no", "nr") or name == "#" or (_ID.search(text) and not countable(name)):
+    if load is not None:
+        return Role(Kind.LOAD, rank=load)
+    if text in ("", "i", "no", "nr") or name == "#" or _ID.search(text):
         return ignored("an index or id")
     if not _without(text, _STATISTIC, _FILLER) and text != "total":
         return ignored("a statistic")
     return Role(Kind.COUNT)
+
+
+def _names_things(text: str) -> bool:
+    """Whether the last noun is a plural of things: `time bombs` are, `bomb times` are not."""
+    noun = _without(text, _COUNT).rpartition(" ")[2]
+    others = (*_NOT_COUNTS.values(), _TIME, _ID, _FRAME, _STATISTIC)
+    return countable(noun) and " per " not in text and not any(o.search(noun) for o in others)
 
 
 def _time_role(text: str, unit: str | None) -> Role:

@@ -1,6 +1,5 @@
 """Counts and labels that stand in the names of files and folders."""
 
-import os
 import re
 from pathlib import PurePath
 
@@ -64,9 +63,7 @@ def by_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
 
 def by_itself(paths: list[str]) -> tuple[str, list[float]] | None:
     """The name and values of the count, where just one number in the paths can be meant."""
-    posix = [PurePath(path).as_posix() for path in paths]
-    shared = os.path.commonprefix(posix).rfind("/") + 1
-    split = [re.split(f"({_NUMBER})", _DATE.sub("", path[shared:])) for path in posix]
+    split = [re.split(f"({_NUMBER})", _DATE.sub("", PurePath(path).as_posix())) for path in paths]
     if len(paths) < 2 or len({tuple(pieces[::2]) for pieces in split}) > 1:
         return None
     found = []
@@ -84,6 +81,7 @@ def by_itself(paths: list[str]) -> tuple[str, list[float]] | None:
         if RUN.fullmatch(before) and not ENTITY.search(after):
             continue
         spread = max(values) - min(values)
-        if plain or (spread >= 3 * len(set(values)) and spread >= max(values) / 3):
+        named = after in plain or any(ENTITY.search(word) or word == "n" for word in plain)
+        if named or (spread >= 3 * len(set(values)) and spread >= max(values) / 3):
             found.append(([*plain, *nouns, "count"][0], values))
     return found[0] if len(found) == 1 else None

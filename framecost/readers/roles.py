@@ -67,11 +67,11 @@ def _text_role(name: str, column: pl.Series) -> Role:
         return Role(Kind.EVENT)
     if names.VARIANT.search(text) or names.STATE.search(text):
         return Role(Kind.LABEL)
-    if by_name.kind in (Kind.CLOCK, Kind.IGNORED, Kind.FRAME_NUMBER) and not name.startswith("#"):
+    if by_name.kind in (Kind.CLOCK, Kind.IGNORED, Kind.FRAME_NUMBER) and "unnamed" not in text:
         return Role(Kind.NOTE)
-    if names.countable(name) or by_name.kind is Kind.FRAME_TIME:
-        if column.str.contains(r"^\d").any():
-            return by_name
+    numeric = names.countable(name) or by_name.kind is Kind.FRAME_TIME
+    if numeric and column.str.contains(r"^\d").any():
+        return by_name
     return Role(Kind.EVENT if 2 * column.count() < len(column) else Kind.LABEL)
 
 

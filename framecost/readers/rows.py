@@ -1,5 +1,7 @@
 """Which rows belong together: `where`, `by`, `between`, events, and the refusal of mixed rows."""
 
+import glob
+import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -77,20 +79,13 @@ def groups(table: Table, key: str) -> list[tuple[str, Table]]:
 
 def mixed_error(name: str, key: str, values: list[str], what: str = "rows") -> FramecostError:
     """The refusal to pool different things."""
-
-    def quoted(argument: str) -> str:
-        return (
-            argument
-            if argument.replace("=", "").replace(".", "").isidentifier()
-            else f'"{argument}"'
-        )
-
     example = next((value for value in values if value not in ("dwm.exe", "")), values[0])
-    return at(
-        name,
-        f"mixes {what} of different things: '{key}' is {listed(map(shown, values), 6)}. Keep one "
-        f"with --where {quoted(f'{key}={example[:80]}')}, or fit each with --by {quoted(key)}.",
+    keep, each = (
+        argument if re.fullmatch(r"[\w.=/-]+", argument) else f'"{argument}"'
+        for argument in (f"{key}={example[:80]}", key)
     )
+    cause = f"mixes {what} of different things: '{key}' is {listed(map(shown, values), 6)}."
+    return at(name, f"{cause} Keep one with --where {keep}, or fit each with --by {each}.")
 
 
 def settle_labels(table: Table, roles: dict[str, Role]) -> str | None:
@@ -98,7 +93,11 @@ def settle_labels(table: Table, roles: dict[str, Role]) -> str | None:
     for name in of_kind(roles, Kind.LABEL):
         if name not in table.columns or constant(table.columns[name]):
             roles[name] = Role(Kind.NOTE)
-        elif name in table.roles or names.VARIANT.search(names.words(name)) or (kind := _label_kind(table, roles, name)) is Kind.LABEL:
+        elif (
+            name in table.roles
+            or names.VARIANT.search(names.words(name))
+            or (kind := _label_kind(table, roles, name)) is Kind.LABEL
+        ):
             return name
         else:
             roles[name] = Role(kind, reason="stretches" if kind is Kind.EVENT else "")
@@ -114,12 +113,11 @@ def _label_kind(table: Table, roles: dict[str, Role], name: str) -> Kind:
     if order and order[0] is not None:
         steps = order[0]
         one_run = steps.is_sorted() if isinstance(steps, pl.Series) else (np.diff(steps) >= 0).all()
-        shared = (
-            pl.DataFrame({"at": steps, "label": labels}).n_unique() > pl.Series(steps).n_unique()
-        )
-        if one_run and stretch >= 3 and (state or stretch >= _SHORTEST_STRETCH):
+        if one_run and stretch >= (3 if state else _SHORTEST_STRETCH):
             return Kind.EVENT
-        if one_run and not shared and of_kind(roles, Kind.FRAME_NUMBER) and len(table) > 30:
+        # One row for each frame, so a label that flickers is a remark on that frame.
+        numbered = of_kind(roles, Kind.FRAME_NUMBER) and len(table) > 3 * _SHORTEST_STRETCH
+        if one_run and numbered and pl.Series(steps).is_unique().all():
             return Kind.NOTE
     elif state and stretch >= 3 * _SHORTEST_STRETCH:
         return Kind.EVENT
@@ -157,23 +155,15 @@ def events(table: Table, roles: dict[str, Role]) -> list[Event]:
 
 
 def between(table: Table, roles: dict[str, Role], start: str, end: str) -> Table:
-    """The rows from one frame number to another, or from each `start` event up to the next `end`."""
+    """The rows between two frame numbers, or from each `start` event up to the next `end`."""
     marks = events(table, roles)
     numbered = of_kind(roles, Kind.FRAME_NUMBER)
     frames = table.numbers(numbered[0]) if numbered else np.arange(float(len(table)))
 
     def rows(bound: str) -> list[int]:
-        wanted = bound.casefold()
-        for pattern in (None, f"*[/=]{wanted}", wanted, f"*{wanted}*"):
-            if found := [
-                mark.row
-                for mark in marks
-                if (
-                    fnmatchcase(mark.text.casefold(), pattern)
-                    if pattern
-                    else mark.text.casefold() == wanted
-                )
-            ]:
+        exact = glob.escape(bound)
+        for pattern in (exact, f"*[/=]{exact}", bound, f"*{exact}*"):
+            if found := [m.row for m in marks if fnmatchcase(m.text.lower(), pattern.lower())]:
                 return found
         choices = nearest(bound, list(dict.fromkeys(mark.text for mark in marks))[:MOST_GROUPS])
         raise at(table.name, f"has no event '{bound}' (--between). {choices}")

@@ -183,9 +183,9 @@ def _with_fields(sources: list[Source], reading: Reading) -> list[Source]:
         else:
             fields = {name: fields[name] | listed_fields[name] for name in fields}
     elif not reading.from_path and len(files) == len(fields):
-        if guess := paths.by_itself(list(files.values())):
-            counts = dict(zip(files, guess[1], strict=True))
-            return [replace(s, counts={guess[0]: counts[s.name]}, guessed=True) for s in sources]
+        name, values = paths.by_itself(list(files.values())) or ("", [])
+        if counts := dict(zip(files, values, strict=False)):
+            return [replace(s, counts={name: counts[s.name]}, guessed=True) for s in sources]
     return _sorted_fields(sources, fields, reading)
 
 

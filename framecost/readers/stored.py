@@ -56,7 +56,7 @@ def dataframe(name: str, frame: "DataFrame", reading: Reading) -> Table:
         elif values.dtype.kind == "m":
             columns.append(pl.Series(title, values.to_numpy("timedelta64[ns]")))
         else:
-            text = values.astype("string").to_numpy(object, na_value=None).tolist()
+            text = values.astype("string").fillna("").tolist()
             columns.append(pl.Series(title, text, pl.String))
     return from_series(name, "DataFrame", columns, reading)
 

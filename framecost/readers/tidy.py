@@ -11,6 +11,7 @@ from framecost.readers.dialect import COMMENT, SUMMARY, Dialect
 from framecost.readers.table import Kind, Mask, Role, Table, shown
 
 SECTION = "section"
+_NUMBER_OR_DATE = r"^[-+−'.,]?\d[\d\s.,'’:/T+-]*\S{0,12}$"
 
 
 def rows_only(table: Table, dialect: Dialect, beyond: str) -> Table:
@@ -24,15 +25,12 @@ def rows_only(table: Table, dialect: Dialect, beyond: str) -> Table:
             table.columns[name] = text[name] = trimmed(column)
             filled += text[name].is_not_null().to_numpy()
     blank = filled == 0
-    if text:
-        table = _without_text_lines(table, dialect, text, blank, beyond)
-    else:
-        table = table.keep(~blank)
+    table = _without_text(table, dialect, text, blank, beyond) if text else table.keep(~blank)
     if beyond in table.columns:
         for row in table.text(beyond).is_not_null().arg_true().head(1):
-            cause = f"has more cells than the {len(table.roles or table.columns) - (not table.roles)} columns."
             remedy = "Is the file cut or merged here, or is a separator in a cell not quoted?"
-            raise at(table.name, f"{cause} {remedy}", int(table.lines[row]))
+            cause = f"has more cells than the table has columns. {remedy}"
+            raise at(table.name, cause, int(table.lines[row]))
         del table.columns[beyond]
     return table
 
@@ -42,27 +40,27 @@ def _flags(series: pl.Series) -> Mask:
     return flags
 
 
-def _without_text_lines(
+def _without_text(
     table: Table, dialect: Dialect, text: dict[str, pl.Series], blank: Mask, beyond: str
 ) -> Table:
     first = pl.DataFrame(text).select(pl.coalesce(pl.all())).to_series()
-    numbers = np.zeros(len(table), np.int32)
-    for name, column in table.columns.items():
-        if name in text:
-            numbers += _flags(text[name].str.contains(r"^[-+−'.,]?\d[\d\s.,'’:/T+-]*\S{0,12}$"))
-        elif not isinstance(column, pl.Series):
-            numbers += ~np.isnan(column)
+    numbered = np.zeros(len(table), bool)
+    for column in table.columns.values():
+        if not isinstance(column, pl.Series):
+            numbered |= ~np.isnan(column)
+    for column in text.values():
+        numbered[~numbered] = _flags(column.filter(~numbered).str.contains(_NUMBER_OR_DATE))
     leading = text.get(next(iter(table.columns)))
     comment = np.zeros(len(table), bool)
     if leading is not None:
         comment = _flags(
             leading.str.contains(r"^(?:#|//)") & ~leading.str.contains(r"^#(\d+|\S+[!A])$")
         )
-    wordy = (numbers == 0) & ~blank & ~comment
+    wordy = ~numbered & ~blank & ~comment
     if wordy.any():
         blank = blank | (wordy & _flags(first.str.contains(r"^[-=:+_* ]{3,}$")))
         wordy &= ~blank & ~_flags(first.str.to_lowercase().is_in(MISSING))
-    summary = _summaries(text, first, numbers > 0) & ~comment
+    summary = _summaries(text, first, numbered) & ~comment
     data = ~(blank | comment | wordy | summary)
     sections = _sections(table, dialect, text, wordy, comment, blank, data, beyond)
     if sections is not None and SECTION not in table.columns:

@@ -61,7 +61,8 @@ PRESENTS = {
     "msbetweenpresents": _frame(),
     "frametime": _frame(1),
     "msbetweenappstart": _frame(2),
-    "timeinseconds": Role(Kind.CLOCK, "s"),
+    # Some versions write ms under this name, so the frame times decide its unit.
+    "timeinseconds": Role(Kind.CLOCK),
     "timeinms": Role(Kind.CLOCK, "ms"),
     "cpustarttimeinms": Role(Kind.CLOCK, "ms"),
     "cpustarttime": Role(Kind.CLOCK, "ms"),

@@ -14,7 +14,7 @@ from framecost.readers.capture import Floats
 from framecost.readers.cells import floats
 from framecost.readers.content import check_width
 from framecost.readers.names import words
-from framecost.readers.table import Kind, Role, Table, counted, matching
+from framecost.readers.table import Kind, Role, Rows, Table, counted, matching
 
 _FRAME = re.compile(
     r"((main|game|run|engine|player|do|app) )*(frame|loop|mainloop|gameloop)( time| tick)?"
@@ -202,7 +202,7 @@ def _frames(
     return table
 
 
-def _row_of(slices: pl.DataFrame, starts: Floats) -> np.ndarray[Any, np.dtype[np.intp]]:
+def _row_of(slices: pl.DataFrame, starts: Floats) -> Rows:
     return np.searchsorted(starts, floats(slices["start"]), "right") - 1
 
 

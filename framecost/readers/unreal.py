@@ -164,14 +164,15 @@ def resaved(name: str, data: bytes, dialect: Dialect, reading: Reading) -> Table
 
 def declared(table: Table, *, late: bool = False) -> Table:
     """A table of Unreal's columns with their roles. `late` stats are zero until they begin."""
+    spelling: dict[str, str] = {}
     for stat, column in list(table.columns.items()):
         if isinstance(column, pl.Series):
             continue
         if late or stat.startswith(("ActorCount/", "Ticks/")):
             column = np.where(np.maximum.accumulate(~np.isnan(column)), column, 0.0)
             table.columns[stat] = column
-        first = re.sub(r" \(\d+\)$", "", stat)
-        if first != stat and first in table.columns:
+        first = spelling.setdefault(re.sub(r" \(\d+\)$", "", stat).casefold(), stat)
+        if first != stat:
             table.columns[first] = table.numbers(first) + column
             del table.columns[stat]
     roles, table.engine_counts = roles_of(list(table.columns))
