@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from framecost.frames.spans import lengths_of, subdivided, sums
 from framecost.regression import Flags, Floats, Indices
@@ -66,7 +67,7 @@ def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     return Series(ms, pilot, ratio, ceiling, -_usually_at_least(-np.minimum.reduceat(ratio, every)))
 
 
-def _forgive_trends(ratio: Floats, relative: Floats) -> None:
+def _forgive_trends(ratio: Floats, relative: NDArray[np.float32]) -> None:
     """Where the pilot misses a curve, a window's ends stand out; a hitch does so from its next
     neighbours too. The milder of the two ratios is kept."""
     rows = np.flatnonzero(np.abs(ratio - 1) > max(0.04, 3 * spread(ratio)))

@@ -57,7 +57,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
     if consecutive and varying:
         capture = _aligned(capture, motion)
     cleaned = _Cleaned(np.zeros(capture.frames, np.uint8), Spawns(np.arange(0), {}, {}))
-    if clean and median(capture.times[capture.time]) > 0:
+    if clean and capture.frames >= 3 and median(capture.times[capture.time]) > 0:
         cleaned = _cleaned(capture, motion, cleaned, consecutive)
     kept = cleaned.reason == Reason.USED
     marks = _marks(capture, cleaned.reason) if ordered else {}

@@ -40,8 +40,9 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
         if idle > 0.5 and share > 0.2 and _is_display_rate(floor, 0.01):
             return cap
     if (ms > 1.08 * floor).mean() < 0.03:
-        return replace(cap, share=1.0) if share > 0.8 and _never_moves(problem, floor) else None
-    return cap if _flat_where_work_is_less(problem, floor) else None
+        return Cap(floor, 1.0) if share > 0.8 and _never_moves(problem, floor) else None
+    held = share > 0.25 and problem.per_frame and _flat_across_loads(problem, on_floor, floor)
+    return cap if held or _flat_where_work_is_less(problem, floor) else None
 
 
 def _lowest_band(ms: Floats) -> float:
@@ -92,18 +93,38 @@ def _never_moves(problem: Problem, floor: float) -> bool:
     swings = any(np.ptp(n) > 0.3 * n.max() for n in problem.counts.values())
     if _is_display_rate(floor, 0.01 if swings else 0.002) and pieces.std() < 0.004 * floor:
         return bool(swings or spread(ms) < 0.01 * floor)
-    explained = _line_through(problem, ms < 1.08 * floor).std()
-    return bool(swings and problem.per_frame and max(explained, pieces.std()) < 0.003 * floor)
+    if not (swings and problem.per_frame):
+        return False
+    load = _line_through(problem, ms < 2 * floor)
+    if max(load.std(), pieces.std()) < 0.003 * floor:
+        return True
+    # A few heavy frames may get through. A small true cost would show at light loads too.
+    light = load < median(load)
+    return bool(
+        light.any()
+        and _line_through(problem, light)[light].std() < min(0.4 * load[light].std(), 0.002 * floor)
+    )
+
+
+def _flat_across_loads(problem: Problem, on_floor: Flags, floor: float) -> bool:
+    """Whether loads that plainly differ take the same time, however few frames rise above it."""
+    ms = problem.runs.ms
+    load = _line_through(problem, ms < 2 * floor)
+    if load[on_floor].std() < 0.4 * load.std() or load[ms > 1.08 * floor].mean() < quantile(
+        load[on_floor], 0.8
+    ):
+        return False
+    return bool(_line_through(problem, on_floor)[on_floor].std() < 0.005 * floor)
 
 
 def _flat_where_work_is_less(problem: Problem, floor: float) -> bool:
     ms = problem.runs.ms
     work = _work_at_foot(problem, floor)
-    under = work < 0.93 * floor
-    if under.mean() < 0.015:
+    usual = _is_display_rate(floor, 0.012 if problem.per_frame else 0.02)
+    under = work < (0.95 if usual else 0.93) * floor
+    if under.mean() < (0.005 if usual else 0.015) or under.sum() < 2:
         return False
     off = ms[under] / floor - 1
-    usual = _is_display_rate(floor, 0.008 if problem.per_frame else 0.02)
     if np.ptp(work[under]) < 0.03 * floor:
         return usual and bool(np.abs(off).mean() < 0.02)
     depth = work[under] / floor - work[under].mean() / floor

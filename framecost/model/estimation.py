@@ -87,7 +87,10 @@ def _far_out(fit: Fit) -> Flags:
     share = miss**2 / np.maximum(1 - leverage, 0.05) / fit.freedom
     # The row alone holds so much of the scatter that chance would do it once in 10,000 tables.
     stray = share > 1 - (1e-4 / len(ms)) ** (2 / (fit.freedom - 1))
-    return np.asarray(stray & (share == share.max()) & (off > 0.1))
+    # A slow row at the heaviest load may be the start of a knee, and a budget must not lose it.
+    return np.asarray(
+        stray & (share == share.max()) & (off > 0.1) & (fit.fitted_ms < fit.fitted_ms.max())
+    )
 
 
 def _non_negative(fit: Fit) -> Fit:

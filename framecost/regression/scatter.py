@@ -13,6 +13,7 @@ _SLIPS = np.append(0, np.geomspace(0.002, 0.5, 10))
 """Candidates for the share of a step by which the model misses it."""
 LEAST_RUN_SPREAD = 0.025
 """A machine that drifts at all differs by this much between runs, even if one run is calm."""
+_FRAMES_TO_SEE_DRIFT = 2000
 PRIOR_RUNS = 3
 """The drift within runs counts as this many runs' worth of evidence on how runs differ."""
 
@@ -100,9 +101,11 @@ def run_scales(noise: Noise, within: Floats) -> tuple[Floats, float]:
     return np.sqrt(np.maximum(between, white) / pieces), drift
 
 
-def run_spread(miss: Floats, leverage: Floats, own: Floats, drift: float) -> float:
+def run_spread(runs: Runs, miss: Floats, leverage: Floats, own: Floats, drift: float) -> float:
     """How far whole runs differ: as seen between them, starting from the drift within them."""
     expected = drift**2 + min(2 * drift, LEAST_RUN_SPREAD) ** 2
+    unseen = 1.5 * LEAST_RUN_SPREAD * (1 - runs.weight.sum() / _FRAMES_TO_SEE_DRIFT)
+    expected = max(expected, max(unseen, 0) ** 2)
     if len(miss) == 1:
         return float(np.sqrt(expected))
     seen = max(float(miss @ miss - (1 - leverage) @ own**2), 0)

@@ -77,7 +77,7 @@ def _first_guess(design: Floats, runs: Runs, constraints: Constraints) -> Noise:
     before = np.convolve(miss, np.ones(4))[: len(miss) - 1] / 2
     drifts = bool(miss[1:] @ before > 1.5 * (miss @ miss) / np.sqrt(len(miss)))
     past = Past.of(runs.starts[runs.run])
-    memory = np.zeros(len(past.near))
+    memory = np.zeros(len(past.reach))
     memory[0] = 0.9 * drifts
     each_run = np.ones(len(runs.starts))
     sureness = np.append(runs.linked / typical, each_run / 0.03)
@@ -112,7 +112,7 @@ def _reweighted(noise: Noise, rows: Floats, within: Floats, solution: Solution) 
     leverage = np.minimum(np.einsum("ij,ij->i", doubt, doubt) * noise.root_weights**2, 0.95)
     sd, tail = scatter.block_scales(noise, (miss / np.sqrt(1 - leverage))[:blocks], within)
     own, drift = scatter.run_scales(noise, within)
-    spread = scatter.run_spread(miss[blocks:], leverage[blocks:], own, drift)
+    spread = scatter.run_spread(runs, miss[blocks:], leverage[blocks:], own, drift)
     sd = np.maximum(np.append(sd, np.hypot(own, spread)), FINEST)
     squares = (miss / sd) ** 2
     trust = np.append((tail + 1) / (tail + squares[:blocks]), 9 / np.maximum(squares[blocks:], 9))
@@ -143,7 +143,11 @@ def _covariance_root(last: _Round, rows: Floats, solution: Solution) -> tuple[Fl
     if leverage.sum() > 1e-6:
         sandwich = _sandwich(inner, miss, leverage, miss**2 / noise.trust[:blocks], tail)
         inflation = max(float(np.trace(sandwich) / leverage.sum()), 1.0)
-        spread += sandwich
+        # The jackknife and the bar on negative memory both err wide. Steady noise needs neither,
+        # while a short capture that drifts shows too little of its drift.
+        spread += sandwich * (
+            1 + 100 / (blocks + 50) if noise.drifts else 0.85 + 60 / (blocks + 50)
+        )
     values, vectors = np.linalg.eigh(spread)
     return solution.root @ (vectors * np.sqrt(np.maximum(values, 0))), inflation
 

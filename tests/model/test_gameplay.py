@@ -1,0 +1,211 @@
+"""The default fit on simulated and recorded play."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+from benchmarks.accuracy import recorded_cases
+from benchmarks.peers import PEERS, own_costs, peer_costs
+from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+
+GAME = make_game(7, kinds=3)
+TRUE = np.array(list(GAME.costs.values()))
+CALM = {"noise": 0.01, "together": 0.3}
+
+
+def played(seed=0, game=GAME, **play):
+    return simulate(game, Play(**CALM | play), seed)
+
+
+def costs(model):
+    return model.to_frame()["ms"].to_numpy()[:-1]
+
+
+def codes(model):
+    return {finding.code for finding in model.findings}
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        {},
+        {"hitch_rate": 0.04},
+        {"warm_up": 200},
+        {"spawn": 30},
+        {"spawn": 10, "motion": "ramps"},
+        {"drift": 0.03, "switches": 0.08},
+        {"drift": 0.03, "additive": True},
+        {"spawn": 10, "lag": 1},
+        {"spawn": 10, "lag": 2, "motion": "ramps"},
+        {"hold": 2, "motion": "shuffled", "lag": 1, "hitch_rate": 0.01},
+    ],
+    ids=str,
+)
+def test_what_disturbs_the_times_does_not_move_the_costs(play):
+    model = framecost.fit(played(**play))
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.06)
+    assert model.frames.used + sum(model.frames.left_out.values()) == 6000
+    assert not codes(model) & {"capped", "curved", "stretches"}
+    assert ("lag" in codes(model)) == ("lag" in play)
+
+
+def test_hitches_are_counted_and_the_worst_is_named():
+    capture = played()
+    capture.loc[100::250, "ms"] *= 3
+    capture.loc[3100, "ms"] = 400
+    frames = framecost.fit(capture).frames
+    assert (frames.left_out["hitch"], frames.hitch_rate) == (24, pytest.approx(24 / 6000))
+    assert (frames.worst[0].frame, frames.worst[0].ms) == (3100, 400)
+
+
+def test_loading_is_no_part_of_gameplay():
+    capture = played()
+    capture.loc[3000, "ms"] = 4000
+    model = framecost.fit(capture)
+    assert model.frames.left_out["loading"] == 1
+    assert model.channels["ms"].observed.mean_ms == pytest.approx(
+        capture.ms.drop(3000).mean(), 1e-3
+    )
+
+
+@pytest.mark.parametrize("motion", ["steps", "ramps"])
+def test_spawn_cost_is_a_result_of_its_own(motion):
+    spawn = framecost.fit(played(spawn=20, motion=motion)).channels["ms"].spawn
+    np.testing.assert_allclose([spawn[k].create.ms for k in GAME.costs], 20 * TRUE, rtol=0.2)
+    np.testing.assert_allclose([spawn[k].free.ms for k in GAME.costs], 20 * TRUE / 3, rtol=0.35)
+
+
+@pytest.mark.parametrize("hertz", [10, 30, 50, 80])
+def test_physics_on_some_frames_leaves_the_mean_frame_right(hertz):
+    model = framecost.fit(played(physics_hz=hertz))
+    assert model.predict().ms == pytest.approx(GAME.work(model.typical), rel=0.01)
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.08)
+
+
+@pytest.mark.parametrize("limiter", ["floor", "noisy", "catch-up"])
+@pytest.mark.parametrize("cap_ms", [9.0, 10.37, 12.5])
+def test_capped_frames_do_not_lower_the_cost(limiter, cap_ms):
+    model = framecost.fit(played(cap_ms=cap_ms, limiter=limiter, hitch_rate=0.01, spawn=8))
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.05)
+    light = {name: kind.min for name, kind in model.counts.items()}
+    prediction = model.predict(light)
+    assert prediction.ms == pytest.approx(cap_ms, rel=0.01)
+    assert prediction.work_ms == pytest.approx(GAME.work(light), rel=0.05)
+    assert "capped" in codes(model)
+
+
+def test_times_that_step_between_refreshes_give_costs_from_the_steps():
+    game = make_game(7, kinds=2, frame_ms=30)
+    model = framecost.fit(
+        played(
+            game=game,
+            cap_ms=1000 / 60,
+            limiter="vsync",
+            noise=0.04,
+            frames=20_000,
+            motion="shuffled",
+        )
+    )
+    np.testing.assert_allclose(costs(model), list(game.costs.values()), rtol=0.05)
+    assert model.channels["ms"].cap.stepped
+
+
+@pytest.mark.parametrize("limiter", ["floor", "noisy", "vsync"])
+def test_no_cost_is_given_where_every_frame_waits(limiter):
+    model = framecost.fit(played(cap_ms=1000 / 30, limiter=limiter))
+    assert not model.measured_anything
+    assert model.channels["ms"].overhead.ms is None
+    assert "capped" in codes(model)
+
+
+@pytest.mark.parametrize("events", [False, True])
+def test_menus_and_maps_are_not_billed_to_entities(events):
+    capture = played(frames=9000, drift=0.01)
+    capture.loc[:999, list(GAME.costs)] = 0
+    capture.loc[:999, "ms"] = np.random.default_rng(0).normal(7, 0.1, 1000)
+    capture.loc[6500:, "ms"] += 1.2 if events else 4
+    if events:
+        capture["map"] = np.repeat(["menu", "forest", "city"], [1000, 5500, 2500])
+    model = framecost.fit(capture)
+    channel = model.channels["ms"]
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.04)
+    assert channel.overhead.ms == pytest.approx(GAME.overhead, abs=0.25)
+    assert channel.stretches[-1].extra_ms == pytest.approx(1.2 if events else 4, abs=0.3)
+
+
+def test_sorted_rows_give_the_same_answer_if_frames_are_numbered():
+    capture = played(**TROUBLED)
+    assert framecost.fit(capture.sort_values("ms")).channels == framecost.fit(capture).channels
+
+
+def test_rows_sorted_without_frame_numbers_still_give_the_costs():
+    model = framecost.fit(played(spawn=10, hitch_rate=0.01).sort_values("ms").drop(columns="frame"))
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.03)
+    assert "sorted" in codes(model)
+
+
+def test_rows_sampled_now_and_then_have_no_spawn_frames():
+    model = framecost.fit(played(frames=30_000, hold=200)[::100])
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.04)
+    assert "spawn" not in model.frames.left_out
+
+
+def test_intervals_take_in_how_runs_differ():
+    runs = [
+        played(seed).assign(ms=lambda d, s=seed: d.ms * (0.94 + 0.024 * s)) for seed in range(6)
+    ]
+    model = framecost.fit(runs)
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.02)
+    cost = next(iter(model.channels["ms"].costs.values()))
+    assert 0.06 < cost.high / cost.ms - 1 < 0.13
+
+
+def test_the_same_input_gives_the_same_bytes():
+    capture = played(**TROUBLED, frames=30_000)
+    assert framecost.fit(capture).to_json() == framecost.fit(capture).to_json()
+
+
+@pytest.mark.parametrize("play", [{}, TROUBLED | {"run_spread": 0.03}], ids=["clean", "troubled"])
+def test_intervals_cover_the_truth_about_as_often_as_they_say(play):
+    covered = []
+    for seed in range(60):
+        game = make_game(seed)
+        _, low, high = own_costs(simulate(game, Play(frames=3000, **play), seed), list(game.costs))
+        covered += list((low < list(game.costs.values())) & (high > list(game.costs.values())))
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_the_model_file_does_not_grow_with_the_capture():
+    small, large = (len(framecost.fit(played(frames=n)).to_json()) for n in (6000, 300_000))
+    assert large < 1.3 * small < 100_000
+
+
+@pytest.mark.parametrize(("pattern", "ratio"), [("play_[0-9a]*.csv", 0.5), ("capped.csv", 0.25)])
+def test_recorded_godot_costs_beat_every_peer(shared, pattern, ratio):
+    errors = {name: [] for name in ("own", *PEERS)}
+    for capture, truth, _ in recorded_cases(shared / "godot", pattern):
+        for name, found in errors.items():
+            fit = (
+                own_costs(capture, list(truth))
+                if name == "own"
+                else peer_costs(name, capture, list(truth))
+            )
+            found.append(np.abs(fit[0] / list(truth.values()) - 1))
+    own = np.mean(errors.pop("own"))
+    assert own < ratio * min(np.mean(found) for found in errors.values())
+    assert own < 0.05 or "capped" in pattern
+
+
+def test_the_recorded_realtime_play_predicts_its_mean_frame(shared):
+    capture = pd.read_csv(shared / "godot" / "play_realtime.csv")
+    counts = capture.drop(columns=["frame", "ms"])
+    steady = capture.ms[counts.diff().eq(0).all(axis=1)]
+    predicted = framecost.fit(capture).predict(counts.mean().to_dict()).ms
+    assert predicted == pytest.approx(steady.mean(), rel=0.05)
+
+
+def test_the_public_capped_capture_gives_no_frame_time_cost(shared):
+    model = framecost.fit(shared / "public" / "unreal" / "capped_and_sorted.csv")
+    assert {cost.ms for cost in model.channels["FrameTime"].costs.values()} == {None}
+    assert "capped" in codes(model)

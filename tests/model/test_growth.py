@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+from benchmarks.growth import LAWS, experiment, gameplay, public_experiments
+from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_law_is_found_and_predicts_past_the_range(law, seed):
+    game, capture, top = experiment(law, seed, drift=False)
+    model = framecost.fit(capture)
+    assert model.channels["ms"].costs["boids"].law == law
+    prediction = model.predict(boids=1.5 * top)
+    assert prediction.ms == pytest.approx(game.work({"boids": 1.5 * top}), rel=0.05)
+    assert prediction.extrapolated
+    assert any(finding.code == "curved" for finding in model.findings) == (law != "linear")
+
+
+def test_only_the_curved_kind_of_several_is_bent():
+    game, capture, _ = gameplay("quadratic", 0, drift=True)
+    laws = [cost.law for cost in framecost.fit(capture).channels["ms"].costs.values()]
+    assert laws == ["quadratic", "linear", "linear", "linear"]
+
+
+def test_neither_drift_on_a_ramp_nor_many_frames_at_five_counts_buy_a_curve():
+    curved = 0
+    for seed in range(40):
+        game = make_game(seed, kinds=1)
+        ((kind, typical),) = game.typical.items()
+        levels = np.linspace(0.3, 2, 5 if seed % 2 else 500) * typical
+        counts = pd.DataFrame({kind: np.repeat(levels.round(), 5000 // len(levels))})
+        capture = simulate(game, Play(frames=5000, **TROUBLED), seed, counts)
+        curved += framecost.fit(capture).channels["ms"].costs[kind].law != "linear"
+    assert curved <= 1
+
+
+def test_a_curve_is_found_under_a_cap():
+    game, capture, top = experiment("quadratic", 3, drift=False)
+    model = framecost.fit(capture.assign(ms=capture.ms.clip(lower=1000 / 120)))
+    assert model.channels["ms"].costs["boids"].law == "quadratic"
+    assert model.predict(boids=top).ms == pytest.approx(game.work({"boids": top}), rel=0.02)
+    assert model.predict(boids=5).ms == pytest.approx(1000 / 120, rel=0.01)
+
+
+def test_intervals_past_the_range_take_in_laws_that_fit_as_well():
+    rng = np.random.default_rng(0)
+    boids = np.arange(100, 900, 100)
+    data = pd.DataFrame({"boids": boids, "ms": 2 + 0.01 * boids + rng.normal(0, 0.3, 8)})
+    chosen, line = framecost.fit(data), framecost.fit(data, shape={"boids": "linear"})
+    assert chosen.predict(boids=500).high == line.predict(boids=500).high
+    assert chosen.predict(boids=2400).high > 1.05 * line.predict(boids=2400).high
+
+
+def test_past_a_blow_up_there_is_no_steady_frame():
+    _, capture, top = experiment("blowup", 0, drift=False)
+    assert framecost.fit(capture).predict(boids=3 * top).ms is None
+
+
+def test_public_experiments_are_predicted_across_their_range(shared):
+    for name, runs in public_experiments(shared / "public" / "experiments"):
+        model = framecost.fit(runs, count="n", time="ms")
+        rows = pd.concat(runs)
+        medians = rows.groupby(rows.n // 100).median()
+        predicted = [model.predict(n=n).ms for n in medians.n]
+        np.testing.assert_allclose(predicted, medians.ms, rtol=0.1, err_msg=name)

@@ -1,0 +1,123 @@
+"""Threads, and captures with many columns."""
+
+import numpy as np
+import pytest
+
+import framecost
+from benchmarks.simulate import Game, Play, make_game, simulate
+from benchmarks.simulate_unreal import THREADS, TYPICAL, frame_ms, simulate_unreal, write_unreal
+
+
+def fit_unreal(folder, table=None, **how):
+    table = simulate_unreal(0, frames=6000, columns=40, **how) if table is None else table
+    return framecost.fit(write_unreal(folder / "Profile.csv", table))
+
+
+def finding(model, code):
+    return next(finding for finding in model.findings if finding.code == code)
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    return fit_unreal(tmp_path_factory.mktemp("wide"), simulate_unreal(0))
+
+
+def test_each_threads_costs_are_found_with_no_options(wide):
+    for thread, game in THREADS.items():
+        for kind, true in game.costs.items():
+            cost = wide.channels[thread].costs[f"ActorCount/{kind}"].ms
+            assert cost == pytest.approx(true, rel=0.05, abs=0.1 / TYPICAL[kind])
+
+
+@pytest.mark.parametrize(
+    ("scene", "bottleneck"),
+    [({"Enemy": 200, "Torch": 25}, "GameThreadTime"), ({"Enemy": 70, "Torch": 70}, "GPUTime")],
+)
+def test_the_frame_follows_the_slowest_thread(wide, scene, bottleneck):
+    prediction = wide.predict(TYPICAL | scene)
+    assert prediction.ms == pytest.approx(frame_ms(TYPICAL | scene), rel=0.04)
+    assert prediction.bottleneck == bottleneck
+
+
+def test_totals_aliases_and_draw_calls_are_no_kinds(wide):
+    assert {name for name, kind in wide.counts.items() if kind.spread} == {
+        f"ActorCount/{kind}" for kind in TYPICAL
+    }
+    assert "Ticks/SkeletalMeshComponent" in wide.counts["ActorCount/Enemy"].aliases
+
+
+def test_part_timers_show_where_a_cost_is_spent(wide):
+    spent = wide.parts["Exclusive/GameThread/Animation"].costs_ms
+    assert spent == {"ActorCount/Enemy": pytest.approx(0.03, rel=0.03)}
+
+
+def test_the_model_holds_nothing_personal(wide):
+    assert not any(text in wide.to_json() for text in (b"loginid", b"commandline", b"pytest"))
+
+
+def test_actors_doubled_by_the_editor_are_counted_by_their_ticks(tmp_path):
+    costs = fit_unreal(tmp_path, editor=True).channels["GameThreadTime"].costs
+    assert costs["Ticks/Enemy"].ms == pytest.approx(0.045, rel=0.05)
+
+
+def test_under_a_cap_the_threads_give_the_work(tmp_path):
+    prediction = fit_unreal(tmp_path, cap_ms=1000 / 30).predict(TYPICAL)
+    assert prediction.ms == pytest.approx(1000 / 30, rel=0.01)
+    assert prediction.work_ms == pytest.approx(frame_ms(TYPICAL), rel=0.04)
+
+
+def test_dynamic_resolution_withholds_the_gpus_costs(tmp_path):
+    model = fit_unreal(tmp_path, scaling=True)
+    assert {cost.ms for cost in model.channels["GPUTime"].costs.values()} == {None}
+    assert model.channels["GameThreadTime"].costs["ActorCount/Enemy"].ms is not None
+    assert "GPUTime" in finding(model, "scaling").message
+
+
+def test_a_channel_of_nonsense_is_set_aside(tmp_path):
+    table = simulate_unreal(0, frames=2000, columns=30)
+    model = fit_unreal(tmp_path, table.assign(RenderThreadTime=table.RenderThreadTime / 400))
+    assert "RenderThreadTime" not in model.channels
+    assert finding(model, "set-aside").channel == "RenderThreadTime"
+
+
+def test_actors_hidden_at_five_or_fewer_do_not_bend_the_cost(tmp_path):
+    table = simulate_unreal(0, frames=6000, columns=30)[["FrameTime"]]
+    rng = np.random.default_rng(0)
+    bosses = np.repeat(rng.integers(1, 21, 120), 50)
+    table["ActorCount/Boss"] = bosses * (bosses > 5)
+    table["FrameTime"] = (3 + 0.4 * bosses) * rng.normal(1, 0.01, 6000)
+    cost = fit_unreal(tmp_path, table).channels["FrameTime"].costs["ActorCount/Boss"]
+    assert (cost.ms, cost.law) == (pytest.approx(0.4, rel=0.03), "linear")
+
+
+def test_among_a_hundred_kinds_the_ten_that_matter_are_found_and_the_rest_bounded():
+    many = make_game(0, kinds=100, frame_ms=100)
+    true = {name: cost * (at < 10) for at, (name, cost) in enumerate(many.costs.items())}
+    capture = simulate(
+        Game(true, many.typical, 2.0), Play(frames=20_000, together=0.2, noise=0.01, drift=0.01), 0
+    )
+    costs = framecost.fit(capture).channels["ms"].costs
+    for name, cost in costs.items():
+        if true[name]:
+            assert cost.ms == pytest.approx(true[name], rel=0.06)
+        else:
+            assert cost.high * many.typical[name] < 0.15
+
+
+def test_captures_from_two_platforms_are_not_pooled(tmp_path):
+    for seed, platform in enumerate(["PS5", "Switch"]):
+        write_unreal(
+            tmp_path / f"{platform}.csv", simulate_unreal(seed, 500, 30), platform=platform
+        )
+    with pytest.raises(framecost.FramecostError, match=r"platform.*--where.*--by"):
+        framecost.fit(tmp_path)
+    assert framecost.fit(tmp_path, where={"platform": "PS5"}).labels["platform"] == "PS5"
+    assert list(framecost.fit(tmp_path, by="platform")) == ["PS5", "Switch"]
+
+
+def test_a_capture_given_twice_counts_once(samples, tmp_path):
+    copy = tmp_path / "copy.csv"
+    copy.write_bytes((samples / "godot_play.csv").read_bytes())
+    twice = framecost.fit([samples / "godot_play.csv", copy])
+    assert twice.channels == framecost.fit(copy).channels
+    assert finding(twice, "duplicate")
