@@ -1,11 +1,13 @@
 """`framecost predict`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from framecost.commands import options
+from framecost.commands.budget import SceneName
 from framecost.commands.output import Exit, print_json
 
 
@@ -16,6 +18,7 @@ def run(
         list[str] | None,
         typer.Argument(metavar="NAME=COUNT...", help="Kinds left out follow the given ones."),
     ] = None,
+    scene: SceneName = None,
     json: options.Json = None,
     config: options.ConfigFile = None,
 ) -> None:
@@ -24,7 +27,13 @@ def run(
     from framecost.model.prediction import predict
 
     settings = options.settings_of(context, "model", "counts")
-    prediction = predict(load(model), options.pairs(counts or []))
+    fitted = load(model)
+    given: Mapping[str, float | str] = options.pairs(counts or [])
+    if settings.budgeting.scene is not None:
+        from framecost.planning.budget_sheet import scenes_of
+
+        (given,) = scenes_of(settings.budgeting, given, [fitted]).values()
+    prediction = predict(fitted, given)
     if settings.running.json:
         print_json(prediction)
     else:

@@ -1,7 +1,77 @@
 """Options that say what a frame may cost, and for which scenes."""
 
+import re
+from typing import Annotated
+
 import msgspec
+
+from framecost.errors import FramecostError
+
+MAX_SCENES = 100
+MAX_OWNERS = 50
+
+_Rate = Annotated[float, msgspec.Meta(ge=0.001, le=1_000_000)]
+_NUMBER = r"(\d+\.?\d*|\.\d+|\d+,\d\d?)"
+
+
+def _number(text: str | float, pattern: str, example: str) -> float:
+    found = re.fullmatch(pattern, str(text).strip(), re.IGNORECASE)
+    if not found:
+        raise FramecostError(f"'{text}' should be written as in {example}.")
+    return float(found[1].replace(",", "."))
+
+
+class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A team or a system, with the kinds that it answers for and the ms that they may take."""
+
+    kinds: str | Annotated[list[str], msgspec.Meta(min_length=1)]
+    """Names, or globs of them."""
+    allowance: str | float | dict[str, str | float]
+    """By thread; one number holds on every thread."""
+
+    @property
+    def patterns(self) -> list[str]:
+        """The kinds, as a list."""
+        return [self.kinds] if isinstance(self.kinds, str) else self.kinds
+
+    @property
+    def allowances_ms(self) -> dict[str, float]:
+        """By thread, with an empty name for every thread."""
+        given = self.allowance if isinstance(self.allowance, dict) else {"": self.allowance}
+        return {name: _number(ms, rf"{_NUMBER}\s*(ms)?", "2.5 ms") for name, ms in given.items()}
 
 
 class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Options that say what a frame may cost, and for which scenes."""
+    """The target, the scenes that must meet it, and who may spend what."""
+
+    fps: _Rate | None = None
+    ms: _Rate | None = None
+    platform_fps: dict[str, _Rate] = {}
+    reserve: str = "0"
+    percentile: str = "95"
+    scene: str | None = None
+    scenes: Annotated[dict[str, dict[str, str | float]], msgspec.Meta(max_length=MAX_SCENES)] = {}
+    owners: Annotated[dict[str, Owner], msgspec.Meta(max_length=MAX_OWNERS)] = {}
+    earlier: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Read once now, so that a mistake is reported with its key and before any work.
+        _ = self.reserve_ms(1), self.judged_at, [o.allowances_ms for o in self.owners.values()]
+
+    def reserve_ms(self, frame_ms: float) -> float:
+        """What is kept back of a frame of this length."""
+        value = _number(self.reserve, rf"{_NUMBER}\s*(ms|%)?", "1.5 (ms) or 10%")
+        return value * frame_ms / 100 if "%" in self.reserve else value
+
+    @property
+    def judged_at(self) -> float | None:
+        """The percentile, or None for the mean steady frame."""
+        if self.percentile.strip().casefold() == "mean":
+            return None
+        value = _number(self.percentile, rf"p?{_NUMBER}\s*(%|th)?", "95, 99.9 or mean")
+        if not 50 <= value < 100:
+            raise FramecostError(
+                "it is the share of frames that must fit, from 50 to under 100: write 95 to let "
+                "one frame in 20 miss."
+            )
+        return value

@@ -1,0 +1,117 @@
+"""A report's tables for spreadsheets, and its summary for a wiki."""
+
+from collections.abc import Iterator, Mapping
+
+from framecost.findings import amount, duration
+from framecost.model.cost_model import CostModel
+from framecost.model.records import Estimate
+from framecost.planning.budget_sheet import Budget
+from framecost.reports import budget_words as words
+from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
+
+_COLUMNS = ["name", "channel", "ms", "low", "high", "share", "law"]
+_COLUMNS += ["typical_count", "min_count", "max_count", "spawn_ms", "free_ms"]
+
+
+def _cost_rows(model: CostModel) -> Iterator[list[Cell]]:
+    for name, channel in model.channels.items():
+        for kind, cost in channel.costs.items():
+            count, spawn = model.counts[kind], channel.spawn.get(kind)
+            yield [
+                *(kind, name, cost.ms, cost.low, cost.high, cost.share, cost.law),
+                *(count.typical, count.min, count.max),
+                *((spawn.create.ms, spawn.free.ms) if spawn else (None, None)),
+            ]
+        others: list[tuple[str, Estimate]] = [
+            (" + ".join(f"{n:.4g} {kind}" for kind, n in joint.mix.items()), joint)
+            for joint in channel.joint
+        ]
+        for label, each in [*others, ("overhead", channel.overhead)]:
+            row: list[Cell] = [label, name, each.ms, each.low, each.high]
+            yield row + [None] * (len(_COLUMNS) - len(row))
+
+
+def costs_csv(models: Mapping[str, CostModel]) -> str:
+    """Each cost on each channel, in ms. An empty cell is unknown."""
+    several = len(models) > 1
+    rows = [
+        [*row, *[platform] * several]
+        for platform, model in models.items()
+        for row in _cost_rows(model)
+    ]
+    return csv_text([_COLUMNS + ["platform"] * several, *rows])
+
+
+def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
+    """The verdict, the costs, the sheet, the trades and the findings."""
+    about = [words.assumption(budget), words.basis(budget), f"{words.rig(budget)}."]
+    blocks = [
+        "# Frame budget",
+        f"**{words.HEADLINES[budget.verdict]}:** {markdown_text(words.sentence(budget))}",
+        markdown_text(" ".join(filter(None, [*about, words.tally(budget)]))),
+        _kinds_table(budget),
+    ]
+    if len(budget.threads) > 1:
+        threads = [
+            [name, words.millis(split.total.ms), words.span(split.total)]
+            for name, split in budget.threads.items()
+        ]
+        blocks += ["## Threads", markdown_table(["Thread", "Mean", "95% interval"], threads)]
+    if len(budget.sheet) > 1 or budget.owners:
+        blocks += ["## Budget sheet", _sheet_table(budget)]
+    if trades := [words.trade(rate) for rate in budget.exchange_rates[:6]]:
+        blocks += ["## Exchange rates", _bullets(trades)]
+    findings = [finding.message for finding in budget.findings] + [
+        f"{platform}: " * (len(models) > 1) + finding.message
+        for platform, model in models.items()
+        for finding in model.findings
+        if finding not in budget.findings
+    ]
+    if findings:
+        blocks += ["## Findings", _bullets(findings)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {markdown_text(line)}" for line in lines)
+
+
+def _kinds_table(budget: Budget) -> str:
+    rows = []
+    for name, part in words.kind_rows(budget).items():
+        limit = budget.max_counts.get(name)
+        most, note = words.most(limit) if limit else ("", "")
+        rows.append(
+            [
+                name,
+                amount(budget.counts[name]) if name in budget.counts else "",
+                duration(part.each.ms) if limit else "",
+                words.span(part.each),
+                words.millis(part.spend.ms),
+                most + f" ({note}{', extrapolated' * limit.extrapolated})" if limit else "",
+            ]
+        )
+    rest = words.rest_of_frame(budget)
+    rows += [[name, "", "", "", words.millis(ms), ""] for name, ms in rest.items()]
+    time = f"On {budget.bottleneck}" if len(budget.threads) > 1 else "In this scene"
+    return markdown_table(
+        ["Kind", "Count", "One more", "95% interval", time, "Most that fit"], rows
+    )
+
+
+def _sheet_table(budget: Budget) -> str:
+    rows = []
+    for cell in budget.sheet:
+        spent = f"{words.millis(cell.ms)} of {words.millis(cell.budget_ms)}"
+        line = "mean frame" if cell.percentile is None else f"frame, p{cell.percentile:g}"
+        verdict = cell.frame_verdict + ", extrapolated" * cell.extrapolated
+        rows.append([cell.scene, cell.platform, line, verdict, spent, words.change(cell.change)])
+        for account in cell.owners:
+            line = account.owner + f" on {account.thread}" * (len(cell.threads) > 1)
+            cells = [account.verdict, words.spending(account), words.change(account.change)]
+            rows.append([cell.scene, cell.platform, line, *cells])
+    headings = ["Scene", "Platform", "Line", "Verdict", "Spend", "Change"]
+    used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
+    table = markdown_table([headings[at] for at in used], [[r[at] for at in used] for r in rows])
+    rigs = {f"{cell.platform}: {words.rig(cell)}": None for cell in budget.sheet}
+    return table + f"\n\n{_bullets(list(rigs))}" * (len(rigs) > 1)

@@ -1,0 +1,70 @@
+"""report.html: one file that needs nothing else."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+
+from framecost.errors import listed
+from framecost.planning.budget_sheet import Budget
+from framecost.planning.review import Review
+from framecost.reports import budget_words, palette
+from framecost.reports.bars import colour_of, frame_bar, thread_bars
+from framecost.reports.charts import Chart, Mark, Panel, axis_over
+from framecost.reports.page import render
+
+_UNITS = 1000
+"""The width and the height of a panel's own coordinates."""
+
+
+def _path(panel: Panel, mark: Mark) -> str:
+    """SVG path data. A dot is a line of no length, which stays round however it is stretched."""
+    points = panel.placed(mark) * (_UNITS, -_UNITS) + (0, _UNITS)
+    known = np.isfinite(points.sum(axis=1))
+    whole = points[known].round().astype(int).tolist()
+    if mark.style == "dots":
+        return "".join(f"M{x} {y}h0" for x, y in whole)
+    joined = np.append(False, known[:-1])[known].tolist()
+    return "".join(f"{'ML'[on]}{x} {y}" for on, (x, y) in zip(joined, whole, strict=True))
+
+
+def report_page(
+    budget: Budget,
+    reviews: list[Review],
+    charts: Mapping[str, Mapping[str, Chart]],
+    colours: Mapping[str, str],
+    reserve: str,
+) -> str:
+    """The page. `charts` are by platform, and `reserve` is as the user wrote it."""
+    frame, threads = frame_bar(budget, colours), thread_bars(budget, colours)
+    ends = [min(bar.total.high or 0, 2 * (bar.total.ms or 0)) for bar in [frame, *threads]]
+    scale = axis_over("ms", [0, budget.target.frame_ms, budget.ms or 0, *ends], ticks=7)
+    scenes: dict[str, list[object]] = {}
+    for cell in budget.sheet:
+        scenes.setdefault(cell.scene, []).append(cell)
+    tables = {
+        "platforms": [review.what_if for review in reviews],
+        "first": [review.platform.name for review in reviews].index(budget.platform),
+        "reserve_is_share": "%" in reserve,
+        "colours": list(colours.items()),
+        "overhead": palette.OVERHEAD,
+        "slow": palette.SLOW_FRAMES,
+        "others": palette.OTHERS,
+    }
+    return render(
+        "report.html",
+        budget=budget,
+        reviews=reviews,
+        charts=charts,
+        colours=colours,
+        frame=frame,
+        threads=threads,
+        scale=scale,
+        scenes=scenes,
+        tables=msgspec.to_builtins(tables),
+        words=budget_words,
+        palette=palette,
+        colour_of=colour_of,
+        path=_path,
+        listed=listed,
+    )

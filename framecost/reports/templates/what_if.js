@@ -1,0 +1,172 @@
+// Adds up rows of the tables that planning/what_if.py describes. Unknown is NaN throughout.
+"use strict";
+const byId = (id) => document.getElementById(id);
+const tables = JSON.parse(byId("tables").textContent);
+const colours = new Map(tables.colours);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const HEADLINES = { fits: "Fits", over: "Over budget", unsure: "Unsure" };
+const FIRST_SLIDERS = 8;
+let platform, start, counts;
+
+function lookUp({ at, rows }, x) {
+  const above = at.findIndex((knot, index) => index > 0 && knot >= x);
+  if (above < 0 || x < at[0]) return [NaN];
+  const share = (x - at[above - 1]) / (at[above] - at[above - 1]);
+  return rows[above - 1].map((low, column) => low + share * (rows[above][column] - low));
+}
+
+function threadTime(name, thread) {
+  const parts = thread.sliders.map((table, index) => table && lookUp(table, counts[index]));
+  const base = thread.bases[platform.starts.indexOf(start)] ?? [NaN];
+  const row = base.map((value, at) => value + sum(parts.map((part) => (part ? part[at] : 0))));
+  const errors = row.slice(3, 3 + thread.errors);
+  const steps = row.slice(3 + thread.errors);
+  const blind = steps.some((step, at) => Math.abs(step) > steps[at + thread.blind]);
+  const ms = blind ? NaN : row[0];
+  const half = errors.length ? Math.hypot(...errors) : NaN;
+  const spent = parts.map((part, index) => (part ? part[0] - lookUp(thread.sliders[index], 0)[0] : 0));
+  return { name, ms, low: ms - half + row[1], high: ms + half + row[2], spent };
+}
+
+function isExtrapolated() {
+  const moved = counts.map((count, index) => count - start.counts[index]);
+  const slopes = platform.unlike.map((row, index) =>
+    start.unlike[index + 1] + sum(row.map((value, other) => value * moved[other])));
+  return start.extrapolated
+    || platform.sliders.some((slider, index) => counts[index] < slider.min || counts[index] > slider.max)
+    || start.unlike[0] + sum(slopes.map((slope, index) => slope * moved[index])) > 1;
+}
+
+function answer() {
+  const threads = Object.entries(platform.threads).map(([name, thread]) => threadTime(name, thread));
+  const slowest = (end) => Math.max(...threads.map((thread) => thread[end])) + platform.gap_ms;
+  const steady = slowest("ms") > 0 ? slowest("ms") : NaN;
+  const measure = platform.measures[byId("measure").selectedIndex];
+  const judged = (ms) => {
+    if (Number.isNaN(steady)) return NaN;
+    if (!measure.table || ms > measure.table.at.at(-1)) return ms;
+    return lookUp(measure.table, Math.max(ms, 0))[0] + Math.min(ms, 0);
+  };
+  const [ms, low, high] = ["ms", "low", "high"].map((end) => judged(slowest(end)));
+  const target = 1000 / byId("fps").valueAsNumber;
+  const reserve = Number(byId("reserve").value) * (tables.reserve_is_share ? target / 100 : 1);
+  const budget = reserve >= 0 && target > reserve && Number.isFinite(target) ? target - reserve : NaN;
+  const extrapolated = isExtrapolated();
+  const vouched = start.vouched && measure.vouched && !(extrapolated && platform.measured_only)
+    && platform.sliders.every((slider, index) => counts[index] <= (slider.ceiling ?? Infinity));
+  const over = Number.isNaN(ms) ? threads.some((thread) => thread.low > budget) : low > budget;
+  const verdict = over ? "over" : vouched && high <= budget ? "fits" : "unsure";
+  const bottleneck = threads.reduce((a, b) => (b.ms > a.ms ? b : a));
+  return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, vouched };
+}
+
+function figure(value) {
+  if (!(Math.abs(value) < 1e20)) return "unknown";
+  const digits = Math.abs(value) < 100 ? { minimumSignificantDigits: 3, maximumSignificantDigits: 3 }
+    : { maximumFractionDigits: 0 };
+  return value.toLocaleString("en", digits);
+}
+const millis = (value) => (Number.isFinite(value) ? `${figure(value)} ms` : "unknown");
+
+function drawBar(now) {
+  const end = 1.04 * Math.max(now.budget || 0, now.ms || 0, Math.min(now.high, 2 * now.ms) || 0);
+  const percent = (ms) => `${Math.min(100, Math.max(0, (100 * ms) / end)) || 0}%`;
+  const parts = platform.sliders.map((slider, at) => [colours.get(slider.name), now.bottleneck.spent[at]]);
+  parts.push([tables.overhead, now.steady - sum(now.bottleneck.spent)], [tables.slow, now.ms - now.steady]);
+  const drawn = Number.isNaN(now.ms) ? [] : parts.filter(([, ms]) => ms > 0);
+  const scale = now.ms / sum(drawn.map(([, ms]) => ms));
+  byId("stack").replaceChildren(...drawn.map(([colour, ms]) => {
+    const segment = document.createElement("i");
+    Object.assign(segment.style, { background: colour, width: percent(ms * scale) });
+    return segment;
+  }));
+  byId("whisker").hidden = Number.isNaN(now.high);
+  Object.assign(byId("whisker").style, { left: percent(now.low), right: percent(end - now.high) });
+  byId("stack").parentNode.style.setProperty("--budget", percent(now.budget));
+}
+
+function why(now) {
+  if (Number.isNaN(now.budget)) return "Give a target above zero that is longer than the reserve.";
+  if (counts.some(Number.isNaN)) return "Give each kind a count.";
+  if (Number.isNaN(now.ms)) return "The captures cannot tell what this scene takes.";
+  if (!now.vouched) return "This rests on something that was not measured, so it cannot pass.";
+  return `Against a budget of ${millis(now.budget)}.`;
+}
+
+function update() {
+  const now = answer();
+  Object.assign(byId("verdict"), { className: `badge ${now.verdict}`, textContent: HEADLINES[now.verdict] });
+  byId("extrapolated").hidden = !now.extrapolated;
+  byId("frame").textContent = millis(now.ms);
+  byId("interval").textContent = Number.isNaN(now.high) ? "unknown" : `${figure(now.low)} to ${millis(now.high)}`;
+  byId("headroom").textContent = (now.budget > now.ms ? "+" : "") + millis(now.budget - now.ms);
+  byId("steady").textContent = millis(now.steady);
+  byId("bottleneck").textContent = Number.isNaN(now.ms) ? "unknown" : now.bottleneck.name;
+  byId("bottleneck").parentNode.hidden = Object.keys(platform.threads).length < 2;
+  byId("why").textContent = why(now);
+  drawBar(now);
+}
+
+function sliderRow(slider, index) {
+  const row = byId("slider").content.firstElementChild.cloneNode(true);
+  const [range, number] = row.querySelectorAll("input");
+  const first = Math.min(slider.min, 0);
+  const place = (count) => (count - first) / (slider.end - first);
+  row.querySelector("span").textContent = slider.name;
+  row.querySelector("label").htmlFor = number.id = `count-${index}`;
+  row.style.cssText = `--kind:${colours.get(slider.name)};--from:${place(slider.min)};--to:${place(slider.max)}`;
+  Object.assign(range, { min: first, max: slider.end, step: slider.step, value: counts[index] });
+  range.title = `Measured from ${slider.min.toLocaleString("en")} to ${slider.max.toLocaleString("en")}`;
+  range.setAttribute("aria-label", `${slider.name} slider`);
+  const shown = Math.abs(counts[index]) < 100 ? Number(counts[index].toPrecision(3)) : Math.round(counts[index]);
+  Object.assign(number, { min: first, value: shown });
+  for (const [changed, other] of [[range, number], [number, range]]) {
+    changed.addEventListener("input", () => {
+      counts[index] = changed.valueAsNumber;
+      other.value = changed.value;
+    });
+  }
+  return row;
+}
+
+function offer(id, texts, wanted) {
+  byId(id).replaceChildren(...texts.map((text) => new Option(text)));
+  byId(id).selectedIndex = Math.max(0, texts.indexOf(wanted));
+  byId(id).parentNode.hidden = texts.length < 2;
+}
+
+function chooseStart() {
+  start = platform.starts[byId("start").selectedIndex];
+  counts = [...start.counts];
+  const rows = platform.sliders.map(sliderRow);
+  const more = rows.length > FIRST_SLIDERS + 2 ? rows.splice(FIRST_SLIDERS) : [];
+  byId("sliders").replaceChildren(...rows);
+  byId("more").lastElementChild.replaceChildren(...more);
+  byId("more").firstElementChild.textContent = `${more.length} smaller kinds`;
+  byId("more").hidden = !more.length;
+  update();
+}
+
+function choosePlatform() {
+  platform = tables.platforms[byId("platform").selectedIndex];
+  offer("start", platform.starts.map((each) => each.name), start?.name);
+  offer("measure", platform.measures.map(({ percentile }) => (percentile ? `p${percentile}` : "mean")));
+  const reserve = platform.reserve_ms * (tables.reserve_is_share ? 100 / platform.frame_ms : 1);
+  byId("fps").value = Number((1000 / platform.frame_ms).toPrecision(6));
+  byId("reserve").value = Number(reserve.toPrecision(6));
+  const { held } = platform;
+  const rest = held.length > 4 ? ` and ${held.length - 4} more` : "";
+  byId("held").textContent = held.length ? `Held at the scene's counts: ${held.slice(0, 4).join(", ")}${rest}.` : "";
+  chooseStart();
+}
+
+const names = tables.platforms.map((each) => each.platform);
+offer("platform", names, names[tables.first]);
+byId("platform").addEventListener("input", choosePlatform);
+byId("again").addEventListener("click", choosePlatform);
+byId("start").addEventListener("input", chooseStart);
+const form = document.querySelector(".what-if form");
+form.addEventListener("input", update);
+form.addEventListener("submit", (event) => event.preventDefault());
+choosePlatform();
+form.parentNode.hidden = false;
