@@ -57,7 +57,9 @@ class _Digits:
         self.suffixes: pl.Series | None = None
         if cells.str.contains(r"[^0-9.,]").any():
             self.cells = cells.set(cells.str.to_lowercase().is_in(MISSING), None)
-            digits = self.cells.str.replace("^[−–]", "-").str.strip_prefix("'")
+            digits = (
+                self.cells.str.normalize("NFKC").str.replace("^[−–]", "-").str.strip_prefix("'")
+            )
             if digits.str.contains(rf"[0-9]{_SUFFIX}$").any():
                 self.suffixes = digits.str.extract(rf"[0-9.]({_SUFFIX})$").str.strip_chars()
                 digits = digits.str.replace(rf"{_SUFFIX}$", "")

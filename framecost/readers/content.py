@@ -1,7 +1,6 @@
 """Gets a file's bytes, unpacked and as UTF-8, within the limits that the docs state."""
 
 import codecs
-from pathlib import Path
 
 from framecost.errors import at
 
@@ -11,16 +10,6 @@ MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 20_000
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
-
-
-def file_bytes(name: str, path: str) -> bytes:
-    """The whole file, read once, so that one still being written cannot change under us."""
-    try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise at(name, "is over 4 GB, the limit for one file. Split it into several.")
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise at(name, f"cannot be read ({error.strerror}).") from error
 
 
 def gunzipped(name: str, data: bytes) -> tuple[bytes, bool]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from statistics import median
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -127,7 +127,7 @@ def _rejoined(
 
 
 def parse(
-    data: bytes,
+    data: bytes | Path,
     start: int,
     types: dict[str, pl.DataType],
     wanted: list[str],
@@ -152,6 +152,8 @@ def parse(
         missing_columns="insert",
         extra_columns="ignore",
         raise_if_empty=False,
+        glob=False,
+        encoding="utf8-lossy" if isinstance(data, Path) else "utf8",
     )
 
 
@@ -235,5 +237,7 @@ def _last_line_is_cut(data: bytes, dialect: Dialect, *, recorded: bool) -> bool:
     decimals = [len(re.split("[.,]", row[-1] + ".")[1]) for row in [*rows, last]]
     own = decimals.pop()
     if len(rows) > _SUMMARY_ROWS:
-        return own < median(decimals) or (not own and len(last[-1]) < len(rows[-1][-1]))
+        return own < sorted(decimals)[len(decimals) // 2] or (
+            not own and len(last[-1]) < len(rows[-1][-1])
+        )
     return len(rows) >= 4 and len(set(decimals)) == 1 and decimals[0] >= 2 and own < decimals[0]

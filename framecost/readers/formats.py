@@ -1,22 +1,35 @@
 """Tells a file's format from its content, and loads it. Each format is imported when it is met."""
 
 import re
+from pathlib import Path
 
 import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import at
-from framecost.readers import content, delimited, tools, unreal
+from framecost.readers import content, delimited, tools, unreal, unreal_stats
 from framecost.readers.dialect import sniff
 from framecost.readers.table import Table
 
+_LONG = 500_000
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{|\]\s*$))')
 
 
-def load(name: str, data: bytes, reading: Reading) -> list[Table]:
+def load(name: str, source: Path | bytes, reading: Reading) -> list[Table]:
     """The file's tables: one, unless it holds several sheets, tests or benchmarks."""
     try:
-        return _load(name, data, reading)
+        if isinstance(source, Path):
+            size = source.stat().st_size
+            if size > content.MAX_BYTES:
+                raise at(name, "is over 4 GB, the limit for one file. Split it into several.")
+            with source.open("rb") as stream:
+                # Most of a long Unreal capture is never needed, so it is not brought into memory.
+                if size > _LONG and _from_unreal(stream.read(_LONG).decode("latin-1").split("\n")):
+                    return [unreal.read(name, source, reading)]
+            source = source.read_bytes()
+        return _load(name, source, reading)
+    except OSError as error:
+        raise at(name, f"cannot be read ({error.strerror or error}).") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).splitlines()[0][:200]
         raise at(name, f"is damaged and cannot be read ({cause}). Save it again.") from error
@@ -43,11 +56,18 @@ def _unpacked(name: str, data: bytes, reading: Reading) -> list[Table]:
             name, data, reading
         )
     data = content.utf8(name, data)
-    if not reading.patterns and (_JSON.match(data) or b"##performancetestresult" in data[:200_000]):
+    if not reading.patterns and _is_json(data[:100_000]):
         from framecost.readers import json_files
 
         return json_files.read(name, data, reading)
     return [text_table(name, data, reading)]
+
+
+def _is_json(start: bytes) -> bool:
+    """JSON, or JSON Lines among other output, or Unity's results inside NUnit's XML."""
+    records = start.count(b'\n{"')
+    among = records > 1 and 4 * records > start.count(b"\n")
+    return bool(_JSON.match(start)) or among or b"##performancetestresult" in start
 
 
 def text_table(name: str, data: bytes, reading: Reading, separator: str | None = None) -> Table:
@@ -55,9 +75,8 @@ def text_table(name: str, data: bytes, reading: Reading, separator: str | None =
     lines = content.head_lines(name, data)
     if summary := tools.aggregate(lines[0]):
         raise at(name, f"is {summary[0]}, which holds no frames. {summary[1]}")
-    header = lines[0].split(",")
-    content.check_width(name, len(header))
-    if "EVENTS" in (header[0], header[-1]) and unreal.is_unreal(header) and _as_written(lines):
+    content.check_width(name, lines[0].count(","))
+    if _from_unreal(lines):
         return unreal.read(name, data, reading)
     if re.match(r"name.src_file.src_line.ns_since_start", lines[0]):
         from framecost.readers import traces
@@ -70,17 +89,21 @@ def text_table(name: str, data: bytes, reading: Reading, separator: str | None =
         log = logs.read(name, data, reading)
         if log is not None and (dialect is None or not dialect.header or len(log) > 1):
             return log
+    if dialect is None and len(lines) == 1 and re.search(r"\w[,;\t]\w", lines[0]):
+        raise at(name, "has a header but no rows. Was the game stopped at once?")
     if dialect is None:
         raise at(
             name,
             "has no rows of numbers. A capture is a table with a time column, or a log with "
             "lines such as 'actors=8 frame=16.2ms'; other logs need 'patterns' in a config.",
         )
-    if dialect.header and unreal.is_unreal(dialect.header):
+    if dialect.header and unreal_stats.is_unreal(dialect.header):
         return unreal.resaved(name, data, dialect, reading)
     return delimited.read_table(name, data, dialect, reading)
 
 
-def _as_written(lines: list[str]) -> bool:
-    """Whether no spreadsheet has quoted the cells of an Unreal capture."""
-    return not any(',"' in line and line.endswith('"') and line[0] != "[" for line in lines[1:3])
+def _from_unreal(lines: list[str]) -> bool:
+    """Whether these are the first lines of a capture as the engine wrote it, with no quoting."""
+    header = lines[0].rstrip("\r").split(",")
+    quoted = any(re.match(r'"[^"]*",|.*,"[\d.,]+"', line) for line in lines[1:3])
+    return "EVENTS" in (header[0], header[-1]) and unreal_stats.is_unreal(header) and not quoted

@@ -42,11 +42,11 @@ def read(name: str, data: bytes, reading: Reading) -> list[Table]:
 def _read(name: str, data: bytes, reading: Reading) -> list[Table]:
     from framecost.readers import results, traces
 
-    if data.lstrip()[:1] not in b"{[":
+    start = data[:100_000].lstrip()
+    if b"##performancetestresult" in start:
         tests = b",".join(_NUNIT.findall(data)).replace(b"&quot;", b'"')
         return results.unity(name, b'{"Results":[%s]}' % tests, reading)
-    start = data[:100_000]
-    if b'"traceEvents"' in start or (start.lstrip()[:1] == b"[" and re.search(rb'"ph"\s*:', start)):
+    if b'"traceEvents"' in start or (start[:1] == b"[" and re.search(rb'"ph"\s*:', start)):
         return [traces.chrome(name, data, reading)]
     if any(word in data for word in (b"NaN", b"nan", b"Infinity", b"inf")):
         data = _NOT_JSON_NUMBER.sub(b"null", data)
@@ -56,7 +56,7 @@ def _read(name: str, data: bytes, reading: Reading) -> list[Table]:
         return results.unity(name, data, reading)
     if b'"benchmarks"' in start and b'"context"' in start:
         return results.google_benchmark(name, data, reading)
-    if re.match(rb"\s*\{[^\n]*\}[ \t\r,]*\n\s*\S", start):
+    if re.match(rb"\{[^\n]*\}[ \t\r,]*\n\s*\S|[^{[]|\[\w", start):
         return [_lines(name, data, reading)]
     return [_document(name, msgspec.json.decode(data), reading)]
 

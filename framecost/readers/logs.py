@@ -47,7 +47,7 @@ def read(name: str, data: bytes, reading: Reading) -> Table | None:
         table.columns["log time"] = stamps.gather(rows)
         table.roles["log time"] = Role(Kind.CLOCK)
     beside = {key for key, (on, _) in found.items() if 2 * np.isin(on, rows).sum() > len(on)}
-    counted_beside = any(names.countable(key) for key in beside)
+    counted_beside = any(names.countable(key) and not names.unit_in(key) for key in beside)
     asked = set(found) if reading.patterns else named_columns(reading, found)
     for key, (on, values) in found.items():
         regular = abs(len(on) - len(rows)) <= 1 + len(rows) // 20 and len(on) > 1

@@ -205,6 +205,9 @@ def _frame_time(table: Table, roles: dict[str, Role]) -> str:
     numbers = [name for name, column in table.columns.items() if not isinstance(column, pl.Series)]
     if numbers[-2:] == ["1", "2"] and _unit_in_file_name(table):
         return "2"
+    for name in of_kind(roles, Kind.IGNORED):
+        if roles[name].reason == "empty" and names.role_by_name(name).kind in TIMES:
+            raise at(table.name, f"'{name}' is empty in every row. Name another with --time.")
     cause = f"has no column that is named as a frame time; it has {listed(table.columns)}."
     if clocks := of_kind(roles, Kind.CLOCK):
         cause += f" {clocks[0]} is a running clock."

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed, nearest
 from framecost.findings import Finding
-from framecost.readers import content, formats, paths, tools
+from framecost.readers import formats, paths, tools
 from framecost.readers.table import Table, matching
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _NO_CAPTURES = re.compile(
     r"(readme|licen[cs]e|changelog|notes)\b.*|.*_summary\.csv|summary\.(md|txt)|~\$.*"
     r"|(model|costs)\.(json|csv)|(schedule|junit)\b.*"
 )
-_OWN_OUTPUT = re.compile(r'\s*\{\s*"(format|verdict|visits|changes)"\s*:|# framecost schedule')
+_OWN_OUTPUT = re.compile(r'\s*\{\s*"(format|verdict|visits|changes)"\s*:|settle,frames,')
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Source:
     def tables(self, reading: Reading) -> list[Table]:
         """Load the source."""
         if isinstance(self.content, str):
-            return formats.load(self.name, content.file_bytes(self.name, self.content), reading)
+            return formats.load(self.name, Path(self.content), reading)
         if isinstance(self.content, bytes):
             return formats.load(self.name, self.content, reading)
         from framecost.readers.stored import dataframe

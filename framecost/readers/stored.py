@@ -8,7 +8,7 @@ import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at
-from framecost.readers import cells, tools, unreal
+from framecost.readers import cells, tools, unreal_stats
 from framecost.readers.content import MAX_JSON_BYTES, check_width
 from framecost.readers.delimited import distinct
 from framecost.readers.table import Rows, Table
@@ -36,8 +36,8 @@ def from_series(
         elif not series.dtype.is_nested() and series.dtype not in (pl.Binary, pl.Object):
             table.columns[column] = series.cast(pl.String)
     cells.convert(table, reading.decimal)
-    if names and unreal.is_unreal(names):
-        return unreal.declared(table)
+    if names and unreal_stats.is_unreal(names):
+        return unreal_stats.declared(table)
     if tool := tools.recognise(names):
         table.reader, table.roles = tool.reader, tool.roles(names)
         return tool.prepare(table)

@@ -3,6 +3,10 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from io import BytesIO
+from itertools import accumulate
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -15,7 +19,6 @@ from framecost.readers.cells import floats, trimmed
 from framecost.readers.content import MAX_LINE_BYTES, check_width
 from framecost.readers.delimited import parse, read_table
 from framecost.readers.dialect import Dialect, split
-from framecost.readers.names import countable, role_by_name
 from framecost.readers.table import (
     Column,
     Kind,
@@ -23,82 +26,32 @@ from framecost.readers.table import (
     Role,
     Table,
     counted,
-    ignored,
     named_columns,
     shown,
 )
+from framecost.readers.unreal_stats import READER, declared, roles_of
 
-READER = "Unreal CSV Profiler"
 _SAMPLED_ROWS = 4000
-_UNKNOWN = ignored("an engine statistic")
-_RULES = [
-    (re.compile(pattern, re.IGNORECASE), role)
-    for pattern, role in {
-        r"EVENTS": Role(Kind.EVENT),
-        r"FrameTime": Role(Kind.FRAME_TIME, "ms"),
-        r"(GameThread|RenderThread|RHIThread|GPU)Time": Role(Kind.THREAD, "ms"),
-        r"FrameCost/(?!GameThread/).+": Role(Kind.COUNT),
-        r".*(EventWait|Idle).*": ignored("idle time"),
-        r"Exclusive/.+|GPU/.+": Role(Kind.PART, "ms"),
-        r"(.*/)?(\w+Thread|AllWorkers|[\w ]*Worker[\w #]*)/.+": ignored("a nested timer"),
-        r"(ActorCount|Ticks)/.+|Replication/(Num)?Connections": Role(Kind.COUNT),
-        r"LightCount/All": Role(Kind.COUNT),
-        r"RHI/DrawCalls": Role(Kind.LOAD),
-        r"RHI/PrimitivesDrawn": Role(Kind.LOAD, rank=1),
-        r"DrawCall/.+|GPUSceneInstanceCount|LightCount/.+": ignored("an effect of what is drawn"),
-        r".*(DynamicRes|DynRes|ScreenPercentage)(?!.*(Max|Min)).*": Role(Kind.SCALER),
-        r"MaxFrameTime": ignored("a target, not a measured time"),
-        r".*Time(_CriticalPath)?": ignored("another timer"),
-        r"(?-i:.*[MK]B)|\w*(Profiler|Mem|Pool|Streaming)\w*(/.*)?": ignored("memory or profiling"),
-    }.items()
-]
-_STOCK = re.compile(
-    r"(Basic|ChaosPhysics\w*|Chaos\w*|FileIO|NavTasks\w*|Navigation\w*|Scheduler|PSO|RDG\w*|Shaders"
-    r"|Lumen\w*|Nanite\w*|RayTracing\w*|DistanceField|HttpManager|IoDispatcher|FMsgLogf|GC|COUNTS"
-    r"|SceneCulling|Slate|RHI|Audio|View|VSM|Replication\w*|Networking|LevelStreaming\w*|Animation"
-    r"|UObject\w*|AsyncLoading|Transient\w*|CPUUsage\w*|RenderTarget\w*|GPU\w*|Light\w*)(/.*)?",
-    re.IGNORECASE,
-)
 
 
-def is_unreal(header: list[str]) -> bool:
-    """Whether these are Unreal's columns, also after a spreadsheet or a script has had them."""
-    stock = ("Exclusive/", "ActorCount/", "Ticks/", "RHI/", "FrameCost/", "GameThreadTime")
-    return any(name.startswith(stock) for name in header) or (
-        "EVENTS" in (header[0], header[-1]) and "FrameTime" in header
-    )
-
-
-def roles_of(names: list[str]) -> tuple[dict[str, Role], bool]:
-    """Each column's role, and whether the counts are the engine's own."""
-    roles = {name: _role(name) for name in names}
-    counts = [name for name in names if roles[name].kind is Kind.COUNT]
-    own = {name for name in counts if name.casefold().startswith("framecost/")}
-    if own:
-        roles |= dict.fromkeys(set(counts) - own, ignored("the FrameCost counts are used instead"))
-    return roles, not own
-
-
-def _role(name: str) -> Role:
-    for pattern, role in _RULES:
-        if pattern.fullmatch(name):
-            return role
-    # What is left is a game's own stat, or one of the engine's many.
-    stat = name.rpartition("/")[2]
-    if not _STOCK.fullmatch(name) and countable(stat) and role_by_name(stat).kind is Kind.COUNT:
-        return Role(Kind.COUNT)
-    return _UNKNOWN
-
-
-def read(name: str, data: bytes, reading: Reading) -> Table:
+def read(name: str, data: bytes | Path, reading: Reading) -> Table:
     """The frames of a capture as the engine wrote it, whether or not it ended well."""
-    ends = _line_ends(data)
+    with data.open("rb", 1 << 16) if isinstance(data, Path) else BytesIO(data) as stream:
+        return _read(name, data, stream, reading)
+
+
+def _read(name: str, data: bytes | Path, stream: BinaryIO, reading: Reading) -> Table:
+    starts = [0, *accumulate(map(len, stream))]
+
+    def raw(index: int) -> bytes:
+        stream.seek(starts[index])
+        return stream.read(starts[index + 1] - starts[index])
 
     def line(index: int) -> str:
-        return data[ends[index] : ends[index + 1]].decode(errors="replace").rstrip("\r\n")
+        return raw(index).decode(errors="replace").rstrip("\r\n\0")
 
     first = header = _names(line(0))
-    last = len(ends) - 2
+    last = len(starts) - 2
     while last and not line(last).strip(", "):
         last -= 1
     facts: dict[str, str] = {}
@@ -109,7 +62,7 @@ def read(name: str, data: bytes, reading: Reading) -> Table:
         if last > back and (again := _names(line(last - back)))[: len(first)] == first:
             header, ended, last = again, True, last - back - 1
             break
-    cut = bool(last) and not ended and last == len(ends) - 2 and not data.endswith(b"\n")
+    cut = bool(last) and not ended and last == len(starts) - 2 and not raw(last).endswith(b"\n")
     cut = cut and (header[0] == "EVENTS" or line(last).count(",") < len(header) - 1)
     last -= cut
     check_width(name, len(header))
@@ -133,7 +86,7 @@ def read(name: str, data: bytes, reading: Reading) -> Table:
     table.columns["frame"], roles["frame"] = np.arange(float(last)), Role(Kind.FRAME_NUMBER)
     if parts := [n for n in places if roles[n].kind is Kind.PART and n not in asked]:
         rows = np.unique(np.linspace(1, last, min(last, _SAMPLED_ROWS)).round().astype(np.intp))
-        some = b"".join(data[ends[row] : ends[row + 1]] for row in rows)
+        some = b"".join(map(raw, rows))
         table.sampled = Table(name, READER, stats.read(some, 0, len(rows), parts)[0], rows + 1)
     if not ended and (unnamed := line(last).count(",") + 1 - len(header)) > 0:
         table.note(
@@ -162,37 +115,8 @@ def resaved(name: str, data: bytes, dialect: Dialect, reading: Reading) -> Table
     return declared(table, late=bool(facts))
 
 
-def declared(table: Table, *, late: bool = False) -> Table:
-    """A table of Unreal's columns with their roles. `late` stats are zero until they begin."""
-    spelling: dict[str, str] = {}
-    for stat, column in list(table.columns.items()):
-        if isinstance(column, pl.Series):
-            continue
-        if late or stat.startswith(("ActorCount/", "Ticks/")):
-            column = np.where(np.maximum.accumulate(~np.isnan(column)), column, 0.0)
-            table.columns[stat] = column
-        first = spelling.setdefault(re.sub(r" \(\d+\)$", "", stat).casefold(), stat)
-        if first != stat:
-            table.columns[first] = table.numbers(first) + column
-            del table.columns[stat]
-    roles, table.engine_counts = roles_of(list(table.columns))
-    # Columns that a user added keep the roles that their names and values give them.
-    added = {n for n in roles if roles[n] is _UNKNOWN and "/" not in n and not _STOCK.fullmatch(n)}
-    added = {n for n in added if isinstance(table.columns[n], pl.Series) or n.lower() == "frame"}
-    table.roles = {stat: role for stat, role in roles.items() if stat not in added} | table.roles
-    table.reader = READER
-    return table
-
-
 def _names(line: str) -> list[str]:
     return [name.strip() for name in line.rstrip(", ").split(",")]
-
-
-def _line_ends(data: bytes) -> list[int]:
-    ends = [0]
-    while ends[-1] < len(data):
-        ends.append(data.find(b"\n", ends[-1]) + 1 or len(data))
-    return ends
 
 
 def _metadata(line: str) -> dict[str, str]:
@@ -215,7 +139,7 @@ class _Stats:
         self.narrowest = early - (self.events == early - 1)
 
     def read(
-        self, data: bytes, start: int, rows: int, stats: list[str], *, closed: bool = False
+        self, data: bytes | Path, start: int, rows: int, stats: list[str], *, closed: bool = False
     ) -> tuple[dict[str, Column], Mask]:
         """The stats, and which rows are whole. No row of a `closed` file outgrows its header."""
         width = len(self.header)

@@ -139,7 +139,7 @@ def test_generated_frames_are_not_the_games(read):
 
 def test_old_mangohud_logs_are_in_microseconds(read):
     content = (
-        "v1\n0.6\n-----SYSTEM INFO-----\nos,cpu,gpu,ram\nArch,Ryzen,Radeon,64\n-----FRAME METRICS-----\n"
+        "v1\n0.6\n--SYSTEM INFO--\nos,cpu,gpu,ram\nArch,Ryzen,Radeon,64\n--FRAME METRICS--\n"
         "fps,frametime,cpu_load,gpu_load,gpu_core_clock,elapsed\n50,20000,1,2,3,4\n40,25000,1,2,3,9\n"
     )
     capture = read(content)

@@ -108,3 +108,12 @@ def test_a_dataframe_of_unreals_columns_gets_unreals_roles(read_all):
     text = "FrameTime,MaxFrameTime,Ticks/A,PSO/Misses\n1.5,33,,1\n2.5,33,4,2\n"
     [capture] = read_all(pd.read_csv(io.StringIO(text)))
     assert {name: n.tolist() for name, n in capture.counts.items()} == {"Ticks/A": [0, 4]}
+
+
+def test_a_long_capture_is_read_from_disk_to_the_same_numbers(read):
+    content = WHOLE.replace(ROWS[3], "\n".join([ROWS[3]] * 30_000))
+    capture = read(content, name="Profile[1].csv")
+    assert capture.counts["ActorCount/Late"].sum() == 6 + 8 * 30_000
+    assert len(capture.parts.rows) == 4000
+    killed = read(content[:600_010] + "\0" * 99)
+    assert (set(killed.times["FrameTime"][3:]), killed.dropped) == ({13.5}, {"cut last line": 1})

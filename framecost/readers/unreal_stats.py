@@ -1,0 +1,88 @@
+"""What each of Unreal's stats is, by its name."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from framecost.readers.names import countable, role_by_name
+from framecost.readers.table import Kind, Role, Table, ignored
+
+READER = "Unreal CSV Profiler"
+_UNKNOWN = ignored("an engine statistic")
+_RULES = {
+    r"EVENTS": Role(Kind.EVENT),
+    r"FrameTime": Role(Kind.FRAME_TIME, "ms"),
+    r"(GameThread|RenderThread|RHIThread|GPU)Time": Role(Kind.THREAD, "ms"),
+    r"FrameCost/(?!GameThread/).+": Role(Kind.COUNT),
+    r".*(EventWait|Idle).*": ignored("idle time"),
+    r"Exclusive/.+|GPU/.+": Role(Kind.PART, "ms"),
+    r"(.*/)?(\w+Thread|AllWorkers|[\w ]*Worker[\w #]*)/.+": ignored("a nested timer"),
+    r"(ActorCount|Ticks)/.+|Replication/(Num)?Connections": Role(Kind.COUNT),
+    r"LightCount/All": Role(Kind.COUNT),
+    r"RHI/DrawCalls": Role(Kind.LOAD),
+    r"RHI/PrimitivesDrawn": Role(Kind.LOAD, rank=1),
+    r"DrawCall/.+|GPUSceneInstanceCount|LightCount/.+": ignored("an effect of what is drawn"),
+    r".*(DynamicRes|DynRes|ScreenPercentage)(?!.*(Max|Min)).*": Role(Kind.SCALER),
+    r"MaxFrameTime": ignored("a target, not a measured time"),
+    r".*Time(_CriticalPath)?": ignored("another timer"),
+    r"(?-i:.*[MK]B)|\w*(Profiler|Mem|Pool|Streaming)\w*(/.*)?": ignored("memory or profiling"),
+}
+_STOCK = re.compile(
+    r"(Basic|ChaosPhysics\w*|Chaos\w*|FileIO|NavTasks\w*|Navigation\w*|Scheduler|PSO|RDG\w*|Shaders"
+    r"|Lumen\w*|Nanite\w*|RayTracing\w*|DistanceField|HttpManager|IoDispatcher|FMsgLogf|GC|COUNTS"
+    r"|SceneCulling|Slate|RHI|Audio|View|VSM|Replication\w*|Networking|LevelStreaming\w*|Animation"
+    r"|UObject\w*|AsyncLoading|Transient\w*|CPUUsage\w*|RenderTarget\w*|GPU\w*|Light\w*)(/.*)?",
+    re.IGNORECASE,
+)
+
+
+def is_unreal(header: list[str]) -> bool:
+    """Whether these are Unreal's columns, also after a spreadsheet or a script has had them."""
+    stock = ("Exclusive/", "ActorCount/", "Ticks/", "RHI/", "FrameCost/", "GameThreadTime")
+    return any(name.startswith(stock) for name in header) or (
+        "EVENTS" in (header[0], header[-1]) and "FrameTime" in header
+    )
+
+
+def roles_of(names: list[str]) -> tuple[dict[str, Role], bool]:
+    """Each column's role, and whether the counts are the engine's own."""
+    roles = {name: _role(name) for name in names}
+    counts = [name for name in names if roles[name].kind is Kind.COUNT]
+    own = {name for name in counts if name.casefold().startswith("framecost/")}
+    if own:
+        roles |= dict.fromkeys(set(counts) - own, ignored("the FrameCost counts are used instead"))
+    return roles, not own
+
+
+def _role(name: str) -> Role:
+    for pattern, role in _RULES.items():
+        if re.fullmatch(pattern, name[:300], re.IGNORECASE):
+            return role
+    # What is left is a game's own stat, or one of the engine's many.
+    stat = name.rpartition("/")[2]
+    if not _STOCK.fullmatch(name) and countable(stat) and role_by_name(stat).kind is Kind.COUNT:
+        return Role(Kind.COUNT)
+    return _UNKNOWN
+
+
+def declared(table: Table, *, late: bool = False) -> Table:
+    """A table of Unreal's columns with their roles. `late` stats are zero until they begin."""
+    spelling: dict[str, str] = {}
+    for stat, column in list(table.columns.items()):
+        if isinstance(column, pl.Series):
+            continue
+        if late or stat.startswith(("ActorCount/", "Ticks/")):
+            column = np.where(np.maximum.accumulate(~np.isnan(column)), column, 0.0)
+            table.columns[stat] = column
+        first = spelling.setdefault(re.sub(r" \(\d+\)$", "", stat).casefold(), stat)
+        if first != stat:
+            table.columns[first] = table.numbers(first) + column
+            del table.columns[stat]
+    roles, table.engine_counts = roles_of(list(table.columns))
+    # Columns that a user added keep the roles that their names and values give them.
+    added = {n for n in roles if roles[n] is _UNKNOWN and "/" not in n and not _STOCK.fullmatch(n)}
+    added = {n for n in added if isinstance(table.columns[n], pl.Series) or n.lower() == "frame"}
+    table.roles = {stat: role for stat, role in roles.items() if stat not in added} | table.roles
+    table.reader = READER
+    return table
