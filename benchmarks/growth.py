@@ -115,9 +115,7 @@ def extra_p(medians, count):
 
 
 def public(folder):
-    print(
-        "| experiment | law | worst miss in range | largest count left out: framecost | line | Extra-P |"
-    )
+    print("| experiment | law | worst miss in range | last count: framecost | line | Extra-P |")
     print("|" + " --- |" * 6)
     for name, runs in public_experiments(folder):
         # Where every count differs, they are judged in bins of 100.

@@ -4,8 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from framecost.api.budgets import budget as budget
+    from framecost.api.experiments import plan as plan
+    from framecost.api.experiments import write_recorder as write_recorder
     from framecost.api.fitting import fit as fit
     from framecost.api.fitting import inspect as inspect
+    from framecost.api.nightly import accept as accept
+    from framecost.api.nightly import compare as compare
+    from framecost.api.nightly import history as history
+    from framecost.api.reporting import report as report
     from framecost.errors import FramecostError as FramecostError
     from framecost.model.cost_model import CostModel as CostModel
     from framecost.model.cost_model import load as load

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from zlib import crc32
 
 from framecost.errors import at
 
 
 def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]:
     """Write every file beside its place first, and move them in only when all are whole."""
-    from tempfile import TemporaryDirectory
+    from tempfile import TemporaryDirectory, gettempdir
 
     from filelock import FileLock
 
@@ -25,7 +26,9 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]
                     stream.write(content.encode() if isinstance(content, str) else content)
                     stream.flush()
                     os.fsync(stream.fileno())
-            with FileLock(folder / ".framecost.lock"):
+            # The lock lives elsewhere, so that nothing is left in a game's or a wiki's folder.
+            lock = Path(gettempdir(), f"framecost-{crc32(bytes(folder.resolve())):08x}.lock")
+            with FileLock(lock, mode=0o666):
                 return [path.replace(target) for target, path in staged.items()]
     except OSError as error:
         cause = f"cannot write here ({error.strerror}). Choose another folder, or make room."

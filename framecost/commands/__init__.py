@@ -1,5 +1,6 @@
 """The `framecost` command: the one place where errors become messages and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,8 @@ def main() -> None:
     """Run the command line."""
     # The matrices are small: starting and waking BLAS threads costs more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and no garbage, and collecting would take a sixth of the time.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -57,3 +60,5 @@ def main() -> None:
         message = "".join(c if c.isprintable() or c == "\n" else "?" for c in str(error))
         print(f"error: {message}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)
+    finally:
+        gc.freeze()

@@ -23,6 +23,7 @@ from framecost.errors import FramecostError, at, nearest
 __all__ = ["Config", "Settings", "settings_from"]
 
 MAX_CONFIG_BYTES = 1_000_000
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -97,6 +98,8 @@ def _as_typed(value: Any, kind: Any) -> Any:
         return {str(name): _as_typed(item, arguments[1]) for name, item in value.items()}
     if kind is str and isinstance(value, int | float | PathLike):
         return str(value)
+    if kind is bool and isinstance(value, str):
+        return _SWITCHES.get(value.casefold(), value)
     if kind is float and hasattr(value, "__float__"):
         return float(value)
     return value

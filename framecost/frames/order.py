@@ -104,7 +104,8 @@ def lags_of(times: dict[str, Floats], counts: list[Floats], changed: Indices) ->
         along = np.maximum(jumps @ np.hstack([steps, np.abs(steps)]), 0)
         evidence = along.max(axis=1)
         best = int(evidence.argmax())
-        if best and evidence[best] > max(1.5 * evidence[0], 4 * jumps[0].std()):
+        rivals = max(1.5 * evidence[0], 1.15 * np.sort(evidence)[-2], 4 * jumps[0].std())
+        if best and evidence[best] > rivals:
             lags[name] = _LAGS[best]
     return lags
 

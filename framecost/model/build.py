@@ -63,7 +63,9 @@ def build_model(
             CaptureNote(name, capture.reader, int(capture.trace.reasons.sum()), capture.fingerprint)
             for name, capture in zip(short_names(pool.captures), pool.captures, strict=True)
         ],
-        parts=part_timers(setup),
+        parts=part_timers(
+            setup, {name for f in findings if f.code == "curved" for name in f.names}
+        ),
         points=evidence.points_of(setup, channels),
         timeline=evidence.timeline_of(pool, channels, reasons),
         histogram=histogram_of(pool),

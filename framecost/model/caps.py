@@ -15,7 +15,8 @@ from framecost.regression.scatter import LEAST_RUN_SPREAD
 from framecost.regression.thresholds import fit_thresholds
 
 _DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
-_FASTEST_CAP_MS = 1.9
+_CAPS_MS = (0.95, 70)
+_LEAST_BLOCKS = 30
 _ON_FLOOR = 0.035
 
 
@@ -30,7 +31,8 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
         return stepped
     on_floor = np.abs(ms / floor - 1) < _ON_FLOOR
     share = float(on_floor.mean())
-    if floor < _FASTEST_CAP_MS or share < 0.03 or on_floor.sum() < 2:
+    enough = on_floor.sum() >= (_LEAST_BLOCKS if problem.per_frame else 2)
+    if not (_CAPS_MS[0] < floor < _CAPS_MS[1] and share >= 0.03 and enough):
         return None
     cap = Cap(floor, min(share, 0.99))
     if busiest_ms is not None and np.isfinite(busiest_ms[on_floor]).all():
@@ -110,11 +112,11 @@ def _flat_across_loads(problem: Problem, on_floor: Flags, floor: float) -> bool:
     """Whether loads that plainly differ take the same time, however few frames rise above it."""
     ms = problem.runs.ms
     load = _line_through(problem, ms < 2 * floor)
-    if load[on_floor].std() < 0.4 * load.std() or load[ms > 1.08 * floor].mean() < quantile(
-        load[on_floor], 0.8
-    ):
-        return False
-    return bool(_line_through(problem, on_floor)[on_floor].std() < 0.005 * floor)
+    heavier_above = load[ms > 1.08 * floor].mean() > quantile(load[on_floor], 0.8)
+    differ = load[on_floor].std() > np.clip(0.4 * load.std(), 0.005 * floor, 0.03 * floor)
+    tight = median(np.abs(ms[on_floor] / floor - 1)) < 0.012
+    flat = _line_through(problem, on_floor)[on_floor].std() < 0.005 * floor
+    return bool(heavier_above and differ and tight and flat)
 
 
 def _flat_where_work_is_less(problem: Problem, floor: float) -> bool:
@@ -130,7 +132,7 @@ def _flat_where_work_is_less(problem: Problem, floor: float) -> bool:
     depth = work[under] / floor - work[under].mean() / floor
     slope = depth @ off.clip(-0.1, 0.1) / (depth @ depth)
     flat = (np.abs(off) < _ON_FLOOR).mean() > 0.7 and slope < 0.2
-    return bool(flat and (usual or (problem.per_frame and median(np.abs(off)) < 0.013)))
+    return bool(flat and (usual or (under.sum() >= _LEAST_BLOCKS and median(np.abs(off)) < 0.013)))
 
 
 def fit_above(problem: Problem, cap: Cap, fit: Callable[[Problem], Fit]) -> Fit | None:
@@ -157,7 +159,7 @@ def fit_above(problem: Problem, cap: Cap, fit: Callable[[Problem], Fit]) -> Fit 
             problem.block, found.problem.block, extra_ms(found)
         )
         scatter = spread(found.problem.runs.ms / found.fitted_ms)
-        margin = float(np.clip(1.5 * scatter + 0.02, 0.04, 0.15))
+        margin = float(min(0.75 * scatter + 0.02, 0.12))
     return found
 
 

@@ -11,8 +11,8 @@ _MOST_ROWS = 4000
 _PIECES = 10
 
 
-def part_timers(setup: Setup) -> dict[str, PartTimer]:
-    """The largest timers. Their costs are plain straight lines: a guide to where to look."""
+def part_timers(setup: Setup, curved: set[str]) -> dict[str, PartTimer]:
+    """The largest timers. Their costs are plain straight lines, so curved kinds get none."""
     pool = setup.pool
     blocks = pool.blocks_at(lambda capture: capture.part_rows)
     rows = slice(None, None, 1 + len(blocks) // _MOST_ROWS)
@@ -46,7 +46,11 @@ def part_timers(setup: Setup) -> dict[str, PartTimer]:
         name: PartTimer(
             float(ms[:, at].mean()),
             float(errors[at]),
-            {kind: float(costs[i, at]) for i, kind in enumerate(counts, 1) if clear[i, at]},
+            {
+                kind: float(costs[i, at])
+                for i, kind in enumerate(counts, 1)
+                if clear[i, at] and kind not in curved
+            },
         )
         for at, name in enumerate(names)
     }

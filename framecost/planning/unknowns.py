@@ -58,9 +58,9 @@ def unknowns_of(
     effects = np.abs(slopes @ unseen / limits[:, None]).max(axis=0)
     unseen = unseen[:, effects > 0] * _WIDE_OPEN / effects[effects > 0]
     errors = np.array(formula.root).reshape(width, -1)
-    if len(model.captures) == 1:
-        # A lone run sets the level by itself. Beside a second, its own offset is an error too.
-        errors = np.column_stack([errors, formula.run_spread * np.array(formula.coefficients)])
+    # Beside a new run, the offset that the fitted runs share is an error too.
+    offset = formula.run_spread / np.sqrt(len(model.captures))
+    errors = np.column_stack([errors, offset * np.array(formula.coefficients)])
     root = np.hstack([widened(errors), unseen])
 
     # To judge how long a mix takes, a kind of unknown cost is given an even share of the frame.

@@ -33,7 +33,6 @@ class _Round:
     noise: Noise
     tail: float
     run_spread: float
-    own: Floats
 
 
 def fit_series(
@@ -117,7 +116,7 @@ def _reweighted(noise: Noise, rows: Floats, within: Floats, solution: Solution) 
     squares = (miss / sd) ** 2
     trust = np.append((tail + 1) / (tail + squares[:blocks]), 9 / np.maximum(squares[blocks:], 9))
     sureness = np.append(runs.linked / sd[:blocks], 1 / sd[blocks:])
-    return _Round(replace(noise, sureness=sureness, trust=trust), tail, spread, own)
+    return _Round(replace(noise, sureness=sureness, trust=trust), tail, spread)
 
 
 def _covariance_root(last: _Round, rows: Floats, solution: Solution) -> tuple[Floats, float]:
@@ -132,11 +131,10 @@ def _covariance_root(last: _Round, rows: Floats, solution: Solution) -> tuple[Fl
     inner, outer = basis[:blocks], basis[blocks:]
     miss = (weighted[:, -1] - weighted[:, :-1] @ solution.coefficients)[:blocks]
     leverage = np.einsum("ij,ij->i", inner, inner)
-    spread = outer.T @ outer
-    if len(outer) == 1:
-        # A lone run's offset from other runs is reported apart, as `run_spread`.
-        spread *= (last.own[0] * noise.sureness[-1]) ** 2
-    else:
+    # What all runs may have in common against yet another is reported apart, as `run_spread`.
+    common = noise.root_weights[blocks:] @ outer * last.run_spread / np.sqrt(len(outer))
+    spread = outer.T @ outer - np.outer(common, common)
+    if len(outer) > 1:
         freedom = scatter.PRIOR_RUNS + max(len(outer) - float((outer**2).sum()), 1)
         spread *= freedom / (freedom - 2)
     inflation = 1.0

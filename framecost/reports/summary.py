@@ -114,21 +114,18 @@ def _spent_in(model: CostModel) -> list[str]:
 def _frame_lines(model: CostModel) -> list[str]:
     frames, seen = model.frames, model.channels[model.time].observed
     captures = f" in {len(model.captures)} captures" * (len(model.captures) > 1)
-    line = f"Used {frames.used:,} of {frames.read:,} {'frames' if frames.gameplay else 'rows'}{captures}"
+    rows = "frames" if frames.gameplay else "rows"
+    line = f"Used {frames.used:,} of {frames.read:,} {rows}{captures}"
     reasons = listed(f"{count:,} {reason}" for reason, count in frames.left_out.items())
     lines = [f"{line}; left out {reasons}." if reasons else f"{line}."]
     if frames.hitch_rate is not None:
-        worst = frames.worst[0] if frames.worst and frames.worst[0].ms > seen.p99_ms else None
-        lines.append(
+        line = (
             f"All gameplay: p95 {duration(seen.p95_ms)}, p99 {duration(seen.p99_ms)}, "
             f"{1000 * frames.hitch_rate:.1f} hitches in 1,000 frames"
-            + (
-                f", worst {duration(worst.ms)} (frame {worst.frame}, {worst.reason})"
-                if worst
-                else ""
-            )
-            + "."
         )
+        if frames.worst and (worst := frames.worst[0]).ms > seen.p99_ms:
+            line += f", worst {duration(worst.ms)} (frame {worst.frame}, {worst.reason})"
+        lines.append(f"{line}.")
     return lines
 
 

@@ -20,7 +20,7 @@ def test_the_law_is_found_and_predicts_past_the_range(law, seed):
 
 
 def test_only_the_curved_kind_of_several_is_bent():
-    game, capture, _ = gameplay("quadratic", 0, drift=True)
+    _, capture, _ = gameplay("quadratic", 0, drift=True)
     laws = [cost.law for cost in framecost.fit(capture).channels["ms"].costs.values()]
     assert laws == ["quadratic", "linear", "linear", "linear"]
 
