@@ -60,7 +60,7 @@ TROUBLED = {"drift": 0.04, "switches": 0.08, "hitch_rate": 0.01, "spawn": 8.0, "
 def make_game(seed, kinds=4, frame_ms=10.0):
     """A build whose kinds each take a like share of a typical frame."""
     rng = np.random.default_rng([seed, 1])
-    names = [f"kind_{chr(97 + i // 26)}{chr(97 + i % 26)}" for i in range(kinds)]
+    names = [f"kind{chr(97 + i // 26)}{chr(97 + i % 26)}" for i in range(kinds)]
     typical = np.round(10 ** rng.uniform(1.5, 3.4, kinds))
     shares = rng.uniform(0.6, 1.4, kinds)
     overhead = frame_ms * rng.uniform(0.08, 0.3)

@@ -17,6 +17,7 @@ _NEIGHBOURS = 9
 _PILOT_ROWS = 1500
 _LONGEST_SETTLING = 6
 _LOADING_MS = 1000.0
+_SLOWEST_TICK_MS = 110.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,12 @@ def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         return Series(ms, pilot, ratio, 1 + reach, 1 - reach)
     every = np.arange(0, len(ms), WINDOW)
     ceiling = _usually_at_least(np.maximum.reduceat(ratio, every))
-    return Series(ms, pilot, ratio, ceiling, -_usually_at_least(-np.minimum.reduceat(ratio, every)))
+    floor = -_usually_at_least(-np.minimum.reduceat(ratio, every))
+    if (ms[:2000] % 1 == 0).all():
+        # A clock of whole milliseconds makes two bands of any frame time.
+        tick = 1 / np.maximum(np.minimum.reduceat(ms, every), 1.2)
+        ceiling, floor = np.maximum(ceiling, 1 + tick), np.minimum(floor, 1 - tick)
+    return Series(ms, pilot, ratio, ceiling, floor)
 
 
 def _forgive_trends(ratio: Floats, relative: NDArray[np.float32]) -> None:
@@ -106,6 +112,24 @@ def blips(series: Series) -> Flags:
 def hitches(series: Series) -> Flags:
     """Frames longer than the usual highs by half a frame or more."""
     return series.ratio > series.each_frame(np.maximum(series.ceiling + 0.5, 1.4 * series.ceiling))
+
+
+def without_ticks(series: Series, odd: Flags) -> tuple[Flags, int]:
+    """The odd frames less those that recur like clockwork, and the frames from tick to tick.
+
+    At very high frame rates a fixed timestep ticks more rarely than once in a window.
+    """
+    rows = np.flatnonzero(odd & (series.ratio > 1))
+    if len(rows) < max(30, len(odd) // 200):
+        return odd, 0
+    gaps_ms = np.diff(np.cumsum(series.ms)[rows])
+    usual = median(gaps_ms)
+    if usual > _SLOWEST_TICK_MS or (np.abs(gaps_ms / usual - 1) < 0.15).mean() < 0.6:
+        return odd, 0
+    excess = (series.ms * (1 - 1 / series.ratio))[rows]
+    odd = odd.copy()
+    odd[rows[excess < 3 * median(excess)]] = False
+    return odd, round(median(np.diff(rows).astype(float)))
 
 
 def settling_frames(series: Series, steps: Indices) -> int:

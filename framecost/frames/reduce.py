@@ -1,5 +1,6 @@
 """Reduces one capture, on its own, to a bounded number of blocks."""
 
+import re
 from dataclasses import dataclass, replace
 from zlib import crc32
 
@@ -23,6 +24,7 @@ _MOST_BLOCKS = 8000
 _MOST_SPAWNS = 2000
 _MOST_MARKS = 200
 _MOST_STEP_SHARE = 0.2
+_NEW_PLACE = re.compile("map|level|menu|cinematic|cutscene|scene|sequence|travel", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,8 @@ class _Motion:
 class _Cleaned:
     reason: Reasons
     spawns: Spawns
-    banded: bool = False
+    block_frames: int = 0
+    """How long a block must be to average over ticks, where there are any."""
 
 
 def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
@@ -62,7 +65,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
     kept = cleaned.reason == Reason.USED
     marks = _marks(capture, cleaned.reason) if ordered else {}
     if per_frame:
-        starts = _block_starts(capture.frames, motion, list(marks), cleaned.banded)
+        starts = _block_starts(capture.frames, motion, list(marks), cleaned.block_frames)
     else:
         starts = np.arange(capture.frames)
     blocks = _blocks(capture, motion, starts, kept, consecutive)
@@ -159,9 +162,12 @@ def _cleaned(capture: Capture, motion: _Motion, raw: _Cleaned, consecutive: bool
             channels[name] = cleaning.series_of(filled, counts, plateaus, bool(motion.churning))
     frame = channels[capture.time]
     reason = raw.reason.copy()
+    block = 0
     for series in channels.values():
-        reason[cleaning.blips(series)] = Reason.BLIP
-    reason[cleaning.hitches(frame)] = Reason.HITCH
+        odd, period = cleaning.without_ticks(series, cleaning.blips(series))
+        reason[odd] = Reason.BLIP
+        block = max(block, 3 * period, _BANDED_BLOCK_FRAMES * series.banded)
+    reason[cleaning.hitches(frame) & (reason == Reason.BLIP)] = Reason.HITCH
     spawns = raw.spawns
     if consecutive:
         steps = _after_no_gap(capture, motion.steps)
@@ -172,7 +178,7 @@ def _cleaned(capture: Capture, motion: _Motion, raw: _Cleaned, consecutive: bool
         reason[: cleaning.warm_up(frame)] = Reason.WARM_UP
     reason[cleaning.loading_frames(frame) & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
     reason[~(capture.times[capture.time] > 0)] = Reason.NO_TIME
-    return _Cleaned(reason, spawns, any(series.banded for series in channels.values()))
+    return _Cleaned(reason, spawns, block)
 
 
 def _spawns(motion: _Motion, channels: dict[str, cleaning.Series], paying: Indices) -> Spawns:
@@ -191,17 +197,16 @@ def _spawns(motion: _Motion, channels: dict[str, cleaning.Series], paying: Indic
 def _marks(capture: Capture, reason: Reasons) -> dict[int, str]:
     """Where a map may have changed: after loading, and at each event unless they are chatter."""
     marks = dict.fromkeys((np.flatnonzero(reason[:-1] == Reason.LOADING) + 1).tolist(), "")
-    if len(capture.events) <= _MOST_MARKS:
-        marks |= {event.row: event.text for event in capture.events}
+    few = len(capture.events) <= _MOST_MARKS
+    marks |= {e.row: e.text for e in capture.events if few or _NEW_PLACE.search(e.text)}
     return dict(sorted(marks.items())[:_MOST_MARKS])
 
 
-def _block_starts(frames: int, motion: _Motion, marks: list[int], banded: bool) -> Indices:
+def _block_starts(frames: int, motion: _Motion, marks: list[int], ticked: int) -> Indices:
     heads = [motion.varying[name][:5000] for name in motion.churning]
     # Averaging would throw away what counts that jump about on every frame have to tell.
     jumpy = any(np.diff(head).var() > 0.2 * head.var() for head in heads)
-    longest = _BANDED_BLOCK_FRAMES if banded else 1 if jumpy else _BLOCK_FRAMES
-    longest = min(longest, 1 + frames // 100)
+    longest = min(ticked, frames // 20) or min(1 if jumpy else _BLOCK_FRAMES, 1 + frames // 150)
     steps = motion.steps[:: 1 + len(motion.steps) // _MOST_BLOCKS]
     cuts = np.sort(np.concatenate([[0], steps, marks]).astype(np.intp))
     cuts = cuts[np.diff(cuts, append=frames) > 0]

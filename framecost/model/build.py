@@ -14,7 +14,7 @@ from framecost.model.columns import chosen_columns
 from framecost.model.cost_model import FORMAT, CostModel
 from framecost.model.mixes import Kind, distance
 from framecost.model.parts import part_timers
-from framecost.model.pool import Pool, by_mix, pooled, short_names
+from framecost.model.pool import Pool, coarsened, pooled, short_names
 from framecost.model.records import CaptureNote
 from framecost.model.tails import histogram_of
 from framecost.model.threads import fitted_channels
@@ -28,7 +28,7 @@ def build_model(
     """One model of all these captures. `notes` are findings from before the fit."""
     pool = pooled(reductions)
     if fitting.method == "auto":
-        pool = by_mix(pool)
+        pool = coarsened(pool)
     columns = chosen_columns(pool, keep_all=fitting.method == "ols" or fitting.min_norm)
     kinds = _kinds(pool, columns.kinds)
     fitting = wishes.checked(fitting, {name: (kind.min, kind.max) for name, kind in kinds.items()})

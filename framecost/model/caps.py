@@ -31,7 +31,7 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
         return stepped
     on_floor = np.abs(ms / floor - 1) < _ON_FLOOR
     share = float(on_floor.mean())
-    enough = on_floor.sum() >= (_LEAST_BLOCKS if problem.per_frame else 2)
+    enough = problem.runs.weight[on_floor].sum() >= (_LEAST_BLOCKS if problem.per_frame else 2)
     if not (_CAPS_MS[0] < floor < _CAPS_MS[1] and share >= 0.03 and enough):
         return None
     cap = Cap(floor, min(share, 0.99))

@@ -16,7 +16,7 @@ from framecost.model.pool import Pool
 from framecost.model.problem import OVERHEAD, Fit, Problem
 from framecost.model.records import Cap, Channel, Cost, Estimate, Tail
 from framecost.model.spawning import spawn_costs
-from framecost.model.stretches import extra_ms, stretches_of
+from framecost.model.stretches import stretches_of
 from framecost.model.tails import observed, tail_of
 from framecost.regression import Floats
 from framecost.regression.laws import Law
@@ -132,17 +132,17 @@ def fitted(setup: Setup, name: str, cap: Cap | None = None) -> Fitted:
     tail = _logistic_tail(float(steady.mean()), jitter) if jitter else None
     if pool.per_frame and not jitter:
         blocks, frames = pool.gameplay
-        tail = tail_of(frames[name], _in_play(fit, steady, cap)[blocks])
+        tail = tail_of(frames[name], _in_play(setup, name, steady, cap)[blocks])
     return Fitted(msgspec.structs.replace(channel, tail=tail), fit, steady)
 
 
-def _in_play(fit: Fit, steady_ms: Floats, cap: Cap | None) -> Floats:
-    """The steady times, less the blocks that waited for a cap and those of empty menus."""
-    problem = fit.problem
-    playing = np.where(steady_ms > 1.05 * cap.ms, steady_ms, np.nan) if cap else steady_ms.copy()
-    busy = sum((n > 0.1 * n.mean() for n in problem.counts.values()), np.zeros(len(problem.block)))
-    playing[problem.block[(extra_ms(fit) != 0) & (busy == 0)]] = np.nan
-    return playing
+def _in_play(setup: Setup, name: str, steady_ms: Floats, cap: Cap | None) -> Floats:
+    """The steady times, less the blocks that waited for a cap, and menus and loading screens."""
+    counts = setup.problem.counts.values()
+    empty = np.all([n <= 0.05 * n.mean() for n in counts], axis=0) & bool(counts)
+    apart = np.abs(setup.pool.blocks.ms[name] - steady_ms) > 0.2 * steady_ms
+    waited = steady_ms <= 1.05 * cap.ms if cap else False
+    return np.where(waited | (empty & apart), np.nan, steady_ms)
 
 
 def _logistic_tail(at_ms: float, jitter: float) -> Tail:

@@ -12,7 +12,7 @@ import numpy as np
 from framecost.errors import FramecostError, listed
 from framecost.findings import Finding
 from framecost.frames.reduction import Blocks, Reduction
-from framecost.frames.spans import span_at, sums
+from framecost.frames.spans import lengths_of, span_at, subdivided, sums
 from framecost.frames.summaries import is_gameplay
 from framecost.regression import Flags, Floats, Indices
 
@@ -25,6 +25,7 @@ _SAME_THING = ("platform", "config", "cpu", "gpu", "deviceprofile", "editor", "a
 
 
 _MOST_SAMPLED = 100_000
+_MOST_BLOCKS = 30_000
 _Value = TypeVar("_Value")
 
 
@@ -139,30 +140,48 @@ def pooled(reductions: Sequence[Reduction]) -> Pool:
     return Pool(captures, captures[0].time, owner, blocks, ranges, findings)
 
 
-def by_mix(pool: Pool) -> Pool:
-    """A table's repeated rows as their mean, where there are mixes enough to judge a fit by.
+def coarsened(pool: Pool) -> Pool:
+    """Fewer, longer blocks where that is as good, or better.
 
-    Repeats share whatever makes their mix lie off the line, so they are no fresh evidence.
+    Hundreds of captures have blocks to spare. And a table's repeated rows share whatever makes
+    their mix lie off the line, so given mixes enough to judge a fit by, only their mean counts.
     """
     blocks = pool.blocks
     starts = np.flatnonzero(blocks.moved | (np.diff(pool.capture, prepend=-1) > 0))
+    if pool.per_frame:
+        longest = 1 + len(blocks.row) // _MOST_BLOCKS
+        return pool if longest == 1 else _merged(pool, subdivided(starts, len(blocks.row), longest))
     varying = sum(low < high for low, high in pool.ranges.values())
-    if pool.per_frame or not varying + 3 <= len(starts) < len(blocks.row):
+    if not varying + 3 <= len(starts) < len(blocks.row):
         return pool
+    merged = _merged(pool, starts)
+    if (blocks.weight != blocks.frames).any():
+        return merged
+    return replace(merged, blocks=replace(merged.blocks, weight=np.ones(len(starts))))
+
+
+def _merged(pool: Pool, starts: Indices) -> Pool:
+    blocks = pool.blocks
     weight = sums(blocks.weight, starts)
 
     def means(columns: dict[str, Floats]) -> dict[str, Floats]:
-        return {name: sums(v * blocks.weight, starts) / weight for name, v in columns.items()}
+        # As offsets from the first, so that a count that stands still stays exactly as it is.
+        lengths = lengths_of(starts, len(blocks.row))
+        return {
+            name: v[starts] + sums((v - v[starts].repeat(lengths)) * blocks.weight, starts) / weight
+            for name, v in columns.items()
+        }
 
-    merged = replace(
-        blocks,
+    merged = Blocks(
         row=blocks.row[starts],
         frames=sums(blocks.frames, starts),
-        weight=weight if (blocks.weight != blocks.frames).any() else np.ones(len(starts)),
+        weight=weight,
         moved=blocks.moved[starts],
         ms=means(blocks.ms),
-        counts={name: n[starts] for name, n in blocks.counts.items()},
+        counts=means(blocks.counts),
         loads=means(blocks.loads),
+        added=means(blocks.added),
+        freed=means(blocks.freed),
     )
     return replace(pool, capture=pool.capture[starts], blocks=merged)
 

@@ -14,7 +14,7 @@ _SLIPS = np.append(0, np.geomspace(0.002, 0.5, 10))
 LEAST_RUN_SPREAD = 0.025
 """A machine that drifts at all differs by this much between runs, even if one run is calm."""
 _FRAMES_TO_SEE_DRIFT = 2000
-PRIOR_RUNS = 3
+_PRIOR_RUNS = 3
 """The drift within runs counts as this many runs' worth of evidence on how runs differ."""
 
 
@@ -109,4 +109,7 @@ def run_spread(runs: Runs, miss: Floats, leverage: Floats, own: Floats, drift: f
     if len(miss) == 1:
         return float(np.sqrt(expected))
     seen = max(float(miss @ miss - (1 - leverage) @ own**2), 0)
-    return float(np.sqrt((PRIOR_RUNS * expected + seen) / (PRIOR_RUNS + (1 - leverage).sum())))
+    freedom = float((1 - leverage).sum())
+    # Calm runs can still differ widely, so the drift may raise the estimate but never lower it.
+    pooled = (_PRIOR_RUNS * expected + seen) / (_PRIOR_RUNS + freedom)
+    return float(np.sqrt(max(pooled, seen / max(freedom, 1))))

@@ -135,7 +135,7 @@ def _covariance_root(last: _Round, rows: Floats, solution: Solution) -> tuple[Fl
     common = noise.root_weights[blocks:] @ outer * last.run_spread / np.sqrt(len(outer))
     spread = outer.T @ outer - np.outer(common, common)
     if len(outer) > 1:
-        freedom = scatter.PRIOR_RUNS + max(len(outer) - float((outer**2).sum()), 1)
+        freedom = max(len(outer) - float((outer**2).sum()) + 0.5, 3)
         spread *= freedom / (freedom - 2)
     inflation = 1.0
     if leverage.sum() > 1e-6:

@@ -65,7 +65,9 @@ def learn(past: Past, series: Floats, root_weights: Floats) -> Floats:
         limits = Constraints.of(len(past.reach), barred)
         memory = solve(triangle[:, :-1], triangle[:, -1], limits).coefficients
         if memory[_SHORT_BANDS:].min(initial=0) >= 0:
-            return memory
+            # Drift is bounded, so it cannot remember for longer than a fair part of the rows.
+            most = max(1 - 4 / len(series), 0.5)
+            return memory * most / max(memory.sum(), most)
         barred[_SHORT_BANDS + int(memory[_SHORT_BANDS:].argmin())] = 0.0
 
 

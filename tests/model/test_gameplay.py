@@ -83,6 +83,40 @@ def test_physics_on_some_frames_leaves_the_mean_frame_right(hertz):
     np.testing.assert_allclose(costs(model), TRUE, rtol=0.08)
 
 
+def test_ticks_that_are_rare_at_a_high_frame_rate_are_work_too():
+    capture = played(game=make_game(7, kinds=3, frame_ms=0.6), frames=20_000, hold=400)
+    ticks = np.diff(capture.ms.cumsum() // 25, prepend=0)
+    capture["ms"] += 4 * ticks
+    assert framecost.fit(capture).predict().ms == pytest.approx(capture.ms.mean(), rel=0.02)
+
+
+def test_a_clock_of_whole_milliseconds_is_no_cap():
+    for seed in range(10):
+        capture = played(seed, noise=0.02)
+        model = framecost.fit(capture.assign(ms=np.diff(capture.ms.cumsum().round(), prepend=0)))
+        np.testing.assert_allclose(costs(model), TRUE, rtol=0.04)
+        assert "capped" not in codes(model)
+
+
+def test_intervals_hold_where_each_run_has_one_mix():
+    covered = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        mixes = rng.uniform(0.2, 2, (7 + seed % 5, 3)) * list(GAME.typical.values())
+        runs = [
+            simulate(
+                GAME,
+                Play(frames=400, run_spread=0.04),
+                99 * seed + at,
+                pd.DataFrame([mix.round()] * 400, columns=list(GAME.costs)),
+            )
+            for at, mix in enumerate(mixes)
+        ]
+        _, low, high = own_costs(runs, list(GAME.costs))
+        covered += list((low < TRUE) & (high > TRUE))
+    assert 0.9 <= np.mean(covered) < 1
+
+
 @pytest.mark.parametrize("limiter", ["floor", "noisy", "catch-up"])
 @pytest.mark.parametrize("cap_ms", [9.0, 10.37, 12.5])
 def test_capped_frames_do_not_lower_the_cost(limiter, cap_ms):
