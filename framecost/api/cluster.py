@@ -1,22 +1,74 @@
-"""A Dask cluster as an executor."""
+"""Runs one task for each capture on a Dask cluster."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from functools import partial
+from time import monotonic
+from typing import Any, TypeVar
+from uuid import uuid4
 
-from framecost.errors import FramecostError
+from framecost.errors import FramecostError, at
+from framecost.readers import Source
+
+CONNECT_SECONDS = 10.0
+WORKERLESS_SECONDS = 20.0
+"""How long a job waits on a cluster that has no workers, as when they are being replaced."""
+_POLL_SECONDS = 0.5
+
+_Result = TypeVar("_Result")
 
 
-@contextmanager
-def cluster_executor(address: str) -> Iterator[Executor]:
-    """Workers need framecost installed, and the captures at the same paths."""
+def on_cluster(
+    address: str, task: Callable[[Source], _Result], sources: Sequence[Source]
+) -> Iterator[_Result | FramecostError]:
+    """Each source's result, in order. The work of a worker that dies goes to another.
+
+    Workers need framecost installed, and the captures at the same paths.
+    """
     try:
-        from distributed import Client
+        import distributed
     except ImportError as error:
         raise FramecostError("--scheduler needs the extra: pip install '.[dask]'") from error
+    dask: Any = distributed
     try:
-        client = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise FramecostError(f"no Dask scheduler answers at {address}. Is it running?") from error
+        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise FramecostError(
+            f"no Dask scheduler answers at '{address}'. Is it running, and is the address written "
+            "as in tcp://HOST:8786?"
+        ) from error
     with client:
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        # Bound beforehand, so that Dask does not search the source for keys of its own.
+        futures = [client.submit(partial(task, s), key=f"reduce-{uuid4()}") for s in sources]
+        for source, future in zip(sources, futures, strict=True):
+            try:
+                yield _result(client, future, address)
+            except dask.KilledWorker:
+                yield at(source.name, "every worker that read it died. Is it too large for them?")
+            except (CancelledError, OSError) as error:
+                cause = "was lost in the middle of the job. Run it again, or without --scheduler."
+                raise FramecostError(f"the Dask scheduler at '{address}' {cause}") from error
+            except (ImportError, AttributeError, RuntimeError) as error:
+                raise FramecostError(
+                    f"the cluster at '{address}' could not run the job ({error}). Install this "
+                    "version of framecost on its scheduler and on every worker."
+                ) from error
+            future.release()
+
+
+def _result(client: Any, future: Any, address: str) -> Any:
+    """Dask would wait for ever on a cluster without workers."""
+    last_staffed = monotonic()
+    while True:
+        try:
+            return future.result(_POLL_SECONDS)
+        except TimeoutError:
+            if client.status != "running":
+                raise CancelledError from None
+            if client.nthreads():
+                last_staffed = monotonic()
+            elif monotonic() - last_staffed > WORKERLESS_SECONDS:
+                raise FramecostError(
+                    f"the Dask scheduler at '{address}' has had no workers for "
+                    f"{WORKERLESS_SECONDS:g} s. Start some with: dask worker {address}"
+                ) from None

@@ -1,0 +1,1 @@
+"""Compares builds, and follows their costs from night to night."""

@@ -1,0 +1,111 @@
+"""What a comparison finds. Times are in ms, and None is unknown."""
+
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec.structs import astuple
+
+from framecost.findings import Finding
+from framecost.model.records import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Verdict = Literal["pass", "regressed", "unsure"]
+Status = Literal["rose", "fell", "same", "unknown"]
+"""`rose` fails the build. `same` is no change that is both clear and large enough."""
+
+
+class Difference(msgspec.Struct, frozen=True):
+    """What one kind, the overhead or a whole thread takes at the reference load."""
+
+    name: str
+    status: Status
+    base_ms: float | None
+    new_ms: float | None
+    change: Estimate
+    """With a 95% interval that covers run-to-run variation."""
+    percent: float | None
+    kinds: tuple[str, ...] = ()
+    """More than one where only their joint cost is known."""
+    count: float | None = None
+
+
+class Split(msgspec.Struct, frozen=True):
+    """From the steady time as the base was played to that of the new run, in three parts."""
+
+    base_ms: float
+    more_entities_ms: float
+    dearer_entities_ms: float
+    overhead_ms: float
+    new_ms: float
+
+
+class Thread(msgspec.Struct, frozen=True):
+    """One channel of both builds."""
+
+    total: Difference
+    costs: list[Difference]
+    """The overhead is last."""
+    split: Split | None
+    noise_percent: float | None
+    """The standard error of the total's change."""
+
+
+class Measure(msgspec.Struct, frozen=True):
+    """Anything else that can get worse: hitches, spawning, slow frames, the budget."""
+
+    name: str
+    status: Status
+    base: float | None
+    new: float | None
+    unit: Literal["ms", "per 1000 frames"] = "ms"
+    channel: str | None = None
+    limit: float | None = None
+    """The budget that it is held to."""
+
+
+class Build(msgspec.Struct, frozen=True):
+    """One side of a comparison."""
+
+    name: str
+    runs: int
+    frames: int
+    labels: dict[str, str]
+    counts: dict[str, float]
+    """The typical ones."""
+
+
+class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+    """Whether a build got slower, and where."""
+
+    verdict: Verdict
+    regressed: list[str] = []
+    """The steady costs, or `overhead`, that rose."""
+    worsened: list[str] = []
+    """The other measures that did."""
+    reasons: list[str]
+    """The verdict's grounds, as sentences."""
+    runs_needed: int | None = None
+    """On each side, where more runs would settle an unsure verdict."""
+    base: Build | None
+    new: Build
+    reference: dict[str, float] = {}
+    channels: dict[str, Thread] = {}
+    measures: list[Measure] = []
+    parts: list[Measure] = []
+    """The part timers that moved. They say where to look, and fail nothing."""
+    findings: list[Finding] = []
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each cost at the reference load, indexed by channel and name."""
+        import pandas as pd
+
+        rows = [
+            (channel, cost.name, cost.status, cost.base_ms, cost.new_ms, *astuple(cost.change))
+            for channel, thread in self.channels.items()
+            for cost in thread.costs
+        ]
+        numbers = ["base_ms", "new_ms", "change_ms", "low", "high"]
+        table = pd.DataFrame(rows, columns=["channel", "name", "status", *numbers])
+        return table.astype(dict.fromkeys(numbers, float)).set_index(["channel", "name"])

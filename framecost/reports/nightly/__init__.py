@@ -1,0 +1,1 @@
+"""Comparisons and histories, as text, tables and pages."""
