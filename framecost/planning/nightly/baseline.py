@@ -1,6 +1,7 @@
 """Judges a run against the like runs of a history, since the last accepted change."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import msgspec
 
@@ -31,15 +32,11 @@ def against_history(
 ) -> Comparison:
     """The new runs may be in the store already. They, and later builds, are no part of the base."""
     like = _like(new[-1], store)
-    prints = [fingerprints(model) for model in new]
-    own = [night for night in like if fingerprints(night.model) in prints]
+    own = [night for night in like if any(_is_stored_as(model, night) for model in new)]
     if accepted := next(filter(None, (night.accepted_by(acceptances) for night in own)), None):
         reason = "This run was accepted" + (f": {accepted.reason}" if accepted.reason else ".")
         return Comparison(verdict="pass", reasons=[reason], base=None, new=build_of(new))
-    marker = own[0] if own else Night("", new[-1])
-    nights = ordered(like if own else [*like, marker])
-    end = next(at for at, night in enumerate(nights) if night is marker)
-    earlier = [night for night in nights[:end] if fingerprints(night.model) not in prints]
+    earlier = _before(own[0], like) if own else _before(Night("", new[-1]), like) or like
     if not earlier:
         return _no_baseline(new, store, like)
     start = max((at for at, n in enumerate(earlier) if n.accepted_by(acceptances)), default=0)
@@ -57,6 +54,18 @@ def against_history(
     return msgspec.structs.replace(
         result, findings=[*result.findings, Finding("baseline", message)]
     )
+
+
+def _is_stored_as(model: CostModel, night: Night) -> bool:
+    same_build = model.labels.get("build") in (None, night.build)
+    return same_build and fingerprints(model) == fingerprints(night.model)
+
+
+def _before(run: Night, nights: list[Night]) -> list[Night]:
+    """Those of the nights, in their order, that come before a run which may be among them."""
+    every = nights if any(night is run for night in nights) else ordered([*nights, run])
+    earlier = set(map(id, takewhile(lambda night: night is not run, every)))
+    return [night for night in nights if id(night) in earlier]
 
 
 def _like(new: CostModel, store: Sequence[Night]) -> list[Night]:

@@ -37,7 +37,7 @@ def breaches(base: Side, new: Side, options: Budgeting) -> Iterator[Measure | Fi
         if status != "rose" and (after.ms or 0) > after.budget_ms:
             message = (
                 f"The {after.scene} takes {duration(after.ms)} of {duration(after.budget_ms)}, "
-                f"but the base ({duration(before.ms)}) was not clearly within the budget either."
+                f"but the base ({duration(before.ms)}) was over the budget, or near it, already."
             )
             yield Finding("over-budget", message)
         kept = {(a.owner, a.thread): a for a in before.owners if a.verdict == "fits"}
@@ -49,8 +49,10 @@ def breaches(base: Side, new: Side, options: Budgeting) -> Iterator[Measure | Fi
 
 
 def _status(before: SceneBudget, after: SceneBudget) -> Status:
-    """The line was crossed, and one side is clear of it: runs that hover about it do not fail."""
+    """One side must be clear of the line, so that runs that hover about it do not fail."""
     if before.ms is None or after.ms is None:
         return "rose" if before.frame_verdict == "fits" and after.verdict == "over" else "unknown"
-    clear = before.frame_verdict == "fits" or after.frame_verdict == "over"
-    return "rose" if clear and before.ms <= after.budget_ms < after.ms else "same"
+    if before.frame_verdict == "fits":
+        return "rose" if after.ms > after.budget_ms else "same"
+    crossed = before.frame_verdict == "unsure" and after.frame_verdict == "over"
+    return "rose" if crossed and after.ms > (before.high or before.ms) else "same"

@@ -20,6 +20,7 @@ from framecost.planning.nightly.reference import (
 SETUP = ("test", "platform", "config", "deviceprofile", "editor", "application", "cpu", "gpu")
 """The labels that say what was run, and on what."""
 _CUT_SHORT = 0.5
+_FEWEST_FRAMES = 150
 
 
 @dataclass(slots=True)
@@ -63,11 +64,30 @@ def unlike(
             advice = "" if skip_bad else " Pass --skip-bad to judge the build without them."
             noted = Finding("skipped", finding.message + advice, finding.names)
             (found.notes if skip_bad else found.blocking).append(noted)
-    if cut := _cut_short(base, new):
+    if any(_is_textbook(model) for model in [*base, *new]):
+        message = (
+            "--method ols takes neighbouring frames for independent, so drift can pass for a "
+            "dearer kind. Fit without it for a gate."
+        )
+        found.notes.append(Finding("textbook", message))
+    played = [sum(m.frames.gameplay or m.frames.used for m in side) for side in (base, new)]
+    if any(model.frames.gameplay for model in [*base, *new]) and min(played) < _FEWEST_FRAMES:
+        which = "base" if played[0] < played[1] else "new run"
+        message = (
+            f"The {which} has too few frames ({min(played)}) to rule anything out. Record "
+            "every frame, for a few thousand."
+        )
+        found.blocking.append(Finding("short", message))
+    elif base[-1].frames.gameplay and (cut := _cut_short(base, new)):
+        # Half of a flythrough shows other scenery than the whole.
         (found.blocking if all(map(is_still, new)) else found.notes).append(cut)
     if {p for m in base for p in fingerprints(m)} & {p for m in new for p in fingerprints(m)}:
         found.notes.append(Finding("same-capture", "Both sides hold the very same capture."))
     return found
+
+
+def _is_textbook(model: CostModel) -> bool:
+    return model.channels[model.time].method == "ols" and model.frames.used >= _FEWEST_FRAMES
 
 
 def _other_setups(models: Side) -> Iterator[Finding]:
@@ -134,7 +154,7 @@ def _most_ms(side: Side, name: str) -> float:
 
 
 def _cut_short(base: Side, new: Side) -> Finding | None:
-    before, after = (fmean(m.frames.gameplay / len(m.captures) for m in s) for s in (base, new))
+    before, after = (fmean(m.frames.read / len(m.captures) for m in s) for s in (base, new))
     seconds = [
         frames * fmean(m.channels[m.time].observed.mean_ms for m in side)
         for frames, side in ((before, base), (after, new))
@@ -142,6 +162,5 @@ def _cut_short(base: Side, new: Side) -> Finding | None:
     # A run of fixed duration has fewer frames when it is slower, and is still whole.
     if after >= _CUT_SHORT * before or seconds[1] >= _CUT_SHORT * seconds[0]:
         return None
-    frames = after or new[-1].frames.read
-    message = f"The new run has {frames:,.0f} frames to the base's {before:,.0f}. Did it end early?"
+    message = f"The new run has {after:,.0f} frames to the base's {before:,.0f}. Did it end early?"
     return Finding("short", message)

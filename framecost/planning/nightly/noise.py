@@ -35,7 +35,7 @@ class Noise:
 
     def expected(self, reading: Reading) -> float:
         """The standard deviation of one run's level, before any runs are set side by side."""
-        brevity = max(_FULL_RUN / (reading.frames or _FULL_RUN), 1) ** 0.25
+        brevity = min(max(_FULL_RUN / (reading.frames or _FULL_RUN), 1) ** 0.25, 2.5)
         return float(np.hypot(self.least * brevity, reading.drift))
 
     def level(self, reading: Reading) -> float:

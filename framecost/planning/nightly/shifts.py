@@ -37,8 +37,7 @@ class Shifts:
 
 def shifts_of(change: Floats, covariance: Floats, usual: Floats, least_z: float) -> Shifts:
     """Set costs free, one at a time, while that explains the change clearly better."""
-    whole = np.linalg.inv(covariance)
-    weight: Floats = whole
+    whole = weight = np.asarray(np.linalg.inv(covariance), float)
     moved: list[int] = []
     rivals = {}
     while True:

@@ -60,7 +60,7 @@ class Pair:
     @property
     def known(self) -> bool:
         """Whether both totals are."""
-        return min(self.base.sum(), self.new.sum()) > np.sqrt(self.covariance.sum())
+        return min(self.base.sum(), self.new.sum()) > 0 and self.noise < 0.5
 
     @property
     def noise(self) -> float:
