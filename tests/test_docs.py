@@ -8,6 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple
+
+from framecost.config import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,3 +45,20 @@ def test_the_commands_of_a_page_run_in_order(page, tmp_path):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_references_python_runs(tmp_path):
+    shutil.copytree(ROOT / "captures", tmp_path / "captures")
+    page = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    script = re.search(r"^```python\n(.*?)^```", page, re.S | re.M)[1]
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "fits" in done.stdout
+
+
+def test_the_reference_names_every_config_key():
+    page = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    keys = [key for section in astuple(Settings()) for key in section.__struct_fields__]
+    assert [key for key in keys if f"`{key}`" not in page] == []

@@ -64,7 +64,10 @@ def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         reach = np.full(_NEIGHBOURS, np.clip(3 * spread(ratio), 0.15, 0.9))
         return Series(ms, pilot, ratio, 1 + reach, 1 - reach)
     every = np.arange(0, len(ms), WINDOW)
-    ceiling = _usually_at_least(np.maximum.reduceat(ratio, every))
+    # Spawning is no part of what frames usually reach, however often the counts step.
+    settled = ratio.copy()
+    settled[plateaus] = 1
+    ceiling = _usually_at_least(np.maximum.reduceat(settled, every))
     floor = -_usually_at_least(-np.minimum.reduceat(ratio, every))
     if (ms[:2000] % 1 == 0).all():
         # A clock of whole milliseconds makes two bands of any frame time.

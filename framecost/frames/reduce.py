@@ -20,7 +20,6 @@ SERIES_ROWS = 60
 """Fewer rows than this cannot show how noise behaves in time, and are fitted as a table."""
 _BLOCK_FRAMES = 3
 _BANDED_BLOCK_FRAMES = 20
-_MOST_BLOCKS = 8000
 _MOST_SPAWNS = 2000
 _MOST_MARKS = 200
 _MOST_STEP_SHARE = 0.2
@@ -202,15 +201,21 @@ def _marks(capture: Capture, reason: Reasons) -> dict[int, str]:
     return dict(sorted(marks.items())[:_MOST_MARKS])
 
 
+def _most_blocks(frames: int) -> int:
+    """Room for a cut at each step of a long capture, up to a bound."""
+    return min(max(frames // 25, 8000), 40_000)
+
+
 def _block_starts(frames: int, motion: _Motion, marks: list[int], ticked: int) -> Indices:
     heads = [motion.varying[name][:5000] for name in motion.churning]
     # Averaging would throw away what counts that jump about on every frame have to tell.
     jumpy = any(np.diff(head).var() > 0.2 * head.var() for head in heads)
     longest = min(ticked, frames // 20) or min(1 if jumpy else _BLOCK_FRAMES, 1 + frames // 150)
-    steps = motion.steps[:: 1 + len(motion.steps) // _MOST_BLOCKS]
+    most = _most_blocks(frames)
+    steps = motion.steps[:: 1 + len(motion.steps) // most]
     cuts = np.sort(np.concatenate([[0], steps, marks]).astype(np.intp))
     cuts = cuts[np.diff(cuts, append=frames) > 0]
-    room = max(_MOST_BLOCKS - len(cuts), _MOST_BLOCKS // 8)
+    room = max(most - len(cuts), most // 8)
     return subdivided(cuts, frames, max(longest, -(-frames // room)))
 
 
@@ -223,7 +228,7 @@ def _blocks(
     weight = sums(weights, starts)[filled]
     rows = starts[filled]
     # Where every step starts a block, a count that only steps is the same all through each.
-    uncut = len(motion.steps) >= _MOST_BLOCKS
+    uncut = len(motion.steps) >= _most_blocks(len(kept))
     mixed = motion.varying if uncut else motion.churning
 
     def mean(values: Floats) -> Floats:

@@ -128,7 +128,9 @@ def _flat_where_work_is_less(problem: Problem, floor: float) -> bool:
         return False
     off = ms[under] / floor - 1
     if np.ptp(work[under]) < 0.03 * floor:
-        return usual and bool(np.abs(off).mean() < 0.02)
+        # One light scene proves little: it may be a menu with an overhead of its own.
+        exact = _is_display_rate(floor, 0.003) or not problem.per_frame
+        return usual and exact and bool(np.abs(off).mean() < 0.02)
     depth = work[under] / floor - work[under].mean() / floor
     slope = depth @ off.clip(-0.1, 0.1) / (depth @ depth)
     flat = (np.abs(off) < _ON_FLOOR).mean() > 0.7 and slope < 0.2

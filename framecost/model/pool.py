@@ -25,7 +25,7 @@ _SAME_THING = ("platform", "config", "cpu", "gpu", "deviceprofile", "editor", "a
 
 
 _MOST_SAMPLED = 100_000
-_MOST_BLOCKS = 30_000
+_MOST_BLOCKS = 50_000
 _Value = TypeVar("_Value")
 
 

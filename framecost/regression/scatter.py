@@ -11,7 +11,7 @@ _LEVEL_REACH = 25
 _DRIFT_PIECES = 6
 _SLIPS = np.append(0, np.geomspace(0.002, 0.5, 10))
 """Candidates for the share of a step by which the model misses it."""
-LEAST_RUN_SPREAD = 0.025
+LEAST_RUN_SPREAD = 0.03
 """A machine that drifts at all differs by this much between runs, even if one run is calm."""
 _FRAMES_TO_SEE_DRIFT = 2000
 _PRIOR_RUNS = 3
@@ -84,32 +84,41 @@ def _widened(sd: Floats, miss: Floats, steps: Floats) -> Floats:
     return np.hypot(sd, steps * np.sqrt(chance @ _SLIPS**2 / chance.sum()))
 
 
-def run_scales(noise: Noise, within: Floats) -> tuple[Floats, float]:
-    """The standard error of each run's own mean, and how far the level drifts within a run."""
-    runs = noise.runs
+def _piece_variances(runs: Runs, within: Floats, most: int) -> tuple[Floats, Floats, Floats]:
+    """Each run's variance between its pieces, what jitter alone would give, and their number."""
     lengths = np.diff(runs.starts, append=len(within))
-    place = (np.arange(len(within)) - runs.starts[runs.run]) * _DRIFT_PIECES // lengths[runs.run]
-    piece, size = runs.run * _DRIFT_PIECES + place, len(lengths) * _DRIFT_PIECES
+    place = (np.arange(len(within)) - runs.starts[runs.run]) * most // lengths[runs.run]
+    piece, size = runs.run * most + place, len(lengths) * most
     weight = np.maximum(np.bincount(piece, runs.weight, size), 1e-300)
-    means = (np.bincount(piece, within * runs.weight, size) / weight).reshape(-1, _DRIFT_PIECES)
-    pieces = np.minimum(lengths, _DRIFT_PIECES)
+    means = (np.bincount(piece, within * runs.weight, size) / weight).reshape(-1, most)
+    pieces = np.minimum(lengths, most).astype(float)
     between = (means**2).sum(axis=1) / np.maximum(pieces - 1, 1)
     jitter = np.add.reduceat((np.diff(within, prepend=0) * runs.linked) ** 2, runs.starts) / 2
-    white = jitter / np.maximum(lengths - 1, 1) * pieces / lengths
-    excess = (between - 2 * white)[lengths > 1]
-    drift = float(np.sqrt(max(excess.mean(), 0))) if len(excess) else 0.0
-    return np.sqrt(np.maximum(between, white) / pieces), drift
+    return between, jitter / np.maximum(lengths - 1, 1) * pieces / lengths, pieces
 
 
-def run_spread(runs: Runs, miss: Floats, leverage: Floats, own: Floats, drift: float) -> float:
+def run_scales(runs: Runs, within: Floats) -> tuple[Floats, float]:
+    """The standard error of each run's own mean, and how far its drift says that runs differ."""
+
+    def drift(between: Floats, white: Floats, pieces: Floats) -> float:
+        excess = (between - 2 * white)[pieces > 1]
+        return float(np.sqrt(max(excess.mean(), 0))) if len(excess) else 0.0
+
+    frames = float(runs.weight.sum())
+    between, white, pieces = coarse = _piece_variances(runs, within, _DRIFT_PIECES)
+    # In a long run the drift averages out of large pieces, but it still marks a real machine.
+    small = int(np.clip(frames / len(runs.starts) / 1000, _DRIFT_PIECES, 200))
+    drifting = min(2.5 * drift(*_piece_variances(runs, within, small)), LEAST_RUN_SPREAD)
+    unseen = 1.25 * LEAST_RUN_SPREAD * (1 - frames / _FRAMES_TO_SEE_DRIFT)
+    return np.sqrt(np.maximum(between, white) / pieces), max(drift(*coarse), drifting, unseen)
+
+
+def run_spread(miss: Floats, leverage: Floats, own: Floats, drift: float) -> float:
     """How far whole runs differ: as seen between them, starting from the drift within them."""
-    expected = drift**2 + min(2 * drift, LEAST_RUN_SPREAD) ** 2
-    unseen = 1.5 * LEAST_RUN_SPREAD * (1 - runs.weight.sum() / _FRAMES_TO_SEE_DRIFT)
-    expected = max(expected, max(unseen, 0) ** 2)
     if len(miss) == 1:
-        return float(np.sqrt(expected))
+        return drift
     seen = max(float(miss @ miss - (1 - leverage) @ own**2), 0)
     freedom = float((1 - leverage).sum())
     # Calm runs can still differ widely, so the drift may raise the estimate but never lower it.
-    pooled = (_PRIOR_RUNS * expected + seen) / (_PRIOR_RUNS + freedom)
+    pooled = (_PRIOR_RUNS * drift**2 + seen) / (_PRIOR_RUNS + freedom)
     return float(np.sqrt(max(pooled, seen / max(freedom, 1))))

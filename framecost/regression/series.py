@@ -110,8 +110,8 @@ def _reweighted(noise: Noise, rows: Floats, within: Floats, solution: Solution) 
     doubt = rows[:, :-1] @ solution.root
     leverage = np.minimum(np.einsum("ij,ij->i", doubt, doubt) * noise.root_weights**2, 0.95)
     sd, tail = scatter.block_scales(noise, (miss / np.sqrt(1 - leverage))[:blocks], within)
-    own, drift = scatter.run_scales(noise, within)
-    spread = scatter.run_spread(runs, miss[blocks:], leverage[blocks:], own, drift)
+    own, drift = scatter.run_scales(runs, within)
+    spread = scatter.run_spread(miss[blocks:], leverage[blocks:], own, drift)
     sd = np.maximum(np.append(sd, np.hypot(own, spread)), FINEST)
     squares = (miss / sd) ** 2
     trust = np.append((tail + 1) / (tail + squares[:blocks]), 9 / np.maximum(squares[blocks:], 9))
