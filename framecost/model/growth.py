@@ -1,19 +1,17 @@
 """Chooses each kind's growth law. A line stays unless the data clearly rejects it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from framecost.model.formula import Rival
+from framecost.model.law_trials import PRICES, Comparison, Trial
 from framecost.model.problem import Fit, Problem, solved
-from framecost.regression import Floats
 from framecost.regression.laws import BENT, Law
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import median
 
-# What each law must gain, in twice the log likelihood, for the freedom that it has.
-_PRICES = {"square": 0.0, "nlogn": 0.0, "quadratic": 3.0, "blowup": 4.0, "knee": 7.0}
 _TO_LEAVE_A_LINE = 10.0
 _AS_GOOD = 5.0
 # A curve must lie this share of the frame off its nearest line. With few counts it must lie
@@ -22,97 +20,6 @@ _LEAST_GAP = 0.008
 _GAP_BY_LEVELS = 0.18
 _DRIFT_GAP = 0.035
 _MOST_DRIFT = 0.07
-_MOST_ROWS = 6000
-
-
-@dataclass(frozen=True, slots=True)
-class _Trial:
-    law: Law
-    coefficients: Floats
-    squares: float
-
-
-class _Comparison:
-    """Tries laws for one kind under a fit's noise, with all other columns left free."""
-
-    def __init__(self, fit: Fit, kind: str) -> None:
-        problem = fit.problem
-        self.fit, self.counts = fit, problem.counts[kind]
-        self.low, self.high = float(self.counts.min()), float(self.counts.max())
-        limits, design = problem.constraints(), problem.design()
-        own = limits.free[problem.columns()[kind]].any(axis=0)
-        rest = fit.whiten(
-            np.column_stack(
-                [design @ limits.free[:, ~own], problem.runs.ms - design @ limits.fixed]
-            )
-        )
-        self.others = rest[:, :-1] @ solve(rest[:, :-1], rest[:, -1]).root
-        self.target = self._apart(rest[:, -1])
-
-    def _apart(self, columns: Floats) -> Floats:
-        return columns - self.others @ (self.others.T @ columns)
-
-    def trials(self, laws: list[Law]) -> list[_Trial]:
-        """Each law's coefficients, and the squares that it leaves."""
-        terms = [law.terms(self.counts) for law in laws]
-        columns = self._apart(self.fit.whiten(np.hstack(terms)))
-        ends = np.cumsum([t.shape[1] for t in terms])[:-1]
-        trials = []
-        for law, design in zip(laws, np.split(columns, ends, axis=1), strict=True):
-            coefficients = solve(design, self.target).coefficients
-            miss = self.target - design @ coefficients
-            trials.append(_Trial(law, coefficients, float(miss @ miss) / self.fit.inflation))
-        return trials
-
-    def best(self, name: str, allowed: Callable[[_Trial], bool], rounds: int = 2) -> _Trial | None:
-        """The family's best member, found on ever finer grids of its bend."""
-        if name not in BENT:
-            return next(filter(allowed, self.trials([Law(name)])), None)
-        centre, reach, found = 0.5, 0.5, None
-        for _ in range(rounds):
-            grid = np.linspace(max(centre - reach, 0), min(centre + reach, 1), 9)
-            trials = self.trials([Law(name).bend_at(p, self.low, self.high) for p in grid])
-            fair = [pair for pair in zip(grid, trials, strict=True) if allowed(pair[1])]
-            if not fair:
-                break
-            centre, found = min(fair, key=lambda pair: pair[1].squares)
-            reach /= 4
-        return found
-
-    def rises(self, trial: _Trial) -> bool:
-        """More entities never take less time, and a parabola never turns down further on."""
-        curve = trial.law.terms(np.linspace(self.low, self.high, 50)) @ trial.coefficients
-        upward = trial.law.name != "quadratic" or trial.coefficients[1] > 0
-        return bool(upward and np.diff(curve).min() >= -1e-3 * np.ptp(curve))
-
-    def ranked(self) -> list[tuple[float, _Trial]]:
-        """The curves by their gain over a line less their price, best first."""
-        levels = len(np.unique(self.counts[:: 1 + len(self.counts) // _MOST_ROWS]))
-        names = [
-            name
-            for name in _PRICES
-            if levels >= (5 if name == "knee" else 4 if _PRICES[name] else 3)
-        ]
-        trials = [trial for name in names if (trial := self.best(name, self.rises))]
-        line = self.trials([Law()])[0]
-        least = min(trial.squares for trial in [line, *trials])
-        freedom = max(self.fit.freedom, 1)
-
-        def loss(trial: _Trial) -> float:
-            return float(freedom * np.log1p((trial.squares - least) / freedom))
-
-        gains = [(loss(line) - loss(trial) - _PRICES[trial.law.name], trial) for trial in trials]
-        return sorted(gains, key=lambda pair: -pair[0])
-
-    def gap(self, trial: _Trial) -> tuple[float, int]:
-        """How far the curve lies from its nearest line, as a share, over how many counts."""
-        rows = slice(None, None, 1 + len(self.counts) // _MOST_ROWS)
-        levels, first = np.unique(self.counts[rows], return_index=True)
-        ms = np.abs(self.fit.problem.runs.ms[rows][first]) + 1e-12
-        curve = trial.law.terms(levels) @ trial.coefficients / ms
-        line = np.column_stack([1 / ms, levels / ms])
-        gap = curve - line @ solve(line, curve).coefficients
-        return float(np.sqrt((gap**2).mean())), len(levels)
 
 
 def with_given_shapes(problem: Problem) -> Fit:
@@ -124,7 +31,7 @@ def with_given_shapes(problem: Problem) -> Fit:
         problem = problem.with_law(kind, Law(name, pins[kind]) if kind in pins else law)
     fit = solved(problem)
     for kind in 2 * [kind for kind, name in shapes.items() if name in BENT and kind not in pins]:
-        trial = _Comparison(fit, kind).best(shapes[kind], lambda _: True, rounds=12)
+        trial = Comparison(fit, kind).best(shapes[kind], lambda _: True, rounds=12)
         if trial:
             fit = solved(fit.problem.with_law(kind, _loosened(trial.law)), fit)
     return fit
@@ -201,7 +108,7 @@ def _curved(line: Fit, kind: str, needed: float) -> Fit | None:
     gross = _gross_curve(line, kind)
     fit = gross or line
     for _ in range(3):
-        comparison = _Comparison(fit, kind)
+        comparison = Comparison(fit, kind)
         ranked = comparison.ranked()
         if not ranked:
             return gross
@@ -215,7 +122,7 @@ def _curved(line: Fit, kind: str, needed: float) -> Fit | None:
     if gross:
         return fit
     if fit.table and line.table:
-        gain = fit.freedom * (line.table.loss - fit.table.loss) - _PRICES[trial.law.name] / 2
+        gain = fit.freedom * (line.table.loss - fit.table.loss) - PRICES[trial.law.name] / 2
     else:
         # Among many changes drift can mimic a slight bend: the slighter, the clearer it must be.
         needed *= 1 + (_DRIFT_GAP / gap) ** 2 * fit.freedom / (fit.freedom + 50)
@@ -244,7 +151,7 @@ def _scatter(fit: Fit) -> float:
     return float(np.minimum(np.abs(fit.fitted_ms / fit.problem.runs.ms - 1), 0.5).mean())
 
 
-def _possible_curve(line: Fit, kind: str, ranked: list[tuple[float, _Trial]]) -> Fit | None:
+def _possible_curve(line: Fit, kind: str, ranked: list[tuple[float, Trial]]) -> Fit | None:
     """In place of an impossible line, a curve that fits about as well and is possible."""
     for gain, trial in ranked if _is_impossible(line) else []:
         if gain > max(ranked[0][0], 0) - _AS_GOOD:
@@ -276,7 +183,7 @@ def rivals_of(fit: Fit) -> dict[str, list[Rival]]:
         ]
     for kind, law in problem.laws.items():
         if law.name != "linear" and kind not in problem.fitting.shape:
-            ranked = _Comparison(fit, kind).ranked()
+            ranked = Comparison(fit, kind).ranked()
             rivals[kind] = [
                 Rival(trial.law, trial.coefficients.tolist())
                 for gain, trial in ranked

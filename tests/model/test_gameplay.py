@@ -243,3 +243,31 @@ def test_the_public_capped_capture_gives_no_frame_time_cost(shared):
     model = framecost.fit(shared / "public" / "unreal" / "capped_and_sorted.csv")
     assert {cost.ms for cost in model.channels["FrameTime"].costs.values()} == {None}
     assert "capped" in codes(model)
+
+
+@pytest.mark.parametrize("twin", [lambda n: 3 * n, lambda n: (0.37 * n).round()])
+def test_counts_that_move_as_one_in_play_leave_the_others_unharmed(twin):
+    first, *others = GAME.costs
+    model = framecost.fit(played(**TROUBLED).assign(shadows=lambda d: twin(d[first])))
+    channel = model.channels["ms"]
+    assert (channel.costs[first].ms, channel.costs["shadows"].ms) == (None, None)
+    assert channel.joint[0].ms / channel.joint[0].mix[first] == pytest.approx(TRUE[0], rel=0.1)
+    np.testing.assert_allclose([channel.costs[name].ms for name in others], TRUE[1:], rtol=0.1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"pin": {"overhead": GAME.overhead}},
+        {"pin": dict(list(GAME.costs.items())[:1])},
+        {"pin": GAME.costs | {"overhead": GAME.overhead}},
+        {"non_negative": True},
+        {"min_norm": True},
+        *({"shape": {"kindaa": law}} for law in ("quadratic", "poly4", "knee", "blowup", "exp")),
+    ],
+    ids=str,
+)
+def test_each_way_to_steer_the_fit_works_on_play(options):
+    model = framecost.fit(played(hitch_rate=0.01, spawn=8), **options)
+    np.testing.assert_allclose(costs(model), TRUE, rtol=0.04)
+    assert model.predict(GAME.typical).ms == pytest.approx(GAME.work(GAME.typical), rel=0.01)
