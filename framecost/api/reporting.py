@@ -9,7 +9,7 @@ from typing import Any
 
 from framecost.api.budgets import MAX_PLATFORMS, Models, budget_settings, named_models
 from framecost.config import Config, Settings
-from framecost.errors import FramecostError
+from framecost.errors import FramecostError, at
 from framecost.files import write_files
 from framecost.model.cost_model import CostModel
 from framecost.planning.budget_sheet import (
@@ -63,16 +63,22 @@ def report(
 
 def write_fit(result: CostModel | dict[str, CostModel], settings: Settings) -> None:
     """Write the model with its report; for `--by`, a folder for each and a report of them all."""
+    folder = Path(str(settings.running.output))
+    models = [result] if isinstance(result, CostModel) else result.values()
+    if any(Path(note.name).name == "costs.csv" for model in models for note in model.captures):
+        with suppress(OSError), (folder / "costs.csv").open("rb") as stream:
+            if b"name,channel," not in stream.read(100):
+                raise at(stream.name, "is a capture that would be overwritten. Give another -o.")
     if isinstance(result, CostModel):
         files = _report_files(named_models(result), settings, {}, None)[1]
         files["model.json"] = result.to_json()
     else:
         files = _report_files(result, settings, {}, None, each=True)[1]
         files |= {
-            f"{folder}/model.json": result[name].to_json()
-            for name, folder in file_names(result).items()
+            f"{safe}/model.json": result[name].to_json()
+            for name, safe in file_names(result).items()
         }
-    _written(Path(str(settings.running.output)), files)
+    _written(folder, files)
 
 
 def _report_files(

@@ -10,7 +10,6 @@ from framecost.errors import FramecostError
 MAX_SCENES = 100
 MAX_OWNERS = 50
 
-_Rate = Annotated[float, msgspec.Meta(ge=0.001, le=1_000_000)]
 _NUMBER = r"(\d+\.?\d*|\.\d+|\d+,\d\d?)"
 
 
@@ -44,17 +43,22 @@ class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The target, the scenes that must meet it, and who may spend what."""
 
-    fps: _Rate | None = None
-    ms: _Rate | None = None
-    platform_fps: dict[str, _Rate] = {}
+    fps: float | None = None
+    ms: float | None = None
+    platform_fps: dict[str, float] = {}
     reserve: str = "0"
     percentile: str = "95"
     scene: str | None = None
-    scenes: Annotated[dict[str, dict[str, str | float]], msgspec.Meta(max_length=MAX_SCENES)] = {}
-    owners: Annotated[dict[str, Owner], msgspec.Meta(max_length=MAX_OWNERS)] = {}
+    scenes: dict[str, dict[str, str]] = {}
+    owners: dict[str, Owner] = {}
     earlier: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for value in (self.fps, self.ms, *self.platform_fps.values()):
+            if value is not None and not 0.001 <= value <= 1_000_000:
+                raise FramecostError(f"a target lies between 0.001 and 1,000,000, not {value:g}.")
+        if len(self.scenes) > MAX_SCENES or len(self.owners) > MAX_OWNERS:
+            raise FramecostError(f"give at most {MAX_SCENES} scenes and {MAX_OWNERS} owners.")
         # Read once now, so that a mistake is reported with its key and before any work.
         _ = self.reserve_ms(1), self.judged_at, [o.allowances_ms for o in self.owners.values()]
 

@@ -8,7 +8,7 @@ import msgspec
 
 from framecost.config.budgeting import Budgeting
 from framecost.errors import listed
-from framecost.findings import Finding, amount
+from framecost.findings import Finding, amount, duration
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import Prediction, predict
 from framecost.model.records import Estimate
@@ -101,6 +101,7 @@ def judge(
         limits = dict.fromkeys([*counts, *missing], MaxCount(note="the captures cannot tell"))
     else:
         limits = max_counts(model, platform.trust, counts, budget_ms, percentile)
+    heavier = [] if given or verdict != "fits" else _heavier_scenes(model, budget_ms, percentile)
     return SceneBudget(
         verdict=worst_of([verdict, *(account.verdict for account in owners)]),
         frame_verdict=verdict,
@@ -125,7 +126,7 @@ def judge(
         max_counts=limits,
         exchange_rates=exchange_rates(model, bottleneck, threads[bottleneck], counts),
         owners=owners,
-        findings=[*objections, *_cautions(model, options), *steady.findings],
+        findings=[*objections, *_cautions(model, options), *heavier, *steady.findings],
     )
 
 
@@ -180,6 +181,20 @@ def _cautions(model: CostModel, options: Budgeting) -> Iterator[Finding]:
         for finding in model.findings
         if finding.code == "scaling" or (finding.code == "capped" and not model.measured_anything)
     )
+
+
+def _heavier_scenes(model: CostModel, budget_ms: float, percentile: float | None) -> list[Finding]:
+    """That the typical scene fits must not be taken to mean that the whole capture did."""
+    frame = model.channels[model.time]
+    seen = frame.observed
+    waited_ms = 1.2 * frame.cap.ms if frame.cap else 0
+    if percentile is None or percentile < 95 or seen.p95_ms <= max(budget_ms, waited_ms):
+        return []
+    message = (
+        "The capture also has heavier scenes than the typical one: over all of it, one frame in "
+        f"20 took more than {duration(seen.p95_ms)}, which is over the budget. Judge those too."
+    )
+    return [Finding("heavier", message)]
 
 
 def _hardware(labels: Mapping[str, str]) -> str | None:

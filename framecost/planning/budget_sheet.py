@@ -123,7 +123,9 @@ def judged(
     for scene, counts in scenes.items():
         for platform in platforms:
             own = {name: n for name, n in counts.items() if _kind_or_none(platform.model, name)}
-            missing = [name for name in counts if name not in own and counts[name] not in (0, "0")]
+            missing = [
+                name for name in counts if name not in own and counts[name] not in (0, "0", "0.0")
+            ]
             try:
                 given = given_counts(platform.model, own)
             except FramecostError as error:

@@ -13,7 +13,7 @@ from framecost.model.records import Estimate
 
 Verdict = Literal["fits", "unsure", "over"]
 SEVERITY: dict[Verdict, int] = {"fits": 0, "unsure": 1, "over": 2}
-USUAL_FPS = 60.0
+_USUAL_FPS = 60.0
 ROUNDING = 1 + 1e-9
 """A time may be this many times the budget and still meet it."""
 
@@ -60,7 +60,7 @@ def _likely_target(model: CostModel) -> tuple[float, str]:
         return 1000 / int(stated), "the capture's own target"
     if cap := model.channels[model.time].cap:
         return 1000 / max(round(1000 / cap.ms), 1), "the capture's frame cap"
-    return 1000 / USUAL_FPS, "--fps sets another"
+    return 1000 / _USUAL_FPS, "a common rate"
 
 
 def verdict_on(time: Estimate, budget_ms: float, *, vouched: bool = True) -> Verdict:

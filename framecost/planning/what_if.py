@@ -18,19 +18,20 @@ from framecost.regression import Floats
 from framecost.regression.least_squares import narrowed
 
 _MOST_SCENES = 12
-_ERROR = 1e-3
+_ERROR = 5e-4
 """The share by which interpolation may be off."""
-_PAST_SLIDER = 1000
+_PAST_SLIDER = 100
 """Typed counts may be this many times a slider's end."""
 _UNLIKE = 1.15
 """As in `prediction.doubts`."""
 
 
 class Table(msgspec.Struct, frozen=True):
-    """Rows to interpolate between. Outside `at` the answer is unknown."""
+    """Values to interpolate between, which times `into` give a row. Unknown outside `at`."""
 
     at: list[float]
-    rows: list[list[float]]
+    values: list[list[float]]
+    into: list[list[float]]
 
 
 class Thread(msgspec.Struct, frozen=True):
@@ -96,11 +97,12 @@ def _short(values: Floats, digits: int = 6) -> list[list[float]]:
     return [[float(f"{value:.{digits}g}") for value in row] for row in values.tolist()]
 
 
-def _thinned(at: Floats, rows: Floats, floor_ms: float) -> Table:
-    """The few rows between which straight lines give all the others."""
-    known = np.logical_and.accumulate(np.isfinite(rows).all(axis=1))
-    at, rows = at[known], rows[known]
-    allowed = _ERROR * np.maximum(np.abs(rows[:, 0]), floor_ms)
+def _thinned(at: Floats, values: Floats, into: Floats, floor_ms: float) -> Table:
+    """The few values between which straight lines give all the others."""
+    known = np.logical_and.accumulate(np.isfinite(values).all(axis=1))
+    at, values = at[known], values[known]
+    rows = values @ into
+    allowed = _ERROR * np.maximum(np.abs(rows[:, :3]).max(axis=1), floor_ms)
     kept, spans = {0, len(at) - 1}, [(0, len(at) - 1)]
     while spans:
         first, last = spans.pop()
@@ -113,14 +115,17 @@ def _thinned(at: Floats, rows: Floats, floor_ms: float) -> Table:
                 kept.add(worst)
                 spans += [(first, worst), (worst, last)]
     order = sorted(kept) if len(at) else []
-    return Table(at[order].tolist(), _short(rows[order]))
+    # The terms of a high polynomial cancel each other, and need more digits.
+    digits = 6 if len(into) <= 4 else 14
+    knots = _short(at[None, order], 9)[0]
+    return Table(knots, _short(values[order], digits), _short(into, digits))
 
 
 def _counts_along(term: Term, slider: Slider) -> Floats:
     first, last = min(slider.min, 0), slider.end * _PAST_SLIDER
     if term.law.name == "linear" and not term.rivals:
         return np.array([first, last])
-    grids = [np.linspace(first, slider.end, 400), np.geomspace(slider.end / 1e4, last, 600)]
+    grids = [np.linspace(first, slider.end, 400), np.geomspace(slider.end / 1e4, last, 500)]
     if term.law.name in ("knee", "blowup"):
         grids += [np.array([term.law.bend]), term.law.bend * (1 - np.geomspace(1e-3, 0.3, 200))]
     return np.unique(np.concatenate([*grids, term.measured]).round(9))
@@ -131,6 +136,21 @@ def _rivalry(formula: Formula, counts: Mapping[str, float | Floats]) -> Floats:
     bare = msgspec.structs.replace(formula, blind=[], reach=1.0)
     moved = np.subtract(bare.band(counts), bare.estimate(bare.rows(counts)))
     return np.nan_to_num(moved[1:].T, nan=0, posinf=1e30, neginf=-1e30)
+
+
+def _slider_table(model: CostModel, name: str, term: Term, slider: Slider, into: Floats) -> Table:
+    channel, at = model.channels[name], _counts_along(term, slider)
+    values = term.law.terms(at)
+    if term.rivals and channel.formula:
+        alone = msgspec.structs.replace(
+            channel.formula,
+            terms=[term],
+            coefficients=[0.0, *into[:, 0]],
+            root=[[0.0]] * (1 + len(into)),
+        )
+        values = np.hstack([values, _rivalry(alone, {term.kind: at})])
+        into = np.vstack([into, np.eye(3, into.shape[1])[1:]])
+    return _thinned(at, values, into, 0.05 * channel.observed.steady_ms + 1e-12)
 
 
 def _thread(
@@ -162,15 +182,13 @@ def _thread(
     )
     by_coefficient = np.zeros((width, columns.shape[1]))
     by_coefficient[moving] = columns[: moving.sum()]
-    terms, tables = {term.kind: term for term in formula.terms}, []
-    floor_ms = 0.05 * model.channels[name].observed.steady_ms + 1e-12
-    for slider in sliders:
-        if term := terms.get(slider.name):
-            at = _counts_along(term, slider)
-            rows = term.law.terms(at) @ by_coefficient[formula.columns(slider.name)]
-            if term.rivals:
-                rows[:, 1:3] = _rivalry(formula, typical | {slider.name: at})
-        tables.append(_thinned(at, rows, floor_ms) if term else None)
+    terms = {term.kind: term for term in formula.terms}
+    tables = [
+        _slider_table(model, name, terms[s.name], s, by_coefficient[formula.columns(s.name)])
+        if s.name in terms
+        else None
+        for s in sliders
+    ]
     starts: list[list[float] | None] = []
     for scene, row, base in zip(at_rest, columns[moving.sum() :], bases, strict=True):
         row[1:3] = _rivalry(formula, scene)[0]
@@ -193,7 +211,7 @@ def _unlike(
 
 def _slider(platform: Platform, name: str, cells: list[SceneBudget]) -> Slider:
     kind, ceiling = platform.model.counts[name], platform.trust.ceilings[name]
-    fitting = max(min(cell.max_counts[name].count or 0, 8 * kind.max) for cell in cells)
+    fitting = max(min(cell.max_counts[name].count or 0, 3 * kind.max) for cell in cells)
     end = max(1.5 * kind.max, 1.2 * fitting, *(1.2 * cell.counts[name] for cell in cells), 1e-9)
     step = 1.0 if kind.min % 1 == kind.max % 1 == 0 else 10 ** float(np.floor(np.log10(end)) - 2)
     end = step * float(np.ceil(end / step))
@@ -208,7 +226,9 @@ def _measures(model: CostModel, judged: float | None) -> list[Measure]:
     return [
         Measure(
             percentile,
-            _thinned(steady, tail.frame_ms(steady, percentile)[:, None], 1e-3 * tail.at_ms)
+            _thinned(
+                steady, tail.frame_ms(steady, percentile)[:, None], np.eye(1), 1e-3 * tail.at_ms
+            )
             if percentile
             else None,
             has_frames_for(model, percentile),

@@ -24,7 +24,11 @@ def span(estimate: Estimate) -> str:
     if estimate.ms is None or estimate.low is None or estimate.high is None:
         return ""
     unit, size = unit_for(estimate.ms)
-    return f"{figure(estimate.low / size)} to {figure(estimate.high / size)} {unit}"
+    for digits in (3, 4, 5):
+        low, high = figure(estimate.low / size, digits), figure(estimate.high / size, digits)
+        if low != high:
+            break
+    return f"{low} to {high} {unit}"
 
 
 def signed(ms: float | None) -> str:
@@ -52,11 +56,15 @@ def measure(cell: SceneBudget) -> str:
     return f"the {number}{ending} percentile"
 
 
+def frame_rate(cell: SceneBudget) -> str:
+    """The target in frames a second."""
+    return f"{figure(1000 / cell.target.frame_ms).removesuffix('.0')} fps"
+
+
 def target(cell: SceneBudget) -> str:
     """The budget's origin, as in `60 fps less a reserve of 1.5 ms`."""
-    rate = f"{round(1000 / cell.target.frame_ms, 1) or figure(1000 / cell.target.frame_ms, 1)}"
-    kept = f" less a reserve of {millis(cell.target.reserve_ms)}" * bool(cell.target.reserve_ms)
-    return f"{rate.removesuffix('.0')} fps{kept}"
+    kept_ms = cell.target.reserve_ms
+    return frame_rate(cell) + f" less a reserve of {millis(kept_ms)}" * bool(kept_ms)
 
 
 def subject(cell: SceneBudget) -> str:
@@ -93,6 +101,8 @@ def basis(cell: SceneBudget) -> str:
     if cell.percentile is not None:
         judged = f"Judged at {measure(cell)} of gameplay frames, spawns and hitches included,"
     text = f"{judged} against {target(cell)}."
+    if cell.ms is None:
+        text = f"The target is {target(cell)}."
     if interval := span(frame_of(cell)):
         text += f" 95% interval {interval}."
     if cell.change.ms is not None:
@@ -104,8 +114,7 @@ def assumption(cell: SceneBudget) -> str:
     """That the target is not the user's, if it is not."""
     if cell.target.assumed is None:
         return ""
-    fps = 1000 / cell.target.frame_ms
-    return f"No target was given, so {fps:.0f} fps is assumed ({cell.target.assumed})."
+    return f"No target was given, so {frame_rate(cell)} is assumed: {cell.target.assumed}."
 
 
 def rig(cell: SceneBudget) -> str:

@@ -20,3 +20,9 @@ KINDS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332
 def colours_of(names: Iterable[str]) -> dict[str, str]:
     """A colour for each name, the most important first. Past the palette they share one grey."""
     return {name: KINDS[at] if at < len(KINDS) else OTHERS for at, name in enumerate(names)}
+
+
+def text_on(colour: str) -> str:
+    """Black or white, whichever reads better on this colour."""
+    red, green, blue = ((channel / 255) ** 2.2 for channel in bytes.fromhex(colour[1:]))
+    return "#000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#fff"

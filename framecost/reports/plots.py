@@ -25,7 +25,7 @@ from framecost.reports.palette import BAD, INK, MUTED, OTHERS, SLOW_FRAMES
 
 NAMES = ("split", "costs", "predicted", "timeline", "distribution")
 _MOST_CHANNELS = 6
-_LEAST_HEIGHT = 0.3
+_LEAST_HEIGHT = 0.5
 
 
 def charts_of(
@@ -89,7 +89,7 @@ def _costs(model: CostModel, curves: list[Curve], colours: Mapping[str, str]) ->
             marks.append(Mark("line", along, band.ms, INK))
             law = f", {cost.law}" * (cost.law != "linear")
             subtitle, label = f"{duration(cost.ms)} each{law}", "time it adds (ms)"
-            heights.append(band.ms)
+            heights += [band.ms, np.minimum(band.high, 2 * np.abs(band.ms).max())]
         if len(model.threads) > 1:
             subtitle += f" on {shortened(curve.channel, 24)}"
         x = axis_over("count", curve.counts, curve.line[0] if curve.line else [], ticks=4)
@@ -110,11 +110,16 @@ def _predicted(model: CostModel) -> Chart:
         measured = np.where(
             np.isnan(fitted), np.nan, np.array(model.points.measured_ms[name], float)
         )
-        if np.isfinite(measured).any():
+        minor = channel.observed.steady_ms < 0.1 * model.channels[model.time].observed.steady_ms
+        if np.isfinite(measured).any() and not minor:
             x = axis_over("predicted (ms)", fitted, measured, ticks=4)
             y = axis_over("measured (ms)", fitted, measured, ticks=4)
             diagonal = Mark("line", [x.low, x.high], [x.low, x.high], INK)
-            quality = "" if channel.r2 is None else f"R² {channel.r2:.4g}"
+            quality = (
+                "slowest thread" * (len(model.threads) > 1)
+                if channel.r2 is None
+                else f"R² {channel.r2:.4f}"
+            )
             title = "frame time" if name == "ms" else name
             panels.append(
                 Panel(x, y, [Mark("dots", fitted, measured, MUTED), diagonal], title, quality)
@@ -141,14 +146,14 @@ def _timeline(model: CostModel) -> Chart | None:
     top = min(np.nanmax(longest), 2 * model.channels[model.time].observed.p99_ms)
     y = axis_over("frame time (ms)", [0, top], predicted)
     marks = [
-        between(middle, np.zeros(len(middle)), longest, OTHERS),
-        Mark("line", middle, mean, OTHERS),
-        Mark("thin", middle, predicted, INK),
+        between(middle, np.zeros(len(middle)), longest, MUTED),
+        Mark("thin", middle, mean, MUTED),
+        Mark("line", middle, predicted, INK),
     ]
     legend: list[tuple[Style, str, str]] = [
         ("area", SLOW_FRAMES, "longest frame"),
-        ("line", OTHERS, "measured mean"),
-        ("thin", INK, "predicted work"),
+        ("thin", MUTED, "measured mean"),
+        ("line", INK, "predicted work"),
     ]
     if (off := longest > y.high).any():
         marks.append(Mark("dots", middle[off], np.full(off.sum(), 0.98 * y.high), BAD))

@@ -1,5 +1,6 @@
 """report.html: one file that needs nothing else."""
 
+import re
 from collections.abc import Mapping
 
 import msgspec
@@ -28,6 +29,12 @@ def _path(panel: Panel, mark: Mark) -> str:
     return "".join(f"{'ML'[on]}{x} {y}" for on, (x, y) in zip(joined, whole, strict=True))
 
 
+def _short_names(kinds: list[str]) -> dict[str, str]:
+    """Kinds without the engine's prefix, as in ActorCount/Enemy, where that confuses none."""
+    bare = [re.sub(r"^\w+/(?=\w+$)", "", name) for name in kinds]
+    return {name: own for name, own in zip(kinds, bare, strict=True) if bare.count(own) == 1}
+
+
 def report_page(
     budget: Budget,
     reviews: list[Review],
@@ -42,6 +49,7 @@ def report_page(
     scenes: dict[str, list[object]] = {}
     for cell in budget.sheet:
         scenes.setdefault(cell.scene, []).append(cell)
+    short = _short_names(list(colours))
     tables = {
         "platforms": [review.what_if for review in reviews],
         "first": [review.platform.name for review in reviews].index(budget.platform),
@@ -49,7 +57,7 @@ def report_page(
         "colours": list(colours.items()),
         "overhead": palette.OVERHEAD,
         "slow": palette.SLOW_FRAMES,
-        "others": palette.OTHERS,
+        "short_names": list(short.items()),
     }
     return render(
         "report.html",
@@ -65,6 +73,7 @@ def report_page(
         words=budget_words,
         palette=palette,
         colour_of=colour_of,
+        short=lambda name: short.get(name, name),
         path=_path,
         listed=listed,
     )

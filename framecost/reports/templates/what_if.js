@@ -3,16 +3,18 @@
 const byId = (id) => document.getElementById(id);
 const tables = JSON.parse(byId("tables").textContent);
 const colours = new Map(tables.colours);
+const shortNames = new Map(tables.short_names);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const HEADLINES = { fits: "Fits", over: "Over budget", unsure: "Unsure" };
 const FIRST_SLIDERS = 8;
 let platform, start, counts;
 
-function lookUp({ at, rows }, x) {
+function lookUp({ at, values, into }, x) {
   const above = at.findIndex((knot, index) => index > 0 && knot >= x);
   if (above < 0 || x < at[0]) return [NaN];
   const share = (x - at[above - 1]) / (at[above] - at[above - 1]);
-  return rows[above - 1].map((low, column) => low + share * (rows[above][column] - low));
+  const here = values[above - 1].map((low, index) => low + share * (values[above][index] - low));
+  return into[0].map((_, column) => sum(here.map((value, index) => value * into[index][column])));
 }
 
 function threadTime(name, thread) {
@@ -60,9 +62,10 @@ function answer() {
   return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, vouched };
 }
 
-function figure(value) {
+function figure(value, most = 3) {
   if (!(Math.abs(value) < 1e20)) return "unknown";
-  const digits = Math.abs(value) < 100 ? { minimumSignificantDigits: 3, maximumSignificantDigits: 3 }
+  const digits = Math.abs(value) < 10 ** (most - 1)
+    ? { minimumSignificantDigits: most, maximumSignificantDigits: most }
     : { maximumFractionDigits: 0 };
   return value.toLocaleString("en", digits);
 }
@@ -71,7 +74,10 @@ const millis = (value) => (Number.isFinite(value) ? `${figure(value)} ms` : "unk
 function drawBar(now) {
   const end = 1.04 * Math.max(now.budget || 0, now.ms || 0, Math.min(now.high, 2 * now.ms) || 0);
   const percent = (ms) => `${Math.min(100, Math.max(0, (100 * ms) / end)) || 0}%`;
-  const parts = platform.sliders.map((slider, at) => [colours.get(slider.name), now.bottleneck.spent[at]]);
+  const byColour = new Map();
+  platform.sliders.forEach(({ name }, at) =>
+    byColour.set(colours.get(name), (byColour.get(colours.get(name)) ?? 0) + now.bottleneck.spent[at]));
+  const parts = [...byColour];
   parts.push([tables.overhead, now.steady - sum(now.bottleneck.spent)], [tables.slow, now.ms - now.steady]);
   const drawn = Number.isNaN(now.ms) ? [] : parts.filter(([, ms]) => ms > 0);
   const scale = now.ms / sum(drawn.map(([, ms]) => ms));
@@ -98,7 +104,9 @@ function update() {
   Object.assign(byId("verdict"), { className: `badge ${now.verdict}`, textContent: HEADLINES[now.verdict] });
   byId("extrapolated").hidden = !now.extrapolated;
   byId("frame").textContent = millis(now.ms);
-  byId("interval").textContent = Number.isNaN(now.high) ? "unknown" : `${figure(now.low)} to ${millis(now.high)}`;
+  const digits = [3, 4].find((most) => figure(now.low, most) !== figure(now.high, most)) ?? 5;
+  byId("interval").textContent = Number.isNaN(now.high) ? "unknown"
+    : `${figure(now.low, digits)} to ${figure(now.high, digits)} ms`;
   byId("headroom").textContent = (now.budget > now.ms ? "+" : "") + millis(now.budget - now.ms);
   byId("steady").textContent = millis(now.steady);
   byId("bottleneck").textContent = Number.isNaN(now.ms) ? "unknown" : now.bottleneck.name;
@@ -112,7 +120,7 @@ function sliderRow(slider, index) {
   const [range, number] = row.querySelectorAll("input");
   const first = Math.min(slider.min, 0);
   const place = (count) => (count - first) / (slider.end - first);
-  row.querySelector("span").textContent = slider.name;
+  row.querySelector("span").textContent = shortNames.get(slider.name) ?? slider.name;
   row.querySelector("label").htmlFor = number.id = `count-${index}`;
   row.style.cssText = `--kind:${colours.get(slider.name)};--from:${place(slider.min)};--to:${place(slider.max)}`;
   Object.assign(range, { min: first, max: slider.end, step: slider.step, value: counts[index] });
@@ -169,4 +177,5 @@ const form = document.querySelector(".what-if form");
 form.addEventListener("input", update);
 form.addEventListener("submit", (event) => event.preventDefault());
 choosePlatform();
+addEventListener("beforeprint", () => document.querySelectorAll("main > details").forEach((each) => { each.open = true; }));
 form.parentNode.hidden = false;

@@ -1,0 +1,84 @@
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+
+import framecost
+from benchmarks.simulate import Play, make_game, simulate
+from framecost.planning.cost_curves import curve_of
+from framecost.reports.palette import KINDS
+
+PLOTS = ("costs", "predicted", "split", "timeline", "distribution")
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+
+
+def costs_in(folder):
+    with (folder / "costs.csv").open(encoding="utf-8-sig", newline="") as stream:
+        return {row["name"]: row for row in csv.DictReader(stream)}
+
+
+def test_fit_writes_the_model_the_plots_and_the_documents(samples, tmp_path):
+    model = framecost.fit(samples / "godot_play.csv", output=tmp_path)
+    images = {f"{name}.{ending}" for name in PLOTS for ending in ("png", "svg")}
+    assert names(tmp_path) == images | {"model.json", "costs.csv", "report.html", "summary.md"}
+    assert float(costs_in(tmp_path)["actors"]["low"]) == model.channels["ms"].costs["actors"].low
+    assert "60 fps is assumed" in (tmp_path / "summary.md").read_text("utf-8")
+    pixels = (255 * imread(tmp_path / "split.png")[..., :3]).round()
+    widths = [
+        (pixels == list(bytes.fromhex(c[1:]))).all(axis=2).sum(axis=1).max() for c in KINDS[:4]
+    ]
+    shares = sorted((cost.share for cost in model.channels["ms"].costs.values()), reverse=True)
+    assert np.divide(widths, sum(widths)) == pytest.approx(np.divide(shares, sum(shares)), abs=0.01)
+
+    (tmp_path / "distribution.png").write_bytes(b"the user's own")
+    framecost.fit(samples / "models_actors.csv", output=tmp_path)
+    assert not names(tmp_path) & {"timeline.png", "timeline.svg", "distribution.svg"}
+    assert (tmp_path / "distribution.png").read_bytes() == b"the user's own"
+
+
+def test_a_curves_dots_lie_on_the_true_cost():
+    game = make_game(2)
+    curve = curve_of(framecost.fit(simulate(game, Play(noise=0.001), 2)), next(iter(game.costs)))
+    assert curve.measured_ms == pytest.approx(game.costs[curve.kind] * curve.counts, abs=0.05)
+
+
+def test_names_stay_text_in_every_file(samples, tmp_path):
+    marked, formula = "<img src=x>$a^$|</script>", "=1+敵"
+    data = pd.read_csv(samples / "models_actors.csv").set_axis([marked, formula, "ms"], axis=1)
+    framecost.fit(data, count=[marked, formula], label={"platform": "<img src=y>"}, output=tmp_path)
+    assert f"'{formula}" in costs_in(tmp_path)
+    assert marked in ElementTree.parse(tmp_path / "costs.svg").getroot().itertext()
+    for name in ("report.html", "summary.md"):
+        text = (tmp_path / name).read_text("utf-8")
+        assert "<img" not in text
+        assert "&lt;img src=x&gt;" in text
+
+
+def test_by_gives_each_value_a_safe_folder_and_one_report_of_all(samples, tmp_path):
+    data = pd.read_csv(samples / "models_actors.csv")
+    both = pd.concat([data.assign(platform="PC"), data.assign(platform="../up", ms=2 * data["ms"])])
+    framecost.fit(both, by="platform", output=tmp_path / "out")
+    assert names(tmp_path) == {"out"}
+    assert names(tmp_path / "out") == {"PC", "up", "report.html", "summary.md", "costs.csv"}
+    assert {"model.json", "report.html", "costs.png"} <= names(tmp_path / "out" / "up")
+    assert "up" in framecost.budget(tmp_path / "out", fps=60).platform
+
+
+def test_a_capture_that_tells_nothing_still_gets_a_report(tmp_path):
+    framecost.fit(simulate(make_game(1), Play(frames=1500, cap_ms=50), 1), output=tmp_path)
+    assert "**Unsure:**" in (tmp_path / "summary.md").read_text("utf-8")
+    assert {row["ms"] for row in costs_in(tmp_path).values()} == {""}
+
+
+def test_a_capture_is_not_overwritten_by_the_costs(samples, tmp_path):
+    content = (samples / "models_actors.csv").read_bytes()
+    (tmp_path / "costs.csv").write_bytes(content)
+    with pytest.raises(framecost.FramecostError, match="overwritten"):
+        framecost.fit(tmp_path / "costs.csv", output=tmp_path)
+    assert (tmp_path / "costs.csv").read_bytes() == content

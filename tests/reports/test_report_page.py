@@ -1,0 +1,137 @@
+"""Drives report.html in Chromium."""
+
+import os
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+import framecost
+from benchmarks.growth import experiment
+from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+from benchmarks.simulate_unreal import simulate_unreal, write_unreal
+from framecost.reports.budget_words import HEADLINES
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def tangled(samples, folder):
+    """Two kinds that moved as one, one that saves time, and one that never changed."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(10, 100, (24, 3)), columns=["</script><b>", "props", "fog"])
+    data = data.assign(guns=2 * data.iloc[:, 0], lights=12)
+    ms = 3 + data.iloc[:, :3] @ [0.1, 0.05, -0.02] + rng.normal(0, 0.05, 24)
+    return framecost.fit(data.assign(ms=ms), count=list(data), method="ols")
+
+
+MODELS = {
+    "table": lambda samples, _: framecost.fit(samples / "models_actors.csv"),
+    "play": lambda samples, _: framecost.fit(samples / "godot_play.csv"),
+    "capped": lambda *_: framecost.fit(simulate(make_game(4), Play(cap_ms=9, **TROUBLED), 4)),
+    "curve": lambda *_: framecost.fit(experiment("quadratic", 2000, True)[1]),
+    "knee": lambda *_: framecost.fit(experiment("knee", 2001, False)[1]),
+    "blowup": lambda *_: framecost.fit(experiment("blowup", 2001, False)[1]),
+    "threads": lambda _, folder: framecost.fit(
+        write_unreal(folder / "run.csv", simulate_unreal(1, frames=6000, columns=40))
+    ),
+    "forty": lambda *_: framecost.fit(simulate(make_game(3, 40), Play(together=0.2, hold=20), 3)),
+    "tangled": tangled,
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def opened(browser):
+    """Opens a page, and at the end checks that it asked for nothing and logged nothing."""
+    page, complaints = browser.new_page(), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
+
+    def open_report(report):
+        assert report.files[0].stat().st_size < 3_000_000
+        page.goto(report.files[0].as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert complaints == []
+
+
+def shown(page):
+    ids = ["verdict", "frame", "interval", "steady", "headroom", "bottleneck"]
+    texts = page.evaluate("ids => ids.map(id => document.getElementById(id).textContent)", ids)
+    return dict(zip(ids, texts, strict=True))
+
+
+def numbers(text):
+    return [float(n.replace(",", "")) for n in re.findall(r"-?\d[\d,.]*", text)]
+
+
+def assert_agrees(page, result, prediction):
+    now = shown(page)
+    assert now["verdict"] == HEADLINES[result.frame_verdict]
+    assert page.is_visible("#extrapolated") == result.extrapolated
+    if result.ms is None:
+        assert now["frame"] == "unknown"
+        return
+    assert numbers(now["frame"]) == pytest.approx([result.ms], rel=0.01)
+    assert numbers(now["steady"]) == pytest.approx([prediction.work_ms], rel=0.01)
+    near = {"rel": 0.01, "abs": 0.002 * result.ms}
+    assert numbers(now["interval"]) == pytest.approx([result.low, result.high], **near)
+    assert numbers(now["headroom"]) == pytest.approx([result.headroom_ms], **near)
+    assert now["bottleneck"] == result.bottleneck
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_what_if_agrees_with_predict_and_budget(opened, samples, tmp_path, name):
+    model = MODELS[name](samples, tmp_path)
+    page = opened(framecost.report(model, tmp_path, fps=60, reserve="5%"))
+    assert_agrees(page, framecost.budget(model, fps=60, reserve="5%"), model.predict())
+    kinds = page.evaluate("platform.sliders.map(slider => slider.name)")[:5]
+    assert kinds
+    rng = np.random.default_rng(1)
+    for reach in (0.05, 0.3, 1, 1, 2, 4):
+        scene, along = model.typical, rng.uniform(-0.8, 1) * reach
+        for index, kind in enumerate(kinds):
+            # Kinds of one group keep their mix on the first trials, where its cost is known.
+            moved = along if reach < 1 else rng.uniform(-0.8, 1) * reach
+            scene[kind] = round(abs(scene[kind] * (1 + moved)), 1)
+            page.fill(f"#count-{index}", str(scene[kind]))
+        fps, percentile = int(rng.choice([5, 30, 90])), "mean"
+        page.fill("#fps", str(fps))
+        if model.frames.gameplay:
+            percentile = str(rng.choice(["p95", "p99", "mean"]))
+            page.select_option("#measure", percentile)
+        result = framecost.budget(model, scene, fps=fps, reserve="5%", percentile=percentile)
+        assert_agrees(page, result, model.predict(scene))
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_scenes_and_platforms_can_be_explored_by_keyboard(opened, samples, tmp_path):
+    data = pd.read_csv(samples / "godot_play.csv")
+    models = {"PC": framecost.fit(data), "Deck": framecost.fit(data.assign(ms=2 * data["ms"]))}
+    config = samples.parent / "configs" / "budget.yaml"
+    report = framecost.report(models, tmp_path, config)
+    page = opened(report)
+    assert page.inner_text("h1").startswith("Over budget: Siege on Deck")
+    assert page.locator(".sheet .scene .badge").all_inner_texts() == [
+        cell.frame_verdict for cell in report.budget.sheet
+    ]
+    page.press("#platform", "ArrowUp")
+    page.press("#start", "End")
+    page.locator("input[type=range]").first.press("Home")
+    result = framecost.budget(models["PC"], {"actors": 0}, config, scene="Village")
+    assert_agrees(page, result, models["PC"].predict(result.counts))
