@@ -125,8 +125,8 @@ def recorded(folder):
     by_mean = sum(new["ms"].mean() > MEAN_LIMIT * base["ms"].mean() for base, new in both)
     by_peer = sum(bool(peer_names(base, new, kinds)) for base, new in both)
     print(
-        f"{folder}: of {len(both)} pairs {dict(verdicts)}; the mean fails {by_mean}, RLM {by_peer}. "
-        f"The slower build: actors alone against {named} of {len(models)}."
+        f"{folder}: of {len(both)} pairs {dict(verdicts)}; the mean fails {by_mean}, "
+        f"RLM {by_peer}. The slower build: actors alone against {named} of {len(models)}."
     )
 
 

@@ -22,6 +22,7 @@ _RAMP_PENALTY = 1.0
 """In z²: where a step and a ramp fit alike, it is a step."""
 _PRIOR_NIGHTS = 6
 _SPIKE_Z = 3.0
+_LEAST_TRUST = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,8 @@ class Segmented:
     """In units of the direction; for a ramp, for each place."""
     errors: Floats
     fitted: Floats
+    spikes: list[int]
+    """Places far off from both of their neighbours, which weigh next to nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +62,18 @@ class _Series:
     """The first so many directions are the axes."""
     scales: Floats
     """By direction: the measured variance over the stated one."""
+    trust: Floats
 
 
 def segmented(
     values: Floats, covariances: Floats, common: Floats | None, chance: float
 ) -> Segmented:
-    """Changes along each axis and, as one more direction, along `common` (a vector each place)."""
+    """Changes along each axis and, as one more direction, along the vector `common`."""
     length, width = values.shape
-    directions = np.broadcast_to(np.eye(width), (length, width, width))
-    if common is not None:
-        directions = np.concatenate([directions, common[:, :, None]], axis=2)
+    directions = np.eye(width) if common is None else np.column_stack([np.eye(width), common])
     series = _weighed(values, covariances, directions)
     # Neighbouring places test nearly the same thing, so they count for less than one test each.
-    tests = directions.shape[2] * min(max(length - 1, 1), 3.5 * sqrt(length))
+    tests = directions.shape[1] * min(max(length - 1, 1), 3.5 * sqrt(length))
     least = bar(chance / 2 / tests) ** 2
     least *= 1 + least / (4 * (length + 2 * _PRIOR_NIGHTS))
     terms: list[Term] = []
@@ -83,13 +85,14 @@ def segmented(
         if len(terms) <= len(before) and set(terms) == set(before):
             break
     axes, shapes, sizes, inverse = _solved(series, terms)
-    fitted = np.einsum("tm,twm->tw", shapes * sizes, directions[:, :, axes])
+    fitted = (shapes * sizes) @ directions[:, axes].T
     errors = np.sqrt(inverse.diagonal() * series.scales[axes])
-    return Segmented(terms, sizes[width:], errors[width:], fitted)
+    spikes = np.flatnonzero(series.trust < _LEAST_TRUST).tolist()
+    return Segmented(terms, sizes[width:], errors[width:], fitted, spikes)
 
 
 def _weighed(values: Floats, covariances: Floats, directions: Floats) -> _Series:
-    along = np.swapaxes(directions, 1, 2) @ np.linalg.inv(covariances)
+    along = directions.T @ np.linalg.inv(covariances)
     weights = along @ directions
     own = np.einsum("tdd->td", weights)
     scales, trust = np.ones(own.shape[1]), np.ones(len(values))
@@ -100,14 +103,14 @@ def _weighed(values: Floats, covariances: Floats, directions: Floats) -> _Series
         off = np.einsum("tdw,tw->td", along[1:-1], values[1:-1] - middle) ** 2 / own[1:-1] / scales
         trust[1:-1] = np.minimum(_SPIKE_Z**2 / np.maximum(off.max(axis=1), 1e-9), 1) ** 2
     pulls = np.einsum("tdw,tw->td", along, values) * trust[:, None]
-    return _Series(pulls, weights * trust[:, None, None], values.shape[1], scales)
+    return _Series(pulls, weights * trust[:, None, None], values.shape[1], scales, trust)
 
 
 def _scales(values: Floats, covariances: Floats, directions: Floats) -> Floats:
     """From the jumps between neighbours, which few changes and slow creep hardly touch."""
-    along = np.swapaxes(directions[1:], 1, 2) @ np.linalg.inv(covariances[1:] + covariances[:-1])
+    along = directions.T @ np.linalg.inv(covariances[1:] + covariances[:-1])
     jumps = np.einsum("tdw,tw->td", along, np.diff(values, axis=0))
-    jumps /= np.sqrt(np.einsum("tdw,twd->td", along, directions[1:]))
+    jumps /= np.sqrt(np.einsum("tdw,wd->td", along, directions))
     freedom = 0.6 * len(jumps)
     seen = np.array([jump_variance(column) for column in jumps.T])
     return (freedom * seen + _PRIOR_NIGHTS) / (freedom + _PRIOR_NIGHTS)
@@ -134,10 +137,9 @@ def _from_end(values: Floats) -> Floats:
 def _best(series: _Series, terms: list[Term]) -> tuple[float, Term]:
     """The change that would add most to these, and its z²."""
     axes, shapes, sizes, inverse = _solved(series, terms)
-    tried = list(range(series.pulls.shape[1]))
-    cross = series.weights[:, tried][:, :, axes] * shapes[:, None, :]
-    score, overlap = _from_end(series.pulls[:, tried] - cross @ sizes), _from_end(cross)
-    own = _from_end(series.weights[:, tried, tried])
+    cross = series.weights[:, :, axes] * shapes[:, None, :]
+    score, overlap = _from_end(series.pulls - cross @ sizes), _from_end(cross)
+    own = _from_end(series.weights.diagonal(axis1=1, axis2=2))
     once = _from_end(own)
     gains = []
     for pull, shared, whole in (
@@ -145,13 +147,13 @@ def _best(series: _Series, terms: list[Term]) -> tuple[float, Term]:
         (_from_end(score), _from_end(overlap), 2 * _from_end(once) - once),
     ):
         left = whole - ((shared @ inverse) * shared).sum(axis=2)
-        gain = pull**2 / np.maximum(left, 1e-300) / series.scales[tried]
+        gain = pull**2 / np.maximum(left, 1e-300) / series.scales
         gains.append(np.where(left > 1e-7 * whole, gain, 0))
     both = np.array(gains)
     both[1] -= _RAMP_PENALTY
     both[:, 0] = both[1, 1 - _SHORTEST_RAMP :] = 0
     ramp, start, at = np.unravel_index(both.argmax(), both.shape)
-    return float(both.max()), Term(tried[at], int(start), bool(ramp))
+    return float(both.max()), Term(int(at), int(start), bool(ramp))
 
 
 def _placed_anew(series: _Series, terms: list[Term], least: float) -> list[Term]:

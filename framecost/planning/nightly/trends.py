@@ -96,9 +96,7 @@ def followed(models: Side, gating: Gating) -> tuple[Series, list[Change], list[F
             series.trends.extend(channel.trends())
             series.noise_percent[title] = 100 * channel.level
             changes += channel.changes(matter_ms)
-            if len(channel.found.terms) == MOST_CHANGES:
-                message = f"Only the {MOST_CHANGES} clearest changes of {title} were looked for."
-                findings.append(Finding("many-changes", message, channel=title))
+            findings += channel.doubts(models)
     if all(model.frames.gameplay for model in models):
         trend, steps = _hitches(models)
         series.trends.append(trend)
@@ -129,9 +127,8 @@ class _Channel:
         self.covariances = np.array(list(map(noise.covariance, read, usual)))
         widened = self.covariances.copy()
         widened[:, -1, -1] += (ADDED_NOISE * self.level * usual.sum(axis=1)) ** 2
-        common = np.broadcast_to(usual_ms(read), usual.shape) if reference.groups else None
-        self.found = segmented(self.ms, widened, common, chance)
         self.common = usual_ms(read)
+        self.found = segmented(self.ms, widened, self.common if reference.groups else None, chance)
         self.frame_ms = median(reading.played_ms for reading in read)
 
     def trends(self) -> Iterator[Trend]:
@@ -152,6 +149,18 @@ class _Channel:
         lines[:, self.places] = [ms, ms - Z95 * errors, ms + Z95 * errors, fitted]
         value, low, high, line = map(_values, lines / (count or 1))
         return Trend(name, self.name, "ms each" if count else "ms", value, low, high, line)
+
+    def doubts(self, models: Side) -> Iterator[Finding]:
+        """What the changes leave unsaid."""
+        if spikes := [_called(models, self.places[at]) for at in self.found.spikes]:
+            message = (
+                f"On {self.name}, {listed(spikes, 5)} lay far off from the runs before and after: "
+                "a bad night, or a change that was undone at once."
+            )
+            yield Finding("odd-run", message, channel=self.name)
+        if len(self.found.terms) == MOST_CHANGES:
+            message = f"Only the {MOST_CHANGES} clearest changes of {self.name} were looked for."
+            yield Finding("many-changes", message, channel=self.name)
 
     def changes(self, matter_ms: float) -> Iterator[Change]:
         """Those that are large enough, with one for each cost where all moved together."""

@@ -52,7 +52,7 @@ def test_one_bad_night_is_no_change_unless_it_is_the_last():
 
 
 def test_a_common_step_is_one_change():
-    common = np.tile([3.0, 2.0, 4.0], (40, 1))
+    common = np.array([3.0, 2.0, 4.0])
     values = common * (np.arange(40) >= 15)[:, None] + np.random.default_rng(4).normal(size=(40, 3))
     assert found(values, common=common).terms == [Term(3, 15, False)]
 

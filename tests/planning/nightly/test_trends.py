@@ -86,3 +86,9 @@ def test_models_are_ordered_by_what_they_say_and_else_as_given(key, values, orde
 
 def test_one_model_and_copies_of_one_have_no_change():
     assert history([model(0)]).changes == history([model(0)] * 30).changes == []
+
+
+def test_a_change_that_is_undone_the_next_night_is_noted_and_no_step():
+    result = history([night(b, dearer=ACTORS_UP) if b == 5 else night(b) for b in range(12)])
+    assert (result.changes, codes(result)) == ([], {"odd-run"})
+    assert "build 5 " in result.findings[0].message
