@@ -23,7 +23,6 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
-import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError
@@ -36,6 +35,7 @@ PIECES = [
     *(b"[]", b"{}", b'""', b"1,000", b"12:00:00", b"\n\n", b"frame", b"EVENTS", b"sep="),
     *("µ".encode(), "²".encode(), "٣".encode(), "\u2028".encode(), b"\xef\xbb\xbf"),
 ]
+VALUES = [b"0", b"-5", b"1e308", b"1e-320", b"9" * 25, b"null", b'""', b'"x"', b"[]", b"{}", b"[1]"]
 OPTIONS = [
     Reading(by="map"),
     Reading(where={"map": "a"}),
@@ -54,7 +54,7 @@ def seeds() -> dict[str, list[bytes]]:
         return [(SAMPLES / name).read_bytes() for name in names]
 
     play = "# framecost: 1\nframe,time_s,map,actors,ms,gpu_ms,ai_ms,event\n" + "".join(
-        f"{i},{i / 60:.3f},{'ab'[i // 20]},{i * 7 % 90},{5 + i / 9:.2f},3.5,1.25,{'go' * (i == 9)}\n"
+        f"{i},{i / 60:.3f},{'ab'[i // 20]},{i * 7 % 90},{5 + i / 9:.2f},3,1.5,{'go' * (i == 9)}\n"
         for i in range(40)
     )
     tables = [
@@ -65,11 +65,10 @@ def seeds() -> dict[str, list[bytes]]:
         'actors,samples,ms\n"1,000",5,"2.5"\n2,6,"3.5"\n',
         "actors,ms\n1,2,5\n2,3,75\n",
     ]
-    book, sheet, parquet = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    book, sheet = openpyxl.Workbook(), io.BytesIO()
     for line in play.splitlines():
         book.active.append(line.split(","))
     book.save(sheet)
-    pl.read_csv(play.encode(), skip_lines=1).write_parquet(parquet)
     columns = {
         "MsBetweenPresents": [16.5, 17.5],
         "TimeInSeconds": [0, 0.017],
@@ -88,7 +87,7 @@ def seeds() -> dict[str, list[bytes]]:
         "json": [*samples("frames.jsonl"), b'{"a": {"actors": [1, 2], "ms": [1.5, 2.5]}}'],
         "trace": [*samples("chrome_trace.json", "tracy.csv"), json.dumps(paired).encode()],
         "results": [*samples("google_benchmark.json", "unity_results.json"), capframex.encode()],
-        "packed": [sheet.getvalue(), parquet.getvalue(), gzip.compress(play.encode())],
+        "packed": [sheet.getvalue(), gzip.compress(play.encode())],
         "counts": [
             *samples("counts_per_file.csv"),
             b"frame,n\n0,5\n3,7\n",
@@ -102,10 +101,12 @@ def damaged(data: bytes, pick: random.Random) -> bytes:
     for _ in range(pick.choice([1, 1, 2, 3, 8])):
         start = pick.randint(0, len(data))
         end = start + pick.choice([0, 1, 3, 40, 400])
-        if pick.random() < 0.5 and (words := list(re.finditer(rb'"\w*"|[\w.]+', data))):
-            start, end = pick.choice(words).span()
         elsewhere = pick.randint(0, len(data))
         piece = pick.choice([b"", data[elsewhere : elsewhere + 60], *pick.sample(PIECES, 4)])
+        # One value for another keeps the syntax whole, and so reaches the code behind it.
+        if pick.random() < 0.7 and (words := list(re.finditer(rb'"[^"]*"|[\w.]+', data))):
+            start, end = pick.choice(words).span()
+            piece = pick.choice([piece, pick.choice(words)[0], pick.choice(VALUES)])
         if pick.random() < 0.15 and data[start:end]:
             data = data.replace(data[start:end], piece)[:100_000]
         else:
@@ -129,7 +130,7 @@ def check(capture: Capture) -> None:
 
 def attempt(parser: str, path: Path, pick: random.Random) -> str:
     """Read one input, and say how that ended."""
-    capture, reading = path, pick.choice(OPTIONS) if pick.random() < 0.4 else Reading()
+    capture, reading = path, pick.choice(OPTIONS) if pick.random() < 0.25 else Reading()
     if parser == "counts":
         capture, reading = SAMPLES / "presentmon" / "100_actors.csv", Reading(counts_from=str(path))
     started = time.process_time()

@@ -1,7 +1,7 @@
 """Turns files and DataFrames into captures.
 
-`sources` finds the files, `formats` loads each as a `Table`, `roles` decides what its columns
-are, `rows` which of its rows belong together, and `assemble` makes the `Capture`.
+`sources` finds the files, `formats` loads each as a `Table`, `roles` and `choices` decide what its
+columns are, `rows` which of its rows belong together, and `assemble` makes the `Capture`.
 """
 
 from framecost.readers.assemble import read_source

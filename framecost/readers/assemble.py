@@ -5,7 +5,7 @@ import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
-from framecost.readers import metadata, names, roles, rows
+from framecost.readers import choices, metadata, names, roles, rows
 from framecost.readers.capture import Capture, Floats, PartTimers
 from framecost.readers.clocks import clock_ms
 from framecost.readers.sources import Source
@@ -43,8 +43,8 @@ def read_source(source: Source, reading: Reading, *, survey: bool = False) -> li
     for key, wanted in reading.where.items():
         kept = [some for table in tables if (some := rows.where(table, key, wanted))]
         if tables and not kept and source.sole:
-            choices = nearest(wanted, [v for table in tables for v in rows.values_of(table, key)])
-            raise at(source.name, f"has no rows where {key} is '{wanted}' (--where). {choices}")
+            hint = nearest(wanted, [v for table in tables for v in rows.values_of(table, key)])
+            raise at(source.name, f"has no rows where {key} is '{wanted}' (--where). {hint}")
         tables = kept
     if source.mixed and not survey:
         raise rows.mixed_error(source.name, *source.mixed, what="with captures")
@@ -110,7 +110,7 @@ def _captures(
             )
         ]
     table.findings = list(table.findings)
-    times = roles.choose_times(table, found, reading)
+    times = choices.choose_times(table, found, reading)
     if reading.between:
         table = rows.between(table, found, *reading.between)
     if source.counts_log:
@@ -126,7 +126,8 @@ def _guess_count(table: Table, found: Roles, source: Source, reading: Reading) -
     """Use the one number that varies among the paths, unless the file counts for itself."""
     [(name, count)] = source.counts.items()
     own = [table.numbers(column) for column in of_kind(found, Kind.COUNT)]
-    if (own and table.engine_counts) or any(not constant(n) or n[0] == count for n in own):
+    doubtful = table.engine_counts or name == "count" or not names.countable(name)
+    if (own and doubtful) or any(not constant(n) or n[0] == count for n in own):
         return
     if name in table.columns or ((reading.count or reading.kinds) and name not in reading.count):
         return
@@ -144,7 +145,7 @@ def _capture(
     source: Source,
     reading: Reading,
 ) -> Capture:
-    kinds = roles.named_counts(table, reading, times, sole=source.sole)
+    kinds = choices.named_counts(table, reading, times, sole=source.sole)
     named = bool(reading.count or reading.kinds)
     used = {name for columns in kinds.values() for name in columns}
     for name in of_kind(found, Kind.COUNT):

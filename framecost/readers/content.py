@@ -1,6 +1,7 @@
 """Gets a file's bytes, unpacked and as UTF-8, within the limits that the docs state."""
 
 import codecs
+import re
 
 from framecost.errors import at
 
@@ -9,6 +10,7 @@ MAX_JSON_BYTES = 1_000_000_000
 MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 20_000
 
+COMMENT = ("#", "//")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
 
 
@@ -59,14 +61,21 @@ def check_width(name: str, columns: int) -> None:
         raise at(name, f"has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Export fewer.")
 
 
-def head_lines(name: str, data: bytes, most: int = 200) -> list[str]:
+def may_be_row(line: str) -> bool:
+    """Whether a line has a digit and is no comment."""
+    return bool(re.search(r"\d", line)) and not line.lstrip().startswith(COMMENT)
+
+
+def head_lines(name: str, data: bytes) -> list[str]:
     """The first lines, from which a text file's format is told."""
     lines: list[str] = []
-    start = 0
-    while start < len(data) and len(lines) < most and (start < 300_000 or len(lines) < 8):
+    start = rows = 0
+    while start < len(data) and len(lines) < 5000 and rows < 200:
         end = data.find(b"\n", start) + 1 or len(data)
         if end - start > MAX_LINE_BYTES:
             raise at(name, "is over 2 MB long, the limit. Is this a capture?", len(lines) + 1)
         lines.append(data[start:end].decode(errors="replace").rstrip("\r\n"))
-        start = end
+        rows += may_be_row(lines[-1])
+        if (start := end) > 300_000 and len(lines) >= 8:
+            break
     return lines

@@ -10,8 +10,8 @@ import polars as pl
 from framecost.config.reading import Reading
 from framecost.errors import at
 from framecost.readers import cells, metadata, tidy, tools
-from framecost.readers.content import check_width
-from framecost.readers.dialect import COMMENT, SPACED_CELL, SPACES, Dialect, split
+from framecost.readers.content import COMMENT, check_width
+from framecost.readers.dialect import SPACED_CELL, SPACES, Dialect, split
 from framecost.readers.names import role_by_name
 from framecost.readers.table import Column, Kind, Table, matching, named_columns
 
@@ -164,16 +164,20 @@ def _typed(
     if dialect.separator in (SPACES, "|"):
         return None
     types: dict[str, pl.DataType] = dict.fromkeys([*names, _BEYOND], pl.String())
+    needed = set(wanted)
     for place, name in enumerate(names):
         seen = [row[place] for row in dialect.rows if place < len(row)]
         seen = [cell for cell in seen if cell and cell not in _NULLS]
-        if name not in wanted or not seen:
+        if name not in needed or not seen:
             continue
         if all(map(cells.PLAIN.fullmatch, seen)):
             types[name] = pl.Float64()
         elif any(map(cells.NUMBER.fullmatch, seen)):
             return None
     if dialect.separator != "," and _may_group_with_points(data):
+        return None
+    # A cell that is only a quote makes polars panic.
+    if b'"' in data and re.search(rb'"(?<![^,;\s]")(?:[,;\s]|$)', data):
         return None
     try:
         frame = parse(data, dialect.start, types, [*wanted, _BEYOND], dialect.separator, '"')

@@ -6,11 +6,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from framecost.readers.cells import MISSING, NUMBER
+from framecost.readers.content import COMMENT, may_be_row
 from framecost.readers.names import unit_in
 
 SPACES = " "
 SPACED_CELL = r'"[^"]*"|[^\s"]+(?: (?:ms|[uµμn]s|s|fps|FPS)\b)?'
-COMMENT = ("#", "//")
 SUMMARY = (
     r"(?i)^[*_ ]*(?:avg|average|mean|median|min(?:imum)?|max(?:imum)?|(?:grand |sub)?totals?|sum"
     r"|std\.? ?(?:dev)?|stdev|sd|standard deviation|variance|count|p\d\d|\d\d?(?:\.\d)?% ?(?:low)?"
@@ -61,7 +61,7 @@ def sniff(lines: list[str], separator: str | None = None) -> Dialect | None:
     """The table in these lines, if there is one."""
     if stated := re.match(r'"?sep=(\\t|[\t -~])', lines[0], re.IGNORECASE):
         separator = stated[1].replace("\\t", "\t")
-    filled = [line for line in lines if line.strip() and not line.lstrip().startswith(COMMENT)]
+    filled = [line for line in lines if may_be_row(line)]
     # From two places, so that neither a long preamble nor a footer decides.
     middle = len(filled) // 2
     judged = filled[middle : middle + _ROWS_JUDGED // 2] + filled[middle:][6:][-_ROWS_JUDGED // 2 :]
@@ -117,7 +117,7 @@ def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, 
             start += 1
     fitting = [cells for cells, _ in shapes if is_row(cells)]
     score = sum(tally[i] for i in numeric) * (3 if len(header) >= max(width, 2) else 1)
-    certain = 2 * len(fitting) >= len(judged) - 1 and len(header) >= width
+    certain = 2 * len(fitting) >= len(judged) and len(header) >= width
     preamble = lines[: at if header else first]
     return score, Dialect(separator, header, start, preamble, fitting, width, certain)
 
@@ -135,7 +135,9 @@ def _header(
         bare = re.sub(r"^\s*(?:#+|//)(?![\s]*[,;|\t#])\s*", "", line)
         cells = _spaced_names(bare, width) if separator == SPACES else split(bare, separator)
         named = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
-        if 2 * len(named) < max(width, 1 + (width > 1) * 2) or _numbers(cells) & numeric:
+        # "ms" alone above 16,5 heads one column with decimal commas.
+        lone = (separator, width, len(cells)) == (",", 2, 1) and unit_in(cells[0])
+        if (2 * len(named) < max(width, 3 * (width > 1)) and not lone) or _numbers(cells) & numeric:
             continue
         if all(len(cell.strip("()[]")) <= 3 and unit_in(cell) for cell in named) and best[2]:
             continue

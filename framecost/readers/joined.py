@@ -112,7 +112,7 @@ def with_counts(
     found |= dict.fromkeys(wanted, Role(Kind.COUNT))
     columns = table.columns | {name: column[rows] for name, column in values.items()}
     return replace(table, columns=columns, engine_counts=False).keep(
-        covered, f"not covered by {log.name}"
+        covered, f"not covered by {counts.file}"
     )
 
 
@@ -137,7 +137,7 @@ def _keys(
     }
     here, there = clock_ms(table, ours, frame_ms), clock_ms(log, theirs, None)
     if there is None and other:
-        table.note("joined", f"{table.name} has no frame numbers, so its first row is frame 0.")
+        table.note("joined", f"{table.file} has no frame numbers, so its first row is frame 0.")
         return (table.lines - table.lines[0]).astype(float), log.numbers(other[0])
     if there is None:
         cause = "has no column to join by (--counts-from)."
@@ -147,7 +147,7 @@ def _keys(
     if min(here[0], there[0]) < DAY_MS:
         table.note(
             "joined",
-            f"The counts in {log.name} were joined by time, taking both clocks to start together. "
+            f"The counts in {log.file} were joined by time, taking both clocks to start together. "
             "If they did not, give the seconds between them as counts_offset in a config.",
         )
     return here, there + 1000 * reading.counts_offset

@@ -84,7 +84,10 @@ SETTING = _any(
 )
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
 EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
-TALLY = _any("hits kills killed deaths destroyed despawned fired shots damage errors cum(ulative)?")
+TALLY = _any(
+    "hits kills killed deaths destroyed despawned fired shots damage errors cum(ulative)? "
+    "total_(spawned|created|spawns) (spawned|created|spawns)_total"
+)
 
 
 @lru_cache(maxsize=4096)

@@ -82,6 +82,6 @@ def by_itself(paths: list[str]) -> tuple[str, list[float]] | None:
             continue
         spread = max(values) - min(values)
         named = after in plain or any(ENTITY.search(word) or word == "n" for word in plain)
-        if named or (spread >= 3 * len(set(values)) and spread >= max(values) / 3):
+        if named or (spread >= max(30, 3 * len(set(values)), max(values) / 3)):
             found.append(([*plain, *nouns, "count"][0], values))
     return found[0] if len(found) == 1 else None

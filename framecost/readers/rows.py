@@ -111,13 +111,15 @@ def _label_kind(table: Table, roles: dict[str, Role], name: str) -> Kind:
     order = order or [table.columns.get(n) for n in of_kind(roles, Kind.CLOCK)]
     state = names.STATE.search(names.words(name))
     if order and order[0] is not None:
-        steps = order[0]
-        one_run = steps.is_sorted() if isinstance(steps, pl.Series) else (np.diff(steps) >= 0).all()
+        steps = pl.Series(order[0])
+        # In runs of different things, the frames start again whenever the label changes.
+        onward = (steps >= steps.shift()).filter(labels.ne_missing(labels.shift()))
+        one_run = 2 * onward.sum() >= onward.count()
         if one_run and stretch >= (3 if state else _SHORTEST_STRETCH):
             return Kind.EVENT
         # One row for each frame, so a label that flickers is a remark on that frame.
         numbered = of_kind(roles, Kind.FRAME_NUMBER) and len(table) > 3 * _SHORTEST_STRETCH
-        if one_run and numbered and pl.Series(steps).is_unique().all():
+        if one_run and numbered and steps.is_unique().all():
             return Kind.NOTE
     elif state and stretch >= 3 * _SHORTEST_STRETCH:
         return Kind.EVENT

@@ -1,6 +1,7 @@
 """Tables that are not text: DataFrames, Parquet files and workbooks."""
 
 import io
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -111,5 +112,9 @@ def workbook(name: str, data: bytes, reading: Reading) -> list[Table]:
     if not tables:
         raise next(iter(errors.values()), at(name, "is a workbook with no cells."))
     for sheet, problem in errors.items():
-        tables[0].note("skipped", f"Sheet '{sheet}' was skipped: {problem}")
+        # A sheet with a damaged table is no sheet of notes.
+        if not re.search("has no rows|but no rows", str(problem)):
+            raise FramecostError(f"{problem} (This is in sheet '{sheet}'.)")
+        for table in tables:
+            table.note("skipped", f"Sheet '{sheet}' holds no rows of numbers, and was skipped.")
     return tables

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -84,6 +85,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def file(self) -> str:
+        """The name without its folders, for findings, which are saved and passed on."""
+        return PurePath(self.name).name
 
     def keep(self, rows: Mask, reason: str | None = None) -> "Table":
         """A table of these rows. With a reason, the others are counted as dropped."""

@@ -7,7 +7,8 @@ import polars as pl
 
 from framecost.errors import at
 from framecost.readers.cells import MISSING, trimmed
-from framecost.readers.dialect import COMMENT, SUMMARY, Dialect
+from framecost.readers.content import COMMENT
+from framecost.readers.dialect import SUMMARY, Dialect
 from framecost.readers.table import Kind, Mask, Role, Table, shown
 
 SECTION = "section"

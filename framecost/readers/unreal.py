@@ -91,12 +91,14 @@ def _read(name: str, data: bytes | Path, stream: BinaryIO, reading: Reading) -> 
     if not ended and (unnamed := line(last).count(",") + 1 - len(header)) > 0:
         table.note(
             "unfinished",
-            f"{name} has no closing header, so the game was killed or is still running, and "
+            f"{table.file} has no closing header, so the game was killed or is still running, and "
             f"{unnamed} stats that began late have no names and are left out. If kinds are "
             "missing, end the capture with 'csvprofile stop'.",
         )
     if facts.get("csvmaxfilebytesreached") == "1":
-        table.note("unfinished", f"{name} stops early, at the size that csv.MaxFileSizeMB allows.")
+        table.note(
+            "unfinished", f"{table.file} stops early, at the size that csv.MaxFileSizeMB allows."
+        )
     return table.keep(whole)
 
 

@@ -19,6 +19,8 @@ CLEAN = "actors,ms\n500,10.5\n1000,20.25\n2500,31.125\n"
         CLEAN.replace("\n", "\n\n"),
         CLEAN + "\0" * 9000,
         "#" + CLEAN,
+        CLEAN + '7,"',
+        "# setting: 1\n" * 500 + CLEAN,
         "sep=,\n" + CLEAN,
         "My test, second try\nVersion,3\n\n" + CLEAN,
         "Report,,\nDate,2026,\n,,\n" + CLEAN.replace("\n", ",\n"),

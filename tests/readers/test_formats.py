@@ -137,6 +137,13 @@ def test_generated_frames_are_not_the_games(read):
     )
 
 
+def test_capframex_csv_has_its_facts_above_presentmons_table(read):
+    header = "Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents\n"
+    rows = "a.exe,1,0x1,0,16.5\na.exe,1,0x1,0.0175,17.5\n"
+    capture = read("//GameName=A\n//Processor=Ryzen 5\n" + header + rows)
+    assert (capture.clock_ms.tolist(), capture.metadata["cpu"]) == ([0, 17.5], "Ryzen 5")
+
+
 def test_old_mangohud_logs_are_in_microseconds(read):
     content = (
         "v1\n0.6\n--SYSTEM INFO--\nos,cpu,gpu,ram\nArch,Ryzen,Radeon,64\n--FRAME METRICS--\n"

@@ -127,3 +127,15 @@ def test_a_file_with_no_header_names_its_columns_by_number(read, numbers):
 )
 def test_what_is_unclear_is_refused_with_the_way_out(refusal, content, options, said):
     assert said in refusal(content, **options)
+
+
+@pytest.mark.parametrize("name", ["Bild", "counter", "ticks", "total_spawned"])
+def test_an_unknown_column_that_numbers_the_rows_is_no_count(read, name):
+    capture = read(table(**{name: np.arange(ROWS), "actors": ACTORS, "ms": MS}))
+    assert list(capture.counts) == ["actors"]
+
+
+def test_a_smooth_ramp_is_a_time_but_a_lone_clock_is_not(read, refusal):
+    ramp = np.arange(ROWS)
+    assert read(table(frame=ramp, actors=ramp * 5, ms=5 + ramp / 3)).time == "ms"
+    assert "running clock" in refusal(table(time=ramp / 60, actors=ACTORS))

@@ -19,6 +19,11 @@ PLAY = "frame,map,actors,ms,event\n" + "".join(
         (STACKED.replace("\nn,ms\n1,1.1", "\n1,1.1"), "section"),
         ("n,threads,ms\n1,1,2.5\n2,1,4.5\n1,8,1.5\n2,8,2.5\n", "threads"),
         (PLAY.replace("map", "api"), "api"),
+        ("n,culling,ms\n1,0,2.5\n2,0,4.5\n1,1,1.5\n2,1,2.5\n", "culling"),
+        (
+            "frame,map,n,ms\n" + "".join(f"{i % 20},m{i // 20},{i % 3},2\n" for i in range(40)),
+            "map",
+        ),
     ],
 )
 def test_mixed_rows_are_refused_naming_both_options(refusal, content, column):
