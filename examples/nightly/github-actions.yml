@@ -24,7 +24,7 @@ concurrency: perf-history
 jobs:
   gate:
     # Always the same quiet machine: runs on another processor start a history of their own.
-    runs-on: [self-hosted, perf]
+    runs-on: self-hosted
     defaults:
       run:
         shell: bash

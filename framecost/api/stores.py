@@ -7,14 +7,14 @@ from itertools import takewhile
 from json import detect_encoding
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import msgspec
 
 from framecost.errors import FramecostError, at, listed
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel, load
-from framecost.planning.nightly.reference import is_still
+from framecost.model.records import Timeline
 from framecost.planning.nightly.store import ACCEPTANCE_FORMAT, Acceptance, Night, natural, ordered
 
 Model: TypeAlias = CostModel | str | PathLike[str]
@@ -147,8 +147,9 @@ def _names(entries: list[CostModel | Path]) -> list[str]:
 
 def _slim(model: CostModel) -> CostModel:
     """Without what only a report draws, so that thousands fit in memory."""
-    unused: dict[str, Any] = {"counts": {}}
-    if not is_still(model) and len(model.captures) == 1:
-        unused |= {"measured_ms": {}, "fitted_ms": {}}
-    points = msgspec.structs.replace(model.points, **unused)
-    return msgspec.structs.replace(model, timeline=None, points=points)
+    timeline = model.timeline
+    if timeline:
+        hitches = {reason: n for reason, n in timeline.frames.items() if reason == "hitch"}
+        timeline = Timeline([], [], [], [], [], hitches)
+    points = msgspec.structs.replace(model.points, counts={})
+    return msgspec.structs.replace(model, timeline=timeline, points=points)

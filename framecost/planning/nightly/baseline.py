@@ -24,7 +24,7 @@ MOST_BASE_RUNS = 20
 _MOST_TRIED = 30
 _NOISE_NIGHTS = 60
 _HELD_NIGHTS = 3
-_BLOCKING = ("appeared", "vanished", "other-counts", "skipped", "short")
+_BLOCKING = ("appeared", "vanished", "other-counts", "skipped", "short", "bunched")
 
 
 def against_history(

@@ -46,7 +46,10 @@ def gathered(
     found = Evidence(bars)
     for name in channels_of(base, new):
         _channel(found, name, base, new, nights, reference, gating.noise_percent / 100)
-    found.measures += stutter.hitch_rate(base, new, _CHANCES["hitches"])
+    for rate in stutter.hitch_rate(base, new, _CHANCES["hitches"]):
+        found.measures.append(rate)
+        if rate.status == "unknown":
+            found.blocking.append(Finding("bunched", wording.bunched(rate)))
     found.measures += _gap(base, new, found.pairs, bars)
     found.notes += _all_threads_rose(found.pairs) if not reference.groups else ()
     return found

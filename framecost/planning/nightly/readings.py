@@ -1,7 +1,7 @@
 """What each model says of one channel at the reference load, and how sure it is."""
 
 from dataclasses import dataclass, replace
-from math import isfinite
+from math import hypot, isfinite
 from statistics import median
 
 import numpy as np
@@ -16,6 +16,8 @@ UNKNOWN = 30.0
 """What a model cannot tell gets an error of this many frames, so it weighs nothing."""
 _PIECES = 6
 _PATH_PIECES = 36
+_USUAL_UNREST = 0.09
+"""What a machine's own drift and switches of speed come to."""
 _SAME_PATH = 0.75
 """The correlation from which two flythroughs' ups and downs are the scene's, not the machine's."""
 
@@ -84,21 +86,27 @@ def _chord(formula: Formula, own: str, span: tuple[float, float]) -> Floats:
     return row
 
 
+def _bend(formula: Formula, own: str, count: float, span: tuple[float, float]) -> float:
+    """What a kind takes in all, over its cost for one more: its count, unless it is curved."""
+    if all(term.law.name == "linear" for term in formula.terms if term.kind == own):
+        return count
+    one_more, mean = (
+        float(_chord(formula, own, ends) @ formula.coefficients) for ends in (span, (0, count or 1))
+    )
+    ratio = mean / one_more if one_more else 1.0
+    return count * min(max(ratio, 0.1), 3.0) if isfinite(ratio) else count
+
+
 def _bends(models: Side, names: list[str | None], reference: Reference) -> dict[str, float]:
-    """What each kind takes in all, over its cost for one more: its count, unless it is curved."""
+    """One bend for each kind in all the models, so that a change of law is no change of cost."""
     bends = {}
     for kind, span in reference.spans.items():
-        count, each = reference.counts[kind], []
-        for model, name in zip(models, names, strict=True):
-            own = spelled(model, kind)
-            if not (own and name and (formula := model.channels[name].formula)):
-                continue
-            one_more, mean = (
-                float(_chord(formula, own, ends) @ formula.coefficients)
-                for ends in (span, (0, count or 1))
-            )
-            each.append(mean / one_more if one_more and isfinite(mean / one_more) else 1.0)
-        bends[kind] = count * min(max(median(each or [1.0]), 0.1), 3.0)
+        each = [
+            _bend(formula, own, reference.counts[kind], span)
+            for model, name in zip(models, names, strict=True)
+            if name and (own := spelled(model, kind)) and (formula := model.channels[name].formula)
+        ]
+        bends[kind] = median(each or [reference.counts[kind]])
     return bends
 
 
@@ -111,28 +119,38 @@ def _fitted(
     coefficients = np.array(formula.coefficients)
     played, frame = (formula.rows(scene)[0] for scene in (model.typical, _scene(model, reference)))
     rows = np.zeros((len(reference.groups) + 1, len(coefficients)))
-    for row, group in zip(rows, reference.groups, strict=False):
+    bent = np.zeros(len(reference.groups))
+    for at, group in enumerate(reference.groups):
         for kind in group:
             if (own := spelled(model, kind)) and moves(model.counts[own]):
-                row += bends[kind] * _chord(formula, own, reference.spans[kind])
+                chord = _chord(formula, own, reference.spans[kind])
+                rows[at] += bends[kind] * chord
+                own_bend = _bend(formula, own, reference.counts[kind], reference.spans[kind])
+                bent[at] += (own_bend - bends[kind]) * (chord @ coefficients)
     rows[-1] = frame - rows.sum(axis=0)
     played_ms = float(played @ coefficients)
     if not (np.isfinite(rows).all() and played_ms > 0):
         return None
     root = np.array(formula.root).reshape(len(coefficients), -1) * formula.reach / Z95
     level = played @ root / played_ms
-    levels = _path(model, name, fitted=True).mean(axis=1)
+    path = _path(model, name, fitted=True)
+    levels, unrest = path.mean(axis=1), _unrest(path)
+    # With several runs the error holds how they differ, which `levels` tells directly.
+    drift = float(np.linalg.norm(level)) if len(levels) == 1 else formula.run_spread / 2
+    # A slow spell at a high count looks like a curve, so a law that others lack is in doubt.
+    doubts = np.abs(bent) * min(unrest / _USUAL_UNREST, 1) ** 2
     return Reading(
         ms=rows @ coefficients,
         root=np.hstack(
             [
                 rows @ (root - np.outer(coefficients, level)),
+                np.vstack([np.diag(doubts), -doubts]),
                 UNKNOWN * played_ms * _blind(formula, rows, frame),
                 UNKNOWN * played_ms * _unmoved(model, reference),
             ]
         ),
-        # With several runs the error holds how they differ, which `levels` tells directly.
-        drift=float(np.linalg.norm(level)) if len(levels) == 1 else formula.run_spread / 2,
+        # Other processes only add time: a run far above its own best was disturbed all along.
+        drift=hypot(drift, max(unrest - _USUAL_UNREST, 0)),
         levels=levels - levels.mean(),
         frames=_frames_a_run(model),
         played_ms=played_ms,
@@ -188,8 +206,8 @@ def _frames_a_run(model: CostModel) -> float | None:
 def _path(model: CostModel, name: str, *, fitted: bool = False) -> Floats:
     """Runs × pieces: the log of the time through each run, or of its ratio to the fit."""
     lengths = [capture.frames for capture in model.captures] if model.frames.gameplay else [1]
-    if fitted and len(lengths) == 1:
-        return np.zeros((1, 1))
+    if fitted and not model.frames.gameplay:
+        return np.zeros((1, _PATH_PIECES))
     ms = np.array(model.points.measured_ms[name], float)
     if fitted:
         ms /= np.maximum(np.array(model.points.fitted_ms[name], float), 1e-9)
@@ -207,6 +225,11 @@ def _drift(path: Floats) -> float:
     """The standard error of a run's mean, widened as the model's is for so few pieces."""
     pieces = path.reshape(len(path), _PIECES, -1).mean(axis=2)
     return float(np.sqrt(2 * pieces.var(axis=1, ddof=1).mean() / _PIECES))
+
+
+def _unrest(path: Floats) -> float:
+    """How far the runs lay above their own fastest stretches, as a share."""
+    return float((path.mean(axis=1) - np.sort(path, axis=1)[:, 1]).mean())
 
 
 def _shared_path(paths: Floats) -> Floats | None:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from math import copysign, hypot, log, sqrt
 from statistics import fmean, variance
 
+import numpy as np
+
 from framecost.model.records import Estimate, Observed
+from framecost.planning.nightly.history import HITCH_RATE
 from framecost.planning.nightly.readings import channel_in
 from framecost.planning.nightly.reference import Reference, Side, kind_in, spelled
 from framecost.planning.nightly.results import Measure, Status
@@ -14,6 +17,8 @@ from framecost.regression import Z95
 
 _HITCH_WOBBLE = 0.1
 """The share by which the rate differs between runs, beyond the luck of a Poisson count."""
+_PIECES = (4, 12)
+"""A run is cut into so many to see whether its hitches come in short or in long spells."""
 _LEAST_RATIO = 1.4
 _LEAST_HITCHES = 1.0
 """More in 1,000 frames."""
@@ -28,7 +33,10 @@ def _status(z: float, least_z: float, matters: bool) -> Status:
 
 
 def hitch_rate(base: Side, new: Side, chance: float) -> Iterator[Measure]:
-    """A likelihood-ratio test of two Poisson rates, widened for runs that differ."""
+    """A likelihood-ratio test of two Poisson rates, widened for runs that differ.
+
+    A rise that rests on a few spells is `unknown`.
+    """
     counts = [sum(model.frames.hitches for model in side) for side in (base, new)]
     frames = [sum(model.frames.gameplay for model in side) for side in (base, new)]
     if not all(frames):
@@ -41,14 +49,39 @@ def hitch_rate(base: Side, new: Side, chance: float) -> Iterator[Measure]:
     wobble = max(log(loads[0] / loads[1]), 0) ** 2 / 2 if min(loads) > 0 else 0
     wobble += _hitch_wobble(base) * sum(1 / sum(len(m.captures) for m in s) for s in (base, new))
     information = expected[0] * expected[1] / max(sum(counts), 1)
-    z = copysign(sqrt(max(deviance, 0) / (1 + wobble * information)), after - before)
-    status = _status(z, bar(chance), hitches_matter(before, after))
-    yield Measure("hitch rate", status, before, after, "per 1000 frames")
+    matters = hitches_matter(before, after)
+
+    def status(bunching: float) -> Status:
+        z = sqrt(max(deviance, 0) / (bunching + wobble * information))
+        return _status(copysign(z, after - before), bar(chance), matters)
+
+    found = status(max(_bunching(base), _bunching(new)))
+    if found == "same" and status(1) == "rose":
+        found = "unknown"
+    yield Measure(HITCH_RATE, found, before, after, "per 1000 frames")
 
 
 def hitches_matter(*rates: float) -> bool:
     """Whether two rates in 1,000 frames are far enough apart to act on."""
     return max(rates) >= max(_LEAST_RATIO * min(rates), min(rates) + _LEAST_HITCHES)
+
+
+def _bunching(side: Side) -> float:
+    """How many times less the hitches say than as many at random would.
+
+    Another process stalls the game many times in one spell, and that is one event.
+    """
+    total = weighted = 0.0
+    for model in side:
+        spans = model.timeline.frames.get("hitch", []) if model.timeline else []
+        ratio, hitches = 1.0, model.frames.hitches
+        for number in _PIECES if len(spans) >= max(_PIECES) and any(spans) else ():
+            pieces = np.array([piece.mean() for piece in np.array_split(spans, number)])
+            seen = float(pieces.var(ddof=1) / pieces.mean() ** 2 / number * hitches)
+            if seen > 1 + 3.5 * sqrt(2 / (number - 1)):
+                ratio = max(ratio, seen)
+        total, weighted = total + hitches, weighted + hitches * ratio
+    return weighted / total if total else 1.0
 
 
 def _hitch_wobble(side: Side) -> float:

@@ -51,6 +51,15 @@ def value(measure: Measure, number: float | None) -> str:
     return f"{number:.1f} in 1,000 frames"
 
 
+def bunched(rate: Measure) -> str:
+    """Why more hitches are not yet a regression."""
+    return (
+        f"The hitch rate went from {value(rate, rate.base)} to {value(rate, rate.new)}, but they "
+        "came in spells, as when another process disturbs a run. Record again: if they come back, "
+        "they are the game's."
+    )
+
+
 def why_unread(model: CostModel, channel: str, side: str) -> str:
     """Why a model tells nothing of a channel's work."""
     name = channel_in(model, channel)

@@ -1,9 +1,12 @@
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import framecost
+from benchmarks.accuracy import RECORDINGS
 from benchmarks.simulate import Game, simulate
 from benchmarks.simulate_unreal import simulate_unreal, write_unreal
 from framecost import compare
@@ -169,8 +172,6 @@ def test_scenes_and_owners_are_budgets_too():
 
 
 def test_summary_tables_compare(samples):
-    import pandas as pd
-
     table = pd.read_csv(samples / "models_actors.csv")
     assert compare(table, table).verdict == "pass"
     time = framecost.fit(table).time
@@ -203,3 +204,12 @@ def test_the_result_is_a_table():
     table = compare(model(0), model(2, dearer=ACTORS_UP)).to_frame()
     assert table.loc[("ms", "actors"), "status"] == "rose"
     assert np.allclose(table["new_ms"] - table["base_ms"], table["change_ms"])
+
+
+def test_at_most_one_in_twenty_pairs_recorded_on_a_busy_machine_is_regressed():
+    verdicts = []
+    for folder in RECORDINGS.iterdir():
+        plays = [framecost.fit(path) for path in folder.glob("play_[0-9a]*")]
+        verdicts += [compare(*pair).verdict for pair in permutations(plays, 2)]
+    assert verdicts.count("regressed") <= len(verdicts) / 20
+    assert verdicts.count("pass") > len(verdicts) / 3

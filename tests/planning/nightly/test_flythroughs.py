@@ -69,3 +69,15 @@ def test_the_thread_and_the_part_timer_that_moved_are_named(tmp_path):
     assert [n for n, t in result.channels.items() if t.total.status == "rose"] == ["GameThreadTime"]
     assert [part.name for part in result.parts] == ["Exclusive/GameThread/Animation"]
     assert result.parts[0].new - result.parts[0].base == pytest.approx(2.5, abs=0.05)
+
+
+def test_one_spell_of_hitches_is_unsure_until_it_comes_back():
+    def disturbed(seed):
+        run = capture(seed, **STILL | {"hitch_rate": 0})
+        run.loc[1000:2400:40, "ms"] += 15
+        return run
+
+    base = [model(seed, **STILL | {"hitch_rate": 0}) for seed in range(3)]
+    once = compare(base[0], disturbed(3))
+    assert (once.verdict, "bunched" in codes(once)) == ("unsure", True)
+    assert compare(base, [disturbed(seed) for seed in (3, 4, 5)]).worsened == ["hitch rate"]
