@@ -19,6 +19,7 @@ import pandas as pd
 
 import framecost
 from benchmarks.simulate import TROUBLED, Play, make_counts, make_game, simulate
+from framecost.planning.budget_tail import judged_frame
 
 PLAYS = {
     "noise only": Play(),
@@ -42,7 +43,7 @@ for path in sys.argv[1:]:
 
 def frames_at(game, play, scene, seed):
     """Frames of another run that stays at one scene, and spawns as much as the play did."""
-    long = replace(play, frames=20_000, warm_up=0)
+    long = replace(play, frames=50_000, warm_up=0)
     still = simulate(game, long, seed, pd.DataFrame(scene, index=range(long.frames)))
     counts = make_counts(game, long, np.random.default_rng(seed))
     spawning = simulate(game, Play(long.frames, noise=0, spawn=play.spawn), seed, counts)
@@ -86,7 +87,7 @@ def missed_on(model, play):
     """The share of another play's frames over the 95th percentile that is promised for their
     counts, and over the top of its interval: there a scene just earns `fits`."""
     play = play.iloc[30:]
-    promise = model.work({kind: play[kind].to_numpy() for kind in model.counts}, 95)
+    promise = judged_frame(model, {kind: play[kind].to_numpy() for kind in model.counts}, 95)
     return (play["ms"] > promise.ms).mean(), (play["ms"] > promise.high).mean()
 
 

@@ -23,10 +23,12 @@ from framecost.planning.budget_sheet import (
 )
 from framecost.planning.cost_curves import ranked_kinds
 from framecost.planning.review import Review, review_of
-from framecost.reports import images, plots
+from framecost.reports import plots
 from framecost.reports.budget_files import costs_csv, summary_markdown
 from framecost.reports.charts import Chart
+from framecost.reports.drawing import is_ours
 from framecost.reports.escaping import file_names
+from framecost.reports.images import image_files
 from framecost.reports.palette import colours_of
 from framecost.reports.report_page import report_page
 
@@ -118,8 +120,7 @@ def _report_files(
         files = documents(reviews)
     for review, folder in zip(reviews, file_names(models).values(), strict=True):
         own_files = documents([review]) if each else {}
-        for chart in charts[review.platform.name].values():
-            own_files |= images.image_files(chart)
+        own_files |= image_files(charts[review.platform.name])
         prefix = f"{folder}/" * (each or len(reviews) > 1)
         files |= {prefix + name: content for name, content in own_files.items()}
     return decided(sheet), files
@@ -131,6 +132,6 @@ def _written(folder: Path, files: _Files) -> list[Path]:
     for place in {path.parent for path in written}:
         for path in (place / f"{name}.{end}" for name in plots.NAMES for end in ("png", "svg")):
             with suppress(OSError):
-                if path not in written and images.is_ours(path.read_bytes()):
+                if path not in written and is_ours(path.read_bytes()):
                     path.unlink()
     return written

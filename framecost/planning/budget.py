@@ -15,10 +15,8 @@ from framecost.model.records import Estimate
 from framecost.planning.budget_limits import MaxCount, Trust, max_counts
 from framecost.planning.budget_owners import Account, accounts_of
 from framecost.planning.budget_split import Rate, Split, exchange_rates, split_of
+from framecost.planning.budget_tail import has_frames_for, judged_frame
 from framecost.planning.budget_target import Target, Verdict, verdict_on, worst_of
-
-# A percentile is taken at its word only with this many frames above it.
-_FEWEST_SLOWER = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +64,6 @@ class SceneBudget(msgspec.Struct, frozen=True):
     findings: list[Finding]
 
 
-def has_frames_for(model: CostModel, percentile: float | None) -> bool:
-    """Whether enough frames were recorded to show this percentile."""
-    return percentile is None or model.frames.gameplay * (1 - percentile / 100) >= _FEWEST_SLOWER
-
-
 def judge(
     platform: Platform,
     scene: str,
@@ -83,7 +76,11 @@ def judge(
     percentile = options.judged_at if model.channels[model.time].tail else None
     steady = predict(model, given)
     counts = steady.counts
-    frame = Estimate() if steady.work_ms is None else Estimate.of(model.work(counts, percentile))
+    frame = (
+        Estimate()
+        if steady.work_ms is None
+        else Estimate.of(judged_frame(model, counts, percentile))
+    )
     objections = list(_objections(platform, steady, missing, percentile))
     verdict = verdict_on(frame, budget_ms, vouched=not objections)
     shown = [name for name in model.channels if name != model.time or name in model.threads]
@@ -223,7 +220,7 @@ def _since(
     """The change of the frame and of each account, with the earlier model at the same counts."""
     then = predict(earlier, {name: n for name, n in counts.items() if name in earlier.counts})
     alike = percentile is None or earlier.channels[earlier.time].tail is not None
-    before = Estimate.of(earlier.work(then.counts, percentile)) if alike else Estimate()
+    before = Estimate.of(judged_frame(earlier, then.counts, percentile)) if alike else Estimate()
     unchecked = Trust(then.counts, [])
     spent = {
         (account.owner, account.thread): account.spend

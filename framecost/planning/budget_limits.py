@@ -9,6 +9,7 @@ import numpy as np
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import MAX_COUNT, doubts
 from framecost.model.records import Channel
+from framecost.planning.budget_tail import judged_frame
 from framecost.planning.budget_target import ROUNDING
 from framecost.regression import Flags, Floats
 
@@ -92,7 +93,7 @@ def max_counts(
                 for name, count in counts.items()
             }
             with np.errstate(all="ignore"):
-                band = np.reshape(model.work(scenes, percentile), (3, len(rows), -1))
+                band = np.reshape(judged_frame(model, scenes, percentile), (3, len(rows), -1))
             slack.append(budget_ms * ROUNDING - band[bound[rows], np.arange(len(rows))])
         return np.vstack(slack)
 

@@ -12,8 +12,8 @@ from framecost.planning.what_if import WhatIf, what_if
 
 # Curves and sliders, for one platform and for all together: they decide the size of the page.
 _MOST_KINDS = 40
-_MOST_IN_ALL = 120
-_FEWEST_KINDS = 8
+_MOST_IN_ALL = 96
+_FEWEST_KINDS = 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,8 @@ import numpy as np
 from framecost.model import mixes
 from framecost.model.cost_model import CostModel
 from framecost.model.formula import _MIX_TOLERANCE, Formula, Term
-from framecost.planning.budget import Platform, SceneBudget, has_frames_for
+from framecost.planning.budget import Platform, SceneBudget
+from framecost.planning.budget_tail import has_frames_for, sampling_doubt
 from framecost.regression import Floats
 from framecost.regression.least_squares import narrowed
 
@@ -67,7 +68,7 @@ class Start(msgspec.Struct, frozen=True):
 
 
 class Measure(msgspec.Struct, frozen=True):
-    """A way to judge: from the mean steady frame to a percentile, or the mean itself."""
+    """A way to judge: from the mean steady frame to its `sampling_doubt`, or the mean itself."""
 
     percentile: float | None
     table: Table | None
@@ -223,12 +224,11 @@ def _measures(model: CostModel, judged: float | None) -> list[Measure]:
     if tail is None:
         return [Measure(None, None, vouched=True)]
     steady = np.append(0, tail.at_ms * np.geomspace(1e-3, 1e6, 700))
+    floor_ms = 1e-3 * tail.at_ms
     return [
         Measure(
             percentile,
-            _thinned(
-                steady, tail.frame_ms(steady, percentile)[:, None], np.eye(1), 1e-3 * tail.at_ms
-            )
+            _thinned(steady, sampling_doubt(model, tail, steady, percentile).T, np.eye(3), floor_ms)
             if percentile
             else None,
             has_frames_for(model, percentile),

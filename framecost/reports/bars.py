@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
 from framecost.model.records import Estimate
 from framecost.planning.budget import SceneBudget
@@ -19,6 +20,7 @@ class Segment:
     name: str
     colour: str
     ms: float
+    start_ms: float
     length_ms: float
     """As drawn. A part below zero has none, and the others shrink so that the bar ends rightly."""
 
@@ -52,7 +54,9 @@ def _bar(
         parts.append(("other kinds", palette.OTHERS, sum(grey)))
     parts += [(label, _REST[label], ms) for label, ms in rest.items()]
     scale = max(total.ms, 0) / (sum(max(ms, 0) for _, _, ms in parts) or 1)
-    return Bar(name, total, [Segment(*part, max(part[2], 0) * scale) for part in parts])
+    lengths = [max(ms, 0) * scale for _, _, ms in parts]
+    places = zip(parts, accumulate(lengths, initial=0.0), lengths, strict=False)
+    return Bar(name, total, [Segment(*part, start, length) for part, start, length in places])
 
 
 def frame_bar(cell: SceneBudget, colours: Mapping[str, str]) -> Bar:

@@ -48,13 +48,11 @@ def _split(cell: SceneBudget, colours: Mapping[str, str]) -> Chart:
     legend: dict[str, tuple[Style, str, str]] = {}
     for row, bar in enumerate(bars):
         ticks[-float(row)] = f"{shortened(bar.name, 24)}: {duration(bar.total.ms)}"
-        start = 0.0
         for segment in bar.segments:
-            end = start + segment.length_ms
+            start, end = segment.start_ms, segment.start_ms + segment.length_ms
             marks.append(boxes(start, end, -row - 0.3, -row + 0.3, segment.colour))
             text = shortened(segment.name, 40) + f" {words.millis(segment.ms)}" * (len(bars) == 1)
             legend.setdefault(segment.name, ("area", segment.colour, text))
-            start = end
         if bar.total.low is not None and bar.total.high is not None:
             marks.append(Mark("line", [bar.total.low, bar.total.high], [-row - 0.38] * 2, INK))
     y = Axis("", 0.4 - len(bars), 0.6, ticks, grid=False)

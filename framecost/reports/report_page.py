@@ -59,7 +59,7 @@ def report_page(
         "slow": palette.SLOW_FRAMES,
         "short_names": list(short.items()),
     }
-    return render(
+    page = render(
         "report.html",
         budget=budget,
         reviews=reviews,
@@ -77,3 +77,4 @@ def report_page(
         path=_path,
         listed=listed,
     )
+    return re.sub(r"\n\s+", "\n", page)

@@ -34,6 +34,9 @@ MODELS = {
     "curve": lambda *_: framecost.fit(experiment("quadratic", 2000, True)[1]),
     "knee": lambda *_: framecost.fit(experiment("knee", 2001, False)[1]),
     "blowup": lambda *_: framecost.fit(experiment("blowup", 2001, False)[1]),
+    "exp": lambda samples, _: framecost.fit(
+        samples / "exponential.csv", time="y", count="x", shape={"x": "exp"}
+    ),
     "threads": lambda _, folder: framecost.fit(
         write_unreal(folder / "run.csv", simulate_unreal(1, frames=6000, columns=40))
     ),

@@ -49,7 +49,10 @@ function answer() {
     if (!measure.table || ms > measure.table.at.at(-1)) return ms;
     return lookUp(measure.table, Math.max(ms, 0))[0] + Math.min(ms, 0);
   };
-  const [ms, low, high] = ["ms", "low", "high"].map((end) => judged(slowest(end)));
+  const [, below = 0, above = 0] = measure.table ? lookUp(measure.table, steady) : [];
+  const ms = judged(steady);
+  const low = ms - Math.hypot(ms - judged(slowest("low")), below);
+  const high = ms + Math.hypot(judged(slowest("high")) - ms, above);
   const target = 1000 / byId("fps").valueAsNumber;
   const reserve = Number(byId("reserve").value) * (tables.reserve_is_share ? target / 100 : 1);
   const budget = reserve >= 0 && target > reserve && Number.isFinite(target) ? target - reserve : NaN;
