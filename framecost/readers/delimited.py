@@ -230,7 +230,8 @@ def _last_line_is_cut(data: bytes, dialect: Dialect, *, recorded: bool) -> bool:
     last = split(line, dialect.separator)
     if recorded or not last or line.startswith(COMMENT) or not re.search(r"\d", line):
         return recorded
-    if len(last) < min(map(len, rows), default=0) or re.search(r"\d[.eE-]$", line):
+    broken_off = re.search(r'\d[.eE-]$|[,;\t]"[^"]*$', line)
+    if broken_off or len(last) < min(map(len, rows), default=0):
         return True
     if (
         not rows

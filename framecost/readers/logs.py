@@ -60,12 +60,11 @@ def read(name: str, data: bytes, reading: Reading) -> Table | None:
         else:
             continue
         table.columns[key] = values.gather(place.clip(0)).set(pl.Series(place < 0), None)
-    cut = (
-        not data.endswith(b"\n") and rows[-1] == len(lines) - 1 and _is_cut(lines.gather(rows[-2:]))
-    )
-    table = table.keep(
-        table.lines != len(lines) if cut else np.ones(len(table), bool), "cut last line"
-    )
+    # The last line may be the time's own, or that of a count that follows it.
+    ending = [on for key, (on, _) in found.items() if key in table.columns]
+    ending = [on for on in ending if on[-1] == len(lines) - 1 and not data.endswith(b"\n")]
+    if any(_is_cut(lines.gather(on[-2:])) for on in ending):
+        table = table.keep(table.lines != table.lines[-1], "cut last line")
     cells.convert(table, reading.decimal)
     return table
 

@@ -24,7 +24,7 @@ _SUFFIXES = re.compile(
 )
 _NO_CAPTURES = re.compile(
     r"(readme|licen[cs]e|changelog|notes)\b.*|.*_summary\.csv|summary\.(md|txt)|~\$.*"
-    r"|(model|costs)\.(json|csv)|(schedule|junit)\b.*"
+    r"|(model|costs|compare|history)\.(json|csv)|(schedule|junit)\b.*"
 )
 _OWN_OUTPUT = re.compile(r'\s*\{\s*"(format|verdict|visits|changes)"\s*:|settle,frames,')
 

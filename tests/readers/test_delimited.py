@@ -19,6 +19,7 @@ CLEAN = "actors,ms\n500,10.5\n1000,20.25\n2500,31.125\n"
         CLEAN.replace("\n", "\n\n"),
         CLEAN + "\0" * 9000,
         "#" + CLEAN,
+        CLEAN + '"7","12.5',
         CLEAN + '7,"',
         "# setting: 1\n" * 500 + CLEAN,
         "sep=,\n" + CLEAN,

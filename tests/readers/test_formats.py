@@ -72,6 +72,12 @@ def test_a_count_logged_on_change_holds_until_the_next(read):
     assert capture.dropped == {"no enemies": 1}
 
 
+def test_a_count_that_is_cut_on_its_own_line_is_not_half_read(read):
+    capture = read("ms: 1.5\nactors: 1000\n" * 3 + "ms: 1.5\nactors: 10")
+    assert capture.counts["actors"].tolist() == [1000] * 3
+    assert capture.dropped == {"cut last line": 1}
+
+
 def test_patterns_read_any_log_and_are_checked(read, refusal, numbers):
     content = "drew 5 in 10.5\ndrew 9 in 20.25\n"
     assert numbers(read(content, patterns=r"(?P<actors>\d+) in (?P<ms>\S+)")) == EXPECTED
