@@ -85,25 +85,28 @@ def simulated(cases):
 
 def missed_on(model, play):
     """The share of another play's frames over the 95th percentile that is promised for their
-    counts, and over the top of its interval: there a scene just earns `fits`."""
+    counts; over the top of its interval, where a scene just earns `fits`; and over the whole
+    frame if that was with a reserve of 10%."""
     play = play.iloc[30:]
     promise = judged_frame(model, {kind: play[kind].to_numpy() for kind in model.counts}, 95)
-    return (play["ms"] > promise.ms).mean(), (play["ms"] > promise.high).mean()
+    return [(play["ms"] > ms).mean() for ms in (promise.ms, promise.high, promise.high / 0.9)]
 
 
 def recorded(folder):
-    files = [path for path in sorted(folder.glob("play_*.csv")) if path.stem not in OTHER_BUILDS]
+    files = [p for p in sorted(folder.glob("play_*.csv*")) if not p.name.startswith(OTHER_BUILDS)]
     models = {path: framecost.fit(path) for path in files}
     plays = {path: pd.read_csv(path, comment="#") for path in files}
-    print("| budget from | played | missed at the maximum | at the low end of its range |")
-    print("|" + " --- |" * 4)
-    shares = []
-    for first, second in permutations(files, 2):
-        shares.append(missed_on(models[first], plays[second]))
-        print(f"| {first.stem} | {second.stem} | {shares[-1][0]:.1%} | {shares[-1][1]:.1%} |")
-    for name, summary in (("median", np.median), ("worst", np.max)):
-        at, low = summary(shares, axis=0)
-        print(f"| {name} of {len(shares)} | | {at:.1%} | {low:.1%} |")
+    print("| budget from | played | missed at the maximum | at its low end | with 10% reserve |")
+    print("|" + " --- |" * 5)
+    rows = {
+        f"{first.name} | {second.name}": missed_on(models[first], plays[second])
+        for first, second in permutations(files, 2)
+    }
+    shares = np.array(list(rows.values()))
+    rows |= {"median |": np.median(shares, axis=0), "worst |": shares.max(axis=0)}
+    rows |= {"pairs within 5% |": (shares <= 0.05).mean(axis=0)}
+    for name, row in rows.items():
+        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in row) + " |")
 
 
 def speed():

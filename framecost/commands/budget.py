@@ -7,6 +7,7 @@ import typer
 
 from framecost.commands import options
 from framecost.commands.output import Exit, print_json
+from framecost.errors import FramecostError
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -39,7 +40,14 @@ _EXITS = {"fits": Exit.DONE, "over": Exit.FAILED, "unsure": Exit.CANNOT_TELL}
 def models_and_counts(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     """The arguments that are paths, and those that are counts. A path may hold `=` too."""
     counts = [each for each in arguments[1:] if "=" in each and not os.path.exists(each)]  # noqa: PTH110
-    return [each for each in arguments if each not in counts], options.pairs(counts)
+    paths = [each for each in arguments if each not in counts]
+    for word in paths[1:]:
+        if word.replace(" ", "").isalnum() and not os.path.exists(word):  # noqa: PTH110
+            raise FramecostError(
+                f"'{word}' is not a model file. A count is written NAME=COUNT, as in actors=200, "
+                "and a config's scene as --scene NAME."
+            )
+    return paths, options.pairs(counts)
 
 
 def run(

@@ -113,5 +113,4 @@ def _sheet_table(budget: Budget) -> str:
     headings = ["Scene", "Platform", "Line", "Verdict", "Spend", "Change"]
     used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
     table = markdown_table([headings[at] for at in used], [[r[at] for at in used] for r in rows])
-    rigs = {f"{cell.platform}: {words.rig(cell)}": None for cell in budget.sheet}
-    return table + f"\n\n{_bullets(list(rigs))}" * (len(rigs) > 1)
+    return "\n\n".join(filter(None, [table, _bullets(words.rigs(budget))]))

@@ -5,6 +5,7 @@ from pathlib import Path
 from rich.console import Console
 
 from framecost.findings import amount, duration
+from framecost.model.records import Estimate
 from framecost.planning.budget_sheet import Budget
 from framecost.reports import budget_words as words
 from framecost.reports.terminal import console, grid, plain, print_findings
@@ -71,9 +72,13 @@ def _print_sheet(out: Console, budget: Budget) -> None:
         )
     out.print()
     out.print(table)
-    rigs = {cell.platform: words.rig(cell) for cell in budget.sheet}
-    for platform, rig in rigs.items() if len(rigs) > 1 else []:
-        out.print(plain(f"  {platform}: {rig}.", "dim"))
+    for rig in words.rigs(budget):
+        out.print(plain(f"  {rig}.", "dim"))
+
+
+def _each(cost: Estimate) -> str:
+    doubtful = cost.low is not None and cost.high is not None and cost.low < 0 < cost.high
+    return f"under {duration(cost.high)}" if doubtful else duration(cost.ms)
 
 
 def _print_kinds(out: Console, budget: Budget) -> None:
@@ -87,7 +92,7 @@ def _print_kinds(out: Console, budget: Budget) -> None:
         table.add_row(
             plain(name),
             amount(budget.counts[name]) if name in budget.counts else "",
-            duration(part.each.ms) if limit else "",
+            _each(part.each) if limit else "",
             "" if part.spend.ms is None else words.millis(part.spend.ms),
             plain(count, "bold"),
             note + ", extrapolated" * bool(limit and limit.extrapolated),

@@ -125,6 +125,13 @@ def rig(cell: SceneBudget) -> str:
     return f"{cell.hardware or 'Hardware not recorded'}; {config}"
 
 
+def rigs(budget: Budget) -> list[str]:
+    """Each platform's hardware and build configuration, if there are several."""
+    each = {cell.platform: rig(cell) for cell in budget.sheet}
+    lines = [text if text.startswith(name) else f"{name}: {text}" for name, text in each.items()]
+    return lines if len(lines) > 1 else []
+
+
 def tally(budget: Budget) -> str:
     """How the rest of the sheet did."""
     if len(budget.sheet) == 1:

@@ -52,6 +52,11 @@ def test_report_writes_its_files_whatever_the_verdict(command, model, tmp_path):
     assert command("report", model).returncode == 2
 
 
+def test_a_bare_word_is_not_taken_for_a_missing_model(command, model):
+    done = command("budget", model, "actors", 200, "--fps", 60)
+    assert (done.returncode, "NAME=COUNT" in done.stderr) == (2, True)
+
+
 def test_budget_loads_no_heavy_library(model):
     arguments = [sys.executable, "-X", "importtime", "-m", "framecost", "budget", model]
     done = subprocess.run([*arguments, "--fps", "60"], capture_output=True, text=True, check=True)
