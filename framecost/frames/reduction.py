@@ -10,6 +10,8 @@ from framecost.findings import Finding
 from framecost.regression import Flags, Floats, Indices
 
 Reasons = NDArray[np.uint8]
+SAMPLED_FRAMES = 20_000
+"""The most frames of one capture that go into percentiles."""
 
 
 class Reason(IntEnum):

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from framecost.frames.reduction import Reason, Reasons, Sample, Trace
+from framecost.frames.reduction import SAMPLED_FRAMES, Reason, Reasons, Sample, Trace
 from framecost.frames.spans import lengths_of, sums
 from framecost.readers.capture import Capture
 from framecost.regression import Flags
 
-_SAMPLED_FRAMES = 20_000
 _TRACE_SPANS = 600
 _WORST_FRAMES = 5
 
@@ -20,9 +19,9 @@ def is_gameplay(reason: Reasons) -> Flags:
 def sample_of(capture: Capture, reason: Reasons) -> Sample:
     """One frame from each of many equal spans; a fixed stride could keep missing the ticks."""
     rows = np.arange(capture.frames)
-    if capture.frames > _SAMPLED_FRAMES:
-        places = np.arange(_SAMPLED_FRAMES) + np.random.default_rng(0).random(_SAMPLED_FRAMES)
-        rows = (places * capture.frames / _SAMPLED_FRAMES).astype(np.intp)
+    if capture.frames > SAMPLED_FRAMES:
+        places = np.arange(SAMPLED_FRAMES) + np.random.default_rng(0).random(SAMPLED_FRAMES)
+        rows = (places * capture.frames / SAMPLED_FRAMES).astype(np.intp)
     gameplay = is_gameplay(reason)
     means = {}
     for name, ms in capture.times.items():

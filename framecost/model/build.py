@@ -55,7 +55,7 @@ def build_model(
         channels={name: fitted.channel for name, fitted in channels.fitted.items()},
         findings=findings,
         counts=kinds,
-        farthest_mix=float(distance(kinds, pool.blocks.counts).max()),
+        farthest_mix=1.15 * float(distance(kinds, pool.blocks.counts).max()),
         threads=channels.threads,
         gap_ms=channels.gap_ms,
         labels=_labels(pool) | {key.casefold(): value for key, value in fitting.label.items()},

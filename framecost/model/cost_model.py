@@ -43,7 +43,7 @@ class CostModel(msgspec.Struct, frozen=True):
     findings: list[Finding]
     counts: dict[str, Kind]
     farthest_mix: float
-    """The largest `mixes.distance` among the mixes that were measured."""
+    """The `mixes.distance` past which a scene is unlike any that was measured."""
     threads: list[str]
     """The channels whose slowest decides the frame; just `time` where none is known."""
     gap_ms: float

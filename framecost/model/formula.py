@@ -15,7 +15,7 @@ Counts = Mapping[str, ArrayLike]
 """For each kind a count, or an array of them: arrays give one result for each scene."""
 
 # Counts that moved as one were whole numbers, so a scene can only follow them this closely.
-_MIX_TOLERANCE = 0.01
+MIX_TOLERANCE = 0.01
 
 
 class Band(NamedTuple):
@@ -90,7 +90,7 @@ class Formula(msgspec.Struct, frozen=True):
         root = np.array(self.root).reshape(len(self.coefficients), -1)
         return np.asarray(np.linalg.norm(rows @ root, axis=1))
 
-    def estimate(self, rows: Floats, tolerance: float = _MIX_TOLERANCE) -> Band:
+    def estimate(self, rows: Floats, tolerance: float = MIX_TOLERANCE) -> Band:
         """Each `row @ coefficients`, with an interval that covers what another run would give."""
         blind = np.array(self.blind).reshape(-1, len(self.coefficients)).T
         ms = np.where(hidden(rows, blind, tolerance), np.nan, rows @ self.coefficients)

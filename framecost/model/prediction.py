@@ -128,7 +128,7 @@ def doubts(model: "CostModel", counts: Mapping[str, float]) -> list[Finding]:
         for name, kind in outside.items()
     ]
     scene = {name: np.array([count]) for name, count in counts.items()}
-    if not found and mixes.distance(model.counts, scene)[0] > 1.15 * model.farthest_mix:
+    if not found and mixes.distance(model.counts, scene)[0] > model.farthest_mix:
         message = (
             "Each count was measured, but never in a mix like this one. "
             "`framecost plan` lists mixes that would cover it."

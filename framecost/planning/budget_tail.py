@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from framecost.frames.reduction import SAMPLED_FRAMES
 from framecost.model.cost_model import CostModel
 from framecost.model.formula import Band, Counts
 from framecost.model.records import Tail
@@ -9,12 +10,10 @@ from framecost.regression import Floats
 
 # A percentile is taken at its word only with this many frames above it.
 _FEWEST_SLOWER = 3
-# No more frames than this of one capture go into a model's percentiles.
-_SAMPLED_FRAMES = 20_000
 
 
 def _frames_seen(model: CostModel) -> int:
-    return min(model.frames.gameplay, _SAMPLED_FRAMES * len(model.captures))
+    return min(model.frames.gameplay, SAMPLED_FRAMES * len(model.captures))
 
 
 def has_frames_for(model: CostModel, percentile: float | None) -> bool:

@@ -101,7 +101,7 @@ def _few_mixes(
     distinct = np.unique(mixes.astype(np.int64), axis=0).tolist()
     told = np.where(errors < unknowns.limits_ms, errors, np.nan).tolist()
     narrowings = {
-        kind: _narrowing(cost, formula, error)
+        kind: _narrowing(cost, formula, error, len(model.captures))
         for (kind, cost), error in zip(costs.items(), told, strict=True)
     }
     return NextVisits(
@@ -123,9 +123,11 @@ def _worth(costs: list[Narrowing]) -> list[Finding]:
     return [Finding("enough", message)]
 
 
-def _narrowing(cost: Cost, formula: Formula, error: float) -> Narrowing:
+def _narrowing(cost: Cost, formula: Formula, error: float, runs: int) -> Narrowing:
     within = None if cost.ms is None or cost.high is None else cost.high - cost.ms
-    expected = (formula.reach or np.nan) * np.hypot(error, formula.run_spread * (cost.ms or 0))
+    # The error already holds the offset of the runs' mean, which is a part of their spread.
+    spread = formula.run_spread * np.sqrt(runs / (runs + 1))
+    expected = (formula.reach or np.nan) * np.hypot(error, spread * (cost.ms or 0))
     return Narrowing(cost.ms, within, known(expected))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from framecost.model import mixes
 from framecost.model.cost_model import CostModel
-from framecost.model.formula import _MIX_TOLERANCE, Formula, Term
+from framecost.model.formula import MIX_TOLERANCE, Formula, Term
 from framecost.planning.budget import Platform, SceneBudget
 from framecost.planning.budget_tail import has_frames_for, sampling_doubt
 from framecost.regression import Floats
@@ -23,8 +23,6 @@ _ERROR = 5e-4
 """The share by which interpolation may be off."""
 _PAST_SLIDER = 100
 """Typed counts may be this many times a slider's end."""
-_UNLIKE = 1.15
-"""As in `prediction.doubts`."""
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -178,7 +176,7 @@ def _thread(
             np.zeros((len(units), 2)),
             errors,
             units @ blind,
-            _MIX_TOLERANCE * np.abs(units) @ np.abs(blind),
+            MIX_TOLERANCE * np.abs(units) @ np.abs(blind),
         ]
     )
     by_coefficient = np.zeros((width, columns.shape[1]))
@@ -207,7 +205,7 @@ def _unlike(
     """The squared distance from the measured mixes, after each of these steps of the sliders."""
     counts = {kind: np.full(len(steps), count) for kind, count in scene.items()}
     counts |= {name: counts[name] + steps[:, at] for at, name in enumerate(names)}
-    return (mixes.distance(model.counts, counts) / (_UNLIKE * model.farthest_mix or 1)) ** 2
+    return (mixes.distance(model.counts, counts) / (model.farthest_mix or 1)) ** 2
 
 
 def _slider(platform: Platform, name: str, cells: list[SceneBudget]) -> Slider:

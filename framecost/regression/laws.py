@@ -61,7 +61,7 @@ class Law:
     def bend_at(self, position: float, low: float, high: float) -> "Law":
         """This family, with a position from 0 to 1 mapped to the bends that suit the range."""
         if self.name == "knee":
-            return Law(self.name, low + (high - low) * (0.08 + 0.84 * position))
+            return Law(self.name, float(low + (high - low) * (0.08 + 0.84 * position)))
         if self.name == "blowup":
-            return Law(self.name, high * (1 + 0.01 * 400**position))
+            return Law(self.name, float(high * (1 + 0.01 * 400**position)))
         return Law(self.name, float(np.sinh(7 * position - 3.5) / (high - low)) + 1e-12)

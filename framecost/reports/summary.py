@@ -26,7 +26,7 @@ def print_models(models: Mapping[str, CostModel], by: str | None, output: str | 
         _print_model(out, model)
     if output is not None:
         out.print()
-        out.print(plain(f"Wrote the model, tables, plots and report.html to {output}"))
+        out.print(plain(f"Wrote the model, plots and report to {output}"))
 
 
 def _print_model(out: Console, model: CostModel) -> None:

@@ -9,9 +9,10 @@ from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 
 @pytest.mark.parametrize("law", LAWS)
 @pytest.mark.parametrize("seed", [0, 1])
-def test_the_law_is_found_and_predicts_past_the_range(law, seed):
+def test_the_law_is_found_and_predicts_past_the_range(law, seed, tmp_path):
     game, capture, top = experiment(law, seed, drift=False)
-    model = framecost.fit(capture)
+    framecost.fit(capture).save(tmp_path / "model.json")
+    model = framecost.load(tmp_path)
     assert model.channels["ms"].costs["boids"].law == law
     prediction = model.predict(boids=1.5 * top)
     assert prediction.ms == pytest.approx(game.work({"boids": 1.5 * top}), rel=0.05)
