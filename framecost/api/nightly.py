@@ -80,6 +80,9 @@ def _side(runs: Runs, settings: Settings, *, is_new: bool) -> list[CostModel]:
     stored = [run for run in given if _holds_models(run)]
     captures = [run for run in given if not any(run is other for other in stored)]
     store = opened(stored, skip_bad=settings.running.skip_bad)  # type: ignore[arg-type]
+    for run in stored:
+        if isinstance(run, str | PathLike):
+            _refuse_unfitted(Path(run), store.nights)
     # The same run twice is no more evidence than once.
     models = list({tuple(fingerprints(n.model)): n.model for n in store.nights}.values())
     labels = {key.casefold(): value for key, value in settings.fitting.label.items()}
@@ -105,6 +108,18 @@ def _side(runs: Runs, settings: Settings, *, is_new: bool) -> list[CostModel]:
         )
         for model in models
     ]
+
+
+def _refuse_unfitted(folder: Path, nights: list[Night]) -> None:
+    """A model that was left among the captures must not stand in for those that came after it."""
+    fitted = {Path(capture.name).name for night in nights for capture in night.model.captures}
+    tables = {path.name for path in folder.rglob("*.csv*")} - fitted - {"costs.csv", "history.csv"}
+    if tables:
+        raise at(
+            fspath(folder),
+            f"holds models, and captures that are in none of them: {listed(sorted(tables), 3)}. "
+            f'Name the model, or the captures as in "{folder / "*.csv"}".',
+        )
 
 
 def _holds_models(run: Run) -> bool:

@@ -134,3 +134,12 @@ def test_captures_and_their_models_give_one_result(tmp_path):
         capture(seed).to_csv(path, index=False)
         framecost.fit(path).save(path.with_suffix(".json"))
     assert compare(*paths) == compare(*(path.with_suffix(".json") for path in paths))
+
+
+def test_a_stale_model_among_the_captures_does_not_stand_in_for_them(tmp_path):
+    capture(1).to_csv(tmp_path / "old.csv", index=False)
+    framecost.fit(tmp_path / "old.csv").save(tmp_path / "model.json")
+    assert compare(model(0), tmp_path).verdict == "pass"
+    capture(2, dearer=ACTORS_UP).to_csv(tmp_path / "tonight.csv", index=False)
+    with pytest.raises(FramecostError, match=r"in none of them: tonight\.csv"):
+        compare(model(0), tmp_path)

@@ -59,11 +59,11 @@ def unlike(
     found = Unlike(foreign=list(_other_setups([*base, *new])))
     for name in reference.counts:
         _count(found, name, base, new, matter_ms)
-    for finding in (finding for model in new for finding in model.findings):
-        if finding.code == "skipped" and finding.names:
-            advice = "" if skip_bad else " Pass --skip-bad to judge the build without them."
-            noted = Finding("skipped", finding.message + advice, finding.names)
-            (found.notes if skip_bad else found.blocking).append(noted)
+    found.notes += _unread(base[-1:], "In the base: {}")
+    if skip_bad:
+        found.notes += _unread(new, "{}")
+    else:
+        found.blocking += _unread(new, "{} Pass --skip-bad to judge the build without them.")
     if any(_is_textbook(model) for model in [*base, *new]):
         message = (
             "--method ols takes neighbouring frames for independent, so drift can pass for a "
@@ -84,6 +84,13 @@ def unlike(
     if {p for m in base for p in fingerprints(m)} & {p for m in new for p in fingerprints(m)}:
         found.notes.append(Finding("same-capture", "Both sides hold the very same capture."))
     return found
+
+
+def _unread(side: Side, wording: str) -> Iterator[Finding]:
+    """The files that could not be read when the models were fitted."""
+    for finding in dict.fromkeys(finding for model in side for finding in model.findings):
+        if finding.code == "skipped" and finding.names:
+            yield Finding("skipped", wording.format(finding.message), finding.names)
 
 
 def _is_textbook(model: CostModel) -> bool:
