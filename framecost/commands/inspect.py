@@ -14,6 +14,7 @@ def run(
     time: options.Time = None,
     count: options.Count = None,
     unit: options.Unit = None,
+    decimal: options.Decimal = None,
     weight: options.Weight = None,
     from_path: options.FromPath = None,
     counts_from: options.CountsFrom = None,

@@ -36,6 +36,9 @@ Count = Annotated[
     list[str] | None, reading_option("--count", "COL", "A count column, or a glob of them.")
 ]
 Unit = Annotated[str | None, reading_option("--unit", "UNIT", "ms, us, ns, s or fps.")]
+Decimal = Annotated[
+    str | None, reading_option("--decimal", "point|comma", "Where 1,234 could be read two ways.")
+]
 Weight = Annotated[
     str | None, reading_option("--weight", "COL", "A column of weights or sample counts.")
 ]

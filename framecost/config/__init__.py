@@ -106,7 +106,9 @@ def _as_typed(value: Any, kind: Any) -> Any:
 
 
 def _explained(error: Exception, kind: Any) -> str:
-    message = str(error).replace("`", "'").replace("$", "")
+    message = str(error).replace("`", "'").replace("$", "").replace(" - at '[...]'", "")
+    if "got 'null'" in message:
+        return "an entry has no value. Give it one, or remove it."
     if wrong := re.search(r"Invalid enum value '(.*)'", message):
         literal = next((inner for inner in get_args(kind) if get_args(inner)), kind)
         choices = [choice for choice in get_args(literal) if isinstance(choice, str)]

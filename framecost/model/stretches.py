@@ -1,5 +1,6 @@
 """Gives menus, cinematics and each map an overhead of its own, so that no entity pays for it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,8 @@ _UNMARKED_JUMP = 0.15
 """Without an event, a jump must be larger than a machine's switches of speed."""
 _MOST_BOUNDARIES = 40
 _KEY = "stretch"
+_FOLDERS = re.compile(r"(?:[A-Za-z]:)?[\\/].*[\\/]")
+"""An event may name a map by a path, which can hold a user's name."""
 
 
 def with_stretches(fit: Fit, pool: Pool) -> Fit:
@@ -136,7 +139,7 @@ def stretches_of(fit: Fit, pool: Pool) -> list[Stretch]:
                 capture=short_names(pool.captures)[number],
                 first_frame=int(capture.trace.frame[span] + row - capture.trace.row[span]),
                 frames=int(pool.blocks.frames[blocks].sum()),
-                event=events[-1][:80] if events else "",
+                event=_FOLDERS.sub("", events[-1])[:80] if events else "",
                 extra_ms=fit.nuisance(key)[0],
             )
         )

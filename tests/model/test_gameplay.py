@@ -160,11 +160,12 @@ def test_menus_and_maps_are_not_billed_to_entities(events):
     capture.loc[:999, "ms"] = np.random.default_rng(0).normal(7, 0.1, 1000)
     capture.loc[6500:, "ms"] += 1.2 if events else 4
     if events:
-        capture["map"] = np.repeat(["menu", "forest", "city"], [1000, 5500, 2500])
+        capture["map"] = np.repeat(["menu", "forest", r"C:\Users\me\city"], [1000, 5500, 2500])
     model = framecost.fit(capture)
     channel = model.channels["ms"]
     np.testing.assert_allclose(costs(model), TRUE, rtol=0.04)
     assert channel.overhead.ms == pytest.approx(GAME.overhead, abs=0.25)
+    assert channel.stretches[-1].event == "map=city" * events
     assert channel.stretches[-1].extra_ms == pytest.approx(1.2 if events else 4, abs=0.3)
 
 
