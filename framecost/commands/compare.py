@@ -54,6 +54,7 @@ def run(
     time: options.Time = None,
     count: options.Count = None,
     unit: options.Unit = None,
+    decimal: options.Decimal = None,
     from_path: options.FromPath = None,
     where: options.Where = None,
     between: options.Between = None,
