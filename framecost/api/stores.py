@@ -69,7 +69,7 @@ def opened(models: Models, *, skip_bad: bool) -> Store:
         message = f"Left out, because they cannot be read: {listed(failures)}."
         store.findings.append(Finding("skipped", message, tuple(failures)))
     if strays:
-        store.findings.append(Finding("skipped", f"Skipped as no models: {listed(strays, 5)}."))
+        store.findings.append(Finding("ignored", f"Skipped as no models: {listed(strays, 5)}."))
     store.nights = ordered(store.nights)
     store.acceptances.sort(key=lambda acceptance: acceptance.date)
     return store

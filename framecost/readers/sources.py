@@ -92,7 +92,7 @@ def find_sources(
     sources = _with_fields(sources, reading)
     if skipped:
         note = Finding(
-            "skipped", f"Skipped as no captures: {listed((Path(n).name for n in skipped), 5)}."
+            "ignored", f"Skipped as no captures: {listed((Path(n).name for n in skipped), 5)}."
         )
         sources = [replace(source, findings=(note, *source.findings)) for source in sources]
     return [replace(sources[0], sole=True)] if len(sources) == 1 else sources

@@ -116,5 +116,5 @@ def workbook(name: str, data: bytes, reading: Reading) -> list[Table]:
         if not re.search("has no rows|but no rows", str(problem)):
             raise FramecostError(f"{problem} (This is in sheet '{sheet}'.)")
         for table in tables:
-            table.note("skipped", f"Sheet '{sheet}' holds no rows of numbers, and was skipped.")
+            table.note("ignored", f"Sheet '{sheet}' holds no rows of numbers, and was skipped.")
     return tables

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from framecost.regression import Floats
 
 Style = Literal["line", "thin", "dashed", "dots", "area", "wash"]
+_UNITS = 1000
+"""The width and the height of a panel's own coordinates."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +103,14 @@ def between(x: Floats, low: Floats, high: Floats, colour: str) -> Mark:
 def shortened(name: str, most: int) -> str:
     """A name that fits a label, with its middle left out if need be."""
     return name if len(name) <= most else f"{name[: most // 3]}…{name[-(2 * most // 3 - 1) :]}"
+
+
+def svg_path(panel: Panel, mark: Mark) -> str:
+    """SVG path data. A dot is a line of no length, which stays round however it is stretched."""
+    points = panel.placed(mark) * (_UNITS, -_UNITS) + (0, _UNITS)
+    known = np.isfinite(points.sum(axis=1))
+    whole = points[known].round().astype(int).tolist()
+    if mark.style == "dots":
+        return "".join(f"M{x} {y}h0" for x, y in whole)
+    joined = np.append(False, known[:-1])[known].tolist()
+    return "".join(f"{'ML'[on]}{x} {y}" for on, (x, y) in zip(joined, whole, strict=True))

@@ -4,29 +4,14 @@ import re
 from collections.abc import Mapping
 
 import msgspec
-import numpy as np
 
 from framecost.errors import listed
 from framecost.planning.budget_sheet import Budget
 from framecost.planning.review import Review
 from framecost.reports import budget_words, palette
 from framecost.reports.bars import colour_of, frame_bar, thread_bars
-from framecost.reports.charts import Chart, Mark, Panel, axis_over
+from framecost.reports.charts import Chart, axis_over, svg_path
 from framecost.reports.page import render
-
-_UNITS = 1000
-"""The width and the height of a panel's own coordinates."""
-
-
-def _path(panel: Panel, mark: Mark) -> str:
-    """SVG path data. A dot is a line of no length, which stays round however it is stretched."""
-    points = panel.placed(mark) * (_UNITS, -_UNITS) + (0, _UNITS)
-    known = np.isfinite(points.sum(axis=1))
-    whole = points[known].round().astype(int).tolist()
-    if mark.style == "dots":
-        return "".join(f"M{x} {y}h0" for x, y in whole)
-    joined = np.append(False, known[:-1])[known].tolist()
-    return "".join(f"{'ML'[on]}{x} {y}" for on, (x, y) in zip(joined, whole, strict=True))
 
 
 def _short_names(kinds: list[str]) -> dict[str, str]:
@@ -74,7 +59,7 @@ def report_page(
         palette=palette,
         colour_of=colour_of,
         short=lambda name: short.get(name, name),
-        path=_path,
+        path=svg_path,
         listed=listed,
     )
     return re.sub(r"\n\s+", "\n", page)

@@ -89,7 +89,7 @@ def unlike(
 def _unread(side: Side, wording: str) -> Iterator[Finding]:
     """The files that could not be read when the models were fitted."""
     for finding in dict.fromkeys(finding for model in side for finding in model.findings):
-        if finding.code == "skipped" and finding.names:
+        if finding.code == "skipped":
             yield Finding("skipped", wording.format(finding.message), finding.names)
 
 

@@ -11,10 +11,9 @@ from framecost.model.problem import OVERHEAD
 from framecost.planning.nightly.history import FRAME, HITCH_RATE, History, Series, Trend
 from framecost.planning.nightly.results import Comparison, Thread
 from framecost.reports import palette
-from framecost.reports.charts import Axis, Mark, Panel, Style, axis_over
+from framecost.reports.charts import Axis, Mark, Panel, Style, axis_over, svg_path
 from framecost.reports.nightly import cells
 from framecost.reports.page import render
-from framecost.reports.report_page import _path as svg_path
 
 _TICKS = 5
 _LONGEST_TICK = 9
