@@ -66,6 +66,7 @@ def simulated_case(sort, seed):
 def scores(capture, truth, truth_errors):
     """One row for each method and kind. Errors are shares of the true cost."""
     kinds, true = list(truth), np.array(list(truth.values()))
+    mean = capture[kinds].mean().to_numpy()
     slack = 1.96 * np.array(list(truth_errors.values()))
     fits = {"framecost": own_costs(capture, kinds)}
     fits |= {peer: peer_costs(peer, capture, kinds) for peer in PEERS}
@@ -75,10 +76,12 @@ def scores(capture, truth, truth_errors):
         yield pd.DataFrame(
             {"method": method, "error": np.abs(ms / true - 1), "covered": covered}
             | {"half": half / true, "unknown": np.isnan(ms)}
+            # With the frame's level taken out, what is left is the split between the kinds.
+            | {"split": np.abs(ms / true * (true @ mean) / (ms @ mean) - 1)}
         )
 
 
-def summary(name, cases):
+def summary(name, cases, *, split=False):
     """One line of the table: means over the captures, so that each counts alike."""
     rows = pd.concat(
         part.groupby("method").mean() for case in cases for part in scores(*case)
@@ -88,6 +91,8 @@ def summary(name, cases):
     cells = [f"{error:.1%}" for error in (own["error"], *peers)]
     cells += [f"{own['error'] / peers.min():.2f}", f"{own['covered']:.0%}", f"{own['half']:.1%}"]
     cells += [f"{own['unknown']:.0%}", f"{means.loc[peers.idxmin(), 'covered']:.0%}"]
+    if split:
+        cells += [f"{own['split']:.1%}", f"{means.loc[list(PEERS), 'split'].min():.1%}"]
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
@@ -110,6 +115,7 @@ def main():
     options = parser.parse_args()
     columns = ["captures", "framecost", *PEERS, "ratio to best", "covered", "half-width"]
     columns += ["unknown", "best peer covered"]
+    columns += ["split error", "best peer's"] * (options.what == "recorded")
     print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
     if options.what == "simulated":
         for sort in options.sort or SORTS:
@@ -117,8 +123,8 @@ def main():
             summary(sort, (simulated_case(sort, options.seed + case) for case in range(number)))
         return
     for folder in options.folders or sorted(RECORDINGS.iterdir()):
-        summary(f"{folder.name}, plays", recorded_cases(folder, "play_[0-9a]*.csv*"))
-        summary(f"{folder.name}, capped", recorded_cases(folder, "capped*.csv*"))
+        summary(f"{folder.name}, plays", recorded_cases(folder, "play_[0-9a]*.csv*"), split=True)
+        summary(f"{folder.name}, capped", recorded_cases(folder, "capped*.csv*"), split=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ python -m benchmarks.growth public FOLDER      FOLDER holds the public scaling e
 """
 
 import argparse
+import warnings
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -111,6 +112,7 @@ def extra_p(medians, count):
     except ImportError:
         return np.nan
     points = [Measurement(Coordinate(float(n)), None, None, [ms]) for n, ms in medians.items()]
+    warnings.simplefilter("ignore")  # It asks for five counts, and some experiments leave four.
     return float(SingleParameterModeler().create_model(points).hypothesis.function.evaluate(count))
 
 
