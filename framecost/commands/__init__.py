@@ -44,6 +44,13 @@ def build_app(first_argument: str = "") -> typer.Typer:
     return app
 
 
+def _fail(message: str) -> None:
+    """Exit 2: Python's own exit code for a crash would read as "regressed"."""
+    shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in message)
+    print(f"error: {shown}", file=sys.stderr)
+    sys.exit(Exit.BAD_INPUT)
+
+
 def main() -> None:
     """Run the command line."""
     # The matrices are small: starting and waking BLAS threads costs more than they save.
@@ -57,8 +64,12 @@ def main() -> None:
         # Globs are expanded by the readers, the same way on every system.
         build_app("".join(sys.argv[1:2]))(prog_name="framecost", windows_expand_args=False)
     except FramecostError as error:
-        message = "".join(c if c.isprintable() or c == "\n" else "?" for c in str(error))
-        print(f"error: {message}", file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT)
+        _fail(str(error))
+    except MemoryError:
+        _fail("out of memory. Read fewer captures at once with --jobs 1, or fewer columns.")
+    except OSError as error:
+        # What is still buffered cannot be written either, and must not fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail(f"{error.filename or 'standard output'}: {error.strerror}.")
     finally:
         gc.freeze()

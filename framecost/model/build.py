@@ -74,7 +74,9 @@ def build_model(
 
 def _kinds(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kind]:
     counts = pool.blocks.counts
-    varying = [name for name in aliases if np.ptp(counts[name]) > 1e-12 * abs(counts[name][0])]
+    varying = [
+        name for name in sorted(aliases) if np.ptp(counts[name]) > 1e-12 * abs(counts[name][0])
+    ]
     if len(varying) > MAX_KINDS:
         raise FramecostError(
             f"{len(varying)} counts change, and at most {MAX_KINDS} can be fitted together. "

@@ -22,7 +22,7 @@ class Kind(msgspec.Struct, frozen=True):
     spread: float
     """The standard deviation."""
     correlations: list[float]
-    """With each kind that varied, in the model's order; empty for a constant one."""
+    """With each kind that varied, in the order of their sorted names; empty for a constant one."""
     aliases: list[str] = []
     """Columns that count the same entity."""
 
@@ -31,7 +31,8 @@ def correlations(kinds: Mapping[str, Kind]) -> tuple[list[str], Floats]:
     """The kinds that varied, and their correlation matrix."""
     names = [name for name, kind in kinds.items() if kind.correlations]
     matrix = np.array([kinds[name].correlations for name in names])
-    return names, matrix.reshape(len(names), len(names))
+    place = {name: at for at, name in enumerate(sorted(names))}
+    return names, matrix.reshape(len(names), len(names))[:, [place[name] for name in names]]
 
 
 def distance(kinds: Mapping[str, Kind], counts: Mapping[str, Floats]) -> Floats:

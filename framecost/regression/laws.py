@@ -29,6 +29,10 @@ class Law:
     loose: bool = False
     """Adds the derivative by `bend` as a term, which carries the bend's own uncertainty."""
 
+    def __post_init__(self) -> None:
+        if self.name not in KNOWN:
+            raise ValueError(f"unknown law {self.name!r}")
+
     @property
     def width(self) -> int:
         """The number of terms."""

@@ -80,6 +80,7 @@ def test_a_capture_still_being_written_loses_only_its_cut_line(samples, tmp_path
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "", "damaged"),
+        (lambda text: text.replace('"name":"linear"', '"name":"Linear"'), "damaged"),
         (lambda text: text.replace('"format":1', '"format":2'), "Upgrade"),
         (lambda text: text.replace('"coefficients":[', '"coefficients":[1,'), "damaged"),
         (lambda text: text.replace('"time":"ms"', '"time":"gone"'), "damaged"),
@@ -114,6 +115,25 @@ def test_a_model_of_format_1_opens_whole_and_predicts_as_it_did(name):
 def test_a_model_saved_by_powershells_redirection_opens(tmp_path):
     (tmp_path / "model.json").write_text((FORMAT_1 / "model.json").read_text("utf-8"), "utf-16")
     assert framecost.load(tmp_path) == framecost.load(FORMAT_1)
+
+
+def test_a_model_saved_again_with_sorted_keys_predicts_the_same(tmp_path):
+    stored = json.loads((FORMAT_1 / "model.json").read_text("utf-8"))
+    (tmp_path / "model.json").write_text(json.dumps(stored, sort_keys=True, indent=1))
+    again, first = (framecost.load(path).predict(bodies=500) for path in (tmp_path, FORMAT_1))
+    assert again.counts == pytest.approx(first.counts)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_output_redirected_to_a_full_disk_is_an_error(options):
+    with Path("/dev/full").open("w") as full:
+        arguments = [sys.executable, "-m", "framecost", "predict", FORMAT_1, *options]
+        done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "error: standard output: No space left on device.\n",
+    )
 
 
 def test_a_config_of_format_1_opens():
