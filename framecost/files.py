@@ -14,6 +14,8 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]
 
     from filelock import FileLock
 
+    if folder.is_file() or (folder.suffix in (".json", ".html") and not folder.is_dir()):
+        raise at(str(folder), "names a file, but the outputs go into a folder. Name a folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".framecost-", dir=folder) as scratch:

@@ -44,11 +44,26 @@ def build_app(first_argument: str = "") -> typer.Typer:
     return app
 
 
-def _fail(message: str) -> None:
+def _run() -> int:
+    try:
+        # Globs are expanded by the readers, the same way on every system.
+        build_app("".join(sys.argv[1:2]))(prog_name="framecost", windows_expand_args=False)
+    except SystemExit as done:
+        return int(done.code or 0)
+    except FramecostError as error:
+        return _failed(str(error))
+    except MemoryError:
+        return _failed("out of memory. Read fewer captures at once with --jobs 1.")
+    except OSError as error:
+        return _failed(f"{error.filename}: {error.strerror}.")
+    return Exit.DONE
+
+
+def _failed(message: str) -> int:
     """Exit 2: Python's own exit code for a crash would read as "regressed"."""
     shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in message)
     print(f"error: {shown}", file=sys.stderr)
-    sys.exit(Exit.BAD_INPUT)
+    return Exit.BAD_INPUT
 
 
 def main() -> None:
@@ -60,16 +75,17 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # Piped output is held until the end, so that a reader who leaves early changes no verdict.
+    held, real = io.BytesIO(), sys.stdout
+    if not real.isatty():
+        sys.stdout = io.TextIOWrapper(held, real.encoding, "replace", write_through=True)
+    code = _run()
     try:
-        # Globs are expanded by the readers, the same way on every system.
-        build_app("".join(sys.argv[1:2]))(prog_name="framecost", windows_expand_args=False)
-    except FramecostError as error:
-        _fail(str(error))
-    except MemoryError:
-        _fail("out of memory. Read fewer captures at once with --jobs 1, or fewer columns.")
+        with open(real.fileno(), "wb", closefd=False) as out:
+            out.write(held.getvalue())
+    except BrokenPipeError:
+        pass
     except OSError as error:
-        # What is still buffered cannot be written either, and must not fail again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        _fail(f"{error.filename or 'standard output'}: {error.strerror}.")
-    finally:
-        gc.freeze()
+        code = _failed(f"standard output: {error.strerror}.")
+    gc.freeze()
+    sys.exit(code)

@@ -85,6 +85,9 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         ranges=ranges,
         scalers=tuple(capture.scalers),
         marks=marks,
+        map_changes=np.array(
+            [r for r, text in marks.items() if not text or _NEW_PLACE.search(text)], np.intp
+        ),
         blocks=blocks,
         spawns=cleaned.spawns,
         sample=sample_of(capture, cleaned.reason),

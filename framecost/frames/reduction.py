@@ -112,6 +112,8 @@ class Reduction:
     scalers: tuple[str, ...]
     marks: dict[int, str]
     """Rows at which a new stretch may begin, with the event there."""
+    map_changes: Indices
+    """Those of them that follow loading, or whose event speaks of a map or a menu."""
     blocks: Blocks
     spawns: Spawns
     sample: Sample

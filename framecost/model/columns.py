@@ -14,6 +14,8 @@ from framecost.regression.least_squares import solve
 _ROWS = 1500
 _SAME_ENTITY = 0.9995
 _SAME_CLASS = 0.98
+_MOSTLY_A_SUM = 0.25
+_LOADING_BLOCKS = 10
 _ACTORS = "ActorCount/"
 
 
@@ -37,9 +39,11 @@ def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
     rest = {name: n for name, n in varying.items() if name not in totals}
     aliases = _aliases(rest) if first.engine_counts else {}
     if aliases:
-        merged = {name for names in aliases.values() for name in names}
-        totals |= _blends({name: n for name, n in rest.items() if name not in merged})
+        totals |= _components(pool.blocks.counts, aliases)
+        totals |= _blends({name: rest[name] for name in aliases if name not in totals})
     left_out = dict.fromkeys(totals, "a total of other counts")
+    scenery = _scenery(pool, [name for name in aliases or rest if name not in totals])
+    left_out |= dict.fromkeys(scenery, "changes only with the map")
     left_out |= {name: f"counts the same as {kind}" for kind in aliases for name in aliases[kind]}
     findings = [
         Finding(
@@ -57,6 +61,12 @@ def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
             f"{listed(sorted(totals), 6)}. Name the counts with --count to choose otherwise."
         )
         findings.append(Finding("total", message, tuple(sorted(totals))))
+    if scenery:
+        message = (
+            f"{listed(scenery, 4)} changed only with the map, so its cost is part of each map's "
+            "overhead. To measure it, record with its count changing within one map."
+        )
+        findings.append(Finding("constant", message, tuple(scenery)))
     kinds = {name: aliases.get(name, []) for name in pool.blocks.counts if name not in left_out}
     return Columns(kinds, left_out, findings)
 
@@ -66,7 +76,7 @@ def _stem(name: str) -> str:
 
 
 def _is_called_total(name: str) -> bool:
-    return any(word in name.casefold() for word in ("total", "ticksqueued", "/all"))
+    return "total" in name.casefold()
 
 
 def _fit_by_others(name: str, counts: dict[str, Floats]) -> tuple[Floats, float]:
@@ -82,8 +92,9 @@ def _totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
     totals = set()
     for name in counts.keys() - parts.keys():
         # An engine's total also holds classes too rare to be listed, so it is not quite a sum.
-        if parts and _fit_by_others(name, parts | {name: counts[name]})[1] < (
-            0.3 if engine_counts else 0.02
+        siblings = any(part.split("/")[0] == name.split("/")[0] for part in parts)
+        if (engine_counts and siblings) or (
+            parts and _fit_by_others(name, parts | {name: counts[name]})[1] < 0.02
         ):
             totals.add(name)
     left = {name: n for name, n in counts.items() if name not in totals}
@@ -96,6 +107,44 @@ def _totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
                 if whole and np.isin(signs, (-1, 0, 1)).all():
                     totals.add(list(left)[int((signs == sign).argmax())])
     return totals
+
+
+def _components(counts: dict[str, Floats], aliases: dict[str, list[str]]) -> set[str]:
+    """What is no actor, and steps with the actors that bring it along.
+
+    The sum is seldom exact, since rare actors read as 0 and late ones may have no name. Fitted
+    as a kind, it would take its owners' cost by that small difference.
+    """
+    steps = {name: np.diff(counts[name]) for name in aliases}
+    rows = np.flatnonzero(np.any(list(steps.values()), axis=0))
+    steps = {name: step[rows[:: 1 + len(rows) // _ROWS]] for name, step in steps.items()}
+    actors = {
+        kind: steps[kind]
+        for kind, names in aliases.items()
+        if any(name.startswith(_ACTORS) for name in [kind, *names])
+    }
+    if not actors or len(next(iter(actors.values()))) < 3 * len(actors) + 10:
+        return set()
+    return {
+        name
+        for name in steps.keys() - actors.keys()
+        if np.ptp(steps[name])
+        and _fit_by_others(name, actors | {name: steps[name]})[1] < _MOSTLY_A_SUM
+    }
+
+
+def _scenery(pool: Pool, names: list[str]) -> list[str]:
+    """The counts that change only where a map loads, in captures where others change in play."""
+    loads = pool.blocks_at(lambda capture: capture.map_changes)
+    if not len(loads):
+        return []
+    near = np.zeros(len(pool.capture), bool)
+    near[(loads[:, None] + np.arange(-_LOADING_BLOCKS, _LOADING_BLOCKS)).clip(0, len(near) - 1)] = (
+        True
+    )
+    changes = {name: np.diff(pool.blocks.counts[name]) != 0 for name in names}
+    still = [name for name in names if not (changes[name] & ~near[1:]).any()]
+    return still if len(still) < len(names) else []
 
 
 def _blends(counts: dict[str, Floats]) -> set[str]:
@@ -152,4 +201,7 @@ def hidden_actors(name: str, counts: Floats) -> Floats | None:
     """Where Unreal may have written 0 for up to five actors, if this count passes through that."""
     if not name.startswith(_ACTORS) or counts.min() > 0 or not counts.any():
         return None
-    return 1.0 * (counts == 0) if counts[counts > 0].min() <= 8 < counts.max() / 2 else None
+    # A block's mean can lie below six even so, where the count crosses the threshold within it.
+    below, just_above = ((counts > low) & (counts <= low + 5) for low in (0, 5))
+    crosses = below.sum() < 0.3 * just_above.sum() and np.ptp(counts[counts > 5]) > 0
+    return 1.0 * (counts == 0) if crosses else None

@@ -127,6 +127,8 @@ def load(path: str | PathLike[str]) -> CostModel:
     """Open a model file, or the `model.json` in a folder."""
     file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
     remedy = "Write one with: framecost fit CAPTURE -o DIR"
+    if file.suffix.casefold() in (".csv", ".gz", ".log", ".xlsx", ".parquet") and file.exists():
+        raise at(fspath(file), f"is a capture, not a model. {remedy}")
     try:
         if file.stat().st_size > MAX_MODEL_BYTES:
             raise at(fspath(file), f"is over 200 MB, too large for a model. {remedy}")

@@ -67,12 +67,18 @@ def costs_of(
     groups = _inseparable(formula, slopes, np.isnan(ms))
     if judge:
         doubt = (high - ms) * [typical[name] for name in names] / abs(frame_ms)
-        vague = (low < 0) & (high > 0) & _tied(names, kinds)
-        groups += [
+        tied, errors = _tied(names, kinds) & ~np.isnan(ms), slopes @ np.array(formula.root)
+        # A large negative cost beside its twin is a difference of two counts, not a saving.
+        offset = (high < 0) & (shares < -0.1)
+        suspect = [group for group in _linked(errors, tied, 0.3) if offset[group].any()]
+        vague = (low < 0) & (high > 0) & tied
+        vague[[at for group in suspect for at in group]] = False
+        suspect += [
             group
-            for group in _linked(slopes @ np.array(formula.root), vague, 0.7)
-            if len(group) > 1 and doubt[group].max() > 0.5 * abs(shares[group].sum()) > 0.01
+            for group in _linked(errors, vague, 0.7)
+            if doubt[group].max() > 0.5 * abs(shares[group].sum()) > 0.01
         ]
+        groups += [group for group in suspect if len(group) > 1]
     withheld = {at for group in groups for at in group}
     for at, term in enumerate(formula.terms):
         if at not in withheld:

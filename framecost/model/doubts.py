@@ -154,7 +154,9 @@ def _weak(setup: Setup, channel: Channel) -> _Worded:
             "changes in the count would show it."
         )
         yield "unresolved", message, tuple(unresolved)
-    if negative := [name for name, (_, high) in ends.items() if high < 0]:
+    # Among many kinds that cost nothing, a few come out a hair below zero by chance.
+    slight = 0.01 * channel.observed.steady_ms
+    if negative := [n for n, (_, high) in ends.items() if high * setup.kinds[n].typical < -slight]:
         message = (
             f"The time falls with more of {listed(negative, 4)}, so something that was not counted "
             "is at work. Do not budget with that cost; log the missing count."

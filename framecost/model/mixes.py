@@ -55,8 +55,15 @@ def following(kinds: Mapping[str, Kind], given: Mapping[str, float]) -> dict[str
     )
     pull = solve(matrix[np.ix_(lead, lead)] + 1e-9 * np.eye(len(lead)), scores).coefficients
     moved = dict(zip(names, (matrix[:, lead] @ pull).tolist(), strict=True))
+    # Beside counts that were measured, the others stayed within their own ranges too.
+    measured = all(kinds[name].min <= count <= kinds[name].max for name, count in given.items())
     return {
-        name: max(kind.typical + kind.spread * moved.get(name, 0), min(kind.min, 0))
+        name: float(
+            np.clip(
+                kind.typical + kind.spread * moved.get(name, 0),
+                *((kind.min, kind.max) if measured else (min(kind.min, 0), np.inf)),
+            )
+        )
         for name, kind in kinds.items()
         if name not in given
     }

@@ -112,7 +112,8 @@ def _confirmed(fit: Fit, pool: Pool) -> Indices:
         error = np.linalg.norm(contrast @ solution.root[columns])
         least = _MARKED_JUMP if row in marks else 0.8 * _UNMARKED_JUMP
         level = problem.runs.ms[row - _REACH : row + _REACH].mean()
-        if jump > max(least * level, 3 * error) and not solution.blind[columns].any():
+        seen = not (contrast @ solution.blind[columns]).any()
+        if seen and jump > max(least * level, 3 * error):
             kept.append(row)
     return np.array(kept, np.intp)
 

@@ -46,7 +46,10 @@ def trust_in(model: CostModel) -> Trust:
         name
         for name in model.counts
         for cost in (thread.costs[name] for thread in threads)
-        if (cost.high or 0) < 0 and abs(cost.share or 0) > _NEGLIGIBLE
+        if (cost.high or 0) < 0
+        and abs(cost.share or 0) > _NEGLIGIBLE
+        # A slight saving on one thread does not undo a clear cost on another.
+        and max(thread.costs[name].low or 0 for thread in threads) < -(cost.ms or 0)
     ]
     ceilings = {
         name: kind.max if name in negative else max(_rises_to(t, name, kind.max) for t in threads)

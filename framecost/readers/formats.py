@@ -56,6 +56,8 @@ def _unpacked(name: str, data: bytes, reading: Reading) -> list[Table]:
             name, data, reading
         )
     data = content.utf8(name, data)
+    if re.match(rb'\s*\{\s*"format"\s*:\s*\d+\s*,\s*"time"', data[:100]):
+        raise at(name, "is a model, not a capture. Give it to predict, budget, report or compare.")
     if not reading.patterns and _is_json(data[:100_000]):
         from framecost.readers import json_files
 

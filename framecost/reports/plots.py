@@ -87,6 +87,8 @@ def _costs(model: CostModel, curves: list[Curve], colours: Mapping[str, str]) ->
             marks.append(Mark("line", along, band.ms, INK))
             law = f", {cost.law}" * (cost.law != "linear")
             subtitle, label = f"{duration(cost.ms)} each{law}", "time it adds (ms)"
+            if (cost.low or 0) < 0 < (cost.high or 0):
+                subtitle = f"under {duration(cost.high)} each"
             heights += [band.ms, np.minimum(band.high, 2 * np.abs(band.ms).max())]
         if len(model.threads) > 1:
             subtitle += f" on {shortened(curve.channel, 24)}"

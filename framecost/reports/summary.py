@@ -10,7 +10,7 @@ from framecost.errors import listed
 from framecost.findings import amount, duration
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import Prediction
-from framecost.model.records import Channel, Estimate
+from framecost.model.records import Channel, Cost, Estimate
 from framecost.reports.terminal import console, grid, interval, plain, print_findings
 
 _MOST_ROWS = 15
@@ -70,7 +70,7 @@ def _cost_table(model: CostModel, channel: Channel) -> Table:
 
     shown = sorted(channel.costs, key=lambda name: -abs(channel.costs[name].share or 0))
     if len(shown) > _MOST_ROWS or len(model.channels) > 1:
-        clear = [name for name in shown if (channel.costs[name].low or 0) > 0]
+        clear = [name for name in shown if _stands_out(channel.costs[name])]
         shown = clear[: 2 * _MOST_ROWS] or shown[:_MOST_ROWS]
     for name in shown:
         cost, spawn = channel.costs[name], channel.spawn.get(name)
@@ -92,6 +92,10 @@ def _cost_table(model: CostModel, channel: Channel) -> Table:
     shares += [joint.share or 0 for joint in channel.joint]
     add("overhead", channel.overhead, "", None if channel.overhead.ms is None else 1 - sum(shares))
     return table
+
+
+def _stands_out(cost: Cost) -> bool:
+    return (cost.low or 0) > 0 or ((cost.high or 0) < 0 and (cost.share or 0) < -0.02)
 
 
 def _spent_in(model: CostModel) -> list[str]:

@@ -141,3 +141,15 @@ def test_a_config_of_format_1_opens():
     assert settings.fitting.pin == {"bodies": 0.0042}
     assert settings.reading.between == ("100", "5000")
     assert settings.budgeting.fps == 60
+
+
+def test_a_reader_who_leaves_early_changes_no_verdict():
+    arguments = [sys.executable, "-m", "framecost", "budget", FORMAT_1, "--fps", "30"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+        job.stdout.close()
+        assert (job.stderr.read(), job.wait()) == (b"", 0)
+
+
+def test_a_model_and_a_capture_given_for_each_other_are_named(command, samples):
+    assert "is a model, not a capture" in command("fit", FORMAT_1 / "model.json").stderr
+    assert "is a capture, not a model" in command("predict", samples / "godot_play.csv").stderr

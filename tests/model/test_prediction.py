@@ -38,3 +38,9 @@ def test_a_count_left_out_follows_the_given_one(model):
 def test_what_is_no_count_is_refused(model, count):
     with pytest.raises(framecost.FramecostError, match="is not a count"):
         model.predict({FIRST: count})
+
+
+def test_counts_that_follow_measured_ones_stay_within_their_range(model):
+    for count in (model.counts[SECOND].min, model.counts[SECOND].max):
+        followed = model.predict({SECOND: count}).counts[FIRST]
+        assert model.counts[FIRST].min <= followed <= model.counts[FIRST].max

@@ -1,6 +1,7 @@
 """Threads, and captures with many columns."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import framecost
@@ -121,3 +122,47 @@ def test_a_capture_given_twice_counts_once(samples, tmp_path):
     twice = framecost.fit([samples / "godot_play.csv", copy])
     assert twice.channels == framecost.fit(copy).channels
     assert finding(twice, "duplicate")
+
+
+def turret_capture(seed=0):
+    """Enemies, and turrets that Unreal hides at five or fewer; both have a health component."""
+    rng = np.random.default_rng(seed)
+    enemies = np.repeat(rng.integers(20, 200, 100), 60)
+    turrets = np.repeat(rng.integers(0, 15, 75), 80)
+    return pd.DataFrame(
+        {
+            "FrameTime": (3 + 0.03 * enemies + 0.12 * turrets) * rng.normal(1, 0.01, 6000),
+            "ActorCount/Enemy": enemies,
+            "ActorCount/Turret": turrets * (turrets > 5),
+            "Ticks/HealthComponent": enemies + turrets + 1,
+        }
+    )
+
+
+def test_a_component_that_two_kinds_share_does_not_take_their_cost(tmp_path):
+    costs = fit_unreal(tmp_path, turret_capture()).channels["FrameTime"].costs
+    assert {name: cost.ms for name, cost in costs.items()} == pytest.approx(
+        {"ActorCount/Enemy": 0.03, "ActorCount/Turret": 0.12}, rel=0.08
+    )
+
+
+def test_components_without_their_actors_give_no_negative_cost(tmp_path):
+    table = turret_capture().drop(columns="ActorCount/Turret")
+    table = table.rename(columns={"ActorCount/Enemy": "Ticks/MovementComponent"})
+    channel = fit_unreal(tmp_path, table).channels["FrameTime"]
+    assert {cost.ms for cost in channel.costs.values()} == {None}
+    assert channel.joint[0].ms == pytest.approx(0.03, rel=0.1)
+
+
+def test_a_count_that_changes_only_with_the_map_is_not_billed_for_it():
+    game = make_game(3, kinds=2)
+    capture = simulate(game, Play(noise=0.01, together=0.3), 0)
+    city = capture.frame >= 4000
+    capture = capture.assign(lights=12 * city, map=np.where(city, "city", "forest"))
+    model = framecost.fit(capture.assign(ms=capture.ms + 2.5 * city))
+    channel = model.channels["ms"]
+    assert {name: cost.ms for name, cost in channel.costs.items()} == pytest.approx(
+        game.costs, rel=0.03
+    )
+    assert abs(channel.stretches[0].extra_ms) == pytest.approx(2.5, rel=0.1)
+    assert finding(model, "constant").names == ("lights",)

@@ -21,6 +21,7 @@ SETUP = ("test", "platform", "config", "deviceprofile", "editor", "application",
 """The labels that say what was run, and on what."""
 _CUT_SHORT = 0.5
 _FEWEST_FRAMES = 150
+_SELDOM_LISTED = 10
 
 
 @dataclass(slots=True)
@@ -121,14 +122,17 @@ def _count(found: Unlike, name: str, base: Side, new: Side, matter_ms: float) ->
             if appeared
             else f"{name} is gone: the base had {amount(before)}, and the new run has none."
         )
-        message += (
-            " They take too little to matter."
-            if small
-            else " If that is meant, take this build as the base, or accept it."
-        )
+        unlisted = name.startswith("ActorCount/") and max(before, after) < _SELDOM_LISTED
+        if unlisted:
+            message += " Unreal lists no class of five actors or fewer, which may be all it is."
+        elif small:
+            message += " They take too little to matter."
+        else:
+            message += " If that is meant, take this build as the base, or accept it."
+        small |= unlisted
         finding = Finding("appeared" if appeared else "vanished", message, (name,))
         (found.notes if small else found.blocking).append(finding)
-        if appeared and not moving[1]:
+        if appeared and not moving[1] and not unlisted:
             found.more = max(found.more, 10.0)
     elif not any(moving) and before != after:
         change = (after - before) / (abs(before) or abs(after))

@@ -15,6 +15,7 @@ from framecost.planning.nightly.shifts import bar
 from framecost.planning.nightly.steady import Pair
 from framecost.regression import Z95
 
+_MOST_DRIFT = 0.05
 _HITCH_WOBBLE = 0.1
 """The share by which the rate differs between runs, beyond the luck of a Poisson count."""
 _PIECES = (4, 12)
@@ -149,8 +150,9 @@ def slow_frames(
 ) -> Measure:
     """The 95th percentile of runs whose counts stood still."""
     (before, base_error), (after, new_error) = _p95(base, channel), _p95(new, channel)
-    # One slow spell of the machine moves a percentile further than it moves the mean.
-    error = hypot(pair.noise, 1.5 * pair.drift, base_error, new_error)
+    # One slow spell of the machine moves a percentile further than it moves the mean. But a
+    # part of the path that got far slower looks like drift too, and must not excuse itself.
+    error = hypot(pair.noise, 1.5 * min(pair.drift, _MOST_DRIFT), base_error, new_error)
     z = 2 * (after - before) / (after + before) / error
     return Measure("p95", _status(z, bar(chance), abs(after - before) >= matter_ms), before, after)
 

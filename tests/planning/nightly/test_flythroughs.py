@@ -52,6 +52,13 @@ def test_a_cap_hides_a_slower_build_until_it_is_missed():
     assert compare(base, model(1, scale=2.4, **capped)).verdict == "regressed"
 
 
+def test_one_part_of_the_path_that_got_far_slower_fails_by_p95():
+    run = capture(1, **STILL)
+    slower = run.assign(ms=run["ms"] * np.where(run["frame"].between(1000, 1450), 1.8, 1))
+    result = compare(capture(0, **STILL), slower)
+    assert (result.verdict, "p95" in result.worsened) == ("regressed", True)
+
+
 def test_the_thread_and_the_part_timer_that_moved_are_named(tmp_path):
     def flight(seed, extra_ms):
         rng = np.random.default_rng(seed)
