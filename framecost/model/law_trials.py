@@ -87,9 +87,11 @@ class Comparison:
         line = self.trials([Law()])[0]
         least = min(trial.squares for trial in [line, *trials])
         freedom = max(self.fit.freedom, 1)
+        # A table knows its scatter only from the best law; a poor one must not set the scale.
+        scatter = max(least, 1e-12) if self.fit.table and levels >= 6 else freedom
 
         def loss(trial: Trial) -> float:
-            return float(freedom * np.log1p((trial.squares - least) / freedom))
+            return float(freedom * np.log1p((trial.squares - least) / scatter))
 
         gains = [(loss(line) - loss(trial) - PRICES[trial.law.name], trial) for trial in trials]
         return sorted(gains, key=lambda pair: -pair[0])

@@ -67,3 +67,13 @@ def test_public_experiments_are_predicted_across_their_range(shared):
         medians = rows.groupby(rows.n // 100).median()
         predicted = [model.predict(n=n).ms for n in medians.n]
         np.testing.assert_allclose(predicted, medians.ms, rtol=0.1, err_msg=name)
+
+
+@pytest.mark.parametrize("law", ["knee", "blowup", "quadratic"])
+def test_a_table_of_eight_rows_shows_a_plain_curve(law):
+    boids = np.linspace(250, 2000, 8)
+    ms = (1.5 + 0.01 * LAWS[law](boids, 2000)) * np.random.default_rng(0).normal(1, 0.005, 8)
+    assert (
+        framecost.fit(pd.DataFrame({"boids": boids, "ms": ms})).channels["ms"].costs["boids"].law
+        == law
+    )
