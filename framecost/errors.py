@@ -16,6 +16,11 @@ def at(file: str, cause: str, line: int | None = None) -> FramecostError:
     return FramecostError(f"{place}: {cause}")
 
 
+def printable(text: str, stand_in: str = "?") -> str:
+    """Text on one line, without the control characters that a terminal or a page would obey."""
+    return "".join(c if c.isprintable() else stand_in for c in text)
+
+
 def listed(names: Iterable[str], most: int = _NAMES_LISTED) -> str:
     """Names as they stand in a sentence, with a long list cut short."""
     every = list(names)

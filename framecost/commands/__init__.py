@@ -9,7 +9,7 @@ from importlib import import_module
 import typer
 
 from framecost.commands.output import Exit
-from framecost.errors import FramecostError
+from framecost.errors import FramecostError, printable
 
 # Each is a module of this package with a function `run`.
 COMMANDS = (
@@ -61,7 +61,7 @@ def _run() -> int:
 
 def _failed(message: str) -> int:
     """Exit 2: Python's own exit code for a crash would read as "regressed"."""
-    shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in message)
+    shown = "\n".join(map(printable, message.split("\n")))
     print(f"error: {shown}", file=sys.stderr)
     return Exit.BAD_INPUT
 

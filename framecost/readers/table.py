@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from framecost.config.reading import Reading
-from framecost.errors import at, nearest
+from framecost.errors import at, nearest, printable
 from framecost.findings import Finding
 from framecost.readers.capture import Floats
 
@@ -147,7 +147,7 @@ class Table:
 
 def shown(cell: object) -> str:
     """A cell as it can stand in a message."""
-    text = "".join(char if char.isprintable() else "?" for char in str(cell or "")[:41])
+    text = printable(str(cell or "")[:41])
     return text if len(text) <= 40 else text[:37] + "..."
 
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
+from framecost import errors
+
 _MARKDOWN = re.compile(r"[\\`*\[\]|#!~${}@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -17,7 +19,7 @@ Cell = str | float | None
 
 def printable(text: str) -> str:
     """Text on one line, without control characters."""
-    return "".join(c if c.isprintable() else " " for c in text)
+    return errors.printable(text, " ")
 
 
 def markdown_text(text: str) -> str:

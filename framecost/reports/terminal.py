@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from framecost.errors import printable
 from framecost.findings import Finding, figure, unit_for
 from framecost.model.records import Estimate
 
@@ -20,7 +21,7 @@ def console() -> Console:
 
 def plain(text: str, style: str = "") -> Text:
     """Text without the control characters that a terminal would obey."""
-    return Text("".join(c if c.isprintable() else "?" for c in text), style)
+    return Text(printable(text), style)
 
 
 def grid(*headings: str, right: Iterable[int] = ()) -> Table:
