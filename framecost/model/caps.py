@@ -16,8 +16,10 @@ from framecost.regression.thresholds import fit_thresholds
 
 _DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
 _CAPS_MS = (0.95, 70)
+_LEAST_FRAMES = 30
 _LEAST_BLOCKS = 30
 _ON_FLOOR = 0.035
+_ABOVE_FLOOR = 1.08
 
 
 def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> Cap | None:
@@ -31,7 +33,7 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
         return stepped
     on_floor = np.abs(ms / floor - 1) < _ON_FLOOR
     share = float(on_floor.mean())
-    enough = problem.runs.weight[on_floor].sum() >= (_LEAST_BLOCKS if problem.per_frame else 2)
+    enough = problem.runs.weight[on_floor].sum() >= (_LEAST_FRAMES if problem.per_frame else 2)
     if not (_CAPS_MS[0] < floor < _CAPS_MS[1] and share >= 0.03 and enough):
         return None
     cap = Cap(floor, min(share, 0.99))
@@ -41,7 +43,7 @@ def find_cap(problem: Problem, frames_ms: Floats, busiest_ms: Floats | None) -> 
             return None
         if idle > 0.5 and share > 0.2 and _is_display_rate(floor, 0.01):
             return cap
-    if (ms > 1.08 * floor).mean() < 0.03:
+    if (ms > _ABOVE_FLOOR * floor).mean() < 0.03:
         return Cap(floor, 1.0) if share > 0.8 and _never_moves(problem, floor) else None
     held = share > 0.25 and problem.per_frame and _flat_across_loads(problem, on_floor, floor)
     return cap if held or _flat_where_work_is_less(problem, floor) else None
@@ -61,9 +63,8 @@ def _is_display_rate(ms: float, tolerance: float) -> bool:
 
 
 def _vsync(frames_ms: Floats, floor: float) -> Cap | None:
-    for interval in (
-        median(frames_ms[frames_ms < 1.2 * quantile(frames_ms, 0.02)]) / k for k in (1, 2, 3)
-    ):
+    shortest = median(frames_ms[frames_ms < 1.2 * quantile(frames_ms, 0.02)])
+    for interval in (shortest / k for k in (1, 2, 3)):
         multiples = np.round(frames_ms / interval)
         above = multiples > round(floor / interval)
         fits = np.abs(frames_ms / interval - multiples) < 0.08
@@ -84,7 +85,7 @@ def _line_through(problem: Problem, among: Flags) -> Floats:
 def _work_at_foot(problem: Problem, floor: float) -> Floats:
     """A rough line through the times just above a floor: of a steep curve, only its foot."""
     ms = problem.runs.ms
-    above = ms > 1.08 * floor
+    above = ms > _ABOVE_FLOOR * floor
     return _line_through(problem, above & (ms <= max(2 * floor, quantile(ms[above], 0.4))))
 
 
@@ -112,7 +113,7 @@ def _flat_across_loads(problem: Problem, on_floor: Flags, floor: float) -> bool:
     """Whether loads that plainly differ take the same time, however few frames rise above it."""
     ms = problem.runs.ms
     load = _line_through(problem, ms < 2 * floor)
-    heavier_above = load[ms > 1.08 * floor].mean() > quantile(load[on_floor], 0.8)
+    heavier_above = load[ms > _ABOVE_FLOOR * floor].mean() > quantile(load[on_floor], 0.8)
     differ = load[on_floor].std() > np.clip(0.4 * load.std(), 0.005 * floor, 0.03 * floor)
     tight = median(np.abs(ms[on_floor] / floor - 1)) < 0.012
     flat = _line_through(problem, on_floor)[on_floor].std() < 0.005 * floor
@@ -143,7 +144,7 @@ def fit_above(problem: Problem, cap: Cap, fit: Callable[[Problem], Fit]) -> Fit 
     Choosing by the measured time would keep the slow frames of light scenes and flatten the fit.
     """
     ms = problem.runs.ms
-    if cap.share == 1 or not (ms > 1.08 * cap.ms).any():
+    if cap.share == 1 or not (ms > _ABOVE_FLOOR * cap.ms).any():
         return None
     work = _work_at_foot(problem, cap.ms)
     margin, clear, found = 0.06, np.zeros(len(ms), bool), None

@@ -93,7 +93,7 @@ def short_names(captures: Sequence[Reduction]) -> list[str]:
 
 
 def pooled(reductions: Sequence[Reduction]) -> Pool:
-    """One pool. A capture that was given twice counts once."""
+    """One pool of captures that each have a block. One that was given twice counts once."""
     captures = list({capture.fingerprint: capture for capture in reversed(reductions)}.values())
     captures.reverse()
     findings = list(dict.fromkeys(f for capture in captures for f in capture.findings))
@@ -103,9 +103,6 @@ def pooled(reductions: Sequence[Reduction]) -> Pool:
         )
         findings.append(Finding("duplicate", message))
     _refuse_mixed(captures)
-    for capture in captures:
-        if not len(capture.blocks.row):
-            raise FramecostError(f"{capture.name}: no frame has a time above zero to fit.")
     captures = _named_alike(captures)
     each = [capture.blocks for capture in captures]
 

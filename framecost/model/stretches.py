@@ -38,15 +38,12 @@ def with_stretches(fit: Fit, pool: Pool) -> Fit:
     return fit
 
 
-def _marked(fit: Fit, pool: Pool) -> dict[int, str]:
+def _marked(fit: Fit, pool: Pool) -> list[int]:
     """The first row of the problem at or after each event."""
     problem = fit.problem
     place = pool.capture[problem.block] * 2**40 + pool.blocks.row[problem.block]
-    return {
-        int(np.searchsorted(place, number * 2**40 + row)): text
-        for number, capture in enumerate(pool.captures)
-        for row, text in capture.marks.items()
-    }
+    events = [n * 2**40 + row for n, capture in enumerate(pool.captures) for row in capture.marks]
+    return list(dict.fromkeys(np.searchsorted(place, events).tolist()))
 
 
 def _candidates(fit: Fit, pool: Pool, known: Indices) -> Indices:
@@ -101,9 +98,10 @@ def _extents(fit: Fit) -> dict[tuple[str, str], Indices]:
 
 def _confirmed(fit: Fit, pool: Pool) -> Indices:
     problem, solution = fit.problem, fit.solution
-    edges = {int(row) for rows in _extents(fit).values() for row in (rows[0], rows[-1] + 1)}
+    extents = _extents(fit)
+    edges = {int(row) for rows in extents.values() for row in (rows[0], rows[-1] + 1)}
     edges -= {*problem.runs.starts.tolist(), len(problem.block)}
-    columns = [problem.columns()[key][0] for key in _extents(fit)]
+    columns = [problem.columns()[key][0] for key in extents]
     offsets = problem.design()[:, columns]
     marks, kept = _marked(fit, pool), []
     for row in sorted(edges):
