@@ -19,7 +19,7 @@ import pandas as pd
 
 import framecost
 from benchmarks.simulate import TROUBLED, Play, make_counts, make_game, simulate
-from framecost.planning.budget_tail import judged_frame
+from framecost.budgets.percentiles import judged_frame
 
 PLAYS = {
     "noise only": Play(),

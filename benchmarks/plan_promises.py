@@ -10,7 +10,7 @@ import pandas as pd
 
 import framecost
 from benchmarks.simulate import Play, disturbance, make_game, simulate
-from framecost.planning.schedule import Schedule
+from framecost.experiments.schedule import Schedule
 
 TROUBLE = {"drift": 0.04, "switches": 0.08, "hitch_rate": 0.01}
 CASES = {

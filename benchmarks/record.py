@@ -16,7 +16,7 @@ import statsmodels.api as sm
 
 from examples.engines import FRAME_MS, RANGES, record
 from framecost.config.scheduling import Scheduling
-from framecost.planning.schedule import schedule_from_ranges
+from framecost.experiments.schedule import schedule_from_ranges
 
 SWEEP_SECONDS = 50
 HOLDOUT_MIXES = 12

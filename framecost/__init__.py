@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from framecost.api.experiments import write_recorder as write_recorder
     from framecost.api.fitting import fit as fit
     from framecost.api.fitting import inspect as inspect
-    from framecost.api.nightly import accept as accept
-    from framecost.api.nightly import compare as compare
-    from framecost.api.nightly import history as history
+    from framecost.api.gate import accept as accept
+    from framecost.api.gate import compare as compare
+    from framecost.api.gate import history as history
     from framecost.api.reporting import report as report
     from framecost.errors import FramecostError as FramecostError
     from framecost.model.cost_model import CostModel as CostModel
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "CostModel": "model.cost_model",
     "FramecostError": "errors",
-    "accept": "api.nightly",
+    "accept": "api.gate",
     "budget": "api.budgets",
-    "compare": "api.nightly",
+    "compare": "api.gate",
     "fit": "api.fitting",
-    "history": "api.nightly",
+    "history": "api.gate",
     "inspect": "api.fitting",
     "load": "model.cost_model",
     "plan": "api.experiments",

@@ -1,41 +1,15 @@
-"""The shared vocabulary: doubts about a result, and times and counts as people read them."""
-
-from math import floor, log10
+"""Findings: the warnings and notes that come with a result."""
 
 import msgspec
 
-_UNITS = (("ms", 1.0), ("µs", 1e-3), ("ns", 1e-6))
-
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A doubt or a fact that changes how a result is read, with its figure and its remedy."""
+    """A warning or a fact that changes how a result should be read."""
 
     code: str
+    """A stable identifier that scripts can test, such as `capped`."""
     message: str
+    """What was found, with its figure and its remedy."""
     names: tuple[str, ...] = ()
+    """The kinds, columns or files concerned."""
     channel: str | None = None
-
-
-def unit_for(ms: float) -> tuple[str, float]:
-    """The unit in which a time reads best, and that unit's size in ms."""
-    return next((unit for unit in _UNITS if abs(ms) >= unit[1] or ms == 0), _UNITS[-1])
-
-
-def figure(value: float, digits: int = 3) -> str:
-    """A number to a few significant digits, with no exponent."""
-    if value == 0:
-        return "0"
-    return f"{value:,.{min(6, max(0, digits - 1 - floor(log10(abs(value)))))}f}"
-
-
-def duration(ms: float | None) -> str:
-    """A time in its fitting unit, such as `12.7 µs`."""
-    if ms is None:
-        return "unknown"
-    unit, size = unit_for(ms)
-    return f"{figure(ms / size)} {unit}"
-
-
-def amount(count: float) -> str:
-    """A count, whole unless it is small and has a fraction."""
-    return f"{count:,.0f}" if abs(count) >= 10 else f"{count:.3g}"

@@ -8,10 +8,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from framecost.config import Config, Settings, settings_from
-from framecost.errors import FramecostError
-from framecost.model.cost_model import CostModel, load
-from framecost.planning.budget_sheet import (
+from framecost.budgets.sheet import (
     Budget,
     Scene,
     check_names,
@@ -20,6 +17,9 @@ from framecost.planning.budget_sheet import (
     platforms_of,
     scenes_of,
 )
+from framecost.config import Config, Settings, settings_from
+from framecost.errors import FramecostError
+from framecost.model.cost_model import CostModel, load
 
 Model: TypeAlias = CostModel | str | PathLike[str]
 Models: TypeAlias = Model | Sequence[Model] | Mapping[str, Model]

@@ -11,8 +11,8 @@ from framecost.errors import FramecostError, at
 from framecost.files import write_files
 
 if TYPE_CHECKING:
+    from framecost.experiments.schedule import Schedule
     from framecost.model.cost_model import CostModel
-    from framecost.planning.schedule import Schedule
 
 SCHEDULE_FILE = "schedule.csv"
 
@@ -37,7 +37,7 @@ def plan(
     A range is `(low, high)` or `"low..high"`; one number holds a kind still. Options are named
     as the command's are: `seconds`, `frame_ms`, `settle`, `mixes`, `seed` and `output`.
     """
-    from framecost.planning.schedule import parse_ranges, schedule_from_ranges
+    from framecost.experiments.schedule import parse_ranges, schedule_from_ranges
 
     settings = settings_from(config, **options)
     written = {
@@ -48,8 +48,8 @@ def plan(
     if model is None:
         schedule = schedule_from_ranges(spans, settings.scheduling)
     else:
+        from framecost.experiments.next_visits import next_visits
         from framecost.model.cost_model import CostModel, load
-        from framecost.planning.next_visits import next_visits
 
         fitted = model if isinstance(model, CostModel) else load(model)
         schedule = next_visits(fitted, spans, settings.scheduling)

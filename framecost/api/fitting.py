@@ -5,10 +5,10 @@ from typing import Any, overload
 from framecost.api.captures import Inputs, Progress, reduced, sources_of
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError
+from framecost.fitting.build import build_model
+from framecost.fitting.survey import Inspection, surveyed
 from framecost.frames.reduction import Reduction
-from framecost.model.build import build_model
 from framecost.model.cost_model import CostModel
-from framecost.model.survey import Inspection, surveyed
 from framecost.readers import read_source
 
 

@@ -8,11 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from framecost.api.budgets import MAX_PLATFORMS, Models, budget_settings, named_models
-from framecost.config import Config, Settings
-from framecost.errors import FramecostError, at
-from framecost.files import write_files
-from framecost.model.cost_model import CostModel
-from framecost.planning.budget_sheet import (
+from framecost.budgets.sheet import (
     Budget,
     Scene,
     check_names,
@@ -21,8 +17,11 @@ from framecost.planning.budget_sheet import (
     platforms_of,
     scenes_of,
 )
-from framecost.planning.cost_curves import ranked_kinds
-from framecost.planning.review import Review, review_of
+from framecost.config import Config, Settings
+from framecost.errors import FramecostError, at
+from framecost.files import write_files
+from framecost.model.cost_model import CostModel
+from framecost.model.curves import ranked_kinds
 from framecost.reports import plots
 from framecost.reports.budget_files import costs_csv, summary_markdown
 from framecost.reports.charts import Chart
@@ -31,6 +30,7 @@ from framecost.reports.escaping import file_names
 from framecost.reports.images import image_files
 from framecost.reports.palette import colours_of
 from framecost.reports.report_page import report_page
+from framecost.reports.review import Review, review_of
 
 _Files = dict[str, str | bytes]
 

@@ -13,9 +13,9 @@ import msgspec
 
 from framecost.errors import FramecostError, at, listed
 from framecost.findings import Finding
+from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, Night, natural, ordered
 from framecost.model.cost_model import CostModel, load
 from framecost.model.records import Timeline
-from framecost.planning.nightly.store import ACCEPTANCE_FORMAT, Acceptance, Night, natural, ordered
 
 Model: TypeAlias = CostModel | str | PathLike[str]
 Models: TypeAlias = Model | Sequence[Model]

@@ -22,7 +22,7 @@ def run(
     skip_bad: options.SkipBad = None,
 ) -> None:
     """Accept a stored build's costs, so that later builds are compared with it."""
-    from framecost.api.nightly import accept
+    from framecost.api.gate import accept
 
     settings = options.settings_of(context, "folder", "build", "reason", "where")
     chosen = options.pairs(where or []) or None
@@ -30,6 +30,6 @@ def run(
     if settings.running.json:
         print_json(acceptance)
     else:
-        from framecost.reports.nightly.terminal import print_acceptance
+        from framecost.reports.gate.terminal import print_acceptance
 
         print_acceptance(acceptance)

@@ -63,7 +63,7 @@ def run(
     skip_bad: options.SkipBad = None,
 ) -> None:
     """Say whether a build got slower. Exits 0 for a pass, 1 if it regressed, 3 if unsure."""
-    from framecost.api.nightly import compare
+    from framecost.api.gate import compare
 
     if len(runs) > 2:
         raise FramecostError(
@@ -76,7 +76,7 @@ def run(
     if settings.running.json:
         print_json(result)
     else:
-        from framecost.reports.nightly.terminal import print_comparison
+        from framecost.reports.gate.terminal import print_comparison
 
         print_comparison(result, settings.running.output)
     raise typer.Exit(_EXITS[result.verdict])

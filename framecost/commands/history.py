@@ -27,13 +27,13 @@ def run(
     skip_bad: options.SkipBad = None,
 ) -> None:
     """Find the builds at which costs stepped, and slow creep. With -o, also draw the trends."""
-    from framecost.api.nightly import history
+    from framecost.api.gate import history
 
     settings = options.settings_of(context, "models", "where")
     result = history(models or None, settings, where=options.pairs(where or []) or None)
     if settings.running.json:
         print_json(result)
     else:
-        from framecost.reports.nightly.terminal import print_history
+        from framecost.reports.gate.terminal import print_history
 
         print_history(result, settings.running.output)

@@ -30,7 +30,7 @@ def run(
     fitted = load(model)
     given: Mapping[str, float | str] = options.pairs(counts or [])
     if settings.budgeting.scene is not None:
-        from framecost.planning.budget_sheet import scenes_of
+        from framecost.budgets.sheet import scenes_of
 
         (given,) = scenes_of(settings.budgeting, given, [fitted]).values()
     prediction = predict(fitted, given)

@@ -1,1 +1,1 @@
-"""Turns blocks from many captures into a `CostModel`, and owns every choice that needs a fit."""
+"""The saved `CostModel`: its terms, results, predictions and file format."""

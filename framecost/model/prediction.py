@@ -8,11 +8,12 @@ import msgspec
 import numpy as np
 
 from framecost.errors import FramecostError, listed, nearest
-from framecost.findings import Finding, amount
+from framecost.findings import Finding
 from framecost.model import mixes
 from framecost.model.formula import Band, Counts
 from framecost.model.records import Channel, Estimate, known
 from framecost.regression import Floats
+from framecost.units import amount
 
 if TYPE_CHECKING:
     import pandas as pd

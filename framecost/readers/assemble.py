@@ -5,7 +5,7 @@ import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
-from framecost.readers import choices, metadata, names, roles, rows
+from framecost.readers import choices, metadata, names, roles, rows, unreal_stats
 from framecost.readers.capture import Capture, Floats, PartTimers
 from framecost.readers.clocks import clock_ms
 from framecost.readers.sources import Source
@@ -171,6 +171,7 @@ def _capture(
     labels = [(n, table.text(n).drop_nulls().first()) for n in notes if constant(table.columns[n])]
     in_use = {*times, *of_kind(found, Kind.COUNT, Kind.LOAD, Kind.SCALER), weight}
     in_use.update(parts.ms if parts else ())
+    unreal = table.reader == unreal_stats.READER
     return Capture(
         name=table.name,
         reader=table.reader,
@@ -179,6 +180,9 @@ def _capture(
         counts={kind: _sum(table, columns) for kind, columns in kinds.items()},
         engine_counts=table.engine_counts and not named,
         counts_named=named,
+        count_facts=unreal_stats.count_facts(kinds) if unreal else {},
+        remedies=unreal_stats.REMEDIES if unreal else {},
+        run_id=table.metadata.get("csvid"),
         loads={
             name: values
             for name, values in numbers(Kind.LOAD).items()

@@ -27,6 +27,22 @@ class PartTimers:
 
 
 @dataclass(frozen=True, slots=True)
+class CountFacts:
+    """What an engine's format says about one count column. Later layers know only this."""
+
+    entity: str = ""
+    """The class that it counts. Columns with the same one are likely to be aliases."""
+    total: bool = False
+    """It is the sum of other columns."""
+    primary: bool = False
+    """It counts entities themselves, rather than the components that they bring along."""
+    helper: bool = False
+    """Its class serves another entity, such as a controller, so it should not name a kind."""
+    censored_below: int = 0
+    """Counts under this are logged as 0."""
+
+
+@dataclass(frozen=True, slots=True)
 class Capture:
     """Columns of equal length, one value a row, in the order of the file."""
 
@@ -43,6 +59,12 @@ class Capture:
     """The counts are an engine's stock statistics, among which are totals and aliases."""
     counts_named: bool = False
     """The user chose these counts, so none may be left out as a total or an alias."""
+    count_facts: dict[str, CountFacts] = field(default_factory=dict)
+    """For those counts that the format knows something about."""
+    remedies: dict[str, str] = field(default_factory=dict)
+    """By finding code, a sentence that says how to remove the cause in this engine."""
+    run_id: str | None = None
+    """An identifier that the recorder gave this run, and that copies of the file share."""
     loads: dict[str, Floats] = field(default_factory=dict)
     """Effects of both entities and camera, such as draw calls; the most telling first."""
     scalers: dict[str, Floats] = field(default_factory=dict)

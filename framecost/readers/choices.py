@@ -9,7 +9,6 @@ import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
-from framecost.findings import figure
 from framecost.readers import names
 from framecost.readers.capture import Floats
 from framecost.readers.table import (
@@ -23,6 +22,7 @@ from framecost.readers.table import (
     to_ms,
 )
 from framecost.readers.tools import TIMES
+from framecost.units import figure
 
 
 def choose_times(table: Table, roles: dict[str, Role], reading: Reading) -> list[str]:

@@ -1,10 +1,12 @@
 """What each of Unreal's stats is, by its name."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
+from framecost.readers.capture import CountFacts
 from framecost.readers.names import countable, role_by_name
 from framecost.readers.table import Kind, Role, Table, ignored
 
@@ -35,6 +37,29 @@ _STOCK = re.compile(
     r"|UObject\w*|AsyncLoading|Transient\w*|CPUUsage\w*|RenderTarget\w*|GPU\w*|Light\w*)(/.*)?",
     re.IGNORECASE,
 )
+
+
+REMEDIES = {
+    "capped": "In Unreal: r.VSync 0 and t.MaxFPS 0.",
+    "scaling": "In Unreal: r.DynamicRes.OperationMode 0.",
+    "threshold": "In Unreal: csv.RecordActorCountsThreshold 0.",
+}
+
+
+def count_facts(names: Collection[str]) -> dict[str, CountFacts]:
+    """What each of these count columns counts."""
+    parts = {name.split("/")[0] for name in names if "total" not in name.casefold()}
+    return {
+        name: CountFacts(
+            entity=name.rpartition("/")[2],
+            # A total also holds classes too rare to be listed, so it is not quite a sum.
+            total="total" in name.casefold() and name.split("/")[0] in parts,
+            primary=name.startswith("ActorCount/"),
+            helper=name.endswith(("Component", "Controller", "Weapon", "State")),
+            censored_below=6 * name.startswith("ActorCount/"),
+        )
+        for name in names
+    }
 
 
 def is_unreal(header: list[str]) -> bool:

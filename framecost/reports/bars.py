@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
+from framecost.budgets.scene import SceneBudget
+from framecost.budgets.split import Part, Split
 from framecost.model.records import Estimate
-from framecost.planning.budget import SceneBudget
-from framecost.planning.budget_split import Part, Split
 from framecost.reports import palette
 from framecost.reports.budget_words import frame_of, rest_of_frame
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from framecost.findings import amount, duration
+from framecost.budgets.sheet import Budget
 from framecost.model.cost_model import CostModel
 from framecost.model.records import Estimate
-from framecost.planning.budget_sheet import Budget
 from framecost.reports import budget_words as words
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
+from framecost.units import amount, duration
 
 _COLUMNS = ["name", "channel", "ms", "low", "high", "share", "law"]
 _COLUMNS += ["typical_count", "min_count", "max_count", "spawn_ms", "free_ms"]

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from framecost.findings import amount, duration
+from framecost.budgets.sheet import Budget
 from framecost.model.records import Estimate
-from framecost.planning.budget_sheet import Budget
 from framecost.reports import budget_words as words
 from framecost.reports.terminal import console, grid, plain, print_findings
+from framecost.units import amount, duration
 
 _STYLES = {"fits": "bold green", "over": "bold red", "unsure": "bold yellow"}
 _MOST_KINDS = 15

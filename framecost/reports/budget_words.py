@@ -1,13 +1,13 @@
 """A budget in words, the same in the terminal, the page and the summary."""
 
+from framecost.budgets.limits import MaxCount
+from framecost.budgets.owners import Account
+from framecost.budgets.scene import SceneBudget
+from framecost.budgets.sheet import GIVEN, TYPICAL, Budget
+from framecost.budgets.split import Part, Rate
 from framecost.errors import listed
-from framecost.findings import amount, duration, figure, unit_for
 from framecost.model.records import Estimate
-from framecost.planning.budget import SceneBudget
-from framecost.planning.budget_limits import MaxCount
-from framecost.planning.budget_owners import Account
-from framecost.planning.budget_sheet import GIVEN, TYPICAL, Budget
-from framecost.planning.budget_split import Part, Rate
+from framecost.units import amount, duration, figure, unit_for
 
 HEADLINES = {"fits": "Fits", "over": "Over budget", "unsure": "Unsure"}
 

@@ -1,9 +1,9 @@
 """What `inspect` found, as terminal text."""
 
 from framecost.errors import listed
-from framecost.findings import amount, duration
-from framecost.model.survey import Inspection, Survey
+from framecost.fitting.survey import Inspection, Survey
 from framecost.reports.terminal import console, grid, plain, print_findings
+from framecost.units import amount, duration
 
 
 def print_inspection(inspection: Inspection) -> None:

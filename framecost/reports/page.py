@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from framecost.findings import amount, duration, figure
+from framecost.units import amount, duration, figure
 
 
 @cache

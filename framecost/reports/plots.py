@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from framecost.findings import duration
+from framecost.budgets.scene import SceneBudget
 from framecost.model.cost_model import CostModel
-from framecost.planning.budget import SceneBudget
-from framecost.planning.cost_curves import Curve
+from framecost.model.curves import Curve
 from framecost.reports import budget_words as words
 from framecost.reports.bars import frame_bar, thread_bars
 from framecost.reports.charts import (
@@ -22,6 +21,7 @@ from framecost.reports.charts import (
     shortened,
 )
 from framecost.reports.palette import BAD, INK, MUTED, OTHERS, SLOW_FRAMES
+from framecost.units import duration
 
 NAMES = ("split", "costs", "predicted", "timeline", "distribution")
 _MOST_CHANNELS = 6

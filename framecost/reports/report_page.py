@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import msgspec
 
+from framecost.budgets.sheet import Budget
 from framecost.errors import listed
-from framecost.planning.budget_sheet import Budget
-from framecost.planning.review import Review
 from framecost.reports import budget_words, palette
 from framecost.reports.bars import colour_of, frame_bar, thread_bars
 from framecost.reports.charts import Chart, axis_over, svg_path
 from framecost.reports.page import render
+from framecost.reports.review import Review
 
 
 def _short_names(kinds: list[str]) -> dict[str, str]:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from rich.console import Console
 
-from framecost.findings import duration, figure
-from framecost.planning.next_visits import Narrowing, NextVisits
-from framecost.planning.schedule import Schedule
+from framecost.experiments.next_visits import Narrowing, NextVisits
+from framecost.experiments.schedule import Schedule
 from framecost.reports.terminal import console, grid, plain, print_findings
+from framecost.units import duration, figure
 
 _FIRST_VISITS = 6
 _MIXES_SHOWN = 10

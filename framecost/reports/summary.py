@@ -7,11 +7,11 @@ from rich.table import Table
 from rich.text import Text
 
 from framecost.errors import listed
-from framecost.findings import amount, duration
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import Prediction
 from framecost.model.records import Channel, Cost, Estimate
 from framecost.reports.terminal import console, grid, interval, plain, print_findings
+from framecost.units import amount, duration
 
 _MOST_ROWS = 15
 _BAR = 20

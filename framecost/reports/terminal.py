@@ -8,8 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from framecost.errors import printable
-from framecost.findings import Finding, figure, unit_for
+from framecost.findings import Finding
 from framecost.model.records import Estimate
+from framecost.units import figure, unit_for
 
 
 def console() -> Console:

@@ -8,7 +8,7 @@ from matplotlib.image import imread
 
 import framecost
 from benchmarks.simulate import Play, make_game, simulate
-from framecost.planning.cost_curves import curve_of
+from framecost.model.curves import curve_of
 from framecost.reports.palette import KINDS
 
 PLOTS = ("costs", "predicted", "split", "timeline", "distribution")

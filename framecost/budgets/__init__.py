@@ -1,0 +1,1 @@
+"""Judges scenes against a frame budget: verdicts, the most that fit, and who spends what."""

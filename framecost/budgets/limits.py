@@ -1,0 +1,173 @@
+"""How far a model vouches for each count, and the most of each kind that fits a budget."""
+
+from collections.abc import Callable, Mapping
+from math import inf
+
+import msgspec
+import numpy as np
+
+from framecost.budgets.percentiles import judged_frame
+from framecost.budgets.target import ROUNDING
+from framecost.model.cost_model import CostModel
+from framecost.model.prediction import MAX_COUNT, doubts
+from framecost.model.records import Channel
+from framecost.regression import Flags, Floats
+
+# A cost below zero that moves a thread by less than this share is noise about zero.
+_NEGLIGIBLE = 0.02
+_SCENES_AT_ONCE = 4000
+_PRECISION = 1e-6
+
+
+class MaxCount(msgspec.Struct, frozen=True):
+    """The most that fit, with the 95% range of that number. None is unknown, never unlimited."""
+
+    count: float | None = None
+    low: float | None = None
+    high: float | None = None
+    extrapolated: bool = False
+    note: str | None = None
+    """Why there is no count, or why it is 0."""
+
+
+class Trust(msgspec.Struct, frozen=True):
+    """Where a model's costs may carry a pass beyond the scenes that were measured."""
+
+    ceilings: dict[str, float]
+    """The count up to which each kind is known to add time, or was measured."""
+    negative: list[str]
+    """Kinds that seem to save time."""
+
+
+def trust_in(model: CostModel) -> Trust:
+    """A kind whose cost is unknown or not above zero is trusted only as far as it was measured."""
+    threads = [model.channels[name] for name in model.threads]
+    negative = [
+        name
+        for name in model.counts
+        for cost in (thread.costs[name] for thread in threads)
+        if (cost.high or 0) < 0
+        and abs(cost.share or 0) > _NEGLIGIBLE
+        # A slight saving on one thread does not undo a clear cost on another.
+        and max(thread.costs[name].low or 0 for thread in threads) < -(cost.ms or 0)
+    ]
+    ceilings = {
+        name: kind.max if name in negative else max(_rises_to(t, name, kind.max) for t in threads)
+        for name, kind in model.counts.items()
+    }
+    return Trust(ceilings, list(dict.fromkeys(negative)))
+
+
+def _rises_to(thread: Channel, name: str, measured: float) -> float:
+    cost = next((joint for joint in thread.joint if name in joint.mix), thread.costs[name])
+    if thread.formula is None or (cost.low or 0) <= 0:
+        return measured
+    if thread.costs[name].law in (None, "linear"):
+        return inf
+    # A polynomial may turn down past the range that it was fitted to.
+    counts = measured * np.geomspace(1, 1e6, 400)
+    with np.errstate(all="ignore"):
+        rows = thread.formula.part(name, dict.fromkeys(thread.costs, 0.0) | {name: counts})
+        falls = np.flatnonzero(np.diff(rows @ thread.formula.coefficients) <= 0)
+    return float(counts[falls[0]]) if falls.size else inf
+
+
+def max_counts(
+    model: CostModel,
+    trust: Trust,
+    counts: Mapping[str, float],
+    budget_ms: float,
+    percentile: float | None,
+) -> dict[str, MaxCount]:
+    """The most of each kind that fit, with the others held at the scene's counts."""
+    found = {name: MaxCount(note=_why_no_limit(model, trust, counts, name)) for name in counts}
+    names = [name for name, most in found.items() if most.note is None]
+    if not names:
+        return found
+    # Three searches a kind: where the time, the top of its interval and the bottom cross.
+    searched, bound = np.repeat(names, 3), np.tile([0, 2, 1], len(names))
+
+    def slack_ms(grid: Floats) -> Floats:
+        slack = []
+        pieces = -(-grid.size // _SCENES_AT_ONCE)
+        for rows in np.array_split(np.arange(len(grid)), min(pieces, len(grid))):
+            scenes = {
+                name: np.where((searched[rows] == name)[:, None], grid[rows], count).ravel()
+                for name, count in counts.items()
+            }
+            with np.errstate(all="ignore"):
+                band = np.reshape(judged_frame(model, scenes, percentile), (3, len(rows), -1))
+            slack.append(budget_ms * ROUNDING - band[bound[rows], np.arange(len(rows))])
+        return np.vstack(slack)
+
+    kinds = [model.counts[name] for name in searched]
+    whole = np.array([kind.min % 1 == kind.max % 1 == 0 for kind in kinds])
+    steps = np.concatenate([np.linspace(0, 1, 5), np.geomspace(2, 1e9, 8)])
+    grid = np.column_stack(
+        [np.outer([abs(kind.max) or 1 for kind in kinds], steps), [counts[n] for n in searched]]
+    )
+    tops = np.array([[min(trust.ceilings[name], MAX_COUNT)] for name in searched])
+    ends = _last_fitting(slack_ms, np.sort(grid.clip(0, tops)), whole)
+    for name, three, rounded in zip(names, ends.reshape(-1, 3).tolist(), whole[::3], strict=True):
+        found[name] = _max_count(
+            model, {**counts, name: three[0]}, three, int if rounded else float
+        )
+    return found
+
+
+def _why_no_limit(
+    model: CostModel, trust: Trust, counts: Mapping[str, float], name: str
+) -> str | None:
+    costs = [model.channels[thread].costs[name] for thread in model.threads]
+    if all(cost.ms is None for cost in costs):
+        return "its cost is unknown"
+    if name in trust.negative or all((cost.low or 0) <= 0 for cost in costs):
+        return "its cost is not clearly above zero"
+    if any(counts[other] > top for other, top in trust.ceilings.items() if other != name):
+        return "the scene has a cost that is unknown"
+    return None
+
+
+def _last_fitting(slack_ms: Callable[[Floats], Floats], grid: Floats, whole: Flags) -> Floats:
+    """For each row of counts, where its first run with slack ends.
+
+    NaN where the slack is unknown or never runs out, and -1 where there never is any.
+    """
+    rows = np.arange(len(grid))
+
+    def bracket(grid: Floats) -> tuple[Floats, Floats, Flags, Floats]:
+        grid = np.where(whole[:, None], np.floor(grid), grid)
+        slack = slack_ms(grid)
+        ends = (slack[:, :-1] >= 0) & ~(slack[:, 1:] >= 0)
+        at = ends.argmax(axis=1)
+        return grid[rows, at], grid[rows, at + 1], ends[rows, at], slack
+
+    low, high, ended, slack = bracket(grid)
+    never = ~(slack >= 0).any(axis=1) & (slack[:, 0] < 0)
+    high = np.where(ended, high, low)
+    steps = np.linspace(0, 1, int(np.clip(600 // len(grid), 5, 33)))
+    while (high - low > np.maximum(whole, _PRECISION * np.maximum(high, 1e-3))).any():
+        closer = bracket(np.outer(low, 1 - steps) + np.outer(high, steps) + 0.5 * whole[:, None])
+        low, high = np.where(closer[2], closer[:2], low)
+    return np.where(ended, low, np.where(never, -1, np.nan))
+
+
+def _max_count(
+    model: CostModel, scene: Mapping[str, float], ends: list[float], number: type[float]
+) -> MaxCount:
+    if np.isnan(ends[0]):
+        return MaxCount(note="the captures cannot tell")
+    count, low, high = (None if np.isnan(end) else number(max(end, 0)) for end in ends)
+    if ends[0] < 0:
+        return MaxCount(count, low, high, note="over even with none")
+    return MaxCount(count, low, high, bool(doubts(model, scene)))
+
+
+def least_of(limits: list[MaxCount]) -> MaxCount:
+    """What fits on every platform, from what fits on each."""
+    if unknown := [limit for limit in limits if limit.count is None]:
+        return unknown[0]
+    least = min(limits, key=lambda limit: limit.count or 0)
+    low = min((limit.low for limit in limits if limit.low is not None), default=None)
+    high = min((limit.high for limit in limits if limit.high is not None), default=None)
+    return msgspec.structs.replace(least, low=low, high=high)

@@ -1,0 +1,175 @@
+"""From a fitted model: the few mixes to record next, and how far they should narrow each cost."""
+
+from math import ceil, floor
+
+import msgspec
+import numpy as np
+
+from framecost.config.scheduling import Scheduling
+from framecost.errors import FramecostError, listed
+from framecost.experiments.optimal_mixes import best_mixes, errors_after
+from framecost.experiments.schedule import (
+    MAX_KINDS,
+    Ranges,
+    Schedule,
+    divide_time,
+    schedule_from_ranges,
+    schedule_of,
+)
+from framecost.experiments.unknowns import mix_noise, unknowns_of
+from framecost.findings import Finding
+from framecost.model.cost_model import CostModel
+from framecost.model.formula import Formula
+from framecost.model.mixes import Kind
+from framecost.model.prediction import kind_named
+from framecost.model.records import Cost, known
+
+_LEVELS = 7
+_FEW = 6
+_FEWEST_ROUNDS = 4
+_WORTHWHILE = 0.8
+# Used only to choose the mixes, where the fit cannot tell its noise. Nothing is promised then.
+_USUAL_NOISE = 0.03
+
+
+class Narrowing(msgspec.Struct, frozen=True):
+    """A cost, with half the width of its 95% interval now and after. None where it is unknown."""
+
+    ms: float | None
+    within_ms: float | None
+    expected_within_ms: float | None
+    """For a cost that is still unknown, the plan's `floor` comes on top, in quadrature."""
+
+
+class NextVisits(Schedule, frozen=True, kw_only=True):
+    """A schedule that takes a few mixes in turn, to be fitted along with the earlier captures."""
+
+    channel: str
+    mixes: list[dict[str, int]] = msgspec.field(default_factory=list)
+    """Empty where nothing was fitted, so that the visits are a plain sweep."""
+    costs: dict[str, Narrowing] = msgspec.field(default_factory=dict)
+    floor: float | None = None
+    """The share of any cost by which whole runs may differ, which no choice of mixes narrows."""
+    findings: list[Finding]
+
+
+def next_visits(model: CostModel, given: Ranges, options: Scheduling) -> NextVisits:
+    """Plan for the slowest thread, within the measured ranges or those that are given."""
+    name = max(model.threads, key=lambda thread: model.channels[thread].observed.steady_ms)
+    channel = model.channels[name]
+    ranges, findings = _ranges(model, given, channel.costs)
+    findings += _advice(model, name, ranges)
+    if channel.formula is None:
+        frame_ms = options.frame_ms or model.channels[model.time].observed.steady_ms
+        sweep = schedule_from_ranges(ranges, msgspec.structs.replace(options, frame_ms=frame_ms))
+        return NextVisits(**msgspec.structs.asdict(sweep), channel=name, findings=findings)
+    return _few_mixes(model, name, channel.formula, ranges, options, findings)
+
+
+def _few_mixes(
+    model: CostModel,
+    name: str,
+    formula: Formula,
+    ranges: Ranges,
+    options: Scheduling,
+    findings: list[Finding],
+) -> NextVisits:
+    costs = model.channels[name].costs
+    levels = np.rint([np.linspace(low, high, _LEVELS) for low, high in ranges.values()])
+    unknowns = unknowns_of(model, formula, costs, levels)
+    wanted = sum(costs[kind].ms is None for kind, (low, high) in ranges.items() if low < high)
+    count = options.mixes or max(_FEW, wanted + 2)
+
+    def timed(work_ms: float) -> tuple[float, int, int, float | None]:
+        frame_ms = options.frame_ms or work_ms + model.gap_ms
+        visits, frames = divide_time(options, frame_ms, count * _FEWEST_ROUNDS)
+        return frame_ms, visits // count, frames, mix_noise(model, name, frames, visits // count)
+
+    *_, noise = timed(unknowns.choices.typical_ms)
+    weighted = unknowns.costs / unknowns.sizes_ms[:, None]
+    chosen = best_mixes(unknowns.choices, noise or _USUAL_NOISE, weighted, count, options.seed)
+    # The chosen mixes run faster or slower than the typical one, so more or fewer fit in the time.
+    frame_ms, rounds, frames, noise = timed(float(unknowns.choices.times_ms(chosen).mean()))
+    errors = np.full(len(costs), np.inf)
+    if noise:
+        errors = errors_after(unknowns.choices, noise, unknowns.costs, chosen)
+
+    mixes = levels[np.arange(len(levels)), chosen]
+    turns = np.tile(np.arange(count), (rounds, 1))
+    order = np.random.default_rng(options.seed).permuted(turns, axis=1).ravel()
+    schedule = schedule_of(list(ranges), mixes[order], frames, frame_ms, options)
+    distinct = np.unique(mixes.astype(np.int64), axis=0).tolist()
+    told = np.where(errors < unknowns.limits_ms, errors, np.nan).tolist()
+    narrowings = {
+        kind: _narrowing(cost, formula, error, len(model.captures))
+        for (kind, cost), error in zip(costs.items(), told, strict=True)
+    }
+    return NextVisits(
+        **msgspec.structs.asdict(schedule),
+        channel=name,
+        mixes=[dict(zip(ranges, mix, strict=True)) for mix in distinct],
+        costs=narrowings,
+        floor=formula.reach and formula.reach * formula.run_spread,
+        findings=findings + _worth(list(narrowings.values())),
+    )
+
+
+def _worth(costs: list[Narrowing]) -> list[Finding]:
+    for cost in costs:
+        now, after = cost.within_ms, cost.expected_within_ms
+        if now is None or after is None or after < _WORTHWHILE * now:
+            return []
+    message = "This recording would narrow no cost by much. Keep the model that you have."
+    return [Finding("enough", message)]
+
+
+def _narrowing(cost: Cost, formula: Formula, error: float, runs: int) -> Narrowing:
+    within = None if cost.ms is None or cost.high is None else cost.high - cost.ms
+    # The error already holds the offset of the runs' mean, which is a part of their spread.
+    spread = formula.run_spread * np.sqrt(runs / (runs + 1))
+    expected = (formula.reach or np.nan) * np.hypot(error, spread * (cost.ms or 0))
+    return Narrowing(cost.ms, within, known(expected))
+
+
+def _ranges(
+    model: CostModel, given: Ranges, costs: dict[str, Cost]
+) -> tuple[Ranges, list[Finding]]:
+    """The range of every kind, in the model's order. Past the limit, the best known stay still."""
+    named = {kind_named(model, name): span for name, span in given.items()}
+    if len(named) < len(given):
+        raise FramecostError(f"Two of {listed(given)} name the same count. Give it once.")
+    ranges = {name: named.get(name) or _measured(kind) for name, kind in model.counts.items()}
+
+    def doubt(name: str) -> tuple[bool, float]:
+        cost = costs[name]
+        return name in named, cost.high / cost.ms if cost.ms and cost.high else np.inf
+
+    varied = sorted((name for name, (low, high) in ranges.items() if low < high), key=doubt)
+    if not varied:
+        raise FramecostError("No count is free to vary. Give a range, such as actors=0..200.")
+    held = varied[:-MAX_KINDS]
+    for name in held:
+        ranges[name] = (max(0, round(model.counts[name].typical)),) * 2
+    message = f"A plan varies {MAX_KINDS} kinds at most, so it holds {listed(held)} still."
+    return ranges, [Finding("held", message, tuple(held))] if held else []
+
+
+def _measured(kind: Kind) -> tuple[int, int]:
+    """The counts that were seen; for a count that never moved, from half of it to half again."""
+    low, high = (kind.min, kind.max) if kind.spread else (kind.min / 2, kind.max * 1.5)
+    return max(0, floor(low)), max(0, ceil(high))
+
+
+def _advice(model: CostModel, name: str, ranges: Ranges) -> list[Finding]:
+    channel, found = model.channels[name], []
+    if channel.cap:
+        message = "Frames waited for a cap. Record this plan with vsync and the limiter off."
+        found.append(Finding("capped", message))
+    still = [k for k, (low, high) in ranges.items() if low == high and not model.counts[k].spread]
+    if still:
+        message = (
+            f"Nothing here varies {listed(still)}, so no cost can come of it. "
+            f"Give a range, such as {still[0]}=0..{max(10, 2 * ranges[still[0]][1])}."
+        )
+        found.append(Finding("constant", message, tuple(still)))
+    return found

@@ -1,0 +1,1 @@
+"""Turns the reductions of captures into a `CostModel`, and makes every choice that needs a fit."""

@@ -1,0 +1,107 @@
+"""What a capture holds, over all its frames, and which of it a fit would use."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from framecost.findings import Finding
+from framecost.fitting.columns import chosen_columns
+from framecost.fitting.pool import pooled
+from framecost.fitting.threads import fault_of
+from framecost.frames.reduce import reduce_capture
+from framecost.readers.capture import Capture
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_EVENTS = 50
+
+
+class TimeColumn(msgspec.Struct, frozen=True):
+    """A time column, over the rows that have a value."""
+
+    mean_ms: float | None
+    median_ms: float | None
+
+
+class CountColumn(msgspec.Struct, frozen=True):
+    """A count column."""
+
+    min: float
+    max: float
+
+
+class Survey(msgspec.Struct, frozen=True):
+    """One capture."""
+
+    name: str
+    reader: str
+    group: str | None
+    frames: int
+    time: str
+    times: dict[str, TimeColumn]
+    counts: dict[str, CountColumn]
+    unused: dict[str, str]
+    """Columns that a fit would not use as times or counts, each with the reason."""
+    part_timers: int
+    events: list[tuple[int, str]]
+    """The first of them, each after its row."""
+    dropped: dict[str, int]
+    metadata: dict[str, str]
+    findings: list[Finding]
+
+
+class Inspection(msgspec.Struct, frozen=True):
+    """What `inspect` found."""
+
+    captures: list[Survey]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each capture."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                "name": c.name,
+                "group": c.group,
+                "reader": c.reader,
+                "frames": c.frames,
+                "time": c.time,
+            }
+            | msgspec.structs.asdict(c.times[c.time])
+            | {"counts": list(c.counts)}
+            for c in self.captures
+        )
+
+
+def surveyed(capture: Capture) -> Survey:
+    """Summarise a capture, and weed its columns as a fit would."""
+    unused = dict.fromkeys(capture.loads, "follows entities and camera, so it is no kind of entity")
+    reduction = reduce_capture(capture)
+    if len(reduction.blocks.row):
+        pool = pooled([reduction])
+        unused |= chosen_columns(pool, keep_all=False).left_out
+        faults = {name: fault_of(pool, name, auto=True) for name in capture.times}
+        unused |= {name: fault for name, fault in faults.items() if fault and name != capture.time}
+    logged = {name: ms[np.isfinite(ms)] for name, ms in capture.times.items()}
+    return Survey(
+        name=capture.name,
+        reader=capture.reader,
+        group=capture.group,
+        frames=capture.frames,
+        time=capture.time,
+        times={
+            name: TimeColumn(float(ms.mean()), float(np.median(ms)))
+            if len(ms)
+            else TimeColumn(None, None)
+            for name, ms in logged.items()
+        },
+        counts={name: CountColumn(*reduction.ranges[name]) for name in capture.counts},
+        unused=unused | capture.ignored,
+        part_timers=len(capture.parts.ms) if capture.parts else 0,
+        events=[(event.row, event.text) for event in capture.events[:_MOST_EVENTS]],
+        dropped=capture.dropped,
+        metadata=capture.metadata,
+        findings=list(reduction.findings),
+    )

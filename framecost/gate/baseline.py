@@ -1,0 +1,137 @@
+"""Judges a run against the like runs of a history, since the last accepted change."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+import msgspec
+
+from framecost.config import Settings
+from framecost.config.budgeting import Budgeting
+from framecost.errors import FramecostError, listed
+from framecost.findings import Finding
+from framecost.gate.comparability import conflicts, fingerprints, setup_of
+from framecost.gate.comparison import build_of, compared
+from framecost.gate.history import HITCH_RATE
+from framecost.gate.reference import Side
+from framecost.gate.results import Comparison
+from framecost.gate.store import Acceptance, Night, ordered, series_names, series_of
+from framecost.gate.trends import followed
+from framecost.model.cost_model import CostModel
+from framecost.names import OVERHEAD
+
+MOST_BASE_RUNS = 20
+"""The baseline stops growing here, so that creep cannot carry it along."""
+_MOST_TRIED = 30
+_NOISE_NIGHTS = 60
+_HELD_NIGHTS = 3
+_BLOCKING = ("appeared", "vanished", "other-counts", "skipped", "short", "bunched")
+
+
+def against_history(
+    new: Side, store: Sequence[Night], acceptances: Sequence[Acceptance], settings: Settings
+) -> Comparison:
+    """The new runs may be in the store already. They, and later builds, are no part of the base."""
+    like = _like(new[-1], store)
+    own = [night for night in like if any(_is_stored_as(model, night) for model in new)]
+    if accepted := next(filter(None, (night.accepted_by(acceptances) for night in own)), None):
+        reason = "This run was accepted" + (f": {accepted.reason}" if accepted.reason else ".")
+        return Comparison(verdict="pass", reasons=[reason], base=None, new=build_of(new))
+    earlier = _before(own[0], like) if own else _before(Night("", new[-1]), like) or like
+    if not earlier:
+        return _no_baseline(new, store, like)
+    start = max((at for at, n in enumerate(earlier) if n.accepted_by(acceptances)), default=0)
+    models = [night.model for night in earlier]
+    recent = models[-_NOISE_NIGHTS:]
+    base = _baseline(models[start:], recent, settings)
+    result = compared(base, new, settings, recent)
+    if result.verdict == "pass":
+        return result
+    message = (
+        f"The base is {len(base)} of the {len(models) - start} like runs since "
+        f"{'the last accepted build' if start else 'the history began'}. A change stays red until "
+        "it is undone, or its run is stored and accepted: framecost accept DIR BUILD"
+    )
+    return msgspec.structs.replace(
+        result, findings=[*result.findings, Finding("baseline", message)]
+    )
+
+
+def _is_stored_as(model: CostModel, night: Night) -> bool:
+    same_build = model.labels.get("build") in (None, night.build)
+    return same_build and fingerprints(model) == fingerprints(night.model)
+
+
+def _before(run: Night, nights: list[Night]) -> list[Night]:
+    """Those of the nights, in their order, that come before a run which may be among them."""
+    every = nights if any(night is run for night in nights) else ordered([*nights, run])
+    earlier = set(map(id, takewhile(lambda night: night is not run, every)))
+    return [night for night in nights if id(night) in earlier]
+
+
+def _like(new: CostModel, store: Sequence[Night]) -> list[Night]:
+    """The one series that the run belongs to."""
+    groups = [[store[at] for at in group] for group in series_of(store)]
+    groups = [group for group in groups if not conflicts(group[0].model.labels, new.labels)]
+    setups = [setup_of(group[0].model.labels) for group in groups]
+    exact = [at for at, setup in enumerate(setups) if setup.keys() == setup_of(new.labels).keys()]
+    if len(groups) > 1 and not exact:
+        raise FramecostError(
+            f"the new run could belong to {listed((f'({n})' for n in series_names(setups)), 4)} "
+            "in the history. Say which with --label, as in --label test=NAME."
+        )
+    return groups[exact[0] if exact else 0] if groups else []
+
+
+def _no_baseline(new: Side, store: Sequence[Night], like: Sequence[Night]) -> Comparison:
+    keys = dict.fromkeys(key for n in store for key in conflicts(n.model.labels, new[-1].labels))
+    why = f" Those that it has differ in {listed(keys)}." * bool(keys and not like)
+    message = (
+        f"The history has no earlier run like this one.{why} Store this run's model there, and it "
+        "is the base of the next."
+    )
+    findings = [Finding("no-baseline", message, tuple(keys))]
+    return Comparison(
+        verdict="unsure", reasons=[message], base=None, new=build_of(new), findings=findings
+    )
+
+
+def _baseline(models: Side, recent: Side, settings: Settings) -> list[CostModel]:
+    """The first runs after the acceptance, up to any rise and without those that were red."""
+    start, end = _stretch(models, settings)
+    # Budgets are judged against the base that results; a run over one still tells the costs.
+    settings = msgspec.structs.replace(settings, budgeting=Budgeting())
+    tried = models[start:end][:_MOST_TRIED]
+    base = [tried[0]]
+    for model in tried[1:]:
+        if len(base) == MOST_BASE_RUNS:
+            break
+        night = compared(base, [model], settings, recent)
+        unlike = night.verdict == "unsure" and any(f.code in _BLOCKING for f in night.findings)
+        if night.verdict != "regressed" and not unlike:
+            base.append(model)
+    return base
+
+
+def _stretch(models: Side, settings: Settings) -> tuple[int, int]:
+    """From the last optimisation that held, so that losing it fails, to the first rise."""
+    steps = [c for c in followed(models, settings.gating)[1] if c.shape == "step"]
+    start, end = 0, len(models)
+    owed: dict[tuple[str | None, str], float] = {}
+    for index in sorted({step.index for step in steps}):
+        here = [step for step in steps if step.index == index]
+        for step in here:
+            key, percent = (step.channel, step.name), step.percent
+            ratio = 1 + percent / 100 if percent is not None else 2.0 if (step.ms or 1) > 0 else 0.5
+            owed[key] = owed.get(key, 1) * ratio
+        later = min((step.index for step in steps if step.index > index), default=len(models))
+        # A fall of everything, or of the overhead alone, may only be a spell of a faster machine.
+        gained = any(
+            owed[step.channel, step.name] < 0.9
+            and not (step.together or step.name in (OVERHEAD, HITCH_RATE))
+            for step in here
+        )
+        if gained and max(owed.values()) < 1.05 and later - index >= _HELD_NIGHTS:
+            start, end, owed = index, len(models), {}
+        elif max(owed.values()) > 1:
+            end = min(end, index)
+    return start, end

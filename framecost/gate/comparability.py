@@ -1,0 +1,178 @@
+"""What keeps two sets of runs from being compared like for like."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from statistics import fmean, median
+
+from framecost.errors import listed
+from framecost.findings import Finding
+from framecost.gate.reference import (
+    STILL,
+    Reference,
+    Side,
+    is_still,
+    kind_in,
+    moves,
+    spelled,
+)
+from framecost.model.cost_model import CostModel
+from framecost.units import amount
+
+SETUP = ("test", "platform", "config", "deviceprofile", "editor", "application", "cpu", "gpu")
+"""The labels that say what was run, and on what."""
+_CUT_SHORT = 0.5
+_FEWEST_FRAMES = 150
+_SELDOM_LISTED = 10
+
+
+@dataclass(slots=True)
+class Unlike:
+    """The differences that were found."""
+
+    foreign: list[Finding] = field(default_factory=list)
+    """No verdict can be given at all."""
+    blocking: list[Finding] = field(default_factory=list)
+    """A rise still fails, but nothing passes."""
+    notes: list[Finding] = field(default_factory=list)
+    more: float = 0.0
+    """The largest share by which a count of unknown cost rose."""
+
+
+def setup_of(labels: Mapping[str, str]) -> dict[str, str]:
+    """The labels in `SETUP`."""
+    return {key: labels[key] for key in SETUP if key in labels}
+
+
+def conflicts(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    """The labels of the setup that both have, with different values."""
+    shared = [key for key in SETUP if key in one and key in other]
+    return [key for key in shared if one[key].casefold() != other[key].casefold()]
+
+
+def fingerprints(model: CostModel) -> list[str]:
+    """What tells its captures from any others."""
+    return sorted(capture.fingerprint for capture in model.captures)
+
+
+def unlike(
+    base: Side, new: Side, reference: Reference, matter_ms: float, *, skip_bad: bool
+) -> Unlike:
+    """Everything but the times that differs between the sides."""
+    found = Unlike(foreign=list(_other_setups([*base, *new])))
+    for name in reference.counts:
+        _count(found, name, base, new, matter_ms)
+    found.notes += _unread(base[-1:], "In the base: {}")
+    if skip_bad:
+        found.notes += _unread(new, "{}")
+    else:
+        found.blocking += _unread(new, "{} Pass --skip-bad to judge the build without them.")
+    if any(_is_textbook(model) for model in [*base, *new]):
+        message = (
+            "--method ols takes neighbouring frames for independent, so drift can pass for a "
+            "dearer kind. Fit without it for a gate."
+        )
+        found.notes.append(Finding("textbook", message))
+    played = [sum(m.frames.gameplay or m.frames.used for m in side) for side in (base, new)]
+    if any(model.frames.gameplay for model in [*base, *new]) and min(played) < _FEWEST_FRAMES:
+        which = "base" if played[0] < played[1] else "new run"
+        message = (
+            f"The {which} has too few frames ({min(played)}) to rule anything out. Record "
+            "every frame, for a few thousand."
+        )
+        found.blocking.append(Finding("short", message))
+    elif base[-1].frames.gameplay and (cut := _cut_short(base, new)):
+        # Half of a flythrough shows other scenery than the whole.
+        (found.blocking if all(map(is_still, new)) else found.notes).append(cut)
+    if {p for m in base for p in fingerprints(m)} & {p for m in new for p in fingerprints(m)}:
+        found.notes.append(Finding("same-capture", "Both sides hold the very same capture."))
+    return found
+
+
+def _unread(side: Side, wording: str) -> Iterator[Finding]:
+    """The files that could not be read when the models were fitted."""
+    for finding in dict.fromkeys(finding for model in side for finding in model.findings):
+        if finding.code == "skipped":
+            yield Finding("skipped", wording.format(finding.message), finding.names)
+
+
+def _is_textbook(model: CostModel) -> bool:
+    return model.channels[model.time].method == "ols" and model.frames.used >= _FEWEST_FRAMES
+
+
+def _other_setups(models: Side) -> Iterator[Finding]:
+    for key in SETUP:
+        values = {m.labels[key].casefold(): m.labels[key] for m in models if key in m.labels}
+        if len(values) > 1:
+            message = (
+                f"The runs differ in {key} ({listed(values.values(), 4)}), so their times say "
+                f"nothing of the builds. Compare like runs, or overrule it with --label {key}=NAME."
+            )
+            yield Finding("unlike", message, (key,))
+
+
+def _count(found: Unlike, name: str, base: Side, new: Side, matter_ms: float) -> None:
+    kinds = [[kind_in(model, name) for model in side] for side in (base, new)]
+    before, after = (median(kind.typical for kind in side) for side in kinds)
+    present = [any(kind.max or kind.min for kind in side) for side in kinds]
+    moving = [any(map(moves, side)) for side in kinds]
+    if present[0] != present[1]:
+        appeared = present[1]
+        small = _most_ms(new if appeared else base, name) < matter_ms
+        message = (
+            f"{name} is new: {amount(after)} of them, and none in the base."
+            if appeared
+            else f"{name} is gone: the base had {amount(before)}, and the new run has none."
+        )
+        unlisted = name.startswith("ActorCount/") and max(before, after) < _SELDOM_LISTED
+        if unlisted:
+            message += " Unreal lists no class of five actors or fewer, which may be all it is."
+        elif small:
+            message += " They take too little to matter."
+        else:
+            message += " If that is meant, take this build as the base, or accept it."
+        small |= unlisted
+        finding = Finding("appeared" if appeared else "vanished", message, (name,))
+        (found.notes if small else found.blocking).append(finding)
+        if appeared and not moving[1] and not unlisted:
+            found.more = max(found.more, 10.0)
+    elif not any(moving) and before != after:
+        change = (after - before) / (abs(before) or abs(after))
+        found.more = max(found.more, change)
+        if abs(change) > STILL:
+            message = (
+                f"{name} stood at {amount(before)} in the base and at {amount(after)} in the new "
+                "run, and what one costs is unknown. Keep the count the same, or let it change."
+            )
+            found.blocking.append(Finding("other-counts", message, (name,)))
+    elif max(min(k.min for k in side) for side in kinds) > min(
+        max(k.max for k in side) for side in kinds
+    ):
+        message = (
+            f"The counts of {name} do not overlap (typically {amount(before)} and "
+            f"{amount(after)}), so the comparison is extrapolated."
+        )
+        found.notes.append(Finding("extrapolated", message, (name,)))
+
+
+def _most_ms(side: Side, name: str) -> float:
+    """The most that a kind may take of any channel, where it is present."""
+    most = 0.0
+    for model in side:
+        own = spelled(model, name)
+        for channel in model.channels.values() if own else ():
+            high = channel.costs[own or name].high
+            most = max(most, float("inf") if high is None else high * kind_in(model, name).typical)
+    return most
+
+
+def _cut_short(base: Side, new: Side) -> Finding | None:
+    before, after = (fmean(m.frames.read / len(m.captures) for m in s) for s in (base, new))
+    seconds = [
+        frames * fmean(m.channels[m.time].observed.mean_ms for m in side)
+        for frames, side in ((before, base), (after, new))
+    ]
+    # A run of fixed duration has fewer frames when it is slower, and is still whole.
+    if after >= _CUT_SHORT * before or seconds[1] >= _CUT_SHORT * seconds[0]:
+        return None
+    message = f"The new run has {after:,.0f} frames to the base's {before:,.0f}. Did it end early?"
+    return Finding("short", message)

@@ -1,0 +1,261 @@
+"""Each cost through the nights, and where it changed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from framecost.config.gating import Gating
+from framecost.errors import listed
+from framecost.findings import Finding
+from framecost.gate.changepoints import MOST_CHANGES, Segmented, segmented
+from framecost.gate.comparability import setup_of
+from framecost.gate.evidence import channels_of
+from framecost.gate.history import (
+    FRAME,
+    HITCH_RATE,
+    Change,
+    History,
+    Run,
+    Series,
+    Trend,
+    Values,
+)
+from framecost.gate.noise import from_nights, usual_ms
+from framecost.gate.readings import Reading, readings_of
+from framecost.gate.reference import STILL, Reference, Side, across, kind_in, moves
+from framecost.gate.steady import ADDED_NOISE
+from framecost.gate.store import Acceptance, Night, series_names, series_of
+from framecost.gate.stutter import hitches_matter
+from framecost.model.records import known
+from framecost.names import OVERHEAD
+from framecost.regression import Z95, Floats
+
+MOST_KINDS = 24
+_CHANCE = 0.02
+"""Of any change in a flat series."""
+_HITCH_CHANCE = 0.002
+_OWN_SHARE = 0.05
+"""A small cost's change counts from this share of itself, if that is a sixth of what matters."""
+_NEAR = 3
+
+
+def history_of(
+    nights: Sequence[Night], acceptances: Sequence[Acceptance], gating: Gating
+) -> History:
+    """The trends and changes of nights that are in order."""
+    groups = series_of(nights)
+    names = series_names([setup_of(nights[group[0]].model.labels) for group in groups])
+    reasons = [night.accepted_by(acceptances) for night in nights]
+    runs = [
+        Run(
+            night.name,
+            night.build,
+            night.model.labels.get("date"),
+            reason.reason if reason else None,
+        )
+        for night, reason in zip(nights, reasons, strict=True)
+    ]
+    history = History([], runs, [], [])
+    for name, group in zip(names, groups, strict=True):
+        series, changes, findings = followed([nights[at].model for at in group], gating)
+        history.series.append(msgspec.structs.replace(series, name=name, indices=group))
+        history.findings.extend(findings)
+        last_accepted = max((i for i, at in enumerate(group) if reasons[at]), default=-1)
+        for change in changes:
+            index, accepted = group[change.index], change.index + change.nights - 1 <= last_accepted
+            place = {"index": index, "build": runs[index].build, "series": name}
+            history.changes.append(msgspec.structs.replace(change, accepted=accepted, **place))
+    history.changes.sort(key=lambda change: (change.index, -abs(change.ms or 0)))
+    return history
+
+
+def followed(models: Side, gating: Gating) -> tuple[Series, list[Change], list[Finding]]:
+    """One series of like runs. Indices count within it."""
+    reference = across(models, MOST_KINDS)
+    series = Series("", list(range(len(models))), reference.counts, {}, [])
+    changes: list[Change] = []
+    findings = list(_count_changes(models, reference))
+    channels = {name: readings_of(models, name, reference) for name in channels_of(models)}
+    levels = {
+        name: median(reading.played_ms for reading in filter(None, readings))
+        for name, readings in channels.items()
+        if any(readings)
+    }
+    matter_ms = gating.min_percent / 100 * max(levels.values(), default=0)
+    for name, readings in channels.items():
+        title = name or models[-1].time
+        if unread := [_called(models, at) for at, r in enumerate(readings) if r is None]:
+            message = f"Nothing is known of the work on {title} in {listed(unread, 4)}."
+            findings.append(Finding("unknown", message, channel=title))
+        if name in levels:
+            channel = _Channel(title, readings, reference, gating, _CHANCE / len(levels))
+            series.trends.extend(channel.trends())
+            series.noise_percent[title] = 100 * channel.level
+            changes += channel.changes(matter_ms)
+            findings += channel.doubts(models)
+    if all(model.frames.gameplay for model in models):
+        trend, steps = _hitches(models)
+        series.trends.append(trend)
+        changes += steps
+    return series, changes, findings
+
+
+class _Channel:
+    """One channel's nights, fitted with steps and creep."""
+
+    def __init__(
+        self,
+        name: str,
+        readings: list[Reading | None],
+        reference: Reference,
+        gating: Gating,
+        chance: float,
+    ) -> None:
+        self.name, self.reference, self.length = name, reference, len(readings)
+        self.places = [at for at, reading in enumerate(readings) if reading]
+        read = list(filter(None, readings))
+        noise = from_nights(read, gating.noise_percent / 100)
+        self.level = median(map(noise.level, read))
+        self.ms = np.array([reading.ms for reading in read])
+        usual = np.array(
+            [usual_ms(read[max(at - _NEAR, 0) : at + _NEAR + 1]) for at in range(len(read))]
+        )
+        self.covariances = np.array(list(map(noise.covariance, read, usual)))
+        widened = self.covariances.copy()
+        widened[:, -1, -1] += (ADDED_NOISE * self.level * usual.sum(axis=1)) ** 2
+        self.common = usual_ms(read)
+        self.found = segmented(self.ms, widened, self.common if reference.groups else None, chance)
+        self.frame_ms = median(reading.played_ms for reading in read)
+
+    def trends(self) -> Iterator[Trend]:
+        """The whole channel at the reference load, each cost, and the overhead."""
+        groups, axes = self.reference.groups, np.eye(self.ms.shape[1])
+        yield self._trend(FRAME if groups else OVERHEAD, axes.sum(axis=0))
+        for group, row in zip(groups, axes, strict=False):
+            count = self.reference.counts[group[0]] if len(group) == 1 else 0
+            yield self._trend(" + ".join(group), row, count)
+        if groups:
+            yield self._trend(OVERHEAD, axes[-1])
+
+    def _trend(self, name: str, row: Floats, count: float = 0) -> Trend:
+        errors = np.sqrt(self.covariances @ row @ row)
+        ms = np.where(errors < 2 * self.frame_ms, self.ms @ row, np.nan)
+        fitted = np.where(np.isnan(ms), np.nan, self.found.fitted @ row)
+        lines = np.full((4, self.length), np.nan)
+        lines[:, self.places] = [ms, ms - Z95 * errors, ms + Z95 * errors, fitted]
+        value, low, high, line = map(_values, lines / (count or 1))
+        return Trend(name, self.name, "ms each" if count else "ms", value, low, high, line)
+
+    def doubts(self, models: Side) -> Iterator[Finding]:
+        """What the changes leave unsaid."""
+        if spikes := [_called(models, self.places[at]) for at in self.found.spikes]:
+            message = (
+                f"On {self.name}, {listed(spikes, 5)} lay far off from the runs before and after: "
+                "a bad night, or a change that was undone at once."
+            )
+            yield Finding("odd-run", message, channel=self.name)
+        if len(self.found.terms) == MOST_CHANGES:
+            message = f"Only the {MOST_CHANGES} clearest changes of {self.name} were looked for."
+            yield Finding("many-changes", message, channel=self.name)
+
+    def changes(self, matter_ms: float) -> Iterator[Change]:
+        """Those that are large enough, with one for each cost where all moved together."""
+        groups = [*self.reference.groups, (OVERHEAD,)]
+        for direction, start, nights, size in _moves(self.found):
+            together = direction == len(groups)
+            moved = size * (self.common if together else np.eye(len(groups))[direction])
+            before = self.found.fitted[start - 1]
+            if together and abs(moved.sum()) < matter_ms:
+                continue
+            for group, ms, was in zip(groups, moved.tolist(), before.tolist(), strict=True):
+                own = abs(ms) > max(_OWN_SHARE * was, matter_ms / 6) and group != (OVERHEAD,)
+                if ms and (own or abs(ms) >= matter_ms / (6 if together else 1)):
+                    percent = 100 * ms / was if was > 0.01 * self.frame_ms else None
+                    for name in group:
+                        yield _change(
+                            self.places[start], nights, name, self.name, ms, percent, together
+                        )
+
+
+def _moves(found: Segmented) -> Iterator[tuple[int, int, int, float]]:
+    """Direction, start, nights and whole size. Ramps add up, so each lasts until the next."""
+    terms = sorted(
+        zip(found.terms, found.sizes.tolist(), found.errors.tolist(), strict=True),
+        key=lambda each: each[0].start,
+    )
+    slopes: dict[int, float] = {}
+    for at, (term, size, error) in enumerate(terms):
+        if not term.ramp:
+            yield term.direction, term.start, 1, size
+            continue
+        slope = slopes[term.direction] = slopes.get(term.direction, 0) + size
+        later = (t.start for t, *_ in terms[at + 1 :] if t.ramp and t.direction == term.direction)
+        nights = next(later, len(found.fitted)) - term.start
+        if abs(slope) > 2 * error and nights:
+            yield term.direction, term.start, nights, slope * nights
+
+
+def _change(
+    start: int,
+    nights: int,
+    name: str,
+    channel: str | None,
+    ms: float | None,
+    percent: float | None,
+    together: bool = False,
+) -> Change:
+    shape: Literal["step", "creep"] = "creep" if nights > 1 else "step"
+    return Change(start, name, shape, None, "", channel, ms, percent, nights, together)
+
+
+def _values(values: Floats) -> Values:
+    return [known(float(f"{value:.6g}")) for value in values.tolist()]
+
+
+def _hitches(models: Side) -> tuple[Trend, list[Change]]:
+    """On the square root of the rate, where a Poisson count has one variance at any size."""
+    counts, thousands = np.array([(m.frames.hitches, m.frames.gameplay / 1000) for m in models]).T
+    roots = np.sqrt(counts / thousands)
+    variances = 0.4 / thousands + (0.05 * median(roots.tolist())) ** 2
+    found = segmented(roots[:, None], variances[:, None, None], None, _HITCH_CHANCE)
+    rates, half = np.maximum(found.fitted[:, 0], 0) ** 2, Z95 * np.sqrt(variances)
+    changes = []
+    for _, start, nights, _ in _moves(found):
+        before, after = rates[[start - 1, start + nights - 1]].tolist()
+        if hitches_matter(before, after):
+            percent = 100 * (after / before - 1) if before > 0.1 else None
+            changes.append(_change(start, nights, HITCH_RATE, None, None, percent))
+    lines = roots**2, np.maximum(roots - half, 0) ** 2, (roots + half) ** 2, rates
+    value, low, high, fitted = map(_values, lines)
+    return Trend(HITCH_RATE, None, "per 1000 frames", value, low, high, fitted), changes
+
+
+def _called(models: Side, at: int) -> str:
+    build = models[at].labels.get("build")
+    return f"build {build}" if build else models[at].captures[0].name
+
+
+def _count_changes(models: Side, reference: Reference) -> Iterator[Finding]:
+    """Kinds that came or went, and constant counts that were changed."""
+    for name in reference.counts:
+        kinds = [kind_in(model, name) for model in models]
+        places = [
+            at
+            for at, (before, after) in enumerate(pairwise(kinds), 1)
+            if bool(before.max) != bool(after.max)
+            or (
+                not (moves(before) or moves(after))
+                and abs(after.typical - before.typical) > STILL * abs(before.typical)
+            )
+        ]
+        if places:
+            message = (
+                f"{name} came, went or stood at another count in "
+                f"{listed((_called(models, at) for at in places), 3)}. A change of the overhead "
+                "there may be that, and no dearer build."
+            )
+            yield Finding("other-counts", message, (name,))

@@ -1,0 +1,75 @@
+"""The grounds of a verdict, as sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from framecost.gate.readings import channel_in
+from framecost.gate.results import Difference, Measure, Thread
+from framecost.model.cost_model import CostModel
+from framecost.units import amount, duration
+
+
+def rises(threads: Mapping[str, Thread], measures: Sequence[Measure]) -> Iterator[str]:
+    """One for each cost and each measure that fails the build."""
+    for name, thread in threads.items():
+        place = f" on {name}" * (len(threads) > 1)
+        for cost in thread.costs:
+            if cost.status == "rose":
+                yield _cost_rose(cost, place, alone=len(thread.costs) == 1)
+    for measure in measures:
+        if measure.status == "rose":
+            place = f" on {measure.channel}" * bool(measure.channel and len(threads) > 1)
+            span = f"from {value(measure, measure.base)} to {value(measure, measure.new)}"
+            if measure.limit is None:
+                yield f"The {measure.name}{place} rose {span}."
+            else:
+                limit = duration(measure.limit)
+                yield f"The {measure.name}{place}, {limit}, is newly broken: the time went {span}."
+
+
+def _cost_rose(cost: Difference, place: str, *, alone: bool) -> str:
+    percent = "" if cost.percent is None else f" by {cost.percent:.0f}%"
+    if not cost.kinds:
+        subject = "mean frame" if alone else "overhead"
+        span = f"from {duration(cost.base_ms)} to {duration(cost.new_ms)}"
+        return f"The {subject}{place} rose{percent}, {span}."
+    if cost.count and cost.base_ms is not None and cost.new_ms is not None:
+        before, after = (duration(ms / cost.count) for ms in (cost.base_ms, cost.new_ms))
+        return (
+            f"The cost of {cost.name}{place} rose{percent}, from {before} to {after} each: "
+            f"{duration(cost.change.ms)} more for {amount(cost.count)} of them."
+        )
+    return (
+        f"The joint cost of {cost.name}{place} rose{percent}, by {duration(cost.change.ms)} at "
+        "the reference load."
+    )
+
+
+def value(measure: Measure, number: float | None) -> str:
+    """One of a measure's numbers, with its unit."""
+    if number is None or measure.unit == "ms":
+        return duration(number)
+    return f"{number:.1f} in 1,000 frames"
+
+
+def bunched(rate: Measure) -> str:
+    """Why more hitches are not yet a regression."""
+    return (
+        f"The hitch rate went from {value(rate, rate.base)} to {value(rate, rate.new)}, but they "
+        "came in spells, as when another process disturbs a run. Record again: if they come back, "
+        "they are the game's."
+    )
+
+
+def why_unread(model: CostModel, channel: str, side: str) -> str:
+    """Why a model tells nothing of a channel's work."""
+    name = channel_in(model, channel)
+    if name is None:
+        return f"The {side} has no usable {channel}. Record the same times on both sides."
+    if cap := model.channels[name].cap:
+        return (
+            f"The {side} waited for a cap of {duration(cap.ms)}, which hides its work. Record "
+            "without vsync or a frame limit, or with the threads' own times."
+        )
+    if scaled := next((f for f in model.findings if f.code == "scaling"), None):
+        return f"In the {side}: {scaled.message}"
+    return f"The {side} has too few rows ({model.frames.used:,}) to judge {name}. Record more."

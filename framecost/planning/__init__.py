@@ -1,1 +1,0 @@
-"""Turns models into budgets, comparisons, histories and the next experiment."""

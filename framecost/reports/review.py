@@ -1,0 +1,46 @@
+"""Everything that a report shows of one platform, worked out."""
+
+from dataclasses import dataclass
+
+from framecost.budgets.scene import Platform, SceneBudget
+from framecost.budgets.sheet import weakness
+from framecost.config.scheduling import Scheduling
+from framecost.errors import FramecostError
+from framecost.experiments.next_visits import NextVisits, next_visits
+from framecost.model.curves import Curve, curve_of
+from framecost.reports.what_if import WhatIf, what_if
+
+# Curves and sliders, for one platform and for all together: they decide the size of the page.
+_MOST_KINDS = 40
+_MOST_IN_ALL = 96
+_FEWEST_KINDS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """One platform's part of a report."""
+
+    platform: Platform
+    weakest: SceneBudget
+    curves: list[Curve]
+    what_if: WhatIf
+    plan: NextVisits | str
+    """What to record next, or why that cannot be planned."""
+
+
+def review_of(
+    platform: Platform, sheet: list[SceneBudget], kinds: list[str], scheduling: Scheduling
+) -> Review:
+    """From the whole sheet, and all kinds with the most important first."""
+    model = platform.model
+    cells = [cell for cell in sheet if cell.platform == platform.name]
+    most = min(_MOST_KINDS, max(_FEWEST_KINDS, _MOST_IN_ALL * len(cells) // len(sheet)))
+    shown = [name for name in kinds if name in model.counts and model.counts[name].spread][:most]
+    cells.sort(key=weakness, reverse=True)
+    plan: NextVisits | str
+    try:
+        plan = next_visits(model, {}, scheduling)
+    except FramecostError as error:
+        plan = str(error)
+    curves = [curve_of(model, name) for name in shown if name in model.points.counts]
+    return Review(platform, cells[0], curves, what_if(platform, cells, shown), plan)

@@ -1,0 +1,30 @@
+"""Times and counts as people read them. Every number in a message or a report is printed here."""
+
+from math import floor, log10
+
+_UNITS = (("ms", 1.0), ("µs", 1e-3), ("ns", 1e-6))
+
+
+def unit_for(ms: float) -> tuple[str, float]:
+    """The unit in which a time reads best, and that unit's size in ms."""
+    return next((unit for unit in _UNITS if abs(ms) >= unit[1] or ms == 0), _UNITS[-1])
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """A number to a few significant digits, with no exponent."""
+    if value == 0:
+        return "0"
+    return f"{value:,.{min(6, max(0, digits - 1 - floor(log10(abs(value)))))}f}"
+
+
+def duration(ms: float | None) -> str:
+    """A time in its fitting unit, such as `12.7 µs`."""
+    if ms is None:
+        return "unknown"
+    unit, size = unit_for(ms)
+    return f"{figure(ms / size)} {unit}"
+
+
+def amount(count: float) -> str:
+    """A count, whole unless it is small and has a fraction."""
+    return f"{count:,.0f}" if abs(count) >= 10 else f"{count:.3g}"
