@@ -1,20 +1,20 @@
-"""Cost errors and interval coverage, beside statsmodels, on simulated and recorded captures.
+"""Cost errors and interval coverage on simulated and recorded captures, beside statsmodels."""
 
-python -m benchmarks.accuracy simulated [--cases N] [--sort NAME] [--seed N]
-python -m benchmarks.accuracy recorded [FOLDER...]
-"""
-
-import argparse
 import json
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+import framecost
 from benchmarks.peers import PEERS, own_costs, peer_costs
-from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+from benchmarks.simulate import TROUBLED, Play, make_game, simulate, wander
+from benchmarks.simulate_unreal import THREADS, TYPICAL, frame_ms, simulate_unreal, write_unreal
 
 RECORDINGS = Path(__file__).parent / "recordings"
+PLAYS = "play_[0-9a]*.csv*"
 _REAL = TROUBLED | {"run_spread": 0.03}
 SORTS = {
     "clean": {},
@@ -34,6 +34,8 @@ SORTS = {
     "sorted rows": _REAL,
     "once a second": _REAL | {"frames": 60_000, "hold": 400, "drift_frames": 6000},
     "several maps": _REAL,
+    "whole milliseconds": _REAL,
+    "draw calls follow the camera": _REAL,
 }
 
 
@@ -60,40 +62,13 @@ def simulated_case(sort, seed):
         menu = capture["frame"] < play.frames // 10
         capture["ms"] = np.where(menu, rng.normal(6, 0.1, play.frames), capture["ms"] + 4 * second)
         capture.loc[menu, list(game.costs)] = 0
-    return capture, game.costs, dict.fromkeys(game.costs, 0.0)
-
-
-def scores(capture, truth, truth_errors):
-    """One row for each method and kind. Errors are shares of the true cost."""
-    kinds, true = list(truth), np.array(list(truth.values()))
-    mean = capture[kinds].mean().to_numpy()
-    slack = 1.96 * np.array(list(truth_errors.values()))
-    fits = {"framecost": own_costs(capture, kinds)}
-    fits |= {peer: peer_costs(peer, capture, kinds) for peer in PEERS}
-    for method, (ms, low, high) in fits.items():
-        half = (high - low) / 2
-        covered = np.where(np.isnan(ms), np.nan, np.abs(ms - true) <= np.hypot(half, slack))
-        yield pd.DataFrame(
-            {"method": method, "error": np.abs(ms / true - 1), "covered": covered}
-            | {"half": half / true, "unknown": np.isnan(ms)}
-            # With the frame's level taken out, what is left is the split between the kinds.
-            | {"split": np.abs(ms / true * (true @ mean) / (ms @ mean) - 1)}
-        )
-
-
-def summary(name, cases, *, split=False):
-    """One line of the table: means over the captures, so that each counts alike."""
-    rows = pd.concat(
-        part.groupby("method").mean() for case in cases for part in scores(*case)
-    ).groupby("method")
-    means = rows.mean()
-    own, peers = means.loc["framecost"], means.loc[list(PEERS), "error"]
-    cells = [f"{error:.1%}" for error in (own["error"], *peers)]
-    cells += [f"{own['error'] / peers.min():.2f}", f"{own['covered']:.0%}", f"{own['half']:.1%}"]
-    cells += [f"{own['unknown']:.0%}", f"{means.loc[peers.idxmin(), 'covered']:.0%}"]
-    if split:
-        cells += [f"{own['split']:.1%}", f"{means.loc[list(PEERS), 'split'].min():.1%}"]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    if sort == "whole milliseconds":
+        capture["ms"] = np.diff(capture["ms"].cumsum().round(), prepend=0)
+    if sort == "draw calls follow the camera":
+        camera = 300 * wander(rng, play.frames, 100)[:, 0]
+        capture["draw_calls"] = (1500 + 100 * game.work(capture) + camera).round()
+        capture["ms"] += 0.002 * camera
+    return capture, game.costs
 
 
 def recorded_cases(folder, pattern):
@@ -105,27 +80,73 @@ def recorded_cases(folder, pattern):
     ]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["simulated", "recorded"])
-    parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--cases", type=int, default=100, help="captures of each sort")
-    parser.add_argument("--sort", action="append", choices=SORTS)
-    parser.add_argument("--seed", type=int, default=1000)
-    options = parser.parse_args()
-    columns = ["captures", "framecost", *PEERS, "ratio to best", "covered", "half-width"]
-    columns += ["unknown", "best peer covered"]
-    columns += ["split error", "best peer's"] * (options.what == "recorded")
-    print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
-    if options.what == "simulated":
-        for sort in options.sort or SORTS:
-            number = max(options.cases // 10, 1) if sort == "long" else options.cases
-            summary(sort, (simulated_case(sort, options.seed + case) for case in range(number)))
-        return
-    for folder in options.folders or sorted(RECORDINGS.iterdir()):
-        summary(f"{folder.name}, plays", recorded_cases(folder, "play_[0-9a]*.csv*"), split=True)
-        summary(f"{folder.name}, capped", recorded_cases(folder, "capped*.csv*"), split=True)
+@cache
+def recorded_plays(folder):
+    """The five plays of one build in a set of recordings."""
+    return [capture for capture, *_ in recorded_cases(RECORDINGS / folder, PLAYS)]
 
 
-if __name__ == "__main__":
-    main()
+@cache
+def recorded_models(folder):
+    """Their models."""
+    return list(map(framecost.fit, recorded_plays(folder)))
+
+
+def score(capture, truth, truth_errors=None, *, peers=False):
+    """Means over the kinds, as shares of the true costs. Costs called unknown are counted apart."""
+    kinds, true = list(truth), np.array(list(truth.values()))
+    slack = 1.96 * np.array(list(truth_errors.values())) if truth_errors else 0
+    ms, low, high = own_costs(capture, kinds)
+    half = (high - low) / 2
+    each = {
+        "error": np.abs(ms / true - 1),
+        "covered": np.where(np.isnan(ms), np.nan, np.abs(ms - true) <= np.hypot(half, slack)),
+        "half-width": half / true,
+        "unknown": np.isnan(ms),
+    }
+    if truth_errors:
+        mean = capture[kinds].mean().to_numpy()
+        each["split error"] = np.abs(ms / true * (true @ mean) / (ms @ mean) - 1)
+    for peer in PEERS if peers else ():
+        table = pd.concat(capture) if isinstance(capture, list) else capture
+        each[peer] = np.abs(peer_costs(peer, table, kinds)[0] / true - 1)
+    return pd.DataFrame(each).mean().to_dict()
+
+
+def score_simulated(sort, seed, peers):
+    """One simulated play."""
+    return score(*simulated_case(sort, seed), peers=peers)
+
+
+def score_runs(seed, peers):
+    """Short runs that each hold one mix, and whose overall speeds differ by 4%."""
+    rng = np.random.default_rng([seed, 8])
+    game = make_game(seed, 1 + seed % 3)
+    mixes = rng.uniform(0.2, 2, (7 + seed % 5, len(game.costs))) * list(game.typical.values())
+    play = Play(frames=400, run_spread=0.04, hitch_rate=0.01)
+    runs = [
+        simulate(game, play, 99 * seed + at, pd.DataFrame([mix] * 400, columns=list(game.costs)))
+        for at, mix in enumerate(mixes.round())
+    ]
+    return score(runs, game.costs, peers=peers)
+
+
+def score_recorded(folder, pattern, number, peers):
+    """One recording of a set."""
+    return score(*recorded_cases(RECORDINGS / folder, pattern)[number], peers=peers)
+
+
+def score_threads(seed):
+    """A simulated Unreal capture: each thread's costs, and the frame under each bottleneck."""
+    with TemporaryDirectory() as scratch:
+        table = simulate_unreal(seed, frames=10_000, columns=40)
+        model = framecost.fit(write_unreal(Path(scratch, "Profile.csv"), table))
+    errors = [
+        abs(model.channels[thread].costs[f"ActorCount/{kind}"].ms / true - 1)
+        for thread, game in THREADS.items()
+        for kind, true in game.costs.items()
+        if true
+    ]
+    scenes = [TYPICAL | {"Enemy": 200, "Torch": 25}, TYPICAL | {"Enemy": 70, "Torch": 70}]
+    frames = [abs(model.predict(scene).ms / frame_ms(scene) - 1) for scene in scenes]
+    return {"error": np.mean(errors), "worst cost": max(errors), "frame error": np.mean(frames)}

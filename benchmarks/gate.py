@@ -1,28 +1,12 @@
-"""False alarms and catches of the nightly gate, beside the checks that users write.
+"""False alarms and catches of the nightly gate, beside the checks that users write."""
 
-python -m benchmarks.gate pairs [--cases N] [--sort NAME]
-python -m benchmarks.gate flythroughs [--cases N]
-python -m benchmarks.gate recorded [FOLDER...]
-python -m benchmarks.gate histories [--cases N] [--sort NAME]      needs ruptures
-python -m benchmarks.gate speed
-"""
-
-import argparse
-import subprocess
-import sys
-from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import permutations
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import perf_counter
 
-import msgspec
 import numpy as np
 import pandas as pd
 
 import framecost
-from benchmarks.accuracy import RECORDINGS
+from benchmarks.accuracy import RECORDINGS, recorded_models, recorded_plays
 from benchmarks.peers import peer_costs
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 
@@ -42,16 +26,6 @@ SORTS = {
 NIGHTS = 60
 MEAN_LIMIT = 1.05
 COST_LIMIT = 1.1
-
-
-def print_table(rows):
-    """Each row is a name, and for each column the outcomes of its cases."""
-    for number, (name, columns) in enumerate(rows):
-        if not number:
-            print(f"| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
-        print(
-            f"| {name} | {' | '.join(f'{np.mean(c):.1%}' for c in columns.values())} |", flush=True
-        )
 
 
 def dearer(game, kind, factor):
@@ -78,60 +52,58 @@ def peer_names(base, new, kinds):
     ]
 
 
-def pairs(sort, seeds):
-    found, play = defaultdict(list), Play(**SORTS[sort])
-    for seed in seeds:
-        game = make_game(seed)
-        kinds = list(game.costs)
-        kind = kinds[seed % len(kinds)]
-        builds = game, game, dearer(game, kind, 1.3)
-        base, same, slower = (played(build, play, 3 * seed + at) for at, build in enumerate(builds))
-        model = framecost.fit(base)
-        verdict = framecost.compare(model, same).verdict
-        found["false alarms"].append(verdict == "regressed")
-        found["passes"].append(verdict == "pass")
-        found["named alone"].append(framecost.compare(model, slower).regressed == [kind])
-        found["mean: false alarms"].append(same["ms"].mean() > MEAN_LIMIT * base["ms"].mean())
-        found["mean: fails"].append(slower["ms"].mean() > MEAN_LIMIT * base["ms"].mean())
-        found["RLM: false alarms"].append(bool(peer_names(base, same, kinds)))
-        found["RLM: named alone"].append(peer_names(base, slower, kinds) == [kind])
-    return found
+def score_pair(sort, seed, peers):
+    """A base against another run of its build, and against a build with one kind 30% dearer."""
+    game, play = make_game(seed), Play(**SORTS[sort])
+    kinds = list(game.costs)
+    kind = kinds[seed % len(kinds)]
+    builds = game, game, dearer(game, kind, 1.3)
+    base, same, slower = (played(build, play, 3 * seed + at) for at, build in enumerate(builds))
+    model = framecost.fit(base)
+    named = framecost.compare(model, slower).regressed == [kind]
+    scores = _same_build(framecost.compare(model, same)) | {"named alone": named}
+    return scores | (_peer_alarms(base, same, kinds) if peers else {})
 
 
-def flythroughs(sort, seeds):
-    found, play = defaultdict(list), Play(**SORTS[sort] | {"motion": "constant"})
-    for seed in seeds:
-        game = make_game(seed)
-        base = framecost.fit(simulate(game, play, 4 * seed))
-        same = framecost.compare(base, simulate(game, play, 4 * seed + 1))
-        slower = framecost.compare(base, simulate(dearer(game, None, 1.15), play, 4 * seed + 2))
-        rough = simulate(game, replace(play, hitch_rate=3 * play.hitch_rate), 4 * seed + 3)
-        found["false alarms"].append(same.verdict == "regressed")
-        found["passes"].append(same.verdict == "pass")
-        found["15% slower: fails"].append(slower.verdict == "regressed")
-        found["15% slower: passes"].append(slower.verdict == "pass")
-        found["3x hitches: fails"].append("hitch rate" in framecost.compare(base, rough).worsened)
-    return found
+def _same_build(result):
+    return {"false alarms": result.verdict == "regressed", "passes": result.verdict == "pass"}
 
 
-def recorded(folder):
-    """Every ordered pair of one build's plays, and each of them against the slower build."""
-    runs = [pd.read_csv(path, comment="#") for path in sorted(folder.glob("play_[0-9a]*.csv*"))]
-    slower = framecost.fit(pd.read_csv(next(folder.glob("play_slower.csv*")), comment="#"))
-    models, kinds = list(map(framecost.fit, runs)), list(slower.counts)
-    verdicts = Counter(framecost.compare(*pair).verdict for pair in permutations(models, 2))
-    named = sum(framecost.compare(model, slower).regressed == ["actors"] for model in models)
-    both = list(permutations(runs, 2))
-    by_mean = sum(new["ms"].mean() > MEAN_LIMIT * base["ms"].mean() for base, new in both)
-    by_peer = sum(bool(peer_names(base, new, kinds)) for base, new in both)
-    print(
-        f"{folder}: of {len(both)} pairs {dict(verdicts)}; the mean fails {by_mean}, "
-        f"RLM {by_peer}. The slower build: actors alone against {named} of {len(models)}."
-    )
+def _peer_alarms(base, same, kinds):
+    return {
+        "mean: false alarms": same["ms"].mean() > MEAN_LIMIT * base["ms"].mean(),
+        "RLM: false alarms": bool(peer_names(base, same, kinds)),
+    }
 
 
-def library_changes(models, ruptures):
+def score_flythrough(sort, seed):
+    """Runs whose counts never change: of the same build, of a slower one, and with more hitches."""
+    game, play = make_game(seed), Play(**SORTS[sort] | {"motion": "constant"})
+    base = framecost.fit(simulate(game, play, 4 * seed))
+    slower = framecost.compare(base, simulate(dearer(game, None, 1.15), play, 4 * seed + 2))
+    rough = simulate(game, replace(play, hitch_rate=3 * play.hitch_rate), 4 * seed + 3)
+    return _same_build(framecost.compare(base, simulate(game, play, 4 * seed + 1))) | {
+        "15% slower: fails": slower.verdict == "regressed",
+        "15% slower: passes": slower.verdict == "pass",
+        "3 × hitches: fails": "hitch rate" in framecost.compare(base, rough).worsened,
+    }
+
+
+def score_recorded(folder, first, second, peers):
+    """Two plays of one build; or, where both numbers are the same, a play and the slower build."""
+    models, runs = recorded_models(folder), recorded_plays(folder)
+    if first == second:
+        slower = pd.read_csv(RECORDINGS / folder / "play_slower.csv.gz", comment="#")
+        return {"named alone": framecost.compare(models[first], slower).regressed == ["actors"]}
+    scores = _same_build(framecost.compare(models[first], models[second]))
+    kinds = list(models[first].counts)
+    return scores | (_peer_alarms(runs[first], runs[second], kinds) if peers else {})
+
+
+def pelt_changes(models):
     """PELT on each cost, with a penalty at which flat histories mostly stay flat."""
+    import ruptures
+
     changes = []
     for kind in models[0].counts:
         series = pd.Series([m.channels["ms"].costs[kind].ms for m in models], dtype=float)
@@ -144,88 +116,29 @@ def library_changes(models, ruptures):
     return changes
 
 
-def histories(sort, seeds):
-    import ruptures
-
-    found, play = defaultdict(list), Play(**SORTS[sort])
-    for seed in seeds:
-        game, at = make_game(seed), 10 + seed * 7 % 40
-        kind = list(game.costs)[seed % len(game.costs)]
-
-        def nights(builds, first=0, seed=seed):
-            return [
-                framecost.fit(played(b, play, NIGHTS * seed + n))
-                for n, b in enumerate(builds, first)
-            ]
-
-        flat = nights([game] * NIGHTS)
-        step = flat[:at] + nights([dearer(game, kind, 1.15)] * (NIGHTS - at), at)
-        creep = nights([dearer(game, kind, 1.005**night) for night in range(NIGHTS)])
-        for method, changes in (
-            ("", lambda models: [(c.index, c.name) for c in framecost.history(models).changes]),
-            ("ruptures: ", lambda models: library_changes(models, ruptures)),
-        ):
-            found[f"{method}flat, with a change"].append(bool(changes(flat)))
-            placed = any(name == kind and abs(index - at) <= 1 for index, name in changes(step))
-            found[f"{method}step placed"].append(placed)
-            found[f"{method}creep found"].append(kind in [name for _, name in changes(creep)])
-    return found
+def own_changes(models):
+    """The place and name of each change that `history` reports."""
+    return [(change.index, change.name) for change in framecost.history(models).changes]
 
 
-def speed():
-    """Whole commands, the best of three, beside the time to import pandas and statsmodels."""
+def score_history(sort, seed, peers):
+    """A flat history, one with a step of 15% in one kind, and one that creeps by 0.5% a night."""
+    game, play, at = make_game(seed), Play(**SORTS[sort]), 10 + seed * 7 % 40
+    kind = list(game.costs)[seed % len(game.costs)]
 
-    def seconds(*arguments):
-        times = []
-        for _ in range(3):
-            start = perf_counter()
-            subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=True)
-            times.append(perf_counter() - start)
-        return min(times)
+    def nights(builds, first=0):
+        return [
+            framecost.fit(played(build, play, NIGHTS * seed + night))
+            for night, build in enumerate(builds, first)
+        ]
 
-    models = [framecost.fit(simulate(make_game(0), Play(**_CALM), seed)) for seed in range(100)]
-    order = np.random.default_rng(0).integers(100, size=4000)
-    imports = seconds("-c", "import pandas, statsmodels.api")
-    with TemporaryDirectory() as scratch:
-        for build, at in enumerate(order):
-            model = msgspec.structs.replace(models[at], labels={"build": str(build)})
-            folder = Path(scratch, "all", "first" if build < 1000 else "rest")
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{build}.json").write_bytes(model.to_json())
-        first, new = Path(scratch, "all", "first"), Path(scratch, "new.json")
-        framecost.fit(simulate(make_game(0), Play(**_CALM), 101)).save(new)
-        for name, arguments in {
-            "compare, two models": ["compare", first / "0.json", new],
-            "compare --history, 1,000 models": ["compare", "--history", first, new],
-            "history, 1,000 models": ["history", first],
-            "history -o, 1,000 models": ["history", first, "-o", Path(scratch, "out")],
-            "history, 4,000 models": ["history", first.parent],
-        }.items():
-            taken = seconds("-m", "framecost", *arguments)
-            print(
-                f"| {name} | {taken:.2f} s | {taken / imports:.2f} of {imports:.2f} s |", flush=True
-            )
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    simulated = {"pairs": pairs, "flythroughs": flythroughs, "histories": histories}
-    parser.add_argument("what", choices=[*simulated, "recorded", "speed"])
-    parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--cases", type=int, default=300)
-    parser.add_argument("--sort", action="append", choices=SORTS)
-    parser.add_argument("--seed", type=int, default=5000)
-    options = parser.parse_args()
-    if options.what == "speed":
-        speed()
-    elif options.what == "recorded":
-        for folder in options.folders or sorted(RECORDINGS.iterdir()):
-            recorded(folder)
-    else:
-        seeds = range(options.seed, options.seed + options.cases)
-        sorts = options.sort or list(SORTS)[: None if options.what == "pairs" else 4]
-        print_table((sort, simulated[options.what](sort, seeds)) for sort in sorts)
-
-
-if __name__ == "__main__":
-    main()
+    flat = nights([game] * NIGHTS)
+    step = flat[:at] + nights([dearer(game, kind, 1.15)] * (NIGHTS - at), at)
+    creep = nights([dearer(game, kind, 1.005**night) for night in range(NIGHTS)])
+    scores = {}
+    for prefix, changes in [("", own_changes), ("PELT: ", pelt_changes)][: 1 + peers]:
+        placed = any(name == kind and abs(index - at) <= 1 for index, name in changes(step))
+        scores[f"{prefix}false alarms"] = bool(changes(flat))
+        scores[f"{prefix}step placed"] = placed
+        scores[f"{prefix}creep found"] = kind in [name for _, name in changes(creep)]
+    return scores

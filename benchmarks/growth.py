@@ -1,12 +1,12 @@
 """How often the right growth law is chosen, and how well curves predict past their range.
 
-python -m benchmarks.growth simulated [--cases N]
-python -m benchmarks.growth public FOLDER      FOLDER holds the public scaling experiments
+The scoreboard runs the simulated cases. For other people's scaling experiments:
+
+python -m benchmarks.growth FOLDER
 """
 
 import argparse
 import warnings
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,27 +49,27 @@ def gameplay(law, seed, drift):
     return game, simulate(game, play, seed), top
 
 
-def simulated(cases):
-    print(
-        "| capture | law | drift | chosen rightly | error at 1.5 × the largest count | else chose |"
-    )
-    print("|" + " --- |" * 6)
-    for make in (experiment, gameplay):
-        for law in LAWS:
-            for drift in (False, True):
-                chosen, errors = Counter(), []
-                for seed in range(2000, 2000 + cases):
-                    game, capture, top = make(law, seed, drift)
-                    model = framecost.fit(capture)
-                    first, *others = (cost.law for cost in model.channels["ms"].costs.values())
-                    chosen[first if set(others) <= {"linear"} else "another kind curved"] += 1
-                    scene = game.typical | {next(iter(game.costs)): 1.5 * top}
-                    errors.append(abs((model.predict(scene).ms or np.inf) / game.work(scene) - 1))
-                right = chosen.pop(law, 0) / cases
-                cells = [make.__name__, law, "yes" if drift else "no", f"{right:.0%}"]
-                cells += [f"{np.median(errors):.1%} (p90 {np.sort(errors)[cases * 9 // 10]:.1%})"]
-                wrong = ", ".join(f"{name} {n}" for name, n in chosen.items())
-                print(f"| {' | '.join(cells)} | {wrong} |", flush=True)
+def table(law, seed, drift):
+    """A summary table of 6 to 14 evenly spaced counts, each 1% off, or 3% with `drift`."""
+    game, _, top = experiment(law, seed, drift=False)
+    rng = np.random.default_rng([seed, 6])
+    counts = pd.DataFrame({"boids": np.linspace(top / 10, top, rng.integers(6, 15)).round()})
+    ms = game.work(counts) * rng.normal(1, 0.03 if drift else 0.01, len(counts))
+    return game, counts.assign(ms=ms), top
+
+
+def score_law(make, law, seed):
+    """Odd seeds have drift. The scene holds 1.5 times the largest count that was measured."""
+    game, capture, top = make(law, seed, seed % 2)
+    model = framecost.fit(capture)
+    first, *others = (cost.law for cost in model.channels["ms"].costs.values())
+    scene = game.typical | {next(iter(game.costs)): 1.5 * top}
+    found, true = model.predict(scene), game.work(scene)
+    return {
+        "right law": first == law and set(others) <= {"linear"},
+        "error": min(abs((found.ms or np.inf) / true - 1), 1),
+        "covered": (found.low or np.inf) <= true <= (found.high or np.inf),
+    }
 
 
 def public_experiments(folder):
@@ -138,17 +138,7 @@ def public(folder):
         print(f"| {' | '.join(cells + [f'{abs(ms / true - 1):.1%}' for ms in guesses])} |")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["simulated", "public"])
-    parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--cases", type=int, default=100)
-    options = parser.parse_args()
-    if options.what == "simulated":
-        simulated(options.cases)
-    else:
-        public(options.folder)
-
-
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    public(parser.parse_args().folder)

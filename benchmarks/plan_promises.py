@@ -1,16 +1,10 @@
-"""Whether `plan MODEL` keeps its promises, on simulated games with drift and hitches.
-
-python -m benchmarks.plan_promises
-"""
-
-import argparse
+"""Whether `plan MODEL` keeps its promises, on simulated games with drift and hitches."""
 
 import numpy as np
 import pandas as pd
 
 import framecost
 from benchmarks.simulate import Play, disturbance, make_game, simulate
-from framecost.experiments.schedule import Schedule
 
 TROUBLE = {"drift": 0.04, "switches": 0.08, "hitch_rate": 0.01}
 CASES = {
@@ -33,7 +27,7 @@ def played(game, case, seed):
     return capture.assign(ms=capture["ms"] * game.work(capture) / before)
 
 
-def recorded(game, schedule: Schedule, seed):
+def recorded(game, schedule, seed):
     """What a recorder would log on following the schedule, on a machine as restless as before."""
     random = np.random.default_rng([seed, 3])
     length = schedule.settle + schedule.frames
@@ -71,24 +65,13 @@ def trial(case, seed, seconds=60):
     return pd.DataFrame(rows, dtype=float).T.div(pd.Series(game.costs), axis=0)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--games", type=int, default=30)
-    games = parser.parse_args().games
-    print("The worst-known cost of each game. Half-widths are medians; ranges are 10th to 90th.")
-    for case in CASES:
-        trials = [trial(case, seed) for seed in range(games)]
-        worst = pd.DataFrame([each.loc[each["before"].fillna(np.inf).idxmax()] for each in trials])
-        low, middle, high = (worst["got"] / worst["promised"]).quantile([0.1, 0.5, 0.9])
-        before = "unknown" if worst["before"].isna().all() else f"±{worst['before'].median():.1%}"
-        print(
-            f"{case}: {before}, promised ±{worst['promised'].median():.1%}, "
-            f"got ±{worst['got'].median():.1%}; "
-            f"got/promised {middle:.2f} ({low:.2f} to {high:.2f}); "
-            f"covers the truth {(worst['error'] <= worst['got']).mean():.0%}; "
-            f"still unknown {worst['got'].isna().sum()}"
-        )
-
-
-if __name__ == "__main__":
-    main()
+def score_plan(case, seed):
+    """The half-widths of the game's worst-known cost, as shares of its true value."""
+    kinds = trial(case, seed)
+    worst = kinds.loc[kinds["before"].fillna(np.inf).idxmax()]
+    return {
+        "before": worst["before"],
+        "promised": worst["promised"],
+        "reached": worst["got"],
+        "covered": worst["error"] <= worst["got"],
+    }

@@ -1,0 +1,220 @@
+"""Measures accuracy, coverage, curves, budgets, plans and the gate, in a few minutes.
+
+python -m benchmarks.scoreboard                       print every table
+python -m benchmarks.scoreboard --write               and rewrite docs/scoreboard.md
+python -m benchmarks.scoreboard --save before.json    keep each case's scores
+python -m benchmarks.scoreboard --against before.json say which figures a change has moved
+"""
+
+import argparse
+import json
+import os
+import textwrap
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import permutations, product
+from multiprocessing import get_context
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks import accuracy, budgets, gate, growth, plan_promises
+
+PAGE = Path(__file__).parent.parent / "docs" / "scoreboard.md"
+INTRODUCTION = """\
+# Scoreboard
+
+`python -m benchmarks.scoreboard --write{options}` writes this page. Every figure is a mean over
+the cases of its row, and a rate from n cases has a standard error of up to 50/√n points.
+[Method](method.md) explains what is measured here, and [Speed](speed.md) has the timings.
+"""
+RECORDED = """Each set was recorded in Godot 3 or Panda3D on a shared 2-core virtual machine, and
+is in `benchmarks/recordings`. These sets also decide which rules the estimator and the gate keep,
+so they are no independent test."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row is a list of cases, and each case a call that returns its scores by name."""
+
+    title: str
+    method: str
+    rows: dict[str, list]
+
+
+def tables(first_seed, scale, peers):
+    """Every table of the scoreboard."""
+
+    def seeded(number, score, *arguments, **options):
+        seeds = range(first_seed, first_seed + max(round(number * scale), 1))
+        return [partial(score, *arguments, seed, **options) for seed in seeds]
+
+    sets = sorted(folder.name for folder in accuracy.RECORDINGS.iterdir())
+    yield Table(
+        "Costs: recorded play",
+        f"""{RECORDED} The true costs come from a planned run, with standard errors of 1 to 4%.
+        "Error" is the mean absolute error of the costs, and "covered" how often the 95% interval
+        held the truth. "Split error" is what is left once the run's overall speed is divided out:
+        the machine ran up to a third slower in some plays than in the planned run, which no method
+        can see from one run. The last columns are the errors of statsmodels' OLS, RLM (Tukey) and
+        GLSAR (8 lags).""",
+        {
+            f"{name}{suffix}": [
+                partial(accuracy.score_recorded, name, pattern, at, peers) for at in range(plays)
+            ]
+            for suffix, pattern, plays in (("", accuracy.PLAYS, 5), (", capped", "capped*", 1))
+            for name in sets
+        },
+    )
+    yield Table(
+        "Costs: simulated play",
+        """Captures of 1 to 20 kinds and 3,000 to 30,000 frames ("short" has 500, "long" 1,000,000).
+        All but the clean rows and the last have 4% drift, 8% switches of speed, 1% hitches, spawn
+        costs, warm-up, and runs that differ by 3%, which alone is an error of 2.4%. Costs that
+        were called unknown are counted apart.""",
+        {
+            sort: seeded(2 if sort == "long" else 40, accuracy.score_simulated, sort, peers=peers)
+            for sort in accuracy.SORTS
+        }
+        | {"one mix in each run": seeded(60, accuracy.score_runs, peers=peers)},
+    )
+    yield Table(
+        "Costs: threads",
+        "Simulated Unreal captures whose bottleneck switches between the game thread and the GPU.",
+        {"three threads": seeded(10, accuracy.score_threads)},
+    )
+    yield Table(
+        "Curves",
+        """Simulated; half of the cases have drift. An experiment sweeps one kind from 1 up, a table
+        has 6 to 14 rows, and in gameplay one of four wandering kinds is curved. The error and the
+        coverage are those of the frame at 1.5 times the largest measured count. Over gameplay's
+        narrow range, n log n lies within about 1% of a line.""",
+        {
+            f"{make.__name__}, {law}": seeded(number, growth.score_law, make, law)
+            for make, number in ((growth.experiment, 30), (growth.table, 80), (growth.gameplay, 40))
+            for law in growth.LAWS
+        },
+    )
+    yield Table(
+        "Budgets: simulated",
+        """A scene at the reported maximum is played in a new run, which should miss 5% of its
+        frames at p95 and 1% at p99. "Range holds" is how often the true maximum lay within the
+        reported range.""",
+        {sort: seeded(20, budgets.score_simulated, sort) for sort in budgets.PLAYS},
+    )
+    yield Table(
+        "Budgets: recorded",
+        """A p95 budget from one play is held against every frame of another play of that build.
+        It holds if at most 5% of them miss.""",
+        {
+            name: [partial(budgets.score_recorded, name, *at) for at in permutations(range(5), 2)]
+            for name in sets
+        },
+    )
+    yield Table(
+        "Gate: simulated pairs",
+        """Runs of 6,000 frames with four like-sized kinds, hitches and spawning. Each plays
+        differently, at a load that varies by 15%. The calm machine has 1% jitter, 2% drift and 4%
+        switches of speed; the busy one 3%, 4% and 8%. Whole runs differ by a further 2% unless the
+        row says otherwise. "Named alone" is with one kind 30% dearer. Beside the gate stand a limit
+        of 5% on the mean frame, and RLM (a cost 10% higher, with intervals that do not meet).""",
+        {
+            sort: seeded(20 if "36,000" in sort else 60, gate.score_pair, sort, peers=peers)
+            for sort in gate.SORTS
+        },
+    )
+    yield Table(
+        "Gate: simulated flythroughs",
+        "The same machines, with counts that never change.",
+        {sort: seeded(60, gate.score_flythrough, sort) for sort in list(gate.SORTS)[:4]},
+    )
+    yield Table(
+        "Gate: recorded pairs",
+        """The 20 ordered pairs of five plays of one build, and each of the five against a build
+        with dearer actors.""",
+        {
+            name: [
+                partial(gate.score_recorded, name, *at, peers) for at in product(range(5), repeat=2)
+            ]
+            for name in sets
+        },
+    )
+    yield Table(
+        "Gate: simulated histories",
+        """60 nights each. A false alarm is any change in a flat history. The step is 15% in one
+        kind, and counts if placed within one build; the creep is 0.5% a night in one kind. Beside
+        them stands PELT, from ruptures, on each cost.""",
+        {sort: seeded(6, gate.score_history, sort, peers=peers) for sort in list(gate.SORTS)[:2]},
+    )
+    yield Table(
+        "Plans",
+        """A 60 s `plan MODEL` is followed in a simulated game with drift and hitches. These are the
+        half-widths of the 95% interval of its worst-known cost.""",
+        {case: seeded(15, plan_promises.score_plan, case) for case in plan_promises.CASES},
+    )
+
+
+def run(case):
+    """One case's scores, as plain numbers."""
+    return {name: float(value) for name, value in case().items()}
+
+
+def markdown(table, scores):
+    """A table's section of the page. `scores` holds a list of cases for each row."""
+    means = pd.DataFrame({row: pd.DataFrame(cases).mean() for row, cases in scores.items()}).T
+    lines = [["", "cases", *means.columns], ["---"] * (len(means.columns) + 2)]
+    for row, values in means.iterrows():
+        cells = ["unknown" if pd.isna(value) else f"{value:.1%}" for value in values]
+        lines.append([row, str(len(scores[row])), *cells])
+    method = textwrap.fill(" ".join(table.method.split()), 100, break_on_hyphens=False)
+    return f"\n## {table.title}\n\n{method}\n\n" + "".join(f"| {' | '.join(c)} |\n" for c in lines)
+
+
+def changes(title, before, after):
+    """Each figure over all rows, and each single one that moved by two paired standard errors."""
+    old, new = (pd.concat({row: pd.DataFrame(s[row]) for row in after}) for s in (before, after))
+    for name in new.columns.intersection(old.columns):
+        pairs = pd.DataFrame({"old": old[name], "new": new[name]}).dropna()
+        for row, some in [("ALL ROWS", pairs), *pairs.groupby(level=0, sort=False)]:
+            step = some["new"] - some["old"]
+            clear = abs(step.mean()) > max(2 * step.sem(), 0.02 * some["old"].mean())
+            if clear or (row == "ALL ROWS" and step.any()):
+                means = f"{some['old'].mean():.2%} to {some['new'].mean():.2%}"
+                yield f"{title} | {row} | {name}: {means} (±{step.sem():.2%}){' *' * int(clear)}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", default="", help="the tables whose title holds this")
+    parser.add_argument("--scale", type=float, default=1, help="a factor on the number of cases")
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--no-peers", action="store_true", help="leave out the other methods")
+    parser.add_argument("--write", action="store_true", help="rewrite docs/scoreboard.md")
+    parser.add_argument("--save", type=Path, help="keep each case's scores in this file")
+    parser.add_argument("--against", type=Path, help="print the changes since these saved scores")
+    options = parser.parse_args()
+    if options.write and (options.only or options.no_peers):
+        parser.error("--write needs every table, with its peers")
+    before = json.loads(options.against.read_text()) if options.against else None
+    page = INTRODUCTION.format(options=f" --scale {options.scale:g} --seed {options.seed}")
+    scores = {}
+    # Each case takes one core.
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for table in tables(options.seed, options.scale, not (options.no_peers or before)):
+            if options.only.casefold() not in table.title.casefold():
+                continue
+            running = {row: pool.map(run, cases) for row, cases in table.rows.items()}
+            own = scores[table.title] = {row: list(cases) for row, cases in running.items()}
+            page += (section := markdown(table, own))
+            lines = changes(table.title, before[table.title], own) if before else [section]
+            print(*lines, sep="\n", flush=True)
+    if options.save:
+        options.save.write_text(json.dumps(scores))
+    if options.write:
+        PAGE.write_text(page, "utf-8")
+
+
+if __name__ == "__main__":
+    main()
