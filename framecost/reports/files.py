@@ -1,0 +1,75 @@
+"""Assembles all the files of a report."""
+
+from collections.abc import Mapping
+
+from framecost.budgets.sheet import (
+    Budget,
+    Scene,
+    check_names,
+    decided,
+    judged,
+    platforms_of,
+    scenes_of,
+)
+from framecost.config import Settings
+from framecost.model.cost_model import CostModel
+from framecost.model.curves import ranked_kinds
+from framecost.reports import plots
+from framecost.reports.budget_files import costs_csv, summary_markdown
+from framecost.reports.charts import Chart
+from framecost.reports.escaping import file_names
+from framecost.reports.images import image_files
+from framecost.reports.palette import colours_of
+from framecost.reports.report_page import report_page
+from framecost.reports.review import Review, review_of
+
+Files = dict[str, str | bytes]
+
+_MAX_MODELS_ON_PAGE = 16
+"""Each has a column in the budget sheet and plots of its own. More make the page too large."""
+
+
+def report_files(
+    models: Mapping[str, CostModel],
+    settings: Settings,
+    counts: Scene,
+    earlier: Mapping[str, CostModel],
+    *,
+    each: bool = False,
+) -> tuple[Budget, Files]:
+    """Judge the models, and return the verdict with each file's content by its relative path.
+
+    `models` and `earlier` are by platform. With several models, each one's plots go in a folder
+    of its own. With `each`, that folder gets a whole report.
+    """
+    options = settings.budgeting
+    scenes = scenes_of(options, counts, models.values())
+    check_names(models, scenes, options)
+    platforms = platforms_of(models, earlier, options, assume=True)
+    sheet = judged(platforms, scenes, options)
+    kinds = ranked_kinds(models.values())
+    colours = colours_of(kinds)
+    reviews = [review_of(platform, sheet, kinds, settings.scheduling) for platform in platforms]
+    charts: dict[str, Mapping[str, Chart]] = {
+        r.platform.name: plots.charts_of(r.platform.model, r.weakest, r.curves, colours)
+        for r in reviews
+    }
+
+    def documents(chosen: list[Review]) -> Files:
+        own = {review.platform.name: review.platform.model for review in chosen}
+        budget = decided([cell for cell in sheet if cell.platform in own])
+        return {
+            "report.html": report_page(budget, chosen, charts, colours, options.reserve),
+            "summary.md": summary_markdown(budget, own),
+            "costs.csv": costs_csv(own),
+        }
+
+    files: Files = {"costs.csv": costs_csv(models)}
+    if len(reviews) <= _MAX_MODELS_ON_PAGE:
+        files = documents(reviews)
+    for review, folder in zip(reviews, file_names(models).values(), strict=True):
+        own_files = documents([review]) if each else {}
+        own_files |= image_files(charts[review.platform.name])
+        prefix = f"{folder}/" * (each or len(reviews) > 1)
+        files |= {prefix + name: content for name, content in own_files.items()}
+    return decided(sheet), files
