@@ -101,5 +101,4 @@ def _kinds(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kind]:
 
 def _labels(pool: Pool) -> dict[str, str]:
     """What the captures say of themselves; where they differ, the last one's word."""
-    labels = {key: value for capture in pool.captures for key, value in capture.metadata.items()}
-    return {key: value for key, value in labels.items() if key != "csvid"}
+    return {key: value for capture in pool.captures for key, value in capture.metadata.items()}

@@ -1,6 +1,5 @@
 """Merges the reductions of many captures, unless they come from different things."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,20 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from framecost.errors import FramecostError, listed
+from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.frames.reduction import Blocks, Reduction
 from framecost.frames.spans import lengths_of, span_at, subdivided, sums
 from framecost.frames.summaries import is_gameplay
+from framecost.labels import refuse_mixed
 from framecost.regression import Flags, Floats, Indices
-
-# Metadata that may differ between runs of one thing.
-_PER_RUN = re.compile(
-    r"csvid|build|date|time|duration|seed|run|session|id$|comment|note|file|frames|framecost"
-    r"|record|schedule|mode$|^os$|driver|memory|engine|version|commit|framerate|vsync|kernel"
-)
-_SAME_THING = ("platform", "config", "cpu", "gpu", "deviceprofile", "editor", "application")
-
 
 _MOST_SAMPLED = 100_000
 _MOST_BLOCKS = 50_000
@@ -102,7 +94,7 @@ def pooled(reductions: Sequence[Reduction]) -> Pool:
             f"{len(reductions) - len(captures)} of the captures repeated another, and count once."
         )
         findings.append(Finding("duplicate", message))
-    _refuse_mixed(captures)
+    refuse_mixed(captures)
     captures = _named_alike(captures)
     each = [capture.blocks for capture in captures]
 
@@ -221,20 +213,3 @@ def _named_alike(captures: list[Reduction]) -> list[Reduction]:
         )
 
     return captures[:1] + [respelled(capture) for capture in captures[1:]]
-
-
-def _refuse_mixed(captures: Sequence[Reduction]) -> None:
-    keys = dict.fromkeys(key for capture in captures for key in capture.metadata)
-    for key in sorted(keys, key=lambda key: key not in _SAME_THING):
-        if key not in _SAME_THING and _PER_RUN.search(key):
-            continue
-        values = {
-            c.metadata[key].casefold(): c.metadata[key] for c in captures if key in c.metadata
-        }
-        if len(values) > 1:
-            first = next(iter(values.values()))
-            raise FramecostError(
-                f"the captures differ in '{key}' ({listed(values.values(), 4)}), so one fit would "
-                f'be right for none. Keep one with --where "{key}={first}", or fit each with '
-                f'--by "{key}".'
-            )

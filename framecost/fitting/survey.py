@@ -49,6 +49,8 @@ class Survey(msgspec.Struct, frozen=True):
     """The first of them, each after its row."""
     dropped: dict[str, int]
     metadata: dict[str, str]
+    withheld: list[str]
+    """The metadata keys whose values are neither printed nor stored."""
     findings: list[Finding]
 
 
@@ -103,5 +105,6 @@ def surveyed(capture: Capture) -> Survey:
         events=[(event.row, event.text) for event in capture.events[:_MOST_EVENTS]],
         dropped=capture.dropped,
         metadata=capture.metadata,
+        withheld=list(capture.withheld),
         findings=list(reduction.findings),
     )

@@ -46,7 +46,7 @@ class _Cleaned:
 
 def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
     """The capture's blocks and summaries. Without `clean`, every row is a block."""
-    fingerprint = capture.metadata.get("csvid") or _checksum(capture)
+    fingerprint = capture.run_id or _checksum(capture)
     per_frame = clean and capture.frames >= SERIES_ROWS
     capture, ordered = in_time_order(capture) if per_frame else (capture, False)
     ranges = {
@@ -77,6 +77,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         group=capture.group,
         fingerprint=fingerprint,
         metadata=capture.metadata,
+        withheld=capture.withheld,
         engine_counts=capture.engine_counts,
         counts_named=capture.counts_named,
         per_frame=per_frame,

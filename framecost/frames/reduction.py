@@ -100,6 +100,7 @@ class Reduction:
     group: str | None
     fingerprint: str
     metadata: dict[str, str]
+    withheld: dict[str, str]
     engine_counts: bool
     counts_named: bool
     per_frame: bool

@@ -1,10 +1,13 @@
 """Reads one source into captures."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from framecost.config.reading import Reading
-from framecost.errors import at, listed, nearest
+from framecost.errors import at, listed
+from framecost.labels import KNOWN, is_private, withhold
 from framecost.readers import choices, metadata, names, roles, rows, unreal_stats
 from framecost.readers.capture import Capture, Floats, PartTimers
 from framecost.readers.clocks import clock_ms
@@ -15,6 +18,7 @@ from framecost.readers.table import (
     Table,
     constant,
     ignored,
+    matching,
     named_columns,
     of_kind,
     to_ms,
@@ -43,7 +47,7 @@ def read_source(source: Source, reading: Reading, *, survey: bool = False) -> li
     for key, wanted in reading.where.items():
         kept = [some for table in tables if (some := rows.where(table, key, wanted))]
         if tables and not kept and source.sole:
-            hint = nearest(wanted, [v for table in tables for v in rows.values_of(table, key)])
+            hint = rows.value_hint(tables, key, wanted)
             raise at(source.name, f"has no rows where {key} is '{wanted}' (--where). {hint}")
         tables = kept
     if source.mixed and not survey:
@@ -54,7 +58,7 @@ def read_source(source: Source, reading: Reading, *, survey: bool = False) -> li
         raise rows.mixed_error(source.name, part, [table.metadata[part] for table in tables])
     captures = []
     for table in tables:
-        whole = table.metadata[part] if part and apart else None
+        whole = rows.public(part, table.metadata[part]) if part and apart else None
         for value, group in rows.groups(table, reading.by) if reading.by else [(None, table)]:
             captures += _captures(group, _joined(whole, value), source, reading, survey)
     return captures
@@ -106,7 +110,7 @@ def _captures(
             capture
             for value, some in rows.groups(table, mixed)
             for capture in _captures(
-                some, _joined(group, f"{mixed}={value}"), source, reading, True
+                some, _joined(group, f"{mixed}={rows.public(mixed, value)}"), source, reading, True
             )
         ]
     table.findings = list(table.findings)
@@ -171,6 +175,14 @@ def _capture(
     labels = [(n, table.text(n).drop_nulls().first()) for n in notes if constant(table.columns[n])]
     in_use = {*times, *of_kind(found, Kind.COUNT, Kind.LOAD, Kind.SCALER), weight}
     in_use.update(parts.ms if parts else ())
+    facts = metadata.normalised(labels) | table.metadata
+    run_id = facts.pop("csvid", None)
+    shown, withheld = withhold(facts, _named_labels(table, facts, source, reading))
+    for key in filter(KNOWN.__contains__, withheld):
+        cause = f"The label '{key}' looks like a credential, an address or a folder"
+        table.note(
+            "withheld", f"{cause}, and is not stored. Give one with --label {key}=NAME.", key
+        )
     unreal = table.reader == unreal_stats.READER
     return Capture(
         name=table.name,
@@ -182,7 +194,7 @@ def _capture(
         counts_named=named,
         count_facts=unreal_stats.count_facts(kinds) if unreal else {},
         remedies=unreal_stats.REMEDIES if unreal else {},
-        run_id=table.metadata.get("csvid"),
+        run_id=None if run_id is None or is_private("", run_id) else run_id,
         loads={
             name: values
             for name, values in numbers(Kind.LOAD).items()
@@ -196,7 +208,8 @@ def _capture(
         ),
         clock_ms=clock_ms(table, found, ms[times[0]]),
         events=tuple(rows.events(table, found)),
-        metadata=metadata.normalised(labels) | table.metadata,
+        metadata=shown,
+        withheld=withheld,
         group=group,
         dropped=table.dropped,
         ignored={
@@ -206,6 +219,21 @@ def _capture(
         },
         findings=tuple(dict.fromkeys(table.findings)),
     )
+
+
+def _named_labels(
+    table: Table, facts: dict[str, str], source: Source, reading: Reading
+) -> set[str]:
+    """The labels that the user asked for. One that a glob or a list matched must look harmless."""
+
+    def key_of(typed: str) -> str:
+        return metadata.key_for([*matching(typed, table.columns, globs=False), typed][0])
+
+    typed = [key for key, value in reading.where.items() if not re.search(r"[*?[]", value)]
+    matched = {key_of(key) for key in [*reading.where, *source.labels]} & set(facts)
+    return {key_of(key) for key in [*typed, reading.by or ""]} | {
+        key for key in matched if not is_private(key, facts[key])
+    }
 
 
 def _sum(table: Table, columns: list[str]) -> Floats:

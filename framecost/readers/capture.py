@@ -16,6 +16,7 @@ class Event:
 
     row: int
     text: str
+    """With whatever looks private hidden, so it may be stored and printed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,9 @@ class Capture:
     """When each row was logged, where the file says so in a known unit."""
     events: tuple[Event, ...] = ()
     metadata: dict[str, str] = field(default_factory=dict)
-    """Lower-case keys, and text columns that hold one value. Never a login, command or path."""
+    """The labels that may be stored and printed, by lower-case key. See `framecost.labels`."""
+    withheld: dict[str, str] = field(default_factory=dict)
+    """A digest of each other label's value, to tell captures apart. Never store or print it."""
     group: str | None = None
     """The value of the `by` column that these rows share."""
     dropped: dict[str, int] = field(default_factory=dict)

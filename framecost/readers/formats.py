@@ -7,6 +7,7 @@ import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import at
+from framecost.labels import redact
 from framecost.readers import content, delimited, tools, unreal, unreal_stats
 from framecost.readers.dialect import sniff
 from framecost.readers.table import Table
@@ -31,7 +32,7 @@ def load(name: str, source: Path | bytes, reading: Reading) -> list[Table]:
     except OSError as error:
         raise at(name, f"cannot be read ({error.strerror or error}).") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).splitlines()[0][:200]
+        cause = redact(str(error).splitlines()[0])[:200]
         raise at(name, f"is damaged and cannot be read ({cause}). Save it again.") from error
 
 

@@ -1,10 +1,11 @@
-"""Facts about a capture, under the same keys for every format and with nothing personal."""
+"""Facts about a capture, under the same keys for every format."""
 
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from framecost.labels import is_private
 from framecost.readers.dialect import split
 
 _SAME_AS = {
@@ -20,11 +21,6 @@ _SAME_AS = {
     "starttimestamp": "date",
     "creationdate": "date",
 }
-_PERSONAL_KEY = re.compile(
-    r"login|user|account|author|owner|e?mail|host|computer|(device|machine)name|command|cmd|args"
-    r"|path|folder|directory|dir$|executable|token|password|secret"
-)
-_PATH = re.compile(r"\b[A-Za-z]:[\\/]|\\\\\w|(?:^|[\s\"'=])~?/(?!Game/)[\w.]+/")
 _MOST_KEYS, _LONGEST = 100, 200
 
 
@@ -35,13 +31,13 @@ def key_for(written: str) -> str:
 
 
 def normalised(facts: Iterable[tuple[str, object]]) -> dict[str, str]:
-    """The facts that may be kept and passed on."""
+    """The facts that are single values, each as one short line of text."""
     kept: dict[str, str] = {}
     for written, value in facts:
         key, text = key_for(written), " ".join(str(value).split())[:_LONGEST]
         if not (key and text and isinstance(value, str | int | float)) or len(key) > 60:
             continue
-        if _PERSONAL_KEY.search(re.sub(r"[ _]", "", key)) or _PATH.search(text):
+        if is_private("", key):
             continue
         if key == "date" and re.fullmatch(r"[0-9]{10}([0-9]{3})?", text):
             text = datetime.fromtimestamp(int(text[:10]), UTC).isoformat()

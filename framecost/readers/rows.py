@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from framecost.errors import FramecostError, at, listed, nearest
+from framecost.labels import HIDDEN, is_private, may_print, redact
 from framecost.readers import metadata, names
 from framecost.readers.capture import Event
 from framecost.readers.cells import PLAIN
@@ -36,6 +37,21 @@ def values_of(table: Table, key: str) -> list[str]:
     return (
         table.text(name).fill_null("").unique(maintain_order=True).head(MOST_GROUPS + 1).to_list()
     )
+
+
+def value_hint(tables: list[Table], key: str, wanted: str) -> str:
+    """A sentence that offers the value nearest to `wanted`, among those that may be printed."""
+    name, is_column = locate(tables[0], key, "--where")
+    values = [value for table in tables for value in values_of(table, key)]
+    varies = is_column and len(set(values)) > 1
+    label = metadata.key_for(name)
+    offered = [v for v in values if may_print(label, v) or (varies and not is_private(label, v))]
+    return nearest(wanted, offered) if offered else f"inspect --by {key} shows its values."
+
+
+def public(key: str, value: str) -> str:
+    """A value from a column that varies, or a stand-in if it looks private."""
+    return HIDDEN if is_private(metadata.key_for(key), value) else value
 
 
 def where(table: Table, key: str, wanted: str) -> Table | None:
@@ -79,7 +95,9 @@ def groups(table: Table, key: str) -> list[tuple[str, Table]]:
 
 def mixed_error(name: str, key: str, values: list[str], what: str = "rows") -> FramecostError:
     """The refusal to pool different things."""
+    values = [public(key, value) for value in values]
     example = next((value for value in values if value not in ("dwm.exe", "")), values[0])
+    example = "VALUE" if example == HIDDEN else example
     keep, each = (
         argument if re.fullmatch(r"[\w.=/-]+", argument) else f'"{argument}"'
         for argument in (f"{key}={example[:80]}", key)
@@ -134,8 +152,11 @@ def _label_kind(table: Table, roles: dict[str, Role], name: str) -> Kind:
     return Kind.LABEL
 
 
-def events(table: Table, roles: dict[str, Role]) -> list[Event]:
-    """The markers in the table's event columns, and each change of a map, phase or the like."""
+def events(table: Table, roles: dict[str, Role], *, raw: bool = False) -> list[Event]:
+    """The markers in the table's event columns, and each change of a map, phase or the like.
+
+    Unless `raw`, whatever looks private in them is hidden.
+    """
     found = []
     for name in of_kind(roles, Kind.EVENT):
         if name not in table.columns:
@@ -143,10 +164,14 @@ def events(table: Table, roles: dict[str, Role]) -> list[Event]:
         cells = table.text(name)
         if roles[name].reason:
             rows = (cells.ne_missing(cells.shift()) & cells.is_not_null()).arg_true()
-            texts = [[f"{name}={cell}"] for cell in cells.gather(rows)]
+            texts = [
+                [f"{name}={cell if raw else HIDDEN if is_private(name, '') else redact(cell)}"]
+                for cell in cells.gather(rows)
+            ]
         else:
             rows = cells.is_not_null().arg_true()
             texts = cells.gather(rows).str.split(";").to_list()
+            texts = texts if raw else [list(map(redact, several)) for several in texts]
         found += [
             Event(row, text.strip())
             for row, several in zip(rows, texts, strict=True)
@@ -158,7 +183,7 @@ def events(table: Table, roles: dict[str, Role]) -> list[Event]:
 
 def between(table: Table, roles: dict[str, Role], start: str, end: str) -> Table:
     """The rows between two frame numbers, or from each `start` event up to the next `end`."""
-    marks = events(table, roles)
+    marks = events(table, roles, raw=True)
     numbered = of_kind(roles, Kind.FRAME_NUMBER)
     frames = table.numbers(numbered[0]) if numbered else np.arange(float(len(table)))
 
@@ -167,7 +192,9 @@ def between(table: Table, roles: dict[str, Role], start: str, end: str) -> Table
         for pattern in (exact, f"*[/=]{exact}", bound, f"*{exact}*"):
             if found := [m.row for m in marks if fnmatchcase(m.text.lower(), pattern.lower())]:
                 return found
-        choices = nearest(bound, list(dict.fromkeys(mark.text for mark in marks))[:MOST_GROUPS])
+        choices = nearest(
+            bound, list(dict.fromkeys(mark.text for mark in events(table, roles)))[:MOST_GROUPS]
+        )
         raise at(table.name, f"has no event '{bound}' (--between). {choices}")
 
     inside = np.ones(len(table), bool)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from framecost.config.reading import Reading
 from framecost.errors import at, nearest, printable
 from framecost.findings import Finding
+from framecost.labels import redact
 from framecost.readers.capture import Floats
 
 Column = Floats | pl.Series
@@ -147,7 +148,7 @@ class Table:
 
 def shown(cell: object) -> str:
     """A cell as it can stand in a message."""
-    text = printable(str(cell or "")[:41])
+    text = printable(redact(str(cell or ""))[:41])
     return text if len(text) <= 40 else text[:37] + "..."
 
 

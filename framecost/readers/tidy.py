@@ -106,7 +106,8 @@ def _sections(
     above = [line.strip(dialect.separator + ' "#/') for line in dialect.preamble]
     opening = next((line for line in reversed(above) if line), "")
     titled = bool(opening) and not dialect.preamble[-1].startswith(COMMENT)
-    starts, titles = [0], [opening or "1"]
+    is_metadata = not titled and re.match(r"[\w .-]+[:=]", opening)
+    starts, titles = [0], [opening if opening and not is_metadata else "untitled"]
     worded = np.cumsum(wordy | comment)[rows]
     for gap in np.flatnonzero(np.diff(worded))[:200]:
         between = range(rows[gap] + 1, rows[gap + 1])

@@ -57,5 +57,6 @@ def _rows(capture: Survey) -> list[tuple[str, str]]:
             listed(f"{count:,} {reason}" for reason, count in capture.dropped.items()),
         ),
         ("metadata", ", ".join(f"{key}={value}" for key, value in capture.metadata.items())),
+        ("values withheld", listed(capture.withheld)),
     ]
     return [(role, text) for role, text in rows if text]

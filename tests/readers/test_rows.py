@@ -16,6 +16,7 @@ PLAY = "frame,map,actors,ms,event\n" + "".join(
         (METHODS, "method"),
         (METHODS.replace("method", "thing"), "thing"),
         (STACKED, "section"),
+        (STACKED.removeprefix("Naive\n"), "section"),
         (STACKED.replace("\nn,ms\n1,1.1", "\n1,1.1"), "section"),
         ("n,threads,ms\n1,1,2.5\n2,1,4.5\n1,8,1.5\n2,8,2.5\n", "threads"),
         (PLAY.replace("map", "api"), "api"),
