@@ -28,9 +28,9 @@ def frames(seed=0):
     """Simulated play: 30 µs an actor, and 3 ms more from the frame that has the event."""
     rng = np.random.default_rng(seed)
     actors = rng.integers(10, 200, 40).repeat(30)
-    late = np.arange(len(actors)) >= 615
+    late = np.arange(len(actors)) >= 915
     ms = (2 + 0.03 * actors + 3 * late) * rng.normal(1, 0.01, len(actors))
-    events = [EVENT * (row == 615) for row in range(len(actors))]
+    events = [EVENT * (row == 915) for row in range(len(actors))]
     return pl.DataFrame({"actors": actors, "ms": ms.round(4), "event": events})
 
 
@@ -140,7 +140,7 @@ def test_a_glob_shows_a_harmless_value_and_no_credential(read):
 
 def test_between_finds_an_event_by_its_hidden_words(read):
     capture = read(frames().write_csv(), between=["db.example", "999"])
-    assert (capture.frames, capture.events[0].text) == (385, "Travel [hidden]")
+    assert (capture.frames, capture.events[0].text) == (85, "Travel [hidden]")
 
 
 @pytest.mark.parametrize(
