@@ -1,8 +1,10 @@
 """What each kind of entity costs in a frame, from a game engine's capture logs."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+__version__ = "0.2.0"
+
+TYPE_CHECKING = False  # Importing it from typing would lengthen the start-up.
 if TYPE_CHECKING:
     from framecost.api.budgets import budget as budget
     from framecost.api.experiments import plan as plan
@@ -14,13 +16,15 @@ if TYPE_CHECKING:
     from framecost.api.gate import history as history
     from framecost.api.reporting import report as report
     from framecost.errors import FramecostError as FramecostError
+    from framecost.errors import FramecostWarning as FramecostWarning
     from framecost.model.cost_model import CostModel as CostModel
     from framecost.model.cost_model import load as load
 
 # Each name is imported on first use, so that a game that only records loads no numerics.
-_HOMES = {
+_MODULE_OF = {
     "CostModel": "model.cost_model",
     "FramecostError": "errors",
+    "FramecostWarning": "errors",
     "accept": "api.gate",
     "budget": "api.budgets",
     "compare": "api.gate",
@@ -32,13 +36,13 @@ _HOMES = {
     "report": "api.reporting",
     "write_recorder": "api.experiments",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULE_OF)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'framecost' has no attribute '{name}'")
-    return getattr(import_module(f"framecost.{_HOMES[name]}"), name)
+    return getattr(import_module(f"framecost.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

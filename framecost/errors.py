@@ -1,4 +1,4 @@
-"""The errors that a user can mend, worded as place, cause and way out."""
+"""The errors that a user can mend. Each gives the place, the cause and the remedy."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,20 +10,29 @@ class FramecostError(Exception):
     """Bad input or usage. The command prints the message and exits 2."""
 
 
+class FramecostWarning(UserWarning):
+    """Something that was asked for and left out. The command prints it on standard error."""
+
+
 def at(file: str, cause: str, line: int | None = None) -> FramecostError:
     """An error that names its file, and its line where one is known."""
     place = file if line is None else f"{file}, line {line}"
     return FramecostError(f"{place}: {cause}")
 
 
-def printable(text: str, stand_in: str = "?") -> str:
+def printable(text: str, replacement: str = "?") -> str:
     """Text on one line, without the control characters that a terminal or a page would obey."""
-    return "".join(c if c.isprintable() else stand_in for c in text)
+    return "".join(c if c.isprintable() else replacement for c in text)
+
+
+def valid_text(text: str) -> str:
+    """Text that UTF-8 can hold: the undecodable bytes of a file name or argument are escaped."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def listed(names: Iterable[str], most: int = _NAMES_LISTED) -> str:
-    """Names as they stand in a sentence, with a long list cut short."""
-    every = list(names)
+    """Names joined for a sentence, as in `a, b and c`. A long list is cut short."""
+    every = [valid_text(name) for name in names]
     if len(every) > most:
         return f"{', '.join(every[:most])} and {len(every) - most} more"
     return " and ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))

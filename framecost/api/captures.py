@@ -1,49 +1,53 @@
 """Reads and reduces many captures side by side, holding only the reductions."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from os import PathLike
 from pathlib import PurePath
-from typing import TYPE_CHECKING, TypeAlias
 
+from framecost.api.arguments import Captures, as_list
 from framecost.config import Settings
-from framecost.errors import FramecostError, at, listed
+from framecost.errors import FramecostError, at, listed, valid_text
 from framecost.findings import Finding
 from framecost.frames.reduce import reduce_capture
 from framecost.frames.reduction import Reduction
 from framecost.readers import Source, find_sources, read_source
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Input: TypeAlias = "str | PathLike[str] | pd.DataFrame"
-Inputs: TypeAlias = "Input | Sequence[Input]"
 Progress = Callable[[int, int], None]
-"""Told the bytes that are done, and the bytes in all."""
+"""Called with the bytes that have been read, and the bytes in all."""
 
 _Outcome = list[Reduction] | FramecostError
-_EXPLAINED = 5
+_MAX_ERRORS_SHOWN = 5
 
 
-def sources_of(inputs: Inputs, settings: Settings) -> list[Source]:
-    """The files behind one input or several."""
-    several = isinstance(inputs, Sequence) and not isinstance(inputs, str)
-    return find_sources(list(inputs) if several else [inputs], settings.reading)  # type: ignore[arg-type, list-item]
+def list_sources(captures: Captures, settings: Settings) -> list[Source]:
+    """The files and DataFrames that these stand for, under names that JSON can hold."""
+    return [_with_valid_text(each) for each in find_sources(as_list(captures), settings.reading)]
 
 
-def reduced(
-    inputs: Inputs, settings: Settings, progress: Progress | None = None
+def _with_valid_text(source: Source) -> Source:
+    return replace(
+        source,
+        name=valid_text(source.name),
+        counts={valid_text(kind): count for kind, count in source.counts.items()},
+        labels={key: valid_text(value) for key, value in source.labels.items()},
+        counts_log=source.counts_log and _with_valid_text(source.counts_log),
+    )
+
+
+def reduce_captures(
+    captures: Captures, settings: Settings, progress: Progress | None = None
 ) -> tuple[list[Reduction], list[Finding]]:
     """Each capture's reduction, in the order given, and a finding if any file was skipped."""
-    sources = sources_of(inputs, settings)
+    sources = list_sources(captures, settings)
     reductions: list[Reduction] = []
     failures: list[tuple[Source, FramecostError]] = []
     done, total = 0, sum(source.size for source in sources)
     if progress:
         progress(done, total)
-    with closing(_outcomes(sources, settings)) as outcomes:
+    with closing(_reduce_all(sources, settings)) as outcomes:
         for source, outcome in zip(sources, outcomes, strict=True):
             if isinstance(outcome, FramecostError):
                 failures.append((source, outcome))
@@ -53,21 +57,21 @@ def reduced(
             if progress:
                 progress(done, total)
     if failures and not (settings.running.skip_bad and reductions):
-        raise _unreadable(failures, len(sources), others_read=bool(reductions))
+        raise _unreadable_error(failures, len(sources), others_read=bool(reductions))
     if not reductions:
         wanted = listed(f"{key}={value}" for key, value in settings.reading.where.items())
         raise FramecostError(f"no capture has {wanted}. `framecost inspect` shows what they have.")
-    return reductions, [_skipped(failures, len(sources))] if failures else []
+    return reductions, [_skipped_finding(failures, len(sources))] if failures else []
 
 
-def _outcomes(sources: list[Source], settings: Settings) -> Generator[_Outcome, None, None]:
+def _reduce_all(sources: list[Source], settings: Settings) -> Generator[_Outcome, None, None]:
     """On threads, since polars and numpy release the interpreter's lock; or on a Dask cluster."""
     task, running = partial(_reduce, settings=settings), settings.running
     jobs = min(running.jobs or os.cpu_count() or 1, len(sources))
     if running.scheduler:
-        from framecost.api.cluster import on_cluster
+        from framecost.api.cluster import run_on_cluster
 
-        yield from on_cluster(running.scheduler, task, sources)
+        yield from run_on_cluster(running.scheduler, task, sources)
     elif jobs > 1:
         from concurrent.futures import ThreadPoolExecutor
 
@@ -89,11 +93,11 @@ def _reduce(source: Source, settings: Settings) -> _Outcome:
     return found
 
 
-def _unreadable(
+def _unreadable_error(
     failures: list[tuple[Source, FramecostError]], files: int, *, others_read: bool
 ) -> FramecostError:
-    lines = list(dict.fromkeys(str(error) for _, error in failures[:_EXPLAINED]))
-    if rest := [source.name for source, _ in failures[_EXPLAINED:]]:
+    lines = list(dict.fromkeys(str(error) for _, error in failures[:_MAX_ERRORS_SHOWN]))
+    if rest := [source.name for source, _ in failures[_MAX_ERRORS_SHOWN:]]:
         lines.append(f"Nor can these be read: {listed(rest, 50)}.")
     if others_read:
         lines.append(
@@ -102,7 +106,7 @@ def _unreadable(
     return FramecostError("\n".join(lines))
 
 
-def _skipped(failures: list[tuple[Source, FramecostError]], files: int) -> Finding:
+def _skipped_finding(failures: list[tuple[Source, FramecostError]], files: int) -> Finding:
     """This is stored in the model, so it names a file by no more than its own folder."""
     paths = [PurePath(source.name) for source, _ in failures]
     names = ["/".join(path.parts[bool(path.anchor) :][-2:]) for path in paths]

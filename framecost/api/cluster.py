@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.5
 _Result = TypeVar("_Result")
 
 
-def on_cluster(
+def run_on_cluster(
     address: str, task: Callable[[Source], _Result], sources: Sequence[Source]
 ) -> Iterator[_Result | FramecostError]:
     """Each source's result, in order. The work of a worker that dies goes to another.
@@ -42,7 +42,7 @@ def on_cluster(
         futures = [client.submit(partial(task, s), key=f"reduce-{uuid4()}") for s in sources]
         for source, future in zip(sources, futures, strict=True):
             try:
-                yield _result(client, future, address)
+                yield _wait_for(client, future, address)
             except dask.KilledWorker:
                 yield at(source.name, "every worker that read it died. Is it too large for them?")
             except (CancelledError, OSError) as error:
@@ -56,9 +56,9 @@ def on_cluster(
             future.release()
 
 
-def _result(client: Any, future: Any, address: str) -> Any:
-    """Dask would wait for ever on a cluster without workers."""
-    last_staffed = monotonic()
+def _wait_for(client: Any, future: Any, address: str) -> Any:
+    """The future's result. Dask itself would wait for ever on a cluster without workers."""
+    last_had_workers = monotonic()
     while True:
         try:
             return future.result(_POLL_SECONDS)
@@ -66,8 +66,8 @@ def _result(client: Any, future: Any, address: str) -> Any:
             if client.status != "running":
                 raise CancelledError from None
             if client.nthreads():
-                last_staffed = monotonic()
-            elif monotonic() - last_staffed > WORKERLESS_SECONDS:
+                last_had_workers = monotonic()
+            elif monotonic() - last_had_workers > WORKERLESS_SECONDS:
                 raise FramecostError(
                     f"the Dask scheduler at '{address}' has had no workers for "
                     f"{WORKERLESS_SECONDS:g} s. Start some with: dask worker {address}"

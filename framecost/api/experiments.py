@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from importlib.resources import files
-from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from framecost.api.arguments import Model, StrPath, keywords_override_config
 from framecost.config import Config, settings_from
-from framecost.errors import FramecostError, at
+from framecost.errors import FramecostError
 from framecost.files import write_files
 
 if TYPE_CHECKING:
     from framecost.experiments.schedule import Schedule
-    from framecost.model.cost_model import CostModel
 
 SCHEDULE_FILE = "schedule.csv"
 
@@ -26,20 +25,35 @@ _RECORDERS = {
 }
 
 
+@keywords_override_config
 def plan(
-    model: "CostModel | str | PathLike[str] | None" = None,
+    model: "Model | None" = None,
     ranges: Mapping[str, tuple[int, int] | int | str] | None = None,
     config: Config = None,
-    **options: Any,
+    *,
+    output: StrPath | None = None,
+    seconds: float | None = None,
+    frame_ms: float | None = None,
+    settle: int | None = None,
+    mixes: int | None = None,
+    seed: int | None = None,
 ) -> "Schedule":
-    """The counts to record next: a shuffled sweep of `ranges`, or the mixes that a model lacks.
+    """Choose the counts to record next.
 
-    A range is `(low, high)` or `"low..high"`; one number holds a kind still. Options are named
-    as the command's are: `seconds`, `frame_ms`, `settle`, `mixes`, `seed` and `output`.
+    Args:
+        model: A model to improve. Without one, the result is a shuffled sweep of `ranges`.
+        ranges: By kind, `(low, high)` or `"low..high"`. One number holds a kind still.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        output: A folder for schedule.csv, which the recorders follow.
+        seconds: How long to record (120).
+        frame_ms: About how long a frame takes (16.7, or the model's).
+        settle: Frames to let pass after each change of counts (10).
+        mixes: With a model, the most mixes of counts to visit.
+        seed: Another one gives another shuffle.
     """
     from framecost.experiments.schedule import parse_ranges, schedule_from_ranges
 
-    settings = settings_from(config, **options)
+    settings = settings_from(config)
     written = {
         name: "..".join(map(str, span)) if isinstance(span, tuple | list) else str(span)
         for name, span in (ranges or {}).items()
@@ -54,12 +68,19 @@ def plan(
         fitted = model if isinstance(model, CostModel) else load(model)
         schedule = next_visits(fitted, spans, settings.scheduling)
     if settings.running.output is not None:
-        write_files(Path(settings.running.output), {SCHEDULE_FILE: schedule.to_csv()})
+        write_files(
+            Path(settings.running.output), {SCHEDULE_FILE: schedule.to_csv()}, manifest=True
+        )
     return schedule
 
 
-def write_recorder(engine: str, output: str | PathLike[str] = ".") -> list[Path]:
-    """Put the recorder for `godot` or `python` into a project's folder, and return its files."""
+def write_recorder(engine: str, output: StrPath = ".") -> list[Path]:
+    """Put a recorder into a game's project, and return its files.
+
+    Args:
+        engine: `"godot"` (version 3) or `"python"`.
+        output: The project's folder. A recorder there that was edited is not replaced.
+    """
     sources = _RECORDERS.get(engine.casefold())
     if sources is None:
         raise FramecostError(
@@ -68,8 +89,4 @@ def write_recorder(engine: str, output: str | PathLike[str] = ".") -> list[Path]
         )
     package = files("framecost.recorders")
     contents = {name: package.joinpath(source).read_bytes() for name, source in sources.items()}
-    for name, content in contents.items():
-        path = Path(output, name)
-        if path.is_file() and path.read_bytes().splitlines() != content.splitlines():
-            raise at(str(path), "differs from this recorder. Move it away to have it replaced.")
     return write_files(Path(output), contents)

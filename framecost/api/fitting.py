@@ -1,8 +1,10 @@
 """`fit` and `inspect`."""
 
-from typing import Any, overload
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from framecost.api.captures import Inputs, Progress, reduced, sources_of
+from framecost.api.arguments import Captures, Models, Names, StrPath, keywords_override_config
+from framecost.api.captures import Progress, list_sources, reduce_captures
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError
 from framecost.fitting.build import build_model
@@ -12,28 +14,77 @@ from framecost.model.cost_model import CostModel
 from framecost.readers import read_source
 
 
-@overload
+@keywords_override_config
 def fit(
-    captures: Inputs, config: Config = None, *, by: str, **options: Any
-) -> dict[str, CostModel]: ...
-@overload
-def fit(captures: Inputs, config: Config = None, **options: Any) -> CostModel: ...
-def fit(
-    captures: Inputs, config: Config = None, **options: Any
-) -> CostModel | dict[str, CostModel]:
-    """Fit the costs in files, folders, globs or DataFrames.
+    captures: Captures,
+    config: Config = None,
+    *,
+    output: StrPath | None = None,
+    time: Names | None = None,
+    count: Names | None = None,
+    kinds: Mapping[str, Names] | None = None,
+    unit: str | None = None,
+    decimal: str | None = None,
+    weight: str | None = None,
+    from_path: str | None = None,
+    counts_from: StrPath | None = None,
+    counts_offset: float | None = None,
+    patterns: Names | None = None,
+    where: Mapping[str, str | float] | None = None,
+    by: str | None = None,
+    between: tuple[str | float, str | float] | None = None,
+    method: str | None = None,
+    shape: Mapping[str, str] | None = None,
+    pin: Mapping[str, float] | None = None,
+    equal: Sequence[Sequence[str]] | None = None,
+    non_negative: bool | None = None,
+    min_norm: bool | None = None,
+    label: Mapping[str, str | float] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    skip_bad: bool | None = None,
+    fps: float | None = None,
+    ms: float | None = None,
+    platform_fps: Mapping[str, float] | None = None,
+    reserve: float | str | None = None,
+    percentile: float | str | None = None,
+    scene: str | None = None,
+    scenes: Mapping[str, Mapping[str, float | str]] | None = None,
+    owners: Mapping[str, Mapping[str, Any]] | None = None,
+    earlier: "Models | None" = None,
+) -> CostModel | Any:
+    """Fit what one more of each kind costs. Returns the model; with `by`, a dict of models.
 
-    Options are named as the command's are: `time`, `count`, `method`, `pin={"overhead": 0}`,
-    `output` and so on. With `by`, the result is one model for each value.
+    Args:
+        captures: Files, folders, globs or DataFrames.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        output: A folder for the model and its report.
+        time, count, kinds, unit, decimal, weight, from_path, counts_from, counts_offset, patterns,
+            where, by, between: The columns and rows to read, as for `inspect`.
+        method: `"auto"`, or `"ols"` for ordinary least squares on every row.
+        shape: A growth law by kind, as in `{"boids": "quadratic"}`.
+        pin: Known costs in ms, as in `{"overhead": 0}`.
+        equal: Groups of kinds that cost the same.
+        non_negative: Keep every cost at or above zero.
+        min_norm: Split costs that cannot be separated by the minimum-norm solution.
+        label: Labels to store in the model, as in `{"build": 1042}`.
+        jobs: How many captures to read at once. The default is one for each core.
+        scheduler: The address of a Dask cluster to read them on.
+        skip_bad: Go on without the files that cannot be read.
+        fps, ms, platform_fps, reserve, percentile, scene, scenes, owners, earlier: The report's
+            budget, as for `budget`. What does not apply to this model is left out with a warning.
     """
-    return fit_with(captures, settings_from(config, **options))
+    return fit_captures(captures, settings_from(config), earlier=earlier)
 
 
-def fit_with(
-    captures: Inputs, settings: Settings, progress: Progress | None = None
+def fit_captures(
+    captures: Captures,
+    settings: Settings,
+    progress: Progress | None = None,
+    earlier: "Models | None" = None,
 ) -> CostModel | dict[str, CostModel]:
-    """`fit`, for settings that are already checked."""
-    reductions, notes = reduced(captures, settings, progress)
+    """`fit` for settings that are already checked."""
+    reductions, notes = reduce_captures(captures, settings, progress)
     groups: dict[str, list[Reduction]] = {}
     for reduction in reductions:
         groups.setdefault(reduction.group or "", []).append(reduction)
@@ -42,16 +93,52 @@ def fit_with(
     if settings.running.output is not None:
         from framecost.api.reporting import write_fit
 
-        write_fit(result, settings)
+        write_fit(result, settings, earlier)
     return result
 
 
-def inspect(captures: Inputs, config: Config = None, **options: Any) -> Inspection:
-    """What is in these captures, and what `fit` would use."""
-    settings = settings_from(config, **options)
+@keywords_override_config
+def inspect(
+    captures: Captures,
+    config: Config = None,
+    *,
+    time: Names | None = None,
+    count: Names | None = None,
+    kinds: Mapping[str, Names] | None = None,
+    unit: str | None = None,
+    decimal: str | None = None,
+    weight: str | None = None,
+    from_path: str | None = None,
+    counts_from: StrPath | None = None,
+    counts_offset: float | None = None,
+    patterns: Names | None = None,
+    where: Mapping[str, str | float] | None = None,
+    by: str | None = None,
+    between: tuple[str | float, str | float] | None = None,
+) -> Inspection:
+    """Show what is in these captures, and what `fit` would use.
+
+    Args:
+        captures: Files, folders, globs or DataFrames.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        time: The time columns, with the frame time first.
+        count: The count columns, or globs of them.
+        kinds: Counts under names of your own, each the sum of some columns or globs.
+        unit: Of the times: `"ms"`, `"us"`, `"ns"`, `"s"` or `"fps"`.
+        decimal: `"point"` or `"comma"`, where 1,234 could be read both ways.
+        weight: A column of weights or sample counts.
+        from_path: A pattern that finds counts in each path, as in `"{boids}_boids"`.
+        counts_from: A table of counts for each file, frame or time.
+        counts_offset: Seconds to add to that table's clock to get the capture's.
+        patterns: Regular expressions for a log's lines. Each named group is a column.
+        where: Keep only the rows or captures with these values.
+        by: A column or label. Each of its values gets a result of its own.
+        between: Keep only the frames between two events or frame numbers.
+    """
+    settings = settings_from(config)
     found = [
         surveyed(capture)
-        for source in sources_of(captures, settings)
+        for source in list_sources(captures, settings)
         for capture in read_source(source, settings.reading, survey=True)
     ]
     if not found:

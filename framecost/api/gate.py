@@ -1,107 +1,153 @@
 """`compare`, `history` and `accept`."""
 
-import glob
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 from zlib import crc32
 
 import msgspec
+from msgspec.structs import replace
 
-from framecost.api.stores import ACCEPTED, Models, json_files, opened, sort_of
+from framecost.api.arguments import (
+    Captures,
+    Models,
+    Names,
+    StrPath,
+    as_list,
+    expand_glob,
+    keywords_override_config,
+)
+from framecost.api.stores import ACCEPTED, classify_json, find_json_files, open_store
 from framecost.config import Config, Settings, settings_from
-from framecost.errors import FramecostError, at, listed, nearest
-from framecost.files import write_files
+from framecost.errors import FramecostError, at, listed, nearest, valid_text
+from framecost.files import MODEL_FILE, write_files
 from framecost.gate.comparability import fingerprints, setup_of
 from framecost.gate.comparison import compared
 from framecost.gate.history import History
 from framecost.gate.results import Comparison
-from framecost.gate.store import (
-    ACCEPTANCE_FORMAT,
-    Acceptance,
-    AcceptedRun,
-    Night,
-    series_of,
-)
+from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, AcceptedRun, Night, series_of
 from framecost.model.cost_model import CostModel
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Run: TypeAlias = "CostModel | str | PathLike[str] | pd.DataFrame"
-Runs: TypeAlias = "Run | Sequence[Run]"
+_OWN_TABLES = {"costs.csv", "history.csv", "schedule.csv"}
 
 
+@keywords_override_config
 def compare(
-    base: "Runs | None" = None, new: "Runs | None" = None, config: Config = None, **options: Any
+    base: "Models | Captures | None" = None,
+    new: "Models | Captures | None" = None,
+    config: Config = None,
+    *,
+    output: StrPath | None = None,
+    history: StrPath | None = None,
+    min_percent: float | None = None,
+    detect_percent: float | None = None,
+    noise_percent: float | None = None,
+    time: Names | None = None,
+    count: Names | None = None,
+    kinds: Mapping[str, Names] | None = None,
+    unit: str | None = None,
+    decimal: str | None = None,
+    weight: str | None = None,
+    from_path: str | None = None,
+    counts_from: StrPath | None = None,
+    counts_offset: float | None = None,
+    patterns: Names | None = None,
+    where: Mapping[str, str | float] | None = None,
+    between: tuple[str | float, str | float] | None = None,
+    method: str | None = None,
+    shape: Mapping[str, str] | None = None,
+    pin: Mapping[str, float] | None = None,
+    equal: Sequence[Sequence[str]] | None = None,
+    non_negative: bool | None = None,
+    min_norm: bool | None = None,
+    label: Mapping[str, str | float] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    skip_bad: bool | None = None,
+    fps: float | None = None,
+    ms: float | None = None,
+    platform_fps: Mapping[str, float] | None = None,
+    reserve: float | str | None = None,
+    percentile: float | str | None = None,
+    scene: str | None = None,
+    scenes: Mapping[str, Mapping[str, float | str]] | None = None,
+    owners: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Comparison:
-    """Whether `new` is slower than `base`: each one or more models, or captures to fit.
+    """Say whether a build got slower.
 
-    With `history=FOLDER`, give only the new run. Other options are named as the config's keys
-    are: `min_percent`, `detect_percent`, `fps`, `output`, and those of `fit`.
+    Args:
+        base, new: Each one or more models, or captures to fit. With `history`, give only `new`.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        output: A folder for compare.json, compare.html, compare.md and junit.xml.
+        history: A folder of models to take the base from.
+        min_percent: The least rise that counts, in percent of the frame (2).
+        detect_percent: A pass rules out a frame that is this much slower (10).
+        noise_percent: The standard deviation between calm runs of one build (2.2).
+        label: What the new run is. Labels of the setup, such as `platform`, hold for both sides.
+        time, count, kinds, unit, decimal, weight, from_path, counts_from, counts_offset, patterns,
+            where, between, method, shape, pin, equal, non_negative, min_norm, jobs, scheduler,
+            skip_bad: How to read and fit a side that is given as captures, as for `fit`.
+        fps, ms, platform_fps, reserve, percentile, scene, scenes, owners: A budget that the new
+            build must not newly break, as for `budget`.
     """
-    settings = settings_from(config, **options)
-    if options.get("fps") is not None or options.get("ms") is not None:
-        from framecost.api.budgets import budget_settings
-
-        settings = budget_settings(config, **options)
+    settings = settings_from(config)
     store_name = settings.gating.history
     if new is None:
         base, new = None, base
     if new is None or (base is None and store_name is None):
         raise FramecostError("compare needs BASE and NEW, or --history DIR and NEW.")
-    if base is not None and options.get("history") is not None:
+    if base is not None and history is not None:
         raise FramecostError("--history gives the base. Name only the new run, or leave it out.")
     if base is not None:
-        before = _side(base, settings, is_new=False)
-        after = _side(new, settings, is_new=True)
+        before = _open_side(base, settings, is_new=False)
+        after = _open_side(new, settings, is_new=True)
         result = compared(before, after, settings)
     else:
         from framecost.gate.baseline import against_history
 
-        store = opened(str(store_name), skip_bad=settings.running.skip_bad)
-        after = _side(new, settings, is_new=True)
+        store = open_store(str(store_name), skip_bad=settings.running.skip_bad)
+        after = _open_side(new, settings, is_new=True)
         result = against_history(after, store.nights, store.acceptances, settings)
-        result = msgspec.structs.replace(result, findings=[*result.findings, *store.findings])
+        result = replace(result, findings=[*result.findings, *store.findings])
     if settings.running.output is not None:
         from framecost.reports.gate.files import comparison_files
 
-        write_files(Path(settings.running.output), comparison_files(result))
+        write_files(Path(settings.running.output), comparison_files(result), manifest=True)
     return result
 
 
-def _side(runs: Runs, settings: Settings, *, is_new: bool) -> list[CostModel]:
-    """The models as they are, and one more of all the captures."""
-    given = list(runs) if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
+def _open_side(runs: Any, settings: Settings, *, is_new: bool) -> list[CostModel]:
+    """One side's saved models, and one more that is fitted from all its captures."""
+    given = as_list(runs.values() if isinstance(runs, Mapping) else runs)
     if not given:
         raise FramecostError(f"the {'new' if is_new else 'base'} side has no runs. Name one.")
     stored = [run for run in given if _holds_models(run)]
     captures = [run for run in given if not any(run is other for other in stored)]
-    store = opened(stored, skip_bad=settings.running.skip_bad)  # type: ignore[arg-type]
+    store = open_store(stored, skip_bad=settings.running.skip_bad)
     for run in stored:
         if isinstance(run, str | PathLike):
             _refuse_unfitted(Path(run), store.nights)
     # The same run twice is no more evidence than once.
     models = list({tuple(fingerprints(n.model)): n.model for n in store.nights}.values())
     labels = {key.casefold(): value for key, value in settings.fitting.label.items()}
-    # What is said of the setup holds for both sides; a build or a date is the new run's.
+    # Labels of the setup hold for both sides; a build or a date is the new run's.
     labels = labels if is_new else setup_of(labels)
     if captures:
-        from framecost.api.fitting import fit_with
+        from framecost.api.fitting import fit_captures
 
         if settings.reading.by:
             raise FramecostError("compare judges one test at a time. Choose it with --where.")
-        running = msgspec.structs.replace(settings.running, output=None)
-        fitting = msgspec.structs.replace(settings.fitting, label=labels)
-        own = msgspec.structs.replace(settings, running=running, fitting=fitting)
-        fitted = fit_with(captures, own)  # type: ignore[arg-type]
+        running = replace(settings.running, output=None)
+        fitting = replace(settings.fitting, label=labels)
+        own = replace(settings, running=running, fitting=fitting)
+        fitted = fit_captures(captures, own)
         models += fitted.values() if isinstance(fitted, dict) else [fitted]
     if not models:
         raise FramecostError(store.findings[0].message)
     return [
-        msgspec.structs.replace(
+        replace(
             model,
             labels=model.labels | labels,
             findings=[*model.findings, *store.findings],
@@ -111,9 +157,9 @@ def _side(runs: Runs, settings: Settings, *, is_new: bool) -> list[CostModel]:
 
 
 def _refuse_unfitted(folder: Path, nights: list[Night]) -> None:
-    """A model that was left among the captures must not stand in for those that came after it."""
+    """Refuse a folder of captures in which an old model would be judged in place of them."""
     fitted = {Path(capture.name).name for night in nights for capture in night.model.captures}
-    tables = {path.name for path in folder.rglob("*.csv*")} - fitted - {"costs.csv", "history.csv"}
+    tables = {valid_text(path.name) for path in folder.rglob("*.csv*")} - fitted - _OWN_TABLES
     if tables:
         raise at(
             fspath(folder),
@@ -122,62 +168,85 @@ def _refuse_unfitted(folder: Path, nights: list[Night]) -> None:
         )
 
 
-def _holds_models(run: Run) -> bool:
+def _holds_models(run: object) -> bool:
     if not isinstance(run, str | PathLike):
         return isinstance(run, CostModel)
     path = Path(run)
     if path.is_file():
-        # A file that is cut short is still meant as what its beginning says.
-        return sort_of(path) == "model" or path.name == "model.json"
-    if not (path.is_dir() or glob.glob(fspath(run), recursive=True)):  # noqa: PTH207
-        return False
-    return any(sort_of(file) == "model" for file in json_files(run))
+        # A model that is cut short is reported as a damaged model, not read as a capture.
+        return classify_json(path) == "model" or path.name == MODEL_FILE
+    return bool(expand_glob(run)) and "model" in map(classify_json, find_json_files(run))
 
 
-def history(models: "Models | None" = None, config: Config = None, **options: Any) -> History:
-    """Each cost through the builds, and where it stepped or crept.
+@keywords_override_config
+def history(
+    models: "Models | None" = None,
+    config: Config = None,
+    *,
+    output: StrPath | None = None,
+    history: StrPath | None = None,
+    where: Mapping[str, str | float] | None = None,
+    min_percent: float | None = None,
+    noise_percent: float | None = None,
+    skip_bad: bool | None = None,
+) -> History:
+    """Follow each cost through the builds, and find where it stepped or crept.
 
-    `models` are model files, folders or globs of them, or `CostModel`s. They are put in order by
-    their `build` labels, else by `date`, else taken as given.
+    Args:
+        models: Models, files, folders or globs. They are ordered by their `build` labels, else by
+            `date`, else as given.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        output: A folder for history.html, history.csv and history.json.
+        history: The folder to take the models from if none are given.
+        where: Keep only the runs with these labels.
+        min_percent, noise_percent, skip_bad: As for `compare`.
     """
     from framecost.gate.trends import history_of
 
-    settings = settings_from(config, **options)
+    settings = settings_from(config)
     source = settings.gating.history if models is None or models == [] else models
     if source is None:
         raise FramecostError("history needs model files, or a folder of them.")
-    store = opened(source, skip_bad=settings.running.skip_bad)
-    nights = _chosen(store.nights, settings, source, options.get("where"))
+    store = open_store(source, skip_bad=settings.running.skip_bad)
+    nights = _select_runs(store.nights, settings, source, where)
     result = history_of(nights, store.acceptances, settings.gating)
     result.findings.extend(store.findings)
     if settings.running.output is not None:
         from framecost.reports.gate.files import history_files
 
-        write_files(Path(settings.running.output), history_files(result))
+        write_files(Path(settings.running.output), history_files(result), manifest=True)
     return result
 
 
+@keywords_override_config
 def accept(
-    folder: str | PathLike[str],
+    folder: StrPath,
     build: str | int | None = None,
     config: Config = None,
     *,
     reason: str = "",
-    **options: Any,
+    where: Mapping[str, str | float] | None = None,
+    skip_bad: bool | None = None,
 ) -> Acceptance:
-    """Make a stored build the start of the baseline: by default the latest of each series.
+    """Make a stored build the start of the baseline.
 
-    `build` is its label or its file's name; `where={"platform": ...}` keeps to some series.
+    Args:
+        folder: The history's folder of models.
+        build: Its label or its file's name. The default is the latest of each series.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        reason: Why the change is meant. It is stored.
+        where: Keep to the series with these labels, as in `{"platform": "PS5"}`.
+        skip_bad: Go on without the models that cannot be read.
     """
-    settings = settings_from(config, **options)
+    settings = settings_from(config)
     if not Path(folder).is_dir():
         raise at(fspath(folder), "is no folder. Name the one that holds the history's models.")
-    store = opened(folder, skip_bad=settings.running.skip_bad)
-    nights = _chosen(store.nights, settings, folder, options.get("where"))
+    store = open_store(folder, skip_bad=settings.running.skip_bad)
+    nights = _select_runs(store.nights, settings, folder, where)
     runs = []
     for group in series_of(nights):
         series = [nights[at] for at in group]
-        wanted = series[-1].build or series[-1].name if build is None else str(build)
+        wanted = series[-1].build or series[-1].name if build is None else valid_text(str(build))
         named = (n for n in series if wanted in (n.build, n.name, n.name.removesuffix(".json")))
         # A label that never changes, such as "dev", says nothing of which run is meant.
         unlabelled = build is None and series[0].build == series[-1].build
@@ -188,7 +257,7 @@ def accept(
         hint = nearest(str(build), [night.build or night.name for night in reversed(nights)])
         raise at(fspath(folder), f"has no build '{build}'. Store its model there first. {hint}")
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    acceptance = Acceptance(ACCEPTANCE_FORMAT, runs, reason, now)
+    acceptance = Acceptance(ACCEPTANCE_FORMAT, runs, valid_text(reason), now)
     # A file for each, so that two jobs, or two branches of a repository, never collide.
     name = f"{crc32(msgspec.json.encode(runs)):08x}.json"
     content = msgspec.json.format(msgspec.json.encode(acceptance)) + b"\n"
@@ -196,17 +265,18 @@ def accept(
     return acceptance
 
 
-def _chosen(
-    nights: list[Night], settings: Settings, source: Models, asked: Mapping[str, str] | None
+def _select_runs(
+    nights: list[Night], settings: Settings, source: Models, asked: Mapping[str, Any] | None
 ) -> list[Night]:
+    """The runs whose labels match `where`. Keys in `asked` must be labels of some run."""
     if not nights:
         place = fspath(source) if isinstance(source, str | PathLike) else "the history"
         raise at(place, "holds no model. Write one with: framecost fit CAPTURE -o DIR/BUILD")
     where = {key.casefold(): value.casefold() for key, value in settings.reading.where.items()}
     known = dict.fromkeys(key for night in nights for key in night.model.labels)
     # A config's `where` may also name columns, which the fit has used already.
-    if stray := [key for key in asked or {} if key.casefold() not in known]:
-        raise FramecostError(f"no model has the label '{stray[0]}'. {nearest(stray[0], known)}")
+    if unknown := [key for key in asked or {} if key.casefold() not in known]:
+        raise FramecostError(f"no model has the label '{unknown[0]}'. {nearest(unknown[0], known)}")
     keys = [key for key in where if key in known]
     kept = [
         n for n in nights if all(n.model.labels.get(k, "").casefold() == where[k] for k in keys)

@@ -1,19 +1,21 @@
 """`report`, and the files that `fit -o` writes."""
 
-from contextlib import suppress
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from framecost.api.budgets import Models, budget_settings, named_models
+from msgspec.structs import replace
+
+from framecost.api.arguments import Models, StrPath, keywords_override_config
+from framecost.api.budgets import judge_models, open_by_platform, open_earlier
 from framecost.budgets.sheet import Budget, Scene
-from framecost.config import Config, Settings
-from framecost.errors import FramecostError, at
-from framecost.files import write_files
-from framecost.model.cost_model import CostModel
-from framecost.reports import plots
-from framecost.reports.drawing import is_ours
+from framecost.config import Budgeting, Config, Settings, settings_from
+from framecost.errors import FramecostError, FramecostWarning, valid_text
+from framecost.files import MODEL_FILE, write_report
+from framecost.findings import Finding
+from framecost.model.cost_model import CostModel, load
 from framecost.reports.escaping import file_names
 from framecost.reports.files import Files, report_files
 
@@ -26,58 +28,101 @@ class Report:
     files: list[Path]
 
 
+@keywords_override_config
 def report(
     models: Models,
-    output: str | PathLike[str] | None = None,
+    output: StrPath | None = None,
     config: Config = None,
     *,
     counts: Scene | None = None,
-    earlier: Models | None = None,
-    **options: Any,
+    fps: float | None = None,
+    ms: float | None = None,
+    platform_fps: Mapping[str, float] | None = None,
+    reserve: float | str | None = None,
+    percentile: float | str | None = None,
+    scene: str | None = None,
+    scenes: Mapping[str, Scene] | None = None,
+    owners: Mapping[str, Mapping[str, Any]] | None = None,
+    earlier: "Models | None" = None,
 ) -> Report:
-    """Write report.html, the plots, costs.csv and summary.md for a model, or one a platform.
+    """Write report.html, the plots, costs.csv and summary.md from saved models.
 
-    The options are those of `budget`. Without a target the report assumes one, and says so.
+    Args:
+        output: The folder. Its earlier report is replaced, and its models are kept.
+        models, config, counts, fps, ms, platform_fps, reserve, percentile, scene, scenes, owners,
+            earlier: As for `budget`. Without a target the report assumes one, and says so.
     """
-    settings = budget_settings(config, output=output, **options)
+    settings = settings_from(config)
     if settings.running.output is None:
         raise FramecostError("a report needs a folder. Add one, as in -o reports/today.")
-    named = named_models(models)
-    budget, files = report_files(named, settings, counts or {}, _earlier(settings, earlier))
-    return Report(budget, _written(Path(settings.running.output), files))
+    named = open_by_platform(models)
+    before = open_earlier(earlier, settings.budgeting)
+    budget, files = report_files(named, settings, counts or {}, before)
+
+    def is_reported(path: Path) -> bool:
+        try:
+            return load(path).to_json() in (model.to_json() for model in named.values())
+        except FramecostError:
+            return False
+
+    return Report(budget, write_report(Path(settings.running.output), files, is_reported))
 
 
-def write_fit(result: CostModel | dict[str, CostModel], settings: Settings) -> None:
+def write_fit(
+    result: CostModel | dict[str, CostModel], settings: Settings, earlier: "Models | None"
+) -> None:
     """Write the model with its report; for `--by`, a folder for each and a report of them all."""
-    folder = Path(str(settings.running.output))
-    models = [result] if isinstance(result, CostModel) else result.values()
-    if any(Path(note.name).name == "costs.csv" for model in models for note in model.captures):
-        with suppress(OSError), (folder / "costs.csv").open("rb") as stream:
-            if b"name,channel," not in stream.read(100):
-                raise at(stream.name, "is a capture that would be overwritten. Give another -o.")
-    if isinstance(result, CostModel):
-        files = report_files(named_models(result), settings, {}, _earlier(settings))[1]
-        files["model.json"] = result.to_json()
-    else:
-        files = report_files(result, settings, {}, _earlier(settings), each=True)[1]
-        files |= {
-            f"{safe}/model.json": result[name].to_json()
-            for name, safe in file_names(result).items()
+    grouped = isinstance(result, dict)
+    models = result if isinstance(result, dict) else open_by_platform(result)
+
+    def render(options: Budgeting, before: "Models | None", notes: list[Finding]) -> Files:
+        shown = {name: replace(m, findings=[*notes, *m.findings]) for name, m in models.items()}
+        own = replace(settings, budgeting=options)
+        return report_files(shown, own, {}, open_earlier(before, options), each=grouped)[1]
+
+    skipped: list[Finding] = []
+    try:
+        files = render(settings.budgeting, earlier, [])
+    except FramecostError:
+        options, before, skipped = _usable_budget(models, settings.budgeting, earlier)
+        files = render(options, before, skipped)
+    for name, folder in file_names(models).items():
+        files[f"{folder}/" * grouped + MODEL_FILE] = models[name].to_json()
+    write_report(Path(str(settings.running.output)), files)
+    for finding in skipped:
+        warnings.warn(finding.message, FramecostWarning, stacklevel=2)
+
+
+def _usable_budget(
+    models: Mapping[str, CostModel], options: Budgeting, earlier: "Models | None"
+) -> tuple[Budgeting, "Models | None", list[Finding]]:
+    """The budget options and earlier models that apply here, and a finding for each that does not.
+
+    One config serves a whole project, so it may name kinds or platforms that this capture lacks.
+    """
+    skipped = []
+
+    def applies(what: str, trial: Budgeting, before: "Models | None" = None) -> bool:
+        try:
+            judge_models(models, {}, before, trial, assume=True)
+        except FramecostError as error:
+            cause = valid_text(str(error)).removeprefix(f"{what}: ")
+            skipped.append(Finding("ignored", f"The report leaves out {what}: {cause}"))
+            return False
+        return True
+
+    bare = replace(options, platform_fps={}, owners={}, scenes={}, scene=None, earlier=())
+    judge_models(models, {}, None, bare, assume=True)
+    usable = bare
+    for key, noun in (("platform_fps", "the target of"), ("owners", "owner"), ("scenes", "scene")):
+        entries = {
+            name: entry
+            for name, entry in getattr(options, key).items()
+            if applies(f"{noun} '{name}'", replace(bare, **{key: {name: entry}}))
         }
-    _written(folder, files)
-
-
-def _earlier(settings: Settings, given: Models | None = None) -> dict[str, CostModel]:
-    earlier = given or settings.budgeting.earlier
-    return named_models(earlier) if earlier else {}
-
-
-def _written(folder: Path, files: Files) -> list[Path]:
-    """Write the files, and remove any plot of an earlier report that this one does not have."""
-    written = write_files(folder, files)
-    for place in {path.parent for path in written}:
-        for path in (place / f"{name}.{end}" for name in plots.NAMES for end in ("png", "svg")):
-            with suppress(OSError):
-                if path not in written and is_ours(path.read_bytes()):
-                    path.unlink()
-    return written
+        usable = replace(usable, **{key: entries})
+    chosen = replace(usable, scene=options.scene)
+    if options.scene is not None and applies("the choice of one scene", chosen):
+        usable = chosen
+    before = earlier or options.earlier
+    return usable, before if applies("the earlier build", bare, before) else None, skipped

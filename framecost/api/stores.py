@@ -1,24 +1,22 @@
 """Opens the models, and the acceptances, that files, folders and globs hold."""
 
-import glob
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 from json import detect_encoding
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
-from typing import TypeAlias
 
 import msgspec
 
-from framecost.errors import FramecostError, at, listed
+from framecost.api.arguments import Models, StrPath, as_list, expand_glob
+from framecost.errors import FramecostError, at, listed, valid_text
+from framecost.files import MODEL_FILE
 from framecost.findings import Finding
-from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, Night, natural, ordered
+from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, Night, ordered
 from framecost.model.cost_model import CostModel, load
 from framecost.model.records import Timeline
-
-Model: TypeAlias = CostModel | str | PathLike[str]
-Models: TypeAlias = Model | Sequence[Model]
+from framecost.names import natural_key
 
 ACCEPTED = "accepted"
 """The folder of a store that `accept` writes to."""
@@ -29,33 +27,33 @@ _MODEL_KEYS = ('"channels"', '"frames"', '"left_out"', '"overhead"')
 
 @dataclass(slots=True)
 class Store:
-    """Nights in their order."""
+    """The runs of a history in order, its acceptances, and a finding for what was skipped."""
 
     nights: list[Night] = field(default_factory=list)
     acceptances: list[Acceptance] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
 
-def opened(models: Models, *, skip_bad: bool) -> Store:
+def open_store(models: Models, *, skip_bad: bool) -> Store:
     """Every model in these. One that is damaged is an error, unless `skip_bad`."""
-    given = [models] if isinstance(models, CostModel | str | PathLike) else models
-    store, entries, strays = Store(), list[CostModel | Path](), list[str]()
+    given = as_list(models.values() if isinstance(models, Mapping) else models)
+    store, entries, other_json = Store(), list[CostModel | Path](), list[str]()
     for each in given:
         if isinstance(each, CostModel) or Path(each).is_file():
             entries.append(each if isinstance(each, CostModel) else Path(each))
             continue
-        for path in json_files(each):
-            kind = sort_of(path)
+        for path in find_json_files(each):
+            kind = classify_json(path)
             if kind == "acceptance":
-                store.acceptances.append(_acceptance(path))
-            elif kind == "other" and not path.with_name("model.json").exists():
-                strays.append(path.name)
+                store.acceptances.append(_read_acceptance(path))
+            elif kind == "other" and not path.with_name(MODEL_FILE).exists():
+                other_json.append(path.name)
             elif kind in ("model", "damaged"):
                 entries.append(path)
     if len(entries) > MAX_NIGHTS:
         raise FramecostError(f"a history holds at most {MAX_NIGHTS:,} models. Move old ones away.")
     failures = []
-    for name, entry in zip(_names(entries), entries, strict=True):
+    for name, entry in zip(_short_names(entries), entries, strict=True):
         try:
             store.nights.append(
                 Night(name, _slim(load(entry) if isinstance(entry, Path) else entry))
@@ -68,31 +66,30 @@ def opened(models: Models, *, skip_bad: bool) -> Store:
     if failures:
         message = f"Left out, because they cannot be read: {listed(failures)}."
         store.findings.append(Finding("skipped", message, tuple(failures)))
-    if strays:
-        store.findings.append(Finding("ignored", f"Skipped as no models: {listed(strays, 5)}."))
+    if other_json:
+        store.findings.append(Finding("ignored", f"Skipped as no models: {listed(other_json, 5)}."))
     store.nights = ordered(store.nights)
     store.acceptances.sort(key=lambda acceptance: acceptance.date)
     return store
 
 
-def json_files(given: str | PathLike[str]) -> list[Path]:
-    """Those in a folder and below it, or that a glob matches, in natural order."""
-    name = fspath(given)
-    matches = [name] if Path(name).exists() else glob.glob(name, recursive=True)  # noqa: PTH207
-    if not matches:
-        raise at(name, "there is no such file or folder. Check the name, or make the folder.")
+def find_json_files(given: StrPath) -> list[Path]:
+    """The JSON files in a folder and below it, or that a glob matches, in natural order."""
+    if not (matches := expand_glob(given)):
+        cause = "there is no such file or folder. Check the name, or make the folder."
+        raise at(fspath(given), cause)
     files = {
         path
-        for match in map(Path, matches)
+        for match in matches
         for path in (match.rglob("*") if match.is_dir() else [match])
         if path.suffix.casefold() == ".json"
         and not any(part.startswith(".") for part in path.relative_to(match).parts)
         and path.is_file()
     }
-    return sorted(files, key=lambda path: natural(path.as_posix()))
+    return sorted(files, key=lambda path: natural_key(path.as_posix()))
 
 
-def sort_of(path: Path) -> str:
+def classify_json(path: Path) -> str:
     """`model`, `acceptance`, `result` of another command, `other` JSON, or `damaged`."""
     try:
         with path.open("rb") as stream:
@@ -117,7 +114,7 @@ def sort_of(path: Path) -> str:
     return "model" if "channels" in keys else "acceptance" if "accepted" in keys else "other"
 
 
-def _acceptance(path: Path) -> Acceptance:
+def _read_acceptance(path: Path) -> Acceptance:
     try:
         data = path.read_bytes()
         document = msgspec.json.decode(data.decode(detect_encoding(data)))
@@ -130,17 +127,17 @@ def _acceptance(path: Path) -> Acceptance:
         raise at(str(path), f"is damaged ({error}). Delete it, and accept again.") from error
 
 
-def _names(entries: list[CostModel | Path]) -> list[str]:
+def _short_names(entries: list[CostModel | Path]) -> list[str]:
     """Paths without what all have in common; a folder that `fit` wrote stands for its model."""
     paths = {
-        at: (entry.parent if entry.name == "model.json" else entry).absolute().parts
+        at: (entry.parent if entry.name == MODEL_FILE else entry).absolute().parts
         for at, entry in enumerate(entries)
         if isinstance(entry, Path)
     }
     levels = zip(*paths.values(), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [
-        "/".join(paths[at][shared:] or paths[at][-1:]) if at in paths else f"model {at}"
+        valid_text("/".join(paths[at][shared:] or paths[at][-1:])) if at in paths else f"model {at}"
         for at in range(len(entries))
     ]
 

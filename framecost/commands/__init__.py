@@ -1,91 +1,91 @@
-"""The `framecost` command: the one place where errors become messages and exit codes."""
+"""The `framecost` command: the one place where errors become messages and exit codes.
+
+Nothing slow is imported here, so that `main` already handles Ctrl-C and errors during start-up.
+"""
 
 import gc
-import io
 import os
+import signal
 import sys
-from importlib import import_module
+import warnings
+from contextlib import suppress
 
-import typer
-
-from framecost.commands.output import Exit
-from framecost.errors import FramecostError, printable
-
-# Each is a module of this package with a function `run`.
-COMMANDS = (
-    "inspect",
-    "fit",
-    "predict",
-    "budget",
-    "report",
-    "compare",
-    "history",
-    "accept",
-    "plan",
-    "recorder",
-)
-
-
-def _about() -> None:
-    """What each kind of entity costs in a frame, from your engine's capture logs."""
-
-
-def build_app(first_argument: str = "") -> typer.Typer:
-    """The app, with only the named command in it if there is one: building each takes time."""
-    app = typer.Typer(
-        callback=_about,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        app.command(name)(import_module(f"{__name__}.{name}").run)
-    return app
-
-
-def _run() -> int:
-    try:
-        # Globs are expanded by the readers, the same way on every system.
-        build_app("".join(sys.argv[1:2]))(prog_name="framecost", windows_expand_args=False)
-    except SystemExit as done:
-        return int(done.code or 0)
-    except FramecostError as error:
-        return _failed(str(error))
-    except MemoryError:
-        return _failed("out of memory. Read fewer captures at once with --jobs 1.")
-    except OSError as error:
-        return _failed(f"{error.filename}: {error.strerror}.")
-    return Exit.DONE
-
-
-def _failed(message: str) -> int:
-    """Exit 2: Python's own exit code for a crash would read as "regressed"."""
-    shown = "\n".join(map(printable, message.split("\n")))
-    print(f"error: {shown}", file=sys.stderr)
-    return Exit.BAD_INPUT
+from framecost.commands.output import Exit, guard_streams, print_message
 
 
 def main() -> None:
     """Run the command line."""
-    # The matrices are small: starting and waking BLAS threads costs more than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing makes many objects and no garbage, and collecting would take a sixth of the time.
-    gc.set_threshold(200_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    # Piped output is held until the end, so that a reader who leaves early changes no verdict.
-    held, real = io.BytesIO(), sys.stdout
-    if not real.isatty():
-        sys.stdout = io.TextIOWrapper(held, real.encoding, "replace", write_through=True)
-    code = _run()
+    interrupts = _watch_interrupts()
     try:
-        with open(real.fileno(), "wb", closefd=False) as out:
-            out.write(held.getvalue())
-    except BrokenPipeError:
-        pass
-    except OSError as error:
-        code = _failed(f"standard output: {error.strerror}.")
+        # The matrices are small: starting and waking BLAS threads costs more than they save.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Importing makes many objects and no garbage: collecting would take a sixth of the time.
+        gc.set_threshold(200_000)
+        finish_output = guard_streams()
+        warnings.showwarning = lambda message, *_, **__: print_message("warning", str(message))
+        from framecost.commands.app import parse
+
+        code = parse(sys.argv[1:])()
+        finish_output()
+    except BaseException as error:  # A panic in a native library is not an Exception.
+        # An import that Ctrl-C cuts short may fail with another error.
+        code = Exit.INTERRUPTED if interrupts else _explain(error)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
     sys.exit(code)
+
+
+def _watch_interrupts() -> list[int]:
+    """Returns a list that is no longer empty once Ctrl-C has been pressed."""
+    interrupts = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        # In a finalizer, Python would print the exception and carry on.
+        sys.unraisablehook = lambda _: os._exit(Exit.INTERRUPTED)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    return interrupts
+
+
+def _explain(error: BaseException) -> int:
+    """Print the error, and return its exit code: never 1, which would read as a verdict."""
+    from framecost.errors import FramecostError
+
+    if isinstance(error, KeyboardInterrupt):
+        return Exit.INTERRUPTED
+    if isinstance(error, FramecostError):
+        message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "out of memory. Read fewer captures at once with --jobs 1."
+    elif isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: " * bool(error.filename) + f"{error.strerror}."
+    else:
+        with suppress(Exception):
+            print_message("internal error", _bug_report(error))
+        return Exit.INTERNAL_ERROR
+    print_message("error", message)
+    return Exit.BAD_INPUT
+
+
+def _bug_report(error: BaseException) -> str:
+    """The error and framecost's last lines that led to it, without the user's folders."""
+    from pathlib import Path
+    from traceback import extract_tb
+
+    from framecost import __version__
+
+    package = Path(__file__).parents[1]
+    places = [
+        f"{Path(frame.filename).relative_to(package).as_posix()}:{frame.lineno}"
+        for frame in reversed(extract_tb(error.__traceback__))
+        if Path(frame.filename).is_relative_to(package)
+    ]
+    return (
+        f"{type(error).__name__}: {str(error)[:300]}\n"
+        f"  in framecost {__version__}, at {' < '.join(places[:4])}\n"
+        "This is a fault in framecost, not a verdict. Please report it with these lines, the "
+        "command and, if you can, its input."
+    )

@@ -5,28 +5,25 @@ from typing import Annotated
 import typer
 
 from framecost.commands import options
-from framecost.commands.history import Where
 from framecost.commands.output import print_json
+from framecost.config import Settings
+
+OPTIONS = options.STORE
 
 
 def run(
-    context: typer.Context,
+    settings: Settings,
     folder: Annotated[str, typer.Argument(metavar="DIR", help="The history's folder of models.")],
     build: Annotated[
         str | None, typer.Argument(help="Its label or its file's name; the latest if left out.")
     ] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the change is meant.")] = "",
-    where: Where = None,
-    json: options.Json = None,
-    config: options.ConfigFile = None,
-    skip_bad: options.SkipBad = None,
+    where: dict[str, str] | None = None,
 ) -> None:
     """Accept a stored build's costs, so that later builds are compared with it."""
     from framecost.api.gate import accept
 
-    settings = options.settings_of(context, "folder", "build", "reason", "where")
-    chosen = options.pairs(where or []) or None
-    acceptance = accept(folder, build, settings, reason=reason, where=chosen)
+    acceptance = accept(folder, build, settings, reason=reason, where=where)
     if settings.running.json:
         print_json(acceptance)
     else:

@@ -1,80 +1,101 @@
-"""The arguments that several commands share, and their way into settings."""
+"""The command-line options in groups, each declared once, and the arguments that commands share."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from os.path import exists
 from typing import Annotated, Any
 
 import typer
 
-from framecost.config import Settings, settings_from
-from framecost.errors import FramecostError
+from framecost.errors import FramecostError, valid_text
 
+_SHORT = {"output": ["-o"], "config": ["-c"], "jobs": ["-j"]}
+
+
+def group(panel: str | None = None, /, **options: tuple[Any, str | None, str]) -> dict[str, Any]:
+    """Typer's declaration of each option, from its type, metavar and help, by its config key."""
+    declared = {}
+    for key, (kind, metavar, text) in options.items():
+        flags = [f"--{key.replace('_', '-')}", *_SHORT.get(key, [])]
+        option = typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
+        declared[key] = Annotated[kind | None, option]
+    return declared
+
+
+COMMON = group(
+    json=(bool, None, "Print one JSON document and nothing else."),
+    config=(str, "YAML", "A file of options."),
+)
+OUTPUT = group(output=(str, "DIR", "Write the files here."))
+SKIP_BAD = group(skip_bad=(bool, None, "Go on without the files that cannot be read."))
+RUNNING = SKIP_BAD | group(
+    label=(list[str], "KEY=VALUE", "Say what this run is, as in build=1042."),
+    jobs=(int, "N", "Captures to read at once."),
+    scheduler=(str, "ADDRESS", "Read the captures on this Dask cluster."),
+)
 _COLUMNS = "Choosing columns and rows"
-
-
-def reading_option(name: str, metavar: str, text: str) -> Any:
-    """An option that stands with the others that choose what is read."""
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_COLUMNS)
-
+READING = group(
+    _COLUMNS,
+    time=(list[str], "COL", "A time column; the frame time first."),
+    count=(list[str], "COL", "A count column, or a glob of them."),
+    unit=(str, "UNIT", "ms, us, ns, s or fps."),
+    decimal=(str, "point|comma", "Where 1,234 could be read two ways."),
+    weight=(str, "COL", "A column of weights or sample counts."),
+    from_path=(str, "PATTERN", "Counts in the path: '{boids}_boids'."),
+    counts_from=(str, "FILE", "A table of counts per file, frame or time."),
+    where=(list[str], "COL=VALUE", "Keep only these rows or captures."),
+    between=(tuple[str, str], "START END", "Keep the frames between two events or numbers."),
+)
+BY = group(_COLUMNS, by=(str, "COL", "One result for each value of this."))
+FITTING = group(
+    "Steering the fit of captures",
+    method=(str, "auto|ols", "ols is the textbook fit of every row."),
+    shape=(list[str], "NAME=LAW", "linear, quadratic, polyN, nlogn, knee, blowup or exp."),
+    pin=(list[str], "NAME=MS", "A known cost, or overhead=0."),
+    equal=(list[str], "A,B", "Kinds that cost the same."),
+    non_negative=(bool, None, "No cost below zero."),
+    min_norm=(bool, None, "Split inseparable costs by least norm."),
+)
+_BUDGET = "The budget"
+TARGET = group(
+    _BUDGET,
+    fps=(float, "N", "The target frame rate."),
+    ms=(float, "N", "The target frame time."),
+    reserve=(str, "MS|N%", "Keep this much of it back."),
+    percentile=(str, "P", "The share of frames that must fit (95), or mean."),
+)
+SCENE = group(scene=(str, "NAME", "One of the config's scenes."))
+EARLIER = group(_BUDGET, earlier=(list[str], "MODEL", "Show the change since this model."))
+MIN_PERCENT = group(
+    "The gate", min_percent=(float, "N", "The least rise that counts, in % of the frame (2).")
+)
+STORE = SKIP_BAD | group(where=(list[str], "LABEL=VALUE", "Only the runs with this label."))
 
 Captures = Annotated[
     list[str], typer.Argument(metavar="CAPTURE...", help="Files, folders or globs; - is stdin.")
 ]
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", "-c", metavar="YAML", help="A file of options.")
-]
-Json = Annotated[
-    bool | None, typer.Option("--json", help="Print one JSON document and nothing else.")
-]
-Output = Annotated[
-    str | None, typer.Option("--output", "-o", metavar="DIR", help="Write the files here.")
-]
-Time = Annotated[
-    list[str] | None, reading_option("--time", "COL", "A time column; the frame time first.")
-]
-Count = Annotated[
-    list[str] | None, reading_option("--count", "COL", "A count column, or a glob of them.")
-]
-Unit = Annotated[str | None, reading_option("--unit", "UNIT", "ms, us, ns, s or fps.")]
-Decimal = Annotated[
-    str | None, reading_option("--decimal", "point|comma", "Where 1,234 could be read two ways.")
-]
-Weight = Annotated[
-    str | None, reading_option("--weight", "COL", "A column of weights or sample counts.")
-]
-FromPath = Annotated[
-    str | None, reading_option("--from-path", "PATTERN", "Counts in the path: '{boids}_boids'.")
-]
-CountsFrom = Annotated[
-    str | None,
-    reading_option("--counts-from", "FILE", "A table of counts per file, frame or time."),
-]
-Where = Annotated[
-    list[str] | None, reading_option("--where", "COL=VALUE", "Keep only these rows or captures.")
-]
-By = Annotated[str | None, reading_option("--by", "COL", "One result for each value of this.")]
-Between = Annotated[
-    tuple[str, str] | None,
-    reading_option("--between", "START END", "Keep the frames between two events or numbers."),
-]
-Jobs = Annotated[
-    int | None, typer.Option("--jobs", "-j", metavar="N", help="Captures to read at once.")
-]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Read the captures on this Dask cluster.")
-]
-SkipBad = Annotated[
-    bool | None, typer.Option("--skip-bad", help="Go on without the files that cannot be read.")
+ModelsAndCounts = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="MODEL... [NAME=COUNT...]",
+        help="A model for each platform, then the scene. Kinds left out follow the given ones.",
+    ),
 ]
 
-_PAIRED = ("where", "shape", "pin", "label")
+
+def parse_option(key: str, value: Any) -> Any:
+    """An option's value in the form that a config gives it; None if it was not given."""
+    if value in (None, (), []):
+        return None
+    if key == "equal":
+        return [kinds.split(",") for kinds in value]
+    return parse_pairs(value) if key in ("where", "shape", "pin", "label") else value
 
 
-def pairs(arguments: Iterable[str]) -> dict[str, str]:
+def parse_pairs(arguments: Iterable[str]) -> dict[str, str]:
     """`name=value` arguments by name."""
     found: dict[str, str] = {}
     for argument in arguments:
-        name, equals, value = (part.strip() for part in argument.partition("="))
+        name, equals, value = (part.strip() for part in valid_text(argument).partition("="))
         if not (name and equals):
             raise FramecostError(f"'{argument}' should be written NAME=VALUE, as in actors=200.")
         if name in found:
@@ -83,11 +104,14 @@ def pairs(arguments: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def settings_of(context: typer.Context, *arguments: str) -> Settings:
-    """A command's options laid over its config; `arguments` are those that are no settings."""
-    options: dict[str, Any] = {
-        name: pairs(value) if name in _PAIRED else value
-        for name, value in context.params.items()
-        if name not in arguments and value is not None and value != () and value != []
-    }
-    return settings_from(options.pop("config", None), **options)
+def split_models_and_counts(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The arguments that are paths, and those that are counts. A path may hold `=` too."""
+    counts = [each for each in arguments[1:] if "=" in each and not exists(each)]  # noqa: PTH110
+    paths = [each for each in arguments if each not in counts]
+    for word in paths[1:]:
+        if word.replace(" ", "").isalnum() and not exists(word):  # noqa: PTH110
+            raise FramecostError(
+                f"'{word}' is not a model file. A count is written NAME=COUNT, as in actors=200, "
+                "and a config's scene as --scene NAME."
+            )
+    return paths, parse_pairs(counts)

@@ -8,10 +8,19 @@ import typer
 
 from framecost.commands import options
 from framecost.commands.output import print_json
+from framecost.config import Settings
+
+OPTIONS = options.OUTPUT | options.group(
+    seconds=(float, "S", "How long to record; 120 by default."),
+    frame_ms=(float, "MS", "About how long a frame takes; 16.7, or the model's."),
+    settle=(int, "N", "Frames to let pass after each change; 10 by default."),
+    mixes=(int, "N", "With a model, the most mixes to visit."),
+    seed=(int, "N", "Gives another shuffle."),
+)
 
 
 def run(
-    context: typer.Context,
+    settings: Settings,
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
@@ -19,34 +28,15 @@ def run(
             help="Ranges to sweep, or a model to improve. NAME=COUNT holds a kind still.",
         ),
     ] = None,
-    seconds: Annotated[
-        float | None, typer.Option(metavar="S", help="How long to record; 120 by default.")
-    ] = None,
-    frame_ms: Annotated[
-        float | None,
-        typer.Option(metavar="MS", help="About how long a frame takes; 16.7, or the model's."),
-    ] = None,
-    settle: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Frames to let pass after each change; 10 by default."),
-    ] = None,
-    mixes: Annotated[
-        int | None, typer.Option(metavar="N", help="With a model, the most mixes to visit.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Gives another shuffle.")] = None,
-    output: options.Output = None,
-    json: options.Json = None,
-    config: options.ConfigFile = None,
 ) -> None:
     """Say which counts to record next; -o writes the schedule that the recorders follow."""
     from framecost.api.experiments import SCHEDULE_FILE, plan
 
-    settings = options.settings_of(context, "arguments")
     ranges = list(arguments or [])
     model = next(filter(_is_model, ranges), None)
     if model is not None:
         ranges.remove(model)
-    schedule = plan(model, options.pairs(ranges), settings)
+    schedule = plan(model, options.parse_pairs(ranges), settings)
     if settings.running.json:
         print_json(schedule)
     else:

@@ -7,28 +7,26 @@ from typing import Annotated
 import typer
 
 from framecost.commands import options
-from framecost.commands.budget import SceneName
 from framecost.commands.output import Exit, print_json
+from framecost.config import Settings
+
+OPTIONS = options.SCENE
 
 
 def run(
-    context: typer.Context,
+    settings: Settings,
     model: Annotated[Path, typer.Argument(help="A model file, or the folder that fit wrote.")],
     counts: Annotated[
         list[str] | None,
         typer.Argument(metavar="NAME=COUNT...", help="Kinds left out follow the given ones."),
     ] = None,
-    scene: SceneName = None,
-    json: options.Json = None,
-    config: options.ConfigFile = None,
-) -> None:
+) -> Exit:
     """Give the mean steady frame time of a scene."""
     from framecost.model.cost_model import load
     from framecost.model.prediction import predict
 
-    settings = options.settings_of(context, "model", "counts")
     fitted = load(model)
-    given: Mapping[str, float | str] = options.pairs(counts or [])
+    given: Mapping[str, float | str] = options.parse_pairs(counts or [])
     if settings.budgeting.scene is not None:
         from framecost.budgets.sheet import scenes_of
 
@@ -40,5 +38,4 @@ def run(
         from framecost.reports.summary import print_prediction
 
         print_prediction(prediction)
-    if prediction.work_ms is None:
-        raise typer.Exit(Exit.CANNOT_TELL)
+    return Exit.CANNOT_TELL if prediction.work_ms is None else Exit.DONE

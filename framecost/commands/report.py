@@ -1,32 +1,22 @@
 """`framecost report`."""
 
-import typer
-
-from framecost.commands import budget, options
+from framecost.commands import options
 from framecost.commands.output import print_json
+from framecost.config import Settings
+from framecost.errors import valid_text
+
+OPTIONS = options.OUTPUT | options.TARGET | options.SCENE | options.EARLIER
 
 
-def run(
-    context: typer.Context,
-    arguments: budget.ModelsAndCounts,
-    output: options.Output = None,
-    fps: budget.Fps = None,
-    ms: budget.Ms = None,
-    reserve: budget.Reserve = None,
-    percentile: budget.Percentile = None,
-    scene: budget.SceneName = None,
-    earlier: budget.Earlier = None,
-    json: options.Json = None,
-    config: options.ConfigFile = None,
-) -> None:
+def run(settings: Settings, arguments: options.ModelsAndCounts) -> None:
     """Write report.html, plots, costs.csv and summary.md from saved models."""
     from framecost.api.reporting import report
 
-    settings = options.settings_of(context, "arguments", "fps", "ms")
-    models, counts = budget.models_and_counts(arguments)
-    written = report(models, config=settings, counts=counts, fps=fps, ms=ms)
+    models, counts = options.split_models_and_counts(arguments)
+    written = report(models, config=settings, counts=counts)
     if settings.running.json:
-        print_json({"files": [str(path) for path in written.files], "budget": written.budget})
+        files = [valid_text(str(path)) for path in written.files]
+        print_json({"files": files, "budget": written.budget})
     else:
         from framecost.reports.budget_terminal import print_report
 

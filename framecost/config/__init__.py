@@ -5,12 +5,13 @@ layer is handed only the section that it needs.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
 import msgspec
+from msgspec.structs import replace
 
 from framecost.config.budgeting import Budgeting
 from framecost.config.fitting import Fitting
@@ -18,12 +19,14 @@ from framecost.config.gating import Gating
 from framecost.config.reading import Reading
 from framecost.config.running import Running
 from framecost.config.scheduling import Scheduling
-from framecost.errors import FramecostError, at, nearest
+from framecost.errors import FramecostError, at, nearest, valid_text
 
-__all__ = ["Config", "Settings", "settings_from"]
+__all__ = ["SECTION_OF", "Budgeting", "Config", "Settings", "settings_from"]
 
 MAX_CONFIG_BYTES = 1_000_000
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+# A path is kept as it is, even if it is not valid text.
+_PATH_KEYS = ("output", "history", "earlier", "counts_from", "from_path")
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -37,9 +40,9 @@ class Settings(msgspec.Struct, frozen=True):
     scheduling: Scheduling = Scheduling()
 
 
-Config = str | PathLike[str] | Settings | None
+Config = str | PathLike[str] | Mapping[str, Any] | Settings | None
 
-_SECTION_OF = {
+SECTION_OF = {
     key: section
     for section, kind in Settings.__annotations__.items()
     for key in kind.__struct_fields__
@@ -47,14 +50,20 @@ _SECTION_OF = {
 
 
 def settings_from(config: Config = None, **options: Any) -> Settings:
-    """The config's settings, overridden by each option that is not None."""
+    """The config's settings, overridden by each option that is not None.
+
+    An `fps` or `ms` among the options replaces every target of the config.
+    """
     if isinstance(config, Settings):
         settings = config
-    elif config is None:
-        settings = Settings()
+    elif config is None or isinstance(config, Mapping):
+        settings = _override(Settings(), config or {}, "config")
     else:
-        settings = _overridden(Settings(), _read_yaml(Path(config)), fspath(config))
-    return _overridden(settings, options, "options")
+        settings = _override(Settings(), _read_yaml(Path(config)), fspath(config))
+    if options.get("fps") is not None or options.get("ms") is not None:
+        untargeted = replace(settings.budgeting, fps=None, ms=None, platform_fps={})
+        settings = replace(settings, budgeting=untargeted)
+    return _override(settings, options, "options")
 
 
 def _read_yaml(path: Path) -> Mapping[str, Any]:
@@ -68,36 +77,37 @@ def _read_yaml(path: Path) -> Mapping[str, Any]:
         raise at(str(path), f"cannot read this config ({error.strerror}).") from error
 
 
-def _overridden(settings: Settings, values: Mapping[str, Any], place: str) -> Settings:
+def _override(settings: Settings, values: Mapping[str, Any], place: str) -> Settings:
     for written, value in values.items():
         key = str(written).strip().casefold().replace("-", "_")
-        if key not in _SECTION_OF:
-            raise at(place, f"'{written}' is not a setting. {nearest(key, _SECTION_OF)}")
+        if key not in SECTION_OF:
+            raise at(place, f"'{written}' is not a setting. {nearest(key, SECTION_OF)}")
         if value is None:
             continue
-        section = getattr(settings, _SECTION_OF[key])
+        section = getattr(settings, SECTION_OF[key])
         kind = type(section).__annotations__[key]
+        text = str if key in _PATH_KEYS else valid_text
         try:
-            checked = msgspec.convert(_as_typed(value, kind), kind, strict=False)
-            section = msgspec.structs.replace(section, **{key: checked})
+            checked = msgspec.convert(_coerce(value, kind, text), kind, strict=False)
+            section = replace(section, **{key: checked})
         except (msgspec.ValidationError, FramecostError) as error:
-            raise at(place, f"'{written}' cannot be used: {_explained(error, kind)}") from error
-        settings = msgspec.structs.replace(settings, **{_SECTION_OF[key]: section})
+            raise at(place, f"'{written}' cannot be used: {_explain(error, kind)}") from error
+        settings = replace(settings, **{SECTION_OF[key]: section})
     return settings
 
 
-def _as_typed(value: Any, kind: Any) -> Any:
+def _coerce(value: Any, kind: Any, text: Callable[[str], str]) -> Any:
     """Take a value as people write it: one name for a list of names, a number for a name."""
     arguments = [argument for argument in get_args(kind) if argument is not type(None)]
     if type(None) in get_args(kind) and len(arguments) == 1:
-        return _as_typed(value, arguments[0])
+        return _coerce(value, arguments[0], text)
     if get_origin(kind) is tuple:
         items = value if isinstance(value, list | tuple) else [value]
-        return [_as_typed(item, arguments[0]) for item in items]
+        return [_coerce(item, arguments[0], text) for item in items]
     if get_origin(kind) is dict and isinstance(value, Mapping):
-        return {str(name): _as_typed(item, arguments[1]) for name, item in value.items()}
-    if kind is str and isinstance(value, int | float | PathLike):
-        return str(value)
+        return {text(str(name)): _coerce(item, arguments[1], text) for name, item in value.items()}
+    if kind is str and isinstance(value, str | int | float | PathLike):
+        return text(str(value))
     if kind is bool and isinstance(value, str):
         return _SWITCHES.get(value.casefold(), value)
     if kind is float and hasattr(value, "__float__"):
@@ -105,7 +115,7 @@ def _as_typed(value: Any, kind: Any) -> Any:
     return value
 
 
-def _explained(error: Exception, kind: Any) -> str:
+def _explain(error: Exception, kind: Any) -> str:
     message = str(error).replace("`", "'").replace("$", "").replace(" - at '[...]'", "")
     if "got 'null'" in message:
         return "an entry has no value. Give it one, or remove it."

@@ -13,7 +13,7 @@ MAX_OWNERS = 50
 _NUMBER = r"(\d+\.?\d*|\.\d+|\d+,\d\d?)"
 
 
-def _number(text: str | float, pattern: str, example: str) -> float:
+def _parse_number(text: str | float, pattern: str, example: str) -> float:
     found = re.fullmatch(pattern, str(text).strip(), re.IGNORECASE)
     if not found:
         raise FramecostError(f"'{text}' should be written as in {example}.")
@@ -37,7 +37,9 @@ class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def allowances_ms(self) -> dict[str, float]:
         """By thread, with an empty name for every thread."""
         given = self.allowance if isinstance(self.allowance, dict) else {"": self.allowance}
-        return {name: _number(ms, rf"{_NUMBER}\s*(ms)?", "2.5 ms") for name, ms in given.items()}
+        return {
+            name: _parse_number(ms, rf"{_NUMBER}\s*(ms)?", "2.5 ms") for name, ms in given.items()
+        }
 
 
 class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,7 +66,7 @@ class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def reserve_ms(self, frame_ms: float) -> float:
         """What is kept back of a frame of this length."""
-        value = _number(self.reserve, rf"{_NUMBER}\s*(ms|%)?", "1.5 (ms) or 10%")
+        value = _parse_number(self.reserve, rf"{_NUMBER}\s*(ms|%)?", "1.5 (ms) or 10%")
         return value * frame_ms / 100 if "%" in self.reserve else value
 
     @property
@@ -72,7 +74,7 @@ class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """The percentile, or None for the mean steady frame."""
         if self.percentile.strip().casefold() == "mean":
             return None
-        value = _number(self.percentile, rf"p?{_NUMBER}\s*(%|th)?", "95, 99.9 or mean")
+        value = _parse_number(self.percentile, rf"p?{_NUMBER}\s*(%|th)?", "95, 99.9 or mean")
         if not 50 <= value < 100:
             raise FramecostError(
                 "it is the share of frames that must fit, from 50 to under 100: write 95 to let "

@@ -6,7 +6,7 @@ import msgspec
 
 
 class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What is known or wanted of the costs before the fit."""
+    """The method, the constraints on the costs, and the labels to store."""
 
     method: Literal["auto", "ols"] = "auto"
     shape: dict[str, str] = {}

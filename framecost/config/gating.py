@@ -6,7 +6,7 @@ import msgspec
 
 
 class Gating(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Options that say when a build counts as slower."""
+    """The gate's thresholds, and the history that gives its base."""
 
     min_percent: Annotated[float, msgspec.Meta(ge=0, le=1000)] = 2.0
     """The least rise that fails, in percent of the frame."""

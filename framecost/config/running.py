@@ -6,7 +6,7 @@ import msgspec
 
 
 class Running(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Where outputs go, and how many captures are shared out."""
+    """Where outputs go, and where and how many captures are read at once."""
 
     output: str | None = None
     json: bool = False

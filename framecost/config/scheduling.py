@@ -6,7 +6,7 @@ import msgspec
 
 
 class Scheduling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The counts to cover, the time to spend, and the shape of a visit."""
+    """The counts to cover, how long to record, and how to divide that time."""
 
     ranges: dict[str, str] = {}
     seconds: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 120.0

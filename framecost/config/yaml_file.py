@@ -1,4 +1,4 @@
-"""Reads the YAML of a config, refusing what would otherwise be lost without a word."""
+"""Reads a config's YAML. A key that is given twice is an error, where PyYAML keeps the last."""
 
 from pathlib import Path
 from typing import Any

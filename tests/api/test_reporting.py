@@ -1,4 +1,5 @@
 import csv
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -76,9 +77,28 @@ def test_a_capture_that_tells_nothing_still_gets_a_report(tmp_path):
     assert {row["ms"] for row in costs_in(tmp_path).values()} == {""}
 
 
-def test_a_capture_is_not_overwritten_by_the_costs(samples, tmp_path):
-    content = (samples / "models_actors.csv").read_bytes()
-    (tmp_path / "costs.csv").write_bytes(content)
-    with pytest.raises(framecost.FramecostError, match="overwritten"):
-        framecost.fit(tmp_path / "costs.csv", output=tmp_path)
-    assert (tmp_path / "costs.csv").read_bytes() == content
+@pytest.mark.parametrize(
+    ("config", "named"),
+    [
+        ({"scenes": {"Siege": {"boats": 5}, "Town": {"actors": 9}}}, "scene 'Siege'.*boats"),
+        ({"scenes": {"Siege": {"boats": 5}, "Town": {"actors": 9}}, "scene": "Siege"}, "Siege"),
+        ({"owners": {"Sea": {"kinds": "boat*", "allowance": 1}}}, "owner 'Sea'"),
+        ({"owners": {"AI": {"kinds": "actors", "allowance": {"gpu": 1}}}}, "owner 'AI'.*gpu"),
+        ({"platform_fps": {"Switch": 30}}, "Switch"),
+        ({"earlier": "no/such/model.json"}, "earlier"),
+    ],
+)
+def test_a_budget_for_other_captures_does_not_lose_the_fit(samples, tmp_path, config, named):
+    data = pd.read_csv(samples / "models_actors.csv")
+    both = pd.concat([data.assign(platform="PC"), data.assign(platform="Deck")])
+    config = {"fps": 5, "scenes": {"Town": {"actors": 9}}} | config
+    with pytest.warns(framecost.FramecostWarning) as warned:
+        models = framecost.fit(both, config, by="platform", output=tmp_path)
+    assert re.search(f"leaves out .*{named}", str(warned[0].message))
+    assert framecost.load(tmp_path / "PC") == framecost.fit(both, by="platform")["PC"]
+    assert set(models) == {"PC", "Deck"}
+    assert "Town" in (tmp_path / "summary.md").read_text("utf-8")
+    for name in ("summary.md", "report.html"):
+        assert "The report leaves out" in (tmp_path / name).read_text("utf-8")
+    with pytest.raises(framecost.FramecostError):
+        framecost.budget(models, config=config)
