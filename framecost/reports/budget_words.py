@@ -1,5 +1,8 @@
 """A budget in words, the same in the terminal, the page and the summary."""
 
+import re
+from collections.abc import Collection
+
 from framecost.budgets.limits import MaxCount
 from framecost.budgets.owners import Account
 from framecost.budgets.scene import SceneBudget
@@ -7,6 +10,7 @@ from framecost.budgets.sheet import GIVEN, TYPICAL, Budget
 from framecost.budgets.split import Part, Rate
 from framecost.errors import listed
 from framecost.model.records import Estimate
+from framecost.names import without_prefix
 from framecost.units import amount, duration, figure, unit_for
 
 HEADLINES = {"fits": "Fits", "over": "Over budget", "unsure": "Unsure"}
@@ -29,6 +33,18 @@ def span(estimate: Estimate) -> str:
         if low != high:
             break
     return f"{low} to {high} {unit}"
+
+
+def cost_of_one(cost: Estimate) -> str:
+    """A cost, or only its upper bound if the interval holds zero."""
+    may_be_zero = (cost.low or 0) < 0 < (cost.high or 0)
+    return f"under {duration(cost.high)}" if may_be_zero else duration(cost.ms)
+
+
+def short_names(kinds: Collection[str]) -> dict[str, str]:
+    """Each kind without its category, as `Enemy` for `Counts/Enemy`, where that is unambiguous."""
+    bare = [without_prefix(kind) if re.fullmatch(r"\w+/\w+", kind) else kind for kind in kinds]
+    return {kind: own for kind, own in zip(kinds, bare, strict=True) if bare.count(own) == 1}
 
 
 def signed(ms: float | None) -> str:

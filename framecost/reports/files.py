@@ -14,12 +14,10 @@ from framecost.budgets.sheet import (
 from framecost.config import Settings
 from framecost.model.cost_model import CostModel
 from framecost.model.curves import ranked_kinds
-from framecost.reports import plots
 from framecost.reports.budget_files import costs_csv, summary_markdown
-from framecost.reports.charts import Chart
 from framecost.reports.escaping import file_names
-from framecost.reports.images import image_files
-from framecost.reports.palette import colours_of
+from framecost.reports.palette import assign_colours
+from framecost.reports.plots import draw_plots
 from framecost.reports.report_page import report_page
 from framecost.reports.review import Review, review_of
 
@@ -48,18 +46,17 @@ def report_files(
     platforms = platforms_of(models, earlier, options, assume=True)
     sheet = judged(platforms, scenes, options)
     kinds = ranked_kinds(models.values())
-    colours = colours_of(kinds)
+    colours = assign_colours(kinds)
     reviews = [review_of(platform, sheet, kinds, settings.scheduling) for platform in platforms]
-    charts: dict[str, Mapping[str, Chart]] = {
-        r.platform.name: plots.charts_of(r.platform.model, r.weakest, r.curves, colours)
-        for r in reviews
+    plots = {
+        r.platform.name: draw_plots(r.platform.model, r.weakest, r.curves, colours) for r in reviews
     }
 
     def documents(chosen: list[Review]) -> Files:
         own = {review.platform.name: review.platform.model for review in chosen}
         budget = decided([cell for cell in sheet if cell.platform in own])
         return {
-            "report.html": report_page(budget, chosen, charts, colours, options.reserve),
+            "report.html": report_page(budget, chosen, plots, colours, options.reserve),
             "summary.md": summary_markdown(budget, own),
             "costs.csv": costs_csv(own),
         }
@@ -69,7 +66,8 @@ def report_files(
         files = documents(reviews)
     for review, folder in zip(reviews, file_names(models).values(), strict=True):
         own_files = documents([review]) if each else {}
-        own_files |= image_files(charts[review.platform.name])
+        for name, plot in plots[review.platform.name].items():
+            own_files |= {f"{name}.{extension}": image for extension, image in plot.files.items()}
         prefix = f"{folder}/" * (each or len(reviews) > 1)
         files |= {prefix + name: content for name, content in own_files.items()}
     return decided(sheet), files

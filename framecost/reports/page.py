@@ -1,10 +1,13 @@
 """Renders the pages in `templates/`. Every value is escaped, so users' names stay text."""
 
+import re
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from framecost.errors import listed
+from framecost.reports import palette
 from framecost.units import amount, duration, figure
 
 
@@ -19,10 +22,11 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(amount=amount, duration=duration, figure=figure)
+    environment.globals.update(listed=listed, palette=palette)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
 
 
 def render(template: str, /, **values: object) -> str:
     """One whole page. Templates extend `base.html`, and fill its `title` and `content` blocks."""
-    return _environment().get_template(template).render(**values)
+    return re.sub(r"\n\s+", "\n", _environment().get_template(template).render(**values))

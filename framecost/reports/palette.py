@@ -1,6 +1,8 @@
-"""The colours of every plot and page. None is the only sign of anything: labels stand beside."""
+"""The colours of every plot and page. A colour always comes with a label that says the same."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+
+from framecost import names
 
 INK = "#17202b"
 MUTED = "#566170"
@@ -9,6 +11,8 @@ WASH = "#f3f5f8"
 OVERHEAD = "#566170"
 OTHERS = "#a9b1bc"
 SLOW_FRAMES = "#d5dae1"
+REST = {names.OVERHEAD: OVERHEAD, "slow frames": SLOW_FRAMES}
+RESERVE = "#f6d3cf"
 GOOD = "#0a6b50"
 BAD = "#b3261e"
 UNSURE = "#855a00"
@@ -17,9 +21,14 @@ UNSURE = "#855a00"
 KINDS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#ddcc77")
 
 
-def colours_of(names: Iterable[str]) -> dict[str, str]:
-    """A colour for each name, the most important first. Past the palette they share one grey."""
-    return {name: KINDS[at] if at < len(KINDS) else OTHERS for at, name in enumerate(names)}
+def assign_colours(kinds: Iterable[str]) -> dict[str, str]:
+    """A colour for each kind, the most important first. Past the palette they share one grey."""
+    return {kind: KINDS[at] if at < len(KINDS) else OTHERS for at, kind in enumerate(kinds)}
+
+
+def colour_of(kinds: Collection[str], colours: Mapping[str, str]) -> str:
+    """The colour of the most important of these kinds, which moved as one."""
+    return next(colour for kind, colour in colours.items() if kind in kinds)
 
 
 def text_on(colour: str) -> str:

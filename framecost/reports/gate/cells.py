@@ -4,7 +4,7 @@ from math import floor, log10
 from typing import NamedTuple
 
 from framecost.errors import listed
-from framecost.gate.history import Change, History
+from framecost.gate.history import Change, History, Series
 from framecost.gate.results import Build, Comparison, Difference, Measure, Thread
 from framecost.gate.wording import value
 from framecost.units import amount, duration
@@ -168,3 +168,8 @@ def noise_line(noise_percent: dict[str, float]) -> str:
     """How far the nights differ."""
     each = listed(f"{percent:.1f}% on {name}" for name, percent in noise_percent.items())
     return f"Whole runs differ by about {each}." if each else ""
+
+
+def reference_load(series: Series) -> str:
+    """The counts at which a series' times are given."""
+    return listed((f"{amount(n)} {kind}" for kind, n in series.reference.items() if n), 8)

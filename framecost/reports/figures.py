@@ -1,0 +1,287 @@
+"""Builds one matplotlib figure for a plot, and saves it as PNG, as SVG and as pieces for a page.
+
+The layout is fixed, in inches: matplotlib's layout engines measure every label and draw twice.
+"""
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import ceil, floor, inf, log10
+from textwrap import wrap
+from threading import RLock
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import AutoLocator, MaxNLocator
+from matplotlib.transforms import Bbox, offset_copy
+from numpy.typing import ArrayLike
+
+from framecost.reports.escaping import printable
+from framecost.reports.inline_svg import FONT_SIZE, SvgCutter
+from framecost.reports.palette import INK, MUTED, RULE
+
+WIDTH = 10.0
+_LETTER = 0.075
+_MARGIN = 0.35
+_LINE = 0.21
+_PNG_DPI = 144
+_POINTS_PER_INCH = 72
+_FEW_DOTS = 40
+_WIDE_TICKS, _GRID_TICKS = (9, 44), (5, 23)
+"""The most steps along an x axis, and the letters that fit under it on a phone."""
+_CJK_FONTS = {"Yu Gothic", "Microsoft YaHei", "Malgun Gothic", "Noto Sans CJK JP", "PingFang SC"}
+_STYLE_LOCK = RLock()
+_STYLE: dict[Any, Any] = {
+    "font.size": FONT_SIZE,
+    # Few machines have matplotlib's own font for an SVG, and Verdana is as wide.
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "text.parse_math": False,
+    "text.color": INK,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "framecost",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.facecolor": "none",
+    "axes.titley": 1.0,  # A fixed place spares matplotlib from measuring each panel.
+    "grid.color": RULE,
+    "lines.linewidth": 1.5,
+    "lines.markeredgewidth": 0,
+    "lines.solid_capstyle": "butt",
+    "patch.linewidth": 0,
+    "legend.frameon": False,
+    **dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], MUTED),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "axes.spines.left"], False),
+    **dict.fromkeys(["xtick.bottom", "ytick.left"], False),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 1.5),
+}
+
+
+@contextmanager
+def plot_style() -> Iterator[None]:
+    """Draw inside this. It sets the caller's matplotlib settings aside, and then restores them."""
+    fallbacks = sorted(_CJK_FONTS & {font.name for font in fontManager.ttflist})
+    style = {**mpl.rcParamsDefault, **_STYLE, "font.family": ["sans-serif", *fallbacks]}
+    with _STYLE_LOCK, mpl.rc_context(style), warnings.catch_warnings():
+        # A letter that no installed font has is a box in the PNG, but right in the SVG and page.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+class Panel(NamedTuple):
+    """One pair of axes, as a page shows it."""
+
+    title: str
+    subtitle: str
+    svg: str
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    """A finished plot. A page arranges the `panels` and the `legend` to suit its width."""
+
+    title: str
+    caption: str
+    files: dict[str, bytes]
+    """The whole figure, by file extension."""
+    panels: list[Panel]
+    legend: dict[str, str]
+    """Each entry's text, and its key as inline SVG."""
+    tick_letters: int
+    """The length of the longest label on a y axis."""
+
+
+class PlotBuilder:
+    """Add panels, draw on their axes, put artists in `legend` under their text, and `finish`."""
+
+    def __init__(self) -> None:
+        self.figure = Figure(dpi=_POINTS_PER_INCH)
+        self.legend: dict[str, Artist] = {}
+        self._titles: dict[Axes, tuple[str, str]] = {}
+
+    def add_panel(self, x: str, y: str = "", title: str = "", subtitle: str = "") -> Axes:
+        """Add axes with these labels. Their own label is the page's alternative text."""
+        about = ", ".join(filter(None, [title, subtitle, f"{y} against {x}" if x else y]))
+        axes = self.figure.add_axes((0, 0, 1, 1), label=about, gid=f"panel-{len(self._titles)}")
+        axes.set_xlabel(x)
+        axes.set_ylabel(y, rotation=0, ha="left", va="baseline")
+        self._titles[axes] = title, subtitle
+        return axes
+
+    def finish(
+        self, title: str, caption: str, heights: Sequence[float] = (), *, png: bool = True
+    ) -> Plot:
+        """Lay the panels out and draw them: in a grid, or one above another at these heights."""
+        figure = self.figure
+        for axes in figure.axes:
+            _set_round_ticks(axes.xaxis, *(_WIDE_TICKS if heights else _GRID_TICKS))
+        tick_letters = max(_set_round_ticks(axes.yaxis, 5) for axes in figure.axes)
+        legend_top = self._write_heading(title, caption)
+        top = legend_top + self._add_legend(legend_top)
+        self._place_panels(top, _LETTER * tick_letters, heights)
+        files = {}
+        if png:
+            about, quick = {"Software": "framecost"}, {"compress_level": 2}
+            files["png"] = self._save("png", dpi=_PNG_DPI, metadata=about, pil_kwargs=quick)
+        files["svg"] = self._save("svg", metadata={"Creator": "framecost", "Date": None})
+        cutter = SvgCutter(files["svg"], figure.bbox.height)
+        panels = [Panel(*names, cutter.cut_panel(axes)) for axes, names in self._titles.items()]
+        legend = {text: cutter.cut_key(key) for text, key in self.legend.items()}
+        return Plot(title, caption, files, panels, legend, tick_letters)
+
+    def _save(self, extension: str, **options: Any) -> bytes:
+        stream = io.BytesIO()
+        self.figure.savefig(stream, format=extension, **options)
+        return stream.getvalue()
+
+    def _from_top_left(self, right: float, down: float) -> Any:
+        """A transform that puts (0, 1) this far from the corner, whatever the figure's height."""
+        return offset_copy(self.figure.transFigure, self.figure, right, -down)
+
+    def _write(self, right: float, down: float, text: str, width: float, **font: Any) -> Text:
+        place = self._from_top_left(right, down)
+        return self.figure.text(0, 1, shorten(text, width, **font), transform=place, **font)
+
+    def _write_heading(self, title: str, caption: str) -> float:
+        """Returns the height that it takes."""
+        top, room = 0.2, WIDTH - _MARGIN
+        for line in wrap(title, 80):
+            top += 0.28
+            self._write(_MARGIN, top, line, room, size=13.5, weight="bold")
+        for line in wrap(caption, 138):
+            top += _LINE
+            self._write(_MARGIN, top + 0.05, line, room).set_color(MUTED)
+        return top + 0.2
+
+    def _add_legend(self, top: float) -> float:
+        """Returns the height that it takes."""
+        if not self.legend:
+            return 0
+        # matplotlib leaves out a label that starts with an underscore, so each starts with a space.
+        labels = [f" {shorten(text, 3.8)}" for text in self.legend]
+        widths = [0.5 + text_width(label) for label in labels]
+        room = WIDTH - 2 * _MARGIN
+        columns = len(labels) if sum(widths) < room else int(room / max(widths))
+        legend = self.figure.legend(
+            self.legend.values(),
+            labels,
+            ncols=columns,
+            loc="upper left",
+            bbox_to_anchor=(0, 1),
+            bbox_transform=self._from_top_left(_MARGIN - 0.1, top - 0.05),
+            handletextpad=0.2,
+            columnspacing=1.5,
+        )
+        self.legend = dict(zip(self.legend, filter(None, legend.legend_handles), strict=True))
+        for number, key in enumerate(self.legend.values()):
+            key.set_gid(f"key-{number}")
+        return _LINE * ceil(len(labels) / columns)
+
+    def _place_panels(self, top: float, gutter: float, heights: Sequence[float]) -> None:
+        figure, count = self.figure, len(self._titles)
+        columns = 1 if heights else min(count, 2 if count <= 4 else 3 if count <= 9 else 4)
+        heights = heights or [3.4 if count <= 2 else 1.55 if count <= 9 else 1.25] * count
+        width = (WIDTH - 2 * _MARGIN + 0.2) / columns
+        gutter += 0.1 * bool(gutter)
+        boxes, bottom = [], top
+        for number, (axes, (title, subtitle)) in enumerate(self._titles.items()):
+            left = _MARGIN + number % columns * width
+            top = top if number % columns else bottom
+            if title:
+                self._write(left, top + 0.2, title, width - 0.2, size=10, weight="bold")
+                self._write(left, top + 0.38, subtitle, width - 0.1, size=8.5)
+            y = top + 0.4 * bool(title) + 0.28 * bool(axes.get_ylabel()) + 0.05 + heights[number]
+            bottom = y + (0.5 if axes.get_xlabel() else 0.05)
+            boxes.append(Bbox.from_bounds(left + gutter, -y, width - gutter - 0.2, heights[number]))
+            axes.xaxis.set_label_coords(0.5, 0, offset_copy(axes.transAxes, figure, 0, -0.26))
+            axes.yaxis.set_label_coords(0, 1, offset_copy(axes.transAxes, figure, -gutter, 0.12))
+        figure.set_size_inches(WIDTH, height := bottom + 0.1)
+        for axes, box in zip(self._titles, boxes, strict=True):
+            axes.set_position(Bbox(box.translated(0, height).get_points() / (WIDTH, height)))
+
+
+def _set_round_ticks(axis: Axis, most: int, room: float = inf) -> int:
+    """Label round values, unless the axis has its ticks. Returns the longest label's length.
+
+    There are at most `most` steps, and fewer if the labels need more than `room` letters. Ticks
+    are most of matplotlib's work, so they are chosen once for both files.
+    """
+    if isinstance(axis.get_major_locator(), AutoLocator):
+        low, high = axis.get_view_interval()
+        for steps in range(most, 1, -1):
+            ticks = MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(low, high)
+            step = ticks[1] - ticks[0]
+            labels = {t: _tick_label(t, step) for t in ticks if low <= t <= high}
+            if max(map(len, labels.values())) + 0.5 <= room * step / (high - low):
+                break
+        axis.set_ticks(list(labels), labels.values())
+    return max(map(len, axis.get_major_formatter().format_ticks([*axis.get_ticklocs()])), default=0)
+
+
+def _tick_label(value: float, step: float) -> str:
+    size, suffix = (1e6, "M") if step >= 5e5 else (1e3, "k") if step >= 2e3 else (1, "")
+    decimals = max(0, -floor(log10(step / size) + 1e-9))
+    return f"{value / size:,.{decimals}f}{suffix}" if abs(value) > step / 2 else "0"
+
+
+def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:
+    """Axis limits that hold all the finite values. An end at zero gets no padding."""
+    every = np.concatenate([np.ravel(np.asarray(each, float)) for each in values])
+    every = every[np.isfinite(every)]
+    low, high = (float(every.min()), float(every.max())) if every.size else (0.0, 1.0)
+    if high - low <= 1e-9 * abs(high):
+        low, high = low - 0.1 * abs(low), high + (0.1 * abs(high) or 1)
+    return low - pad * (high - low) * (low != 0), high + pad * (high - low)
+
+
+def text_width(text: str, **font: Any) -> float:
+    """In inches."""
+    size = text_to_path.get_text_width_height_descent(text, FontProperties(**font), False)
+    return size[0] / _POINTS_PER_INCH
+
+
+def shorten(text: str, width: float, **font: Any) -> str:
+    """One printable line that fits this width, with its middle left out if need be."""
+    short = text = printable(text)
+    while len(short) > 3 and (excess := text_width(short, **font) / width) > 1:
+        kept = int((len(short) - 1) / excess) - 1
+        short = f"{text[: kept // 3]}…{text[len(text) - kept + kept // 3 :]}"
+    return short
+
+
+def draw_dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str) -> Artist:
+    """A scatter plot, whose dots are smaller and paler where there are many."""
+    size, alpha = (6, 1.0) if np.size(x) <= _FEW_DOTS else (3.2, 0.6)
+    return axes.plot(x, y, "o", color=colour, markersize=size, alpha=alpha)[0]
+
+
+def draw_vlines(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Any) -> Artist:
+    """Vertical lines as one path. `Axes.vlines` writes an SVG element for each."""
+    x, low, high, gap = np.broadcast_arrays(np.atleast_1d(x), low, high, np.nan)
+    return axes.plot(np.repeat(x, 3), np.column_stack([low, high, gap]).ravel(), **style)[0]
+
+
+def draw_boxes(axes: Axes, x: Sequence[ArrayLike], y: Sequence[ArrayLike], colour: str) -> Artist:
+    """Rectangles from x[0] to x[1] and y[0] to y[1], as one path. `Axes.bar` is slow for many."""
+    left, right, low, high = np.broadcast_arrays(*map(np.atleast_1d, (*x, *y)))
+    corners = np.transpose([[left, low], [right, low], [right, high], [left, high]], (2, 0, 1))
+    return axes.add_artist(PathPatch(Path.make_compound_path_from_polys(corners), color=colour))
+
+
+def draw_band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Artist:
+    """A pale area between two curves, over the points at which both are known."""
+    points = np.column_stack(np.broadcast_arrays(x, low, high))
+    points = points[np.isfinite(points).all(axis=1)]
+    outline = Path(np.vstack([points[:, [0, 1]], points[::-1, [0, 2]]]))
+    return axes.add_artist(PathPatch(outline, color=colour, alpha=0.25))
