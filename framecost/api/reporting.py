@@ -1,7 +1,7 @@
 """`report`, and the files that `fit -o` writes."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from framecost.api.arguments import Models, StrPath, keywords_override_config
 from framecost.api.budgets import judge_models, open_by_platform, open_earlier
 from framecost.budgets.sheet import Budget, Scene
 from framecost.config import Budgeting, Config, Settings, settings_from
-from framecost.errors import FramecostError, FramecostWarning, valid_text
+from framecost.errors import FramecostError, FramecostWarning, listed
 from framecost.files import MODEL_FILE, write_report
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel, load
@@ -75,12 +75,15 @@ def write_fit(
     grouped = isinstance(result, dict)
     models = result if isinstance(result, dict) else open_by_platform(result)
 
-    def render(options: Budgeting, before: "Models | None", notes: list[Finding]) -> Files:
+    def render(options: Budgeting, before: "Models | None", skipped: Collection[str]) -> Files:
+        # The reasons may hold the user's paths, so only the warnings give them.
+        note = f"The report leaves out what does not apply to this fit: {listed(skipped)}."
+        notes = [Finding("ignored", note)] if skipped else []
         shown = {name: replace(m, findings=[*notes, *m.findings]) for name, m in models.items()}
         own = replace(settings, budgeting=options)
         return report_files(shown, own, {}, open_earlier(before, options), each=grouped)[1]
 
-    skipped: list[Finding] = []
+    skipped: dict[str, str] = {}
     try:
         files = render(settings.budgeting, earlier, [])
     except FramecostError:
@@ -89,25 +92,24 @@ def write_fit(
     for name, folder in file_names(models).items():
         files[f"{folder}/" * grouped + MODEL_FILE] = models[name].to_json()
     write_report(Path(str(settings.running.output)), files)
-    for finding in skipped:
-        warnings.warn(finding.message, FramecostWarning, stacklevel=2)
+    for what, reason in skipped.items():
+        warnings.warn(f"The report leaves out {what}: {reason}", FramecostWarning, stacklevel=2)
 
 
 def _usable_budget(
     models: Mapping[str, CostModel], options: Budgeting, earlier: "Models | None"
-) -> tuple[Budgeting, "Models | None", list[Finding]]:
-    """The budget options and earlier models that apply here, and a finding for each that does not.
+) -> tuple[Budgeting, "Models | None", dict[str, str]]:
+    """The budget options and earlier models that apply here, and why each other does not.
 
     One config serves a whole project, so it may name kinds or platforms that this capture lacks.
     """
-    skipped = []
+    skipped = {}
 
     def applies(what: str, trial: Budgeting, before: "Models | None" = None) -> bool:
         try:
             judge_models(models, {}, before, trial, assume=True)
         except FramecostError as error:
-            cause = valid_text(str(error)).removeprefix(f"{what}: ")
-            skipped.append(Finding("ignored", f"The report leaves out {what}: {cause}"))
+            skipped[what] = str(error).removeprefix(f"{what}: ")
             return False
         return True
 

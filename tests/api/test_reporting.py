@@ -99,6 +99,7 @@ def test_a_budget_for_other_captures_does_not_lose_the_fit(samples, tmp_path, co
     assert set(models) == {"PC", "Deck"}
     assert "Town" in (tmp_path / "summary.md").read_text("utf-8")
     for name in ("summary.md", "report.html"):
-        assert "The report leaves out" in (tmp_path / name).read_text("utf-8")
+        text = (tmp_path / name).read_text("utf-8")
+        assert ("The report leaves out" in text, "no/such" in text) == (True, False)
     with pytest.raises(framecost.FramecostError):
         framecost.budget(models, config=config)
