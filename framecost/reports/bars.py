@@ -8,7 +8,7 @@ from framecost.budgets.split import Split
 from framecost.reports import palette
 
 
-class Segment(NamedTuple):
+class BarPart(NamedTuple):
     """One part of a bar: its time, and where it is drawn."""
 
     name: str
@@ -18,7 +18,7 @@ class Segment(NamedTuple):
     length_ms: float
 
 
-def stack(parts: list[tuple[str, str, float]], total_ms: float) -> list[Segment]:
+def stack(parts: list[tuple[str, str, float]], total_ms: float) -> list[BarPart]:
     """Lay parts (name, colour, ms) end to end, so that the bar ends at the total.
 
     A negative part cannot be drawn, so it gets no length and the others shrink in proportion.
@@ -27,12 +27,12 @@ def stack(parts: list[tuple[str, str, float]], total_ms: float) -> list[Segment]
     scale = max(total_ms, 0) / (sum(positive) or 1)
     lengths = [ms * scale for ms in positive]
     places = zip(parts, accumulate(lengths, initial=0.0), lengths, strict=False)
-    return [Segment(*part, start, length) for part, start, length in places]
+    return [BarPart(*part, start, length) for part, start, length in places]
 
 
 def stack_kinds(
     split: Split, rest: Mapping[str, float], total_ms: float | None, colours: Mapping[str, str]
-) -> list[Segment]:
+) -> list[BarPart]:
     """A thread's kinds, with those that share the grey merged into one, and then the `rest`."""
     parts = [
         (name, palette.colour_of(part.kinds, colours), part.spend.ms)

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping
 from framecost.budgets.sheet import Budget
 from framecost.model.cost_model import CostModel
 from framecost.model.records import Estimate
+from framecost.names import OVERHEAD
 from framecost.reports import budget_words as words
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
-from framecost.units import amount, duration
+from framecost.reports.formatting import interval, milliseconds
+from framecost.units import duration
 
 _COLUMNS = ["name", "channel", "ms", "low", "high", "share", "law"]
 _COLUMNS += ["typical_count", "min_count", "max_count", "spawn_ms", "free_ms"]
@@ -26,7 +28,7 @@ def _cost_rows(model: CostModel) -> Iterator[list[Cell]]:
             (" + ".join(f"{n:.4g} {kind}" for kind, n in joint.mix.items()), joint)
             for joint in channel.joint
         ]
-        for label, each in [*others, ("overhead", channel.overhead)]:
+        for label, each in [*others, (OVERHEAD, channel.overhead)]:
             row: list[Cell] = [label, name, each.ms, each.low, each.high]
             yield row + [None] * (len(_COLUMNS) - len(row))
 
@@ -43,24 +45,19 @@ def costs_csv(models: Mapping[str, CostModel]) -> str:
 
 
 def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
-    """The verdict, the costs, the sheet, the trades and the findings."""
-    about = [words.assumption(budget), words.basis(budget), f"{words.rig(budget)}."]
+    """The verdict, the costs, the sheet, the exchange rates and the findings."""
     blocks = [
         "# Frame budget",
-        f"**{words.HEADLINES[budget.verdict]}:** {markdown_text(words.sentence(budget))}",
-        markdown_text(" ".join(filter(None, [*about, words.tally(budget)]))),
+        f"**{words.HEADLINES[budget.verdict]}:** {markdown_text(words.outcome(budget))}",
+        markdown_text(" ".join(words.notes(budget))),
         _kinds_table(budget),
     ]
-    if len(budget.threads) > 1:
-        threads = [
-            [name, words.millis(split.total.ms), words.span(split.total)]
-            for name, split in budget.threads.items()
-        ]
+    if threads := [row[:3] for row in words.thread_rows(budget)]:
         blocks += ["## Threads", markdown_table(["Thread", "Mean", "95% interval"], threads)]
     if len(budget.sheet) > 1 or budget.owners:
         blocks += ["## Budget sheet", _sheet_table(budget)]
-    if trades := [words.trade(rate) for rate in budget.exchange_rates[:6]]:
-        blocks += ["## Exchange rates", _bullets(trades)]
+    if rates := [words.exchange_sentence(rate) for rate in budget.exchange_rates[:6]]:
+        blocks += ["## Exchange rates", _bullets(rates)]
     findings = [finding.message for finding in budget.findings] + [
         f"{platform}: " * (len(models) > 1) + finding.message
         for platform, model in models.items()
@@ -77,40 +74,34 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _kinds_table(budget: Budget) -> str:
-    rows = []
-    for name, part in words.kind_rows(budget).items():
-        limit = budget.max_counts.get(name)
-        most, note = words.most(limit) if limit else ("", "")
-        rows.append(
-            [
-                name,
-                amount(budget.counts[name]) if name in budget.counts else "",
-                duration(part.each.ms) if limit else "",
-                words.span(part.each),
-                words.millis(part.spend.ms),
-                most + f" ({note}{', extrapolated' * limit.extrapolated})" if limit else "",
-            ]
-        )
+    rows = [
+        [
+            *(kind.name, kind.number, duration(kind.part.each.ms) if kind.most else ""),
+            *(interval(kind.part.each), milliseconds(kind.part.spend.ms)),
+            kind.most and f"{kind.most} ({kind.most_note}{', extrapolated' * kind.extrapolated})",
+        ]
+        for kind in words.kind_rows(budget)
+    ]
     rest = words.rest_of_frame(budget)
-    rows += [[name, "", "", "", words.millis(ms), ""] for name, ms in rest.items()]
+    rows += [[name, "", "", "", milliseconds(ms), ""] for name, ms in rest.items()]
     time = f"On {budget.bottleneck}" if len(budget.threads) > 1 else "In this scene"
-    return markdown_table(
-        ["Kind", "Count", "One more", "95% interval", time, "Most that fit"], rows
-    )
+    headings = ["Kind", "Count", "One more", "95% interval", time, "Most that fit"]
+    return markdown_table(headings, rows)
 
 
 def _sheet_table(budget: Budget) -> str:
     rows = []
     for cell in budget.sheet:
-        spent = f"{words.millis(cell.ms)} of {words.millis(cell.budget_ms)}"
+        spent = words.spend_of(cell.ms, cell.budget_ms)
         line = "mean frame" if cell.percentile is None else f"frame, p{cell.percentile:g}"
         verdict = cell.frame_verdict + ", extrapolated" * cell.extrapolated
         rows.append([cell.scene, cell.platform, line, verdict, spent, words.change(cell.change)])
         for account in cell.owners:
             line = account.owner + f" on {account.thread}" * (len(cell.threads) > 1)
-            cells = [account.verdict, words.spending(account), words.change(account.change)]
-            rows.append([cell.scene, cell.platform, line, *cells])
+            spent = words.spend_of(account.spend.ms, account.allowance_ms)
+            cells = [line, account.verdict, spent, words.change(account.change)]
+            rows.append([cell.scene, cell.platform, *cells])
     headings = ["Scene", "Platform", "Line", "Verdict", "Spend", "Change"]
     used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
     table = markdown_table([headings[at] for at in used], [[r[at] for at in used] for r in rows])
-    return "\n\n".join(filter(None, [table, _bullets(words.rigs(budget))]))
+    return "\n\n".join(filter(None, [table, _bullets(words.hardware_by_platform(budget))]))

@@ -50,7 +50,7 @@ def _cell(value: Cell) -> Cell:
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:
-    """For each name one that any file system takes, and that no other has in any letter case."""
+    """A file name for each name: valid on any file system, and unique in any letter case."""
     safe = {name: re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME].strip("._-") for name in names}
     folded = [stem.casefold() for stem in safe.values()]
     return {

@@ -14,19 +14,15 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import AutoLocator, MaxNLocator
 from matplotlib.transforms import Bbox, offset_copy
-from numpy.typing import ArrayLike
 
 from framecost.reports.escaping import printable
 from framecost.reports.inline_svg import FONT_SIZE, SvgCutter
@@ -38,7 +34,6 @@ _MARGIN = 0.35
 _LINE = 0.21
 _PNG_DPI = 144
 _POINTS_PER_INCH = 72
-_FEW_DOTS = 40
 _WIDE_TICKS, _GRID_TICKS = (9, 44), (5, 23)
 """The most steps along an x axis, and the letters that fit under it on a phone."""
 _CJK_FONTS = {"Yu Gothic", "Microsoft YaHei", "Malgun Gothic", "Noto Sans CJK JP", "PingFang SC"}
@@ -235,16 +230,6 @@ def _tick_label(value: float, step: float) -> str:
     return f"{value / size:,.{decimals}f}{suffix}" if abs(value) > step / 2 else "0"
 
 
-def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:
-    """Axis limits that hold all the finite values. An end at zero gets no padding."""
-    every = np.concatenate([np.ravel(np.asarray(each, float)) for each in values])
-    every = every[np.isfinite(every)]
-    low, high = (float(every.min()), float(every.max())) if every.size else (0.0, 1.0)
-    if high - low <= 1e-9 * abs(high):
-        low, high = low - 0.1 * abs(low), high + (0.1 * abs(high) or 1)
-    return low - pad * (high - low) * (low != 0), high + pad * (high - low)
-
-
 def text_width(text: str, **font: Any) -> float:
     """In inches."""
     size = text_to_path.get_text_width_height_descent(text, FontProperties(**font), False)
@@ -258,30 +243,3 @@ def shorten(text: str, width: float, **font: Any) -> str:
         kept = int((len(short) - 1) / excess) - 1
         short = f"{text[: kept // 3]}…{text[len(text) - kept + kept // 3 :]}"
     return short
-
-
-def draw_dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str) -> Artist:
-    """A scatter plot, whose dots are smaller and paler where there are many."""
-    size, alpha = (6, 1.0) if np.size(x) <= _FEW_DOTS else (3.2, 0.6)
-    return axes.plot(x, y, "o", color=colour, markersize=size, alpha=alpha)[0]
-
-
-def draw_vlines(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Any) -> Artist:
-    """Vertical lines as one path. `Axes.vlines` writes an SVG element for each."""
-    x, low, high, gap = np.broadcast_arrays(np.atleast_1d(x), low, high, np.nan)
-    return axes.plot(np.repeat(x, 3), np.column_stack([low, high, gap]).ravel(), **style)[0]
-
-
-def draw_boxes(axes: Axes, x: Sequence[ArrayLike], y: Sequence[ArrayLike], colour: str) -> Artist:
-    """Rectangles from x[0] to x[1] and y[0] to y[1], as one path. `Axes.bar` is slow for many."""
-    left, right, low, high = np.broadcast_arrays(*map(np.atleast_1d, (*x, *y)))
-    corners = np.transpose([[left, low], [right, low], [right, high], [left, high]], (2, 0, 1))
-    return axes.add_artist(PathPatch(Path.make_compound_path_from_polys(corners), color=colour))
-
-
-def draw_band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Artist:
-    """A pale area between two curves, over the points at which both are known."""
-    points = np.column_stack(np.broadcast_arrays(x, low, high))
-    points = points[np.isfinite(points).all(axis=1)]
-    outline = Path(np.vstack([points[:, [0, 1]], points[::-1, [0, 2]]]))
-    return axes.add_artist(PathPatch(outline, color=colour, alpha=0.25))

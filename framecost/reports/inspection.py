@@ -2,27 +2,18 @@
 
 from framecost.errors import listed
 from framecost.fitting.survey import Inspection, Survey
-from framecost.reports.terminal import console, grid, plain, print_findings
+from framecost.reports.terminal import print_findings, print_lines, print_table, styled
 from framecost.units import amount, duration
 
 
 def print_inspection(inspection: Inspection) -> None:
-    """Each capture's columns by their role."""
-    out = console()
+    """Print each capture's columns by their role."""
     for number, capture in enumerate(inspection.captures):
         group = f" [{capture.group}]" if capture.group else ""
-        out.print(end="\n" * bool(number))
-        out.print(
-            plain(
-                f"{capture.name}{group}: {capture.frames:,} rows, read as {capture.reader}", "bold"
-            )
-        )
-        table = grid("", "")
-        table.columns[0].no_wrap = True
-        for role, text in _rows(capture):
-            table.add_row(plain(role, "dim"), plain(text))
-        out.print(table)
-        print_findings(out, capture.findings)
+        heading = f"{capture.name}{group}: {capture.frames:,} rows, read as {capture.reader}"
+        print_lines(*[""] * bool(number), styled(heading, "bold"))
+        print_table([], [[styled(role, "dim"), text] for role, text in _rows(capture)], gap=False)
+        print_findings(capture.findings)
 
 
 def _rows(capture: Survey) -> list[tuple[str, str]]:
@@ -43,19 +34,15 @@ def _rows(capture: Survey) -> list[tuple[str, str]]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in capture.unused.items():
         by_reason.setdefault(reason, []).append(name)
+    constants = [f"{name} = {amount(c.min)}" for name, c in counts.items() if c.min == c.max]
+    dropped = [f"{count:,} {reason}" for reason, count in capture.dropped.items()]
     rows += [
-        (
-            "constant",
-            listed((f"{n} = {amount(c.min)}" for n, c in counts.items() if c.min == c.max), 8),
-        ),
+        ("constant", listed(constants, 8)),
         ("counts", "none: see --count, --from-path and --counts-from" * (not counts)),
         ("part timers", f"{capture.part_timers or ''}"),
         *(("not used", f"{listed(names, 4)}: {reason}") for reason, names in by_reason.items()),
         ("events", listed((f"{text} (row {row})" for row, text in capture.events), 8)),
-        (
-            "dropped rows",
-            listed(f"{count:,} {reason}" for reason, count in capture.dropped.items()),
-        ),
+        ("dropped rows", listed(dropped)),
         ("metadata", ", ".join(f"{key}={value}" for key, value in capture.metadata.items())),
         ("values withheld", listed(capture.withheld)),
     ]

@@ -8,7 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from framecost.errors import listed
 from framecost.reports import palette
-from framecost.units import amount, duration, figure
+from framecost.reports.formatting import cost_or_bound, interval, milliseconds
+from framecost.units import amount, duration
 
 
 @cache
@@ -21,7 +22,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(amount=amount, duration=duration, figure=figure)
+    for format_value in (amount, duration, milliseconds, interval, cost_or_bound):
+        environment.filters[format_value.__name__] = format_value
     environment.globals.update(listed=listed, palette=palette)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

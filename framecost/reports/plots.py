@@ -10,23 +10,13 @@ from framecost.model.cost_model import CostModel
 from framecost.model.curves import Curve
 from framecost.model.records import Histogram, Timeline
 from framecost.regression import Floats
-from framecost.reports import budget_words as words
-from framecost.reports.figures import (
-    Plot,
-    PlotBuilder,
-    draw_band,
-    draw_boxes,
-    draw_dots,
-    draw_vlines,
-    limits,
-    plot_style,
-    shorten,
-)
+from framecost.reports.figures import Plot, PlotBuilder, plot_style, shorten
+from framecost.reports.formatting import cost_or_bound
+from framecost.reports.marks import draw_band, draw_boxes, draw_dots, draw_vlines, limits
 from framecost.reports.palette import BAD, INK, MUTED, OTHERS
 from framecost.reports.split_plot import split_plot
 from framecost.units import duration
 
-NAMES = ("split", "costs", "predicted", "timeline", "distribution")
 _MAX_CHANNELS = 6
 _MINOR_CHANNEL = 0.1
 """A channel under this share of the frame time gets no panel."""
@@ -61,7 +51,7 @@ def _costs(model: CostModel, curves: list[Curve], colours: Mapping[str, str]) ->
             axes.set(xlim=limits(curve.counts), ylim=limits(curve.measured_ms, 0))
         else:
             counts, band = curve.line
-            each = f"{words.cost_of_one(cost)} each" + f", {cost.law}" * (cost.law != "linear")
+            each = f"{cost_or_bound(cost)} each" + f", {cost.law}" * (cost.law != "linear")
             axes = plot.add_panel("count", "time it adds (ms)", curve.kind, each + thread)
             # A very wide interval runs off the plot, rather than flatten the line.
             top = np.minimum(band.high, 2 * np.abs(band.ms).max())

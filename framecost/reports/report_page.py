@@ -7,6 +7,7 @@ import msgspec
 from framecost.budgets.sheet import Budget
 from framecost.reports import budget_words, palette
 from framecost.reports.figures import Plot
+from framecost.reports.formatting import short_names
 from framecost.reports.page import render
 from framecost.reports.review import Review
 
@@ -19,7 +20,7 @@ def report_page(
     reserve: str,
 ) -> str:
     """The page. `plots` are by platform, and `reserve` is as the user wrote it."""
-    short = budget_words.short_names(colours)
+    short = short_names(colours)
     tables = {
         "platforms": [review.what_if for review in reviews],
         "first": [review.platform.name for review in reviews].index(budget.platform),

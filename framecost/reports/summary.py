@@ -2,76 +2,71 @@
 
 from collections.abc import Mapping
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import Prediction
 from framecost.model.records import Channel, Cost, Estimate
-from framecost.reports.terminal import console, grid, interval, plain, print_findings
+from framecost.names import OVERHEAD
+from framecost.reports.formatting import interval
+from framecost.reports.terminal import (
+    Cells,
+    console,
+    print_findings,
+    print_lines,
+    print_table,
+    styled,
+)
 from framecost.units import amount, duration
 
-_MOST_ROWS = 15
-_BAR = 20
+_MAX_ROWS = 15
+_BAR_WIDTH = 20
+_MINOR_CHANNEL = 0.15
+"""A channel under this share of the frame time gets a mention, but no table."""
 
 
 def print_models(models: Mapping[str, CostModel], by: str | None, output: str | None) -> None:
-    """Each model's costs, frames and findings."""
-    out = console()
+    """Print each model's costs, frames and findings."""
     for name, model in models.items():
         if by:
-            out.rule(plain(f"{by} = {name}", "bold"), characters="-", align="left")
-        _print_model(out, model)
+            console().rule(styled(f"{by} = {name}", "bold"), characters="-", align="left")
+        _print_model(model)
     if output is not None:
-        out.print()
-        out.print(plain(f"Wrote the model, plots and report to {output}"))
+        print_lines("", f"Wrote the model, plots and report to {output}")
 
 
-def _print_model(out: Console, model: CostModel) -> None:
-    minor = []
+def _print_model(model: CostModel) -> None:
+    minor, frame_ms = [], model.channels[model.time].observed.steady_ms
     for name, channel in model.channels.items():
         mean = channel.observed.steady_ms
-        if name != model.time and mean < 0.15 * model.channels[model.time].observed.steady_ms:
+        if name != model.time and mean < _MINOR_CHANNEL * frame_ms:
             minor.append(f"{name} ({duration(mean)})")
             continue
         fit = "" if channel.r2 is None else f", R² {channel.r2:.4f}"
-        out.print(plain(f"{name}: {duration(mean)} in a typical frame{fit}", "bold"))
+        print_lines(styled(f"{name}: {duration(mean)} in a typical frame{fit}", "bold"))
         if channel.method == "slowest thread":
-            out.print("  It follows the slowest of the threads below.")
+            print_lines("  It follows the slowest of the threads below.")
         elif channel.method and channel.formula and channel.formula.terms:
-            out.print(_cost_table(model, channel))
-        out.print()
+            _print_costs(model, channel)
+        print_lines("")
     if minor:
-        out.print(plain(f"Too short to decide the frame, but in the model: {listed(minor)}."))
-    for line in [*_spent_in(model), *_frame_lines(model)]:
-        out.print(plain(line))
-    print_findings(out, model.findings)
+        print_lines(f"Too short to decide the frame, but in the model: {listed(minor)}.")
+    print_lines(*_timer_lines(model), *_frame_lines(model))
+    print_findings(model.findings)
 
 
-def _cost_table(model: CostModel, channel: Channel) -> Table:
-    spawning = ["to spawn"] * bool(channel.spawn)
-    table = grid(
-        "kind", "one more", "95% interval", "typical", "share", "", *spawning, right=(1, 3, 4, 6)
-    )
+def _print_costs(model: CostModel, channel: Channel) -> None:
+    rows: list[Cells] = []
 
     def add(name: str, cost: Estimate, count: str, share: float | None, spawn: str = "") -> None:
-        bar = "#" * round(_BAR * min(max(share or 0, 0), 1))
+        bar = styled("#" * round(_BAR_WIDTH * min(max(share or 0, 0), 1)), "cyan")
         percent = "" if share is None else f"{share:z.0%}"
-        cells: list[str | Text] = [
-            interval(cost),
-            count,
-            percent,
-            plain(bar, "cyan"),
-            *[spawn] * len(spawning),
-        ]
-        table.add_row(plain(name), plain(duration(cost.ms), "bold"), *cells)
+        each = styled(duration(cost.ms), "bold"), interval(cost)
+        rows.append([name, *each, count, percent, bar, *[spawn] * bool(channel.spawn)])
 
     shown = sorted(channel.costs, key=lambda name: -abs(channel.costs[name].share or 0))
-    if len(shown) > _MOST_ROWS or len(model.channels) > 1:
-        clear = [name for name in shown if _stands_out(channel.costs[name])]
-        shown = clear[: 2 * _MOST_ROWS] or shown[:_MOST_ROWS]
+    if len(shown) > _MAX_ROWS or len(model.channels) > 1:
+        clear = [name for name in shown if _is_clear(channel.costs[name])]
+        shown = clear[: 2 * _MAX_ROWS] or shown[:_MAX_ROWS]
     for name in shown:
         cost, spawn = channel.costs[name], channel.spawn.get(name)
         law = f" ({cost.law})" if cost.law not in (None, "linear") else ""
@@ -79,26 +74,25 @@ def _cost_table(model: CostModel, channel: Channel) -> Table:
         add(name + law, cost, amount(model.counts[name].typical), cost.share, created)
     for joint in channel.joint:
         if joint.ms is not None:
-            add(
-                listed((f"{amount(n)} {name}" for name, n in joint.mix.items()), 3),
-                joint,
-                "",
-                joint.share,
-            )
+            mix = listed((f"{amount(n)} {name}" for name, n in joint.mix.items()), 3)
+            add(mix, joint, "", joint.share)
     if rest := [cost for name, cost in channel.costs.items() if name not in shown]:
         share = sum(cost.share or 0 for cost in rest)
-        table.add_row(f"{len(rest)} more", "", "small or unknown", "", f"{share:z.0%}")
+        rows.append([f"{len(rest)} more", "", "small or unknown", "", f"{share:z.0%}"])
     shares = [cost.share or 0 for cost in channel.costs.values()]
     shares += [joint.share or 0 for joint in channel.joint]
-    add("overhead", channel.overhead, "", None if channel.overhead.ms is None else 1 - sum(shares))
-    return table
+    add(OVERHEAD, channel.overhead, "", None if channel.overhead.ms is None else 1 - sum(shares))
+    headings = ["kind", "one more", "95% interval", "typical", "share", ""]
+    print_table(headings + ["to spawn"] * bool(channel.spawn), rows, (1, 3, 4, 6), gap=False)
 
 
-def _stands_out(cost: Cost) -> bool:
+def _is_clear(cost: Cost) -> bool:
+    """Whether a cost is clearly above zero, or clearly and notably below it."""
     return (cost.low or 0) > 0 or ((cost.high or 0) < 0 and (cost.share or 0) < -0.02)
 
 
-def _spent_in(model: CostModel) -> list[str]:
+def _timer_lines(model: CostModel) -> list[str]:
+    """For the largest kinds, the part timers in which their cost is spent."""
     lines = []
     shares = {
         kind: max(channel.costs[kind].share or 0 for channel in model.channels.values())
@@ -134,21 +128,25 @@ def _frame_lines(model: CostModel) -> list[str]:
 
 
 def print_prediction(prediction: Prediction) -> None:
-    """The frame time first, then each thread's."""
-    out = console()
+    """Print the frame time first, then each thread's."""
     scene = listed((f"{amount(n)} {name}" for name, n in prediction.counts.items()), 8)
     headline = duration(prediction.ms)
     if prediction.ms:
         spread = interval(Estimate(prediction.ms, prediction.low, prediction.high))
         headline += f" ({1000 / prediction.ms:.0f} fps)" + f", 95% interval {spread}" * bool(spread)
-    out.print(plain(headline + ", extrapolated" * prediction.extrapolated, "bold"))
-    out.print(plain(f"The mean steady frame with {scene or 'no counts'}."))
+    print_lines(styled(headline + ", extrapolated" * prediction.extrapolated, "bold"))
+    print_lines(f"The mean steady frame with {scene or 'no counts'}.")
     if prediction.ms and (prediction.work_ms or 0) < 0.99 * prediction.ms:
-        out.print(f"Without the wait for the cap: {duration(prediction.work_ms)}.")
+        print_lines(f"Without the wait for the cap: {duration(prediction.work_ms)}.")
     if len(prediction.channels) > 1:
-        table = grid("", "", "", "", right=[1])
-        for name, work in prediction.channels.items():
-            mark = "bottleneck" * (name == prediction.bottleneck)
-            table.add_row(plain(name), duration(work.ms), interval(work), mark)
-        out.print(table)
-    print_findings(out, prediction.findings)
+        rows = [
+            [
+                name,
+                duration(work.ms),
+                interval(work),
+                "bottleneck" * (name == prediction.bottleneck),
+            ]
+            for name, work in prediction.channels.items()
+        ]
+        print_table([""] * 4, rows, right=[1], gap=False)
+    print_findings(prediction.findings)

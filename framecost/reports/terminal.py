@@ -1,52 +1,63 @@
 """What all terminal output shares. Users' names are printed as text, never as markup."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from framecost.errors import printable
 from framecost.findings import Finding
-from framecost.model.records import Estimate
-from framecost.units import figure, unit_for
+
+VERDICT_STYLES = {
+    **dict.fromkeys(["fits", "pass"], "bold green"),
+    **dict.fromkeys(["over", "regressed"], "bold red"),
+    "unsure": "bold yellow",
+}
+
+Cells = Sequence[str | Text]
 
 
 def console() -> Console:
-    """Standard output; in a file or a pipe, wide enough that few lines are folded."""
-    return Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 110
-    )
+    """Standard output. In a file or a pipe it is wide enough that few lines are folded."""
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 110)
 
 
-def plain(text: str, style: str = "") -> Text:
+def styled(text: str | Text, style: str = "") -> Text:
     """Text without the control characters that a terminal would obey."""
-    return Text(printable(text), style)
+    return text if isinstance(text, Text) else Text(printable(text), style)
 
 
-def grid(*headings: str, right: Iterable[int] = ()) -> Table:
-    """A table without lines; the columns numbered in `right` are aligned to the right."""
-    table = Table(box=None, header_style="dim", show_header=any(headings), padding=(0, 0, 0, 2))
-    for at, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if at in set(right) else "left", overflow="fold")
-    return table
+def print_lines(*lines: str | Text) -> None:
+    """Print each on a line of its own. An empty string gives an empty line."""
+    for line in lines:
+        console().print(styled(line))
 
 
-def interval(estimate: Estimate) -> str:
-    """The 95% interval, in the unit of the estimate itself."""
-    if estimate.ms is None or estimate.low is None or estimate.high is None:
-        return ""
-    unit, size = unit_for(estimate.ms)
-    return f"{figure(estimate.low / size)} to {figure(estimate.high / size)} {unit}"
+def print_table(
+    headings: Sequence[str], rows: Sequence[Cells], right: Container[int] = (), *, gap: bool = True
+) -> None:
+    """Print a table, if it has rows, after an empty line unless `gap` is off.
+
+    The columns numbered in `right` are aligned to the right. With no headings, the table is a list
+    of terms and their descriptions, and only the descriptions are folded.
+    """
+    columns = [
+        Column(styled(heading), justify="right" if at in right else "left", overflow="fold")
+        for at, heading in enumerate(headings or ["", ""])
+    ]
+    columns[0].no_wrap = not headings
+    table = Table(
+        *columns, box=None, header_style="dim", show_header=any(headings), padding=(0, 0, 0, 2)
+    )
+    for row in rows:
+        table.add_row(*map(styled, row))
+    if rows:
+        print_lines(*[""] * gap)
+        console().print(table)
 
 
-def print_findings(out: Console, findings: Iterable[Finding]) -> None:
-    """Each finding beside its code."""
-    table = grid("", "")
-    table.columns[0].no_wrap = True
-    for finding in findings:
-        table.add_row(plain(finding.code, "yellow"), plain(finding.message))
-    if table.row_count:
-        out.print()
-        out.print(table)
+def print_findings(findings: Iterable[Finding]) -> None:
+    """Print each finding beside its code."""
+    print_table([], [[styled(finding.code, "yellow"), finding.message] for finding in findings])

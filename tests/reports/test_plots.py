@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import framecost
-from framecost.reports import figures
+from framecost.reports import figures, marks
 from framecost.reports.bars import stack
 from framecost.reports.palette import KINDS
 
@@ -40,7 +40,7 @@ def panel_of(x, y, xlim, ylim):
     plot = figures.PlotBuilder()
     axes = plot.add_panel("across", "up", "title")
     axes.set(xlim=xlim, ylim=ylim)
-    figures.draw_dots(axes, x, y, "#123456")
+    marks.draw_dots(axes, x, y, "#123456")
     axes.plot(x, y, color="#654321")
     return ElementTree.fromstring(plot.finish("", "", png=False).panels[0].svg)
 
@@ -66,7 +66,7 @@ def test_a_pages_dots_lines_and_ticks_stand_where_the_data_puts_them():
     ],
 )
 def test_ticks_are_round_and_few_enough_for_a_phone(values, labels):
-    panel = panel_of([], [], figures.limits(values), (0, 1))
+    panel = panel_of([], [], marks.limits(values), (0, 1))
     assert [text.text for text in panel.iter("text")][: len(labels) + 1] == [*labels, "across"]
 
 

@@ -11,7 +11,7 @@ from framecost.reports.gate.pages import comparison_page, history_page
 
 
 def comparison_files(result: Comparison) -> dict[str, str | bytes]:
-    """By name."""
+    """The content of each file of a comparison, by its name."""
     return {
         "compare.json": msgspec.json.encode(result) + b"\n",
         "junit.xml": comparison_junit(result),
@@ -21,7 +21,7 @@ def comparison_files(result: Comparison) -> dict[str, str | bytes]:
 
 
 def history_files(history: History) -> dict[str, str | bytes]:
-    """By name."""
+    """The content of each file of a history, by its name."""
     return {
         "history.json": msgspec.json.encode(history) + b"\n",
         "history.csv": csv_text([COLUMNS, *history.rows()]),

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from framecost.gate.results import Comparison
 from framecost.gate.wording import value
 from framecost.reports.escaping import printable
-from framecost.reports.gate import cells
+from framecost.reports.gate import text
 
 
 def comparison_junit(result: Comparison) -> bytes:
@@ -18,23 +18,23 @@ def comparison_junit(result: Comparison) -> bytes:
     def add(group: str, title: str, outcome: str | None, lines: list[str]) -> None:
         place = printable(f"{name}.{group}".rstrip("."))
         case = SubElement(suite, "testcase", classname=place, name=printable(title), time="0")
-        text = "\n".join(map(printable, lines))
+        body = "\n".join(map(printable, lines))
         if outcome:
-            SubElement(case, outcome, message=printable(lines[0])).text = text
+            SubElement(case, outcome, message=printable(lines[0])).text = body
         else:
-            SubElement(case, "system-out").text = text
+            SubElement(case, "system-out").text = body
 
     def outcome_of(status: str) -> str | None:
         if status == "rose":
             return "failure" if result.verdict == "regressed" else "skipped"
         return "skipped" if status == "unknown" else None
 
-    notes = [f.message for f in result.findings if f.message not in result.reasons]
+    notes = [finding.message for finding in text.other_findings(result)]
     overall = {"pass": None, "regressed": "failure", "unsure": "error"}[result.verdict]
-    add("", "verdict", overall, [*result.reasons, cells.sides(result), *notes])
+    add("", "verdict", overall, [*result.reasons, text.builds_compared(result), *notes])
     for channel, thread in result.channels.items():
         for cost in thread.costs:
-            _, _, base, new, change, *_ = cells.cost_row(thread, cost).cells
+            _, _, base, new, change, *_ = text.cost_cells(thread, cost)
             line = f"{cost.name} at the reference load: {base} to {new}, {change}"
             add(channel, cost.name, outcome_of(cost.status), [line])
     for measure in result.measures:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from framecost.gate.history import History
 from framecost.gate.results import Comparison, Thread
 from framecost.reports import palette
-from framecost.reports.bars import Segment, stack
-from framecost.reports.gate import cells
+from framecost.reports.bars import BarPart, stack
+from framecost.reports.gate import text
 from framecost.reports.page import render
 
 
@@ -22,7 +22,7 @@ def comparison_page(result: Comparison) -> str:
     return render(
         "compare.html",
         result=result,
-        cells=cells,
+        text=text,
         colours=colours,
         bar=lambda thread, side: _bar(thread, side, colours),
         longest_ms=max(totals, default=0) or 1,
@@ -30,11 +30,10 @@ def comparison_page(result: Comparison) -> str:
         builds=builds,
         labels=dict.fromkeys(key for build in builds for key in build.labels),
         kinds=[name for name in result.reference if any(name in b.counts for b in builds)],
-        notes=[f for f in result.findings if f.message not in result.reasons],
     )
 
 
-def _bar(thread: Thread, side: str, colours: Mapping[str, str]) -> list[Segment]:
+def _bar(thread: Thread, side: str, colours: Mapping[str, str]) -> list[BarPart]:
     """The `base` or `new` time by kind. What the known costs leave of it is `unknown`."""
     costs = sorted(thread.costs, key=lambda cost: (not cost.kinds, -abs(cost.new_ms or 0)))
     parts = [(cost.name, colours[cost.name], getattr(cost, f"{side}_ms") or 0) for cost in costs]
@@ -47,4 +46,4 @@ def history_page(history: History) -> str:
     """For each series its changes, and a panel for each trend."""
     from framecost.reports.gate.trend_plot import trend_plot  # A comparison needs no matplotlib.
 
-    return render("history.html", history=history, cells=cells, trend_plot=trend_plot)
+    return render("history.html", history=history, text=text, trend_plot=trend_plot)

@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from framecost.gate.history import FRAME, HITCH_RATE, History, Series, Trend
 from framecost.reports import palette
 from framecost.reports.escaping import printable
-from framecost.reports.figures import Plot, PlotBuilder, draw_dots, draw_vlines, limits, plot_style
-from framecost.reports.gate.cells import run_name
+from framecost.reports.figures import Plot, PlotBuilder, plot_style
+from framecost.reports.gate.text import run_name
+from framecost.reports.marks import draw_dots, draw_vlines, limits
 from framecost.units import duration, unit_for
 
 _ROOM_FOR_TICKS = 38
