@@ -19,7 +19,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
-from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import AutoLocator, MaxNLocator
 from matplotlib.transforms import Bbox, offset_copy
@@ -29,9 +28,12 @@ from framecost.reports.inline_svg import FONT_SIZE, SvgCutter
 from framecost.reports.palette import INK, MUTED, RULE
 
 WIDTH = 10.0
-_LETTER = 0.075
-_MARGIN = 0.35
-_LINE = 0.21
+_MARGIN, _GAP = 0.35, 0.2
+_ROOM = WIDTH - 2 * _MARGIN
+_LETTER, _LINE = 0.075, 0.21
+_Y_LABEL, _X_LABELS = 0.32, 0.5
+"""The heights kept above a panel for its y label, and below it for its x ticks and label."""
+_PANEL_FONTS: list[dict[str, Any]] = [{"size": 10, "weight": "bold"}, {"size": 8.5}]
 _PNG_DPI = 144
 _POINTS_PER_INCH = 72
 _WIDE_TICKS, _GRID_TICKS = (9, 44), (5, 23)
@@ -144,30 +146,28 @@ class PlotBuilder:
         """A transform that puts (0, 1) this far from the corner, whatever the figure's height."""
         return offset_copy(self.figure.transFigure, self.figure, right, -down)
 
-    def _write(self, right: float, down: float, text: str, width: float, **font: Any) -> Text:
-        place = self._from_top_left(right, down)
-        return self.figure.text(0, 1, shorten(text, width, **font), transform=place, **font)
+    def _write(self, right: float, down: float, text: str, **style: Any) -> None:
+        self.figure.text(0, 1, text, transform=self._from_top_left(right, down), **style)
 
     def _write_heading(self, title: str, caption: str) -> float:
-        """Returns the height that it takes."""
-        top, room = 0.2, WIDTH - _MARGIN
-        for line in wrap(title, 80):
+        """Write the title and the caption, and return the height that they take."""
+        top = 0.2
+        for line in _wrap(title, size=13.5, weight="bold"):
             top += 0.28
-            self._write(_MARGIN, top, line, room, size=13.5, weight="bold")
-        for line in wrap(caption, 138):
+            self._write(_MARGIN, top, line, size=13.5, weight="bold")
+        for line in _wrap(caption):
             top += _LINE
-            self._write(_MARGIN, top + 0.05, line, room).set_color(MUTED)
+            self._write(_MARGIN, top + 0.05, line, color=MUTED)
         return top + 0.2
 
     def _add_legend(self, top: float) -> float:
-        """Returns the height that it takes."""
+        """Add the legend in as many columns as fit, and return the height that it takes."""
         if not self.legend:
             return 0
-        # matplotlib leaves out a label that starts with an underscore, so each starts with a space.
-        labels = [f" {shorten(text, 3.8)}" for text in self.legend]
+        # The space keeps a label that starts with an underscore, which matplotlib would leave out.
+        labels = [f"\N{NO-BREAK SPACE}{shorten(text, 3.8)}" for text in self.legend]
         widths = [0.5 + text_width(label) for label in labels]
-        room = WIDTH - 2 * _MARGIN
-        columns = len(labels) if sum(widths) < room else int(room / max(widths))
+        columns = len(labels) if sum(widths) < _ROOM else int(_ROOM / max(widths))
         legend = self.figure.legend(
             self.legend.values(),
             labels,
@@ -184,21 +184,25 @@ class PlotBuilder:
         return _LINE * ceil(len(labels) / columns)
 
     def _place_panels(self, top: float, gutter: float, heights: Sequence[float]) -> None:
+        """Place the panels below `top`, each with a `gutter` for its y ticks; size the figure."""
         figure, count = self.figure, len(self._titles)
         columns = 1 if heights else min(count, 2 if count <= 4 else 3 if count <= 9 else 4)
         heights = heights or [3.4 if count <= 2 else 1.55 if count <= 9 else 1.25] * count
-        width = (WIDTH - 2 * _MARGIN + 0.2) / columns
+        width = (_ROOM + _GAP) / columns
         gutter += 0.1 * bool(gutter)
         boxes, bottom = [], top
         for number, (axes, (title, subtitle)) in enumerate(self._titles.items()):
             left = _MARGIN + number % columns * width
-            top = top if number % columns else bottom
+            y = top = top if number % columns else bottom
             if title:
-                self._write(left, top + 0.2, title, width - 0.2, size=10, weight="bold")
-                self._write(left, top + 0.38, subtitle, width - 0.1, size=8.5)
-            y = top + 0.4 * bool(title) + 0.28 * bool(axes.get_ylabel()) + 0.05 + heights[number]
-            bottom = y + (0.5 if axes.get_xlabel() else 0.05)
-            boxes.append(Bbox.from_bounds(left + gutter, -y, width - gutter - 0.2, heights[number]))
+                for text, font in zip((title, subtitle), _PANEL_FONTS, strict=True):
+                    y += _LINE
+                    self._write(left, y, shorten(text, width - _GAP / 2, **font), **font)
+            y += (_Y_LABEL if axes.get_ylabel() else _GAP / 4) + heights[number]
+            bottom = y + (_X_LABELS if axes.get_xlabel() else _GAP / 4)
+            boxes.append(
+                Bbox.from_bounds(left + gutter, -y, width - gutter - _GAP, heights[number])
+            )
             axes.xaxis.set_label_coords(0.5, 0, offset_copy(axes.transAxes, figure, 0, -0.26))
             axes.yaxis.set_label_coords(0, 1, offset_copy(axes.transAxes, figure, -gutter, 0.12))
         figure.set_size_inches(WIDTH, height := bottom + 0.1)
@@ -209,8 +213,8 @@ class PlotBuilder:
 def _set_round_ticks(axis: Axis, most: int, room: float = inf) -> int:
     """Label round values, unless the axis has its ticks. Returns the longest label's length.
 
-    There are at most `most` steps, and fewer if the labels need more than `room` letters. Ticks
-    are most of matplotlib's work, so they are chosen once for both files.
+    There are at most `most` steps, and fewer if the labels need more than `room` letters. The
+    ticks are fixed, so that matplotlib makes none that are out of view, and none twice.
     """
     if isinstance(axis.get_major_locator(), AutoLocator):
         low, high = axis.get_view_interval()
@@ -230,8 +234,14 @@ def _tick_label(value: float, step: float) -> str:
     return f"{value / size:,.{decimals}f}{suffix}" if abs(value) > step / 2 else "0"
 
 
+def _wrap(text: str, **font: Any) -> list[str]:
+    """Lines as wide as the figure, judged by the mean width of this text's letters."""
+    text = printable(text)
+    return wrap(text, int(_ROOM * len(text) / text_width(text, **font))) if text.strip() else []
+
+
 def text_width(text: str, **font: Any) -> float:
-    """In inches."""
+    """The width of one line, in inches."""
     size = text_to_path.get_text_width_height_descent(text, FontProperties(**font), False)
     return size[0] / _POINTS_PER_INCH
 
@@ -240,6 +250,6 @@ def shorten(text: str, width: float, **font: Any) -> str:
     """One printable line that fits this width, with its middle left out if need be."""
     short = text = printable(text)
     while len(short) > 3 and (excess := text_width(short, **font) / width) > 1:
-        kept = int((len(short) - 1) / excess) - 1
+        kept = max(int((len(short) - 1) / excess) - 1, 0)
         short = f"{text[: kept // 3]}…{text[len(text) - kept + kept // 3 :]}"
     return short

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from framecost.budgets.scene import SceneBudget
@@ -31,6 +32,7 @@ def split_plot(cell: SceneBudget, colours: Mapping[str, str]) -> Plot:
     # A very wide interval runs off the plot, rather than squeeze the bars.
     ends = [min(total.high or total.ms or 0, 2 * (total.ms or 0)) for total in totals]
     _, end = limits([0, cell.target.frame_ms, *ends])
+    last_keys: dict[str, Artist] = {}
 
     def add_panel(top: float, description: str) -> Axes:
         axes = plot.add_panel("time (ms)")
@@ -42,7 +44,8 @@ def split_plot(cell: SceneBudget, colours: Mapping[str, str]) -> Plot:
         draw_boxes(axes, (0, end), y, palette.WASH)
         if cell.target.reserve_ms:
             reserve = cell.budget_ms, cell.target.frame_ms
-            keys["reserve"] = draw_boxes(axes, reserve, (y[0], y[1] + 0.06), palette.RESERVE)
+            box = draw_boxes(axes, reserve, (y[0], y[1] + 0.06), palette.RESERVE)
+            last_keys[f"reserve {milliseconds(cell.target.reserve_ms)}"] = box
         for part in bar:
             name, time = short.get(part.name, part.name), milliseconds(part.ms)
             box = draw_boxes(axes, (part.start_ms, part.start_ms + part.length_ms), y, part.colour)
@@ -53,9 +56,8 @@ def split_plot(cell: SceneBudget, colours: Mapping[str, str]) -> Plot:
         if total.low is not None and total.high is not None:
             whisker = [y[0] - down for down in (0.04, 0.12, 0.08, 0.08, 0.04, 0.12)]
             x = [total.low] * 3 + [total.high] * 3
-            keys["95% interval"] = axes.plot(x, whisker, color=palette.INK, linewidth=1.3)[0]
+            last_keys["95% interval"] = axes.plot(x, whisker, color=palette.INK, linewidth=1.3)[0]
 
-    keys = plot.legend.copy()
     heights = [_BELOW_BAR + _FRAME_BAR + 0.26]
     axes = add_panel(_FRAME_BAR + 0.26, f"The frame by kind: {words.outcome(cell)}")
     bar = stack_kinds(cell.threads[cell.bottleneck], words.rest_of_frame(cell), cell.ms, colours)
@@ -74,7 +76,7 @@ def split_plot(cell: SceneBudget, colours: Mapping[str, str]) -> Plot:
             bar = stack_kinds(split, {OVERHEAD: split.overhead_ms or 0}, split.total.ms, colours)
             draw_bar(axes, (y, y + _THREAD_BAR), split.total, bar)
             axes.text(0, y + _THREAD_BAR + 0.09, label)
-    plot.legend |= keys
+    plot.legend |= last_keys
     notes = [words.assumption(cell), words.basis(cell), "Threads are means." * bool(threads)]
     title = f"{words.HEADLINES[cell.verdict]}: {words.outcome(cell)}"
     return plot.finish(title, " ".join(filter(None, [*notes, f"{words.hardware(cell)}."])), heights)

@@ -38,7 +38,7 @@ def trend_plot(history: History, series: Series) -> Plot | None:
         if accepted:
             lines = draw_vlines(axes, accepted, *axes.get_ylim(), color=palette.GOOD, ls="--")
             plot.legend["accepted"] = lines
-    return plot.finish(series.name, "", png=False) if trends else None
+    return plot.finish("", "", png=False) if trends else None
 
 
 def _draw_trend(plot: PlotBuilder, trend: Trend, title: str, changed: bool) -> Axes:
