@@ -23,10 +23,13 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError
-from framecost.readers import Capture, find_sources, read_source
+from framecost.readers.assemble import read_source
+from framecost.readers.capture import Capture
+from framecost.readers.sources import find_sources
 
 SAMPLES = Path(__file__).parent.parent / "captures" / "formats"
 PIECES = [
@@ -69,6 +72,7 @@ def seeds() -> dict[str, list[bytes]]:
     for line in play.splitlines():
         book.active.append(line.split(","))
     book.save(sheet)
+    pl.read_csv(play.encode(), skip_lines=1).write_parquet(parquet := io.BytesIO())
     columns = {
         "MsBetweenPresents": [16.5, 17.5],
         "TimeInSeconds": [0, 0.017],
@@ -87,7 +91,7 @@ def seeds() -> dict[str, list[bytes]]:
         "json": [*samples("frames.jsonl"), b'{"a": {"actors": [1, 2], "ms": [1.5, 2.5]}}'],
         "trace": [*samples("chrome_trace.json", "tracy.csv"), json.dumps(paired).encode()],
         "results": [*samples("google_benchmark.json", "unity_results.json"), capframex.encode()],
-        "packed": [sheet.getvalue(), gzip.compress(play.encode())],
+        "packed": [sheet.getvalue(), parquet.getvalue(), gzip.compress(play.encode())],
         "counts": [
             *samples("counts_per_file.csv"),
             b"frame,n\n0,5\n3,7\n",

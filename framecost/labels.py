@@ -58,6 +58,8 @@ _PRIVATE_TEXT = re.compile(
         ]
     )
 )
+_MAY_BE_PRIVATE = re.compile(r"[=:@\\/.-]|[Bb][Ee][Aa][Rr]|\w{16}")
+"""A quick test that most events fail, and that all which `redact` would change pass."""
 _VERSIONS = ("build", "version", "engine", "os", "kernel", "driver")
 _PAIR = re.compile(r"([^\W\d][\w.-]*)=(?!-?\d{1,6}(?:\.\d+)?(?!\d))(?:\"[^\"]*\"|[^\s,;?&]+)")
 _LONGEST_TEXT = 300
@@ -115,7 +117,10 @@ def redact(text: str) -> str:
     looks private, all is hidden, since a password or a folder may hold spaces. The last part of a
     path stays, since that is how games name maps.
     """
-    text = re.sub(rf"(?:{_PATH})(?:.*[\\/])?", _folders, text[:_LONGEST_TEXT])
+    text = text[:_LONGEST_TEXT]
+    if not _MAY_BE_PRIVATE.search(text):
+        return text
+    text = re.sub(rf"(?:{_PATH})(?:.*[\\/])?", _folders, text)
     if found := _PRIVATE_TEXT.search(text) or re.search(rf"\b{_QUAD}\b", text):
         text = re.sub(r"\S*$", "", text[: found.start()]) + HIDDEN
     return _PAIR.sub(

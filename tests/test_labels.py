@@ -1,9 +1,10 @@
+import re
 from types import SimpleNamespace
 
 import pytest
 
 from framecost.errors import FramecostError
-from framecost.labels import SETUP, may_print, redact, refuse_mixed, withhold
+from framecost.labels import KNOWN, SETUP, may_print, redact, refuse_mixed, withhold
 
 PRIVATE = [
     "db://me:PRIVATE@db.example/x",
@@ -104,3 +105,9 @@ def test_runs_that_differ_in_a_withheld_label_are_refused_without_its_values(key
 )
 def test_what_differs_from_run_to_run_is_pooled(key, values):
     assert refuse_mixed(runs(key, *values)) is None
+
+
+def test_the_manual_lists_every_known_label(samples):
+    manual = (samples.parent / "docs" / "formats.md").read_text(encoding="utf-8")
+    rows = "".join(re.findall(r"\| Of the (?:setup|run): .*", manual))
+    assert re.findall(r"`(\w+)`", rows) == list(KNOWN)

@@ -13,7 +13,8 @@ from framecost.errors import FramecostError, at, listed, valid_text
 from framecost.findings import Finding
 from framecost.frames.reduce import reduce_capture
 from framecost.frames.reduction import Reduction
-from framecost.readers import Source, find_sources, read_source
+from framecost.readers.assemble import read_source
+from framecost.readers.sources import Source, find_sources
 
 Progress = Callable[[int, int], None]
 """Called with the bytes that have been read, and the bytes in all."""

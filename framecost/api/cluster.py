@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from framecost.errors import FramecostError, at
-from framecost.readers import Source
+from framecost.readers.sources import Source
 
 CONNECT_SECONDS = 10.0
 WORKERLESS_SECONDS = 20.0

@@ -11,7 +11,7 @@ from framecost.fitting.build import build_model
 from framecost.fitting.survey import Inspection, surveyed
 from framecost.frames.reduction import Reduction
 from framecost.model.cost_model import CostModel
-from framecost.readers import read_source
+from framecost.readers.assemble import read_source
 
 
 @keywords_override_config

@@ -1,11 +1,8 @@
 """Turns files and DataFrames into captures.
 
-`sources` finds the files, `formats` loads each as a `Table`, `roles` and `choices` decide what its
-columns are, `rows` which of its rows belong together, and `assemble` makes the `Capture`.
+`sources` finds the files. `registry` has one of the `formats` load each as a `Table`, with the help
+of `text`. `columns` decides what each column is, `rows` which rows belong together, and `assemble`
+makes the `Capture`.
+
+Nothing is imported here, so that `capture` can be used without loading polars.
 """
-
-from framecost.readers.assemble import read_source
-from framecost.readers.capture import Capture, Event, PartTimers
-from framecost.readers.sources import Source, find_sources
-
-__all__ = ["Capture", "Event", "PartTimers", "Source", "find_sources", "read_source"]

@@ -1,37 +1,30 @@
-"""Reads one source into captures."""
+"""Reads one source into captures: selects its rows, decides its columns, and checks the values."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
+from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import at, listed
 from framecost.labels import KNOWN, is_private, withhold
-from framecost.readers import choices, metadata, names, roles, rows, unreal_stats
+from framecost.readers import counts_from, metadata, rows
 from framecost.readers.capture import Capture, Floats, PartTimers
-from framecost.readers.clocks import clock_ms
+from framecost.readers.columns import choices, hints, roles
+from framecost.readers.columns.clocks import clock_ms
+from framecost.readers.events import find_events, keep_between
 from framecost.readers.sources import Source
-from framecost.readers.table import (
-    Kind,
-    Role,
-    Table,
-    constant,
-    ignored,
-    matching,
-    named_columns,
-    of_kind,
-    to_ms,
-)
+from framecost.readers.table import LARGEST, PART_ROWS, Role, Table, Use, ignored, to_ms
 
-Roles = dict[str, Role]
-_REASONS = {
-    Kind.FRAME_NUMBER: "the frame number",
-    Kind.CLOCK: "a clock",
-    Kind.EVENT: "events",
-    Kind.NOTE: "a label",
-    Kind.WEIGHT: "the same weight in every row",
-    Kind.PART: "a part timer with no unit",
+_WHY_UNUSED = {
+    Use.FRAME_NUMBER: "the frame number",
+    Use.CLOCK: "a clock",
+    Use.EVENT: "events",
+    Use.STATE: "events",
+    Use.NOTE: "a label",
+    Use.WEIGHT: "the same weight in every row",
+    Use.PART: "a part timer with no unit",
 }
 
 
@@ -40,234 +33,150 @@ def read_source(source: Source, reading: Reading, *, survey: bool = False) -> li
 
     Rows of different things are refused, unless this is a `survey`: then each is a capture.
     """
-    tables = [_with_fields(table, source) for table in source.tables(reading)]
-    if not any(map(len, tables)):
+    tables = [_add_path_fields(table, source) for table in source.tables(reading) if len(table)]
+    if not tables:
         raise at(source.name, "has a header but no whole row. Was the game stopped at once?")
-    tables = [table for table in tables if len(table)]
-    for key, wanted in reading.where.items():
-        kept = [some for table in tables if (some := rows.where(table, key, wanted))]
-        if tables and not kept and source.sole:
-            hint = rows.value_hint(tables, key, wanted)
-            raise at(source.name, f"has no rows where {key} is '{wanted}' (--where). {hint}")
-        tables = kept
     if source.mixed and not survey:
-        raise rows.mixed_error(source.name, *source.mixed, what="with captures")
+        raise rows.mixed_error(tables[0], *source.mixed, what="with captures")
+    for key, wanted in reading.where.items():
+        kept = [some for table in tables if (some := rows.keep_where(table, key, wanted))]
+        if not kept and source.sole:
+            raise rows.unmatched_error(tables, key, wanted)
+        tables = kept
     part = tables[0].part if len(tables) > 1 else None
-    apart = part is not None and (reading.by or "").casefold() != part
-    if part and apart and not survey:
-        raise rows.mixed_error(source.name, part, [table.metadata[part] for table in tables])
+    part = None if part == names.fold(reading.by or "") else part
+    if part and not survey:
+        raise rows.mixed_error(tables[0], part, [table.metadata[part] for table in tables])
     captures = []
     for table in tables:
-        whole = rows.public(part, table.metadata[part]) if part and apart else None
-        for value, group in rows.groups(table, reading.by) if reading.by else [(None, table)]:
-            captures += _captures(group, _joined(whole, value), source, reading, survey)
+        title = rows.hide_if_private(part, table.metadata[part]) if part else ""
+        for value, group in rows.split_by(table, reading.by) if reading.by else [("", table)]:
+            for labels, alike in _split_unlike(group, reading, survey=survey):
+                name = ", ".join(filter(None, [title, value, *labels]))
+                captures.append(_to_capture(alike, name or None, source, reading))
     return captures
 
 
-def _joined(*labels: str | None) -> str | None:
-    return ", ".join(filter(None, labels)) or None
-
-
-def _with_fields(table: Table, source: Source) -> Table:
-    """The table with what its path or a table of files says of it."""
+def _add_path_fields(table: Table, source: Source) -> Table:
+    """Add the labels and counts that the table's path, or a list of files, gives it."""
     table.findings[:0] = source.findings
     table.metadata |= {metadata.key_for(key): value for key, value in source.labels.items()}
-    if not source.guessed:
-        _add_counts(table, source.counts)
+    if source.guessed or not source.counts:
+        return table
+    for name, count in source.counts.items():
+        if name in table.columns and (table.is_text(name) or (table.columns[name] != count).any()):
+            cause = f"has its own column '{name}', which is not the {count:g} given for the file."
+            raise at(table.name, f"{cause} Give one of them another name.")
+    for name, column in table.numeric(filter(str.isdigit, table.columns)).items():
+        if any((column == count).all() for count in source.counts.values()):
+            table.roles[name] = ignored("the same as the count in the path")
+    if table.engine_counts:
+        table.assign(table.used_as(Use.COUNT), ignored("counts were given for the whole file"))
+        table.engine_counts = False
+    _add_counts(table, source.counts)
     return table
 
 
 def _add_counts(table: Table, counts: dict[str, float]) -> None:
-    for name, count in counts.items():
-        own = table.columns.get(name)
-        if own is not None and (isinstance(own, pl.Series) or (own != count).any()):
-            cause = f"has its own column '{name}', which is not the {count:g} given for the file."
-            raise at(table.name, f"{cause} Give one of them another name.")
-    if counts:
-        # A column that only repeats the path's number is the same count.
-        for name, column in list(table.columns.items()):
-            if name.isdigit() and any(np.all(np.asarray(column) == n) for n in counts.values()):
-                table.roles[name] = ignored("the same as the count in the path")
-        if table.engine_counts:
-            given = ignored("counts were given for the whole file")
-            table.roles |= dict.fromkeys(of_kind(table.roles, Kind.COUNT), given)
-            table.engine_counts = False
-    table.columns |= {name: np.full(len(table), count) for name, count in counts.items()}
-    table.roles = table.roles | dict.fromkeys(counts, Role(Kind.COUNT))
+    table.columns = table.columns | {name: np.full(len(table), n) for name, n in counts.items()}
+    table.assign(counts, Role(Use.COUNT))
 
 
-def _captures(
-    table: Table, group: str | None, source: Source, reading: Reading, survey: bool
-) -> list[Capture]:
-    found = roles.guess(table, reading)
-    asked = named_columns(reading, table.columns) - set(reading.where)
+def _split_unlike(
+    table: Table, reading: Reading, *, survey: bool
+) -> Iterator[tuple[list[str], Table]]:
+    """The table with its roles; or in a survey, each part of it with the labels that it has."""
+    judged = roles.guess_roles(table, reading.time)
     if reading.count or reading.kinds:
-        found |= {n: Role(Kind.COUNT) for n in of_kind(found, Kind.LABEL) if n in asked}
-    if mixed := rows.settle_labels(table, found):
-        if not survey:
-            raise rows.mixed_error(table.name, mixed, rows.values_of(table, mixed))
-        return [
-            capture
-            for value, some in rows.groups(table, mixed)
-            for capture in _captures(
-                some, _joined(group, f"{mixed}={rows.public(mixed, value)}"), source, reading, True
-            )
-        ]
-    table.findings = list(table.findings)
-    times = choices.choose_times(table, found, reading)
+        asked = table.asked_for(reading, table.columns) - set(reading.where)
+        judged.assign(asked.intersection(judged.used_as(Use.LABEL)), Role(Use.COUNT))
+    if (mixed := roles.settle_labels(judged)) is None:
+        yield [], judged
+    elif not survey:
+        raise rows.mixed_error(table, mixed, rows.values_of(table, mixed))
+    else:
+        for value, group in rows.split_by(table, mixed):
+            for labels, alike in _split_unlike(group, reading, survey=True):
+                yield [f"{mixed}={rows.hide_if_private(mixed, value)}", *labels], alike
+
+
+def _to_capture(table: Table, group: str | None, source: Source, reading: Reading) -> Capture:
+    times = choices.choose_times(table, reading)
     if reading.between:
-        table = rows.between(table, found, *reading.between)
+        table = keep_between(table, *reading.between)
     if source.counts_log:
-        from framecost.readers.joined import with_counts
-
-        table = with_counts(table, found, times[0], source.counts_log, reading)
+        table = counts_from.join(table, times[0], source.counts_log.counts_table(reading), reading)
     elif source.guessed:
-        _guess_count(table, found, source, reading)
-    return [_capture(table, found, times, group, source, reading)]
+        _add_guessed_count(table, source, reading)
+    kinds = choices.choose_counts(table, reading, times, source.counts, sole=source.sole)
+    weight = choices.choose_weight(table, reading)
+    table = _drop_unusable_rows(table, times[0], weight, reading)
 
-
-def _guess_count(table: Table, found: Roles, source: Source, reading: Reading) -> None:
-    """Use the one number that varies among the paths, unless the file counts for itself."""
-    [(name, count)] = source.counts.items()
-    own = [table.numbers(column) for column in of_kind(found, Kind.COUNT)]
-    doubtful = table.engine_counts or name == "count" or not names.countable(name)
-    if (own and doubtful) or any(not constant(n) or n[0] == count for n in own):
-        return
-    if name in table.columns or ((reading.count or reading.kinds) and name not in reading.count):
-        return
-    table.columns = table.columns | {name: np.full(len(table), count)}
-    found[name] = Role(Kind.COUNT)
-    message = f"The count '{name}' is the one number that differs between the files' paths."
-    table.note("from-path", f"{message} If it is no count, or to rename it, use --from-path.", name)
-
-
-def _capture(
-    table: Table,
-    found: Roles,
-    times: list[str],
-    group: str | None,
-    source: Source,
-    reading: Reading,
-) -> Capture:
-    kinds = choices.named_counts(table, reading, times, sole=source.sole)
+    ms = {name: table.ms(name) for name in times}
+    parts = _sample_parts(table)
+    shown, withheld, run_id = _split_metadata(table, source, reading)
     named = bool(reading.count or reading.kinds)
-    used = {name for columns in kinds.values() for name in columns}
-    for name in of_kind(found, Kind.COUNT):
-        if not named or (name in source.counts and name not in used):
-            kinds[name] = [name]
-        else:
-            found[name] = ignored("not among the counts that were named")
-    found |= {name: Role(Kind.COUNT) for columns in kinds.values() for name in columns}
-    weight = _weight(table, found, reading)
-    table = _usable(table, found, times[0], weight, reading)
-
-    def numbers(kind: Kind) -> dict[str, Floats]:
-        columns = {name: table.columns.get(name) for name in of_kind(found, kind)}
-        return {
-            name: column
-            for name, column in columns.items()
-            if isinstance(column, np.ndarray) and name not in table.faults
-        }
-
-    ms = {name: to_ms(table.numbers(name), found[name].unit or "ms") for name in times}
-    parts = _parts(table, found, numbers(Kind.PART))
-    notes = [name for name in of_kind(found, Kind.NOTE) if name in table.columns]
-    labels = [(n, table.text(n).drop_nulls().first()) for n in notes if constant(table.columns[n])]
-    in_use = {*times, *of_kind(found, Kind.COUNT, Kind.LOAD, Kind.SCALER), weight}
-    in_use.update(parts.ms if parts else ())
-    facts = metadata.normalised(labels) | table.metadata
-    run_id = facts.pop("csvid", None)
-    shown, withheld = withhold(facts, _named_labels(table, facts, source, reading))
-    for key in filter(KNOWN.__contains__, withheld):
-        cause = f"The label '{key}' looks like a credential, an address or a folder"
-        table.note(
-            "withheld", f"{cause}, and is not stored. Give one with --label {key}=NAME.", key
-        )
-    unreal = table.reader == unreal_stats.READER
+    used = {*times, *table.used_as(Use.COUNT, Use.LOAD, Use.SCALER), weight}
+    used.update(parts.ms if parts else ())
     return Capture(
         name=table.name,
-        reader=table.reader,
+        reader=table.tool.name,
         time=times[0],
         times=ms,
-        counts={kind: _sum(table, columns) for kind, columns in kinds.items()},
+        counts={kind: _sum_columns(table, columns) for kind, columns in kinds.items()},
         engine_counts=table.engine_counts and not named,
         counts_named=named,
-        count_facts=unreal_stats.count_facts(kinds) if unreal else {},
-        remedies=unreal_stats.REMEDIES if unreal else {},
-        run_id=None if run_id is None or is_private("", run_id) else run_id,
-        loads={
-            name: values
-            for name, values in numbers(Kind.LOAD).items()
-            if not np.isnan(values).any()
-        },
-        scalers=numbers(Kind.SCALER),
+        count_facts=table.tool.count_facts(kinds) if table.tool.count_facts else {},
+        remedies=dict(table.tool.remedies),
+        run_id=run_id,
+        loads=_sound_columns(table, Use.LOAD),
+        scalers=_sound_columns(table, Use.SCALER, gaps=True),
         parts=parts,
         weights=table.numbers(weight) if weight else None,
-        frame_numbers=next(
-            (n for n in numbers(Kind.FRAME_NUMBER).values() if not np.isnan(n).any()), None
-        ),
-        clock_ms=clock_ms(table, found, ms[times[0]]),
-        events=tuple(rows.events(table, found)),
+        frame_numbers=next(iter(_sound_columns(table, Use.FRAME_NUMBER).values()), None),
+        clock_ms=clock_ms(table, ms[times[0]]),
+        events=tuple(find_events(table)),
         metadata=shown,
         withheld=withheld,
         group=group,
         dropped=table.dropped,
         ignored={
-            name: _REASONS.get(role.kind, role.reason)
-            for name, role in found.items()
-            if name not in in_use
+            n: _WHY_UNUSED.get(r.use, r.reason) for n, r in table.roles.items() if n not in used
         },
         findings=tuple(dict.fromkeys(table.findings)),
     )
 
 
-def _named_labels(
-    table: Table, facts: dict[str, str], source: Source, reading: Reading
-) -> set[str]:
-    """The labels that the user asked for. One that a glob or a list matched must look harmless."""
-
-    def key_of(typed: str) -> str:
-        return metadata.key_for([*matching(typed, table.columns, globs=False), typed][0])
-
-    typed = [key for key, value in reading.where.items() if not re.search(r"[*?[]", value)]
-    matched = {key_of(key) for key in [*reading.where, *source.labels]} & set(facts)
-    return {key_of(key) for key in [*typed, reading.by or ""]} | {
-        key for key in matched if not is_private(key, facts[key])
-    }
-
-
-def _sum(table: Table, columns: list[str]) -> Floats:
-    first, *more = [table.numbers(name) for name in columns] or [np.zeros(len(table))]
-    return sum(more, first)
+def _add_guessed_count(table: Table, source: Source, reading: Reading) -> None:
+    """Use the one number that varies among the paths, unless the file has counts that may be it."""
+    [(name, count)] = source.counts.items()
+    own = {column: table.numbers(column) for column in table.used_as(Use.COUNT)}
+    doubtful = table.engine_counts or name == "count" or not hints.is_countable(name)
+    if any(doubtful or not table.is_constant(n) or own[n][0] == count for n in own):
+        return
+    if name in table.columns or ((reading.count or reading.kinds) and name not in reading.count):
+        return
+    _add_counts(table, source.counts)
+    message = f"The count '{name}' is the one number that differs between the files' paths."
+    table.note("from-path", f"{message} If it is no count, or to rename it, use --from-path.", name)
 
 
-def _weight(table: Table, found: Roles, reading: Reading) -> str | None:
-    if reading.weight:
-        name = table.find(reading.weight, "--weight")
-        if found[name].kind is Kind.THREAD or name in reading.count:
-            raise at(table.name, f"'{name}' cannot be both the weight and a time or a count.")
-        found[name] = Role(Kind.WEIGHT)
-        return name
-    return next((n for n in of_kind(found, Kind.WEIGHT) if not constant(table.columns[n])), None)
-
-
-def _usable(table: Table, found: Roles, time: str, weight: str | None, reading: Reading) -> Table:
+def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Reading) -> Table:
     """The rows that have a time, every count and a weight."""
-    if weight:
-        found[weight] = Role(Kind.WEIGHT)
-    counts = of_kind(found, Kind.COUNT)
+    counts = table.used_as(Use.COUNT)
+    # A damaged cell is an error even in a row that is about to be dropped.
     for name in (time, *counts):
         table.numbers(name)
     table = table.keep(~np.isnan(table.numbers(time)), f"no {time}")
-    if found[time].unit == "fps":
-        table = table.keep(table.numbers(time) > 1e-100, "stall (0 FPS)")
+    if table.roles[time].unit == "fps":
+        table = table.keep(table.numbers(time) > 1 / LARGEST, "stall (0 FPS)")
     elif not reading.time:
         table = table.keep(table.numbers(time) > 0, f"{time} is not above 0")
     for name in counts:
         values = table.numbers(name)
         if len(values) and not values.min() >= 0:
             table = table.keep(~np.isnan(values), f"no {name}")
-            if names.countable(name) and not (reading.count or reading.kinds):
+            if hints.is_countable(name) and not (reading.count or reading.kinds):
                 table = table.keep(table.numbers(name) >= 0, f"{name} is negative")
     if weight:
         table = table.keep(table.numbers(weight) > 0, f"{weight} is not above 0")
@@ -279,15 +188,54 @@ def _usable(table: Table, found: Roles, time: str, weight: str | None, reading: 
     return table
 
 
-def _parts(table: Table, found: Roles, loaded: dict[str, Floats]) -> PartTimers | None:
+def _split_metadata(
+    table: Table, source: Source, reading: Reading
+) -> tuple[dict[str, str], dict[str, str], str | None]:
+    """The labels that may be shown, digests of the others, and the run's id.
+
+    A label that the user groups by, or whose value they typed, is shown as it is. One that a glob
+    matched, or that came from a path or a list, is shown unless it looks private.
+    """
+    notes = [n for n in table.used_as(Use.NOTE) if n in table.columns and table.is_constant(n)]
+    labels = metadata.normalise((n, table.text(n).drop_nulls().first()) for n in notes)
+    labels |= table.metadata
+    run_id = labels.pop("csvid", None)
+
+    def key_of(typed: str) -> str:
+        return metadata.key_for(rows.locate(table, typed)[0])
+
+    typed = [key for key, value in reading.where.items() if not re.search(r"[*?[]", value)]
+    named = set(map(key_of, [*typed, reading.by] if reading.by else typed))
+    matched = {*map(key_of, reading.where), *map(metadata.key_for, source.labels)} & set(labels)
+    shown, withheld = withhold(labels, named | {k for k in matched if not is_private(k, labels[k])})
+    for key in (key for key in withheld if key in KNOWN):
+        cause = (
+            f"The label '{key}' looks like a credential, an address or a folder, and is not stored."
+        )
+        table.note("withheld", f"{cause} Give one with --label {key}=NAME.", key)
+    return shown, withheld, None if is_private("", run_id or "") else run_id
+
+
+def _sum_columns(table: Table, columns: list[str]) -> Floats:
+    first, *more = [table.numbers(name) for name in columns] or [np.zeros(len(table))]
+    return sum(more, first)
+
+
+def _sound_columns(table: Table, use: Use, *, gaps: bool = False) -> dict[str, Floats]:
+    """The numeric columns of this use that have no damaged cell, nor, unless allowed, `gaps`."""
+    columns = table.numeric(name for name in table.used_as(use) if name not in table.faults)
+    return {name: values for name, values in columns.items() if gaps or not np.isnan(values).any()}
+
+
+def _sample_parts(table: Table) -> PartTimers | None:
     if table.sampled is not None:
         _, here, there = np.intersect1d(table.lines, table.sampled.lines, True, True)
-        ms = {name: table.sampled.numbers(name)[there] for name in table.sampled.columns}
+        ms = {name: values[there] for name, values in table.sampled.numeric().items()}
     else:
-        here = np.arange(0, len(table), len(table) // 4000 + 1)
+        here = np.arange(0, len(table), len(table) // PART_ROWS + 1)
         ms = {
             name: to_ms(values[here], unit)
-            for name, values in loaded.items()
-            if (unit := found[name].unit) and not np.isnan(values[here]).any()
+            for name, values in _sound_columns(table, Use.PART, gaps=True).items()
+            if (unit := table.roles[name].unit) and not np.isnan(values[here]).any()
         }
     return PartTimers(here, ms) if ms and len(here) else None

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 from framecost.errors import FramecostError, at
-from framecost.readers.names import ENTITY, countable, words
+from framecost.readers.columns.hints import ENTITY, is_countable, words
 
 _NUMBER = r"\d+(?:[.,]\d{3})*(?:\.\d+)?(?:[kKM](?![a-zA-Z]))?"
 _DATE = re.compile(
@@ -16,11 +16,12 @@ RUN = re.compile(
     r"|time|v|ver|version|rev|r|cl|pr|commit|job|id|pid|part|pass|case|copy|round|iter|iteration"
     r"|level|map|scene|wave|stage|lod|ue|dx|ps|rtx|gtx|thread|threads|cores|_)"
 )
+"""Words that number runs or settings, and never entities."""
 _SETTING = re.compile(r"p|x|fps|hz|ms|s|sec|min|bit|gb|mb|threads|cores|workers|percent")
 _NO_NOUN = re.compile(r"csv|tsv|txt|log|json|jsonl|gz|xlsx|parquet|fps|test|capture|profile|data|")
 
 
-def number(text: str) -> float | None:
+def parse_number(text: str) -> float | None:
     """A count as it is written in a name: `500`, `10k`, `1.5M`, `10,000`."""
     if not re.fullmatch(_NUMBER, text):
         return None
@@ -30,7 +31,7 @@ def number(text: str) -> float | None:
     return float(digits) * scale if digits.count(".") <= 1 and len(digits) < 30 else None
 
 
-def by_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
+def match_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
     """Each path's fields, such as `{'boids': '500'}`. `paths` gives each name's full path."""
     pieces = re.split(r"\{([^{}]+)\}", pattern.replace("\\", "/"))
     fields = pieces[1::2]
@@ -61,14 +62,18 @@ def by_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
     raise at(unmatched[0], f"does not match --from-path '{pattern}'. {remedy}")
 
 
-def by_itself(paths: list[str]) -> tuple[str, list[float]] | None:
-    """The name and values of the count, where just one number in the paths can be meant."""
+def guess_count(paths: list[str]) -> tuple[str, list[float]] | None:
+    """The name of a count and its value in each path, if just one number can be a count.
+
+    The paths must be alike but for their numbers. A number is a count if a word beside it names
+    things, or if its values lie too far apart to be those of run numbers.
+    """
     split = [re.split(f"({_NUMBER})", _DATE.sub("", PurePath(path).as_posix())) for path in paths]
     if len(paths) < 2 or len({tuple(pieces[::2]) for pieces in split}) > 1:
         return None
     found = []
     for place in range(1, len(split[0]), 2):
-        values = [number(pieces[place]) or 0.0 for pieces in split]
+        values = [parse_number(pieces[place]) or 0.0 for pieces in split]
         if len(set(values)) == 1:
             continue
         before = (words(split[0][place - 1].rpartition("/")[2]).split() or [""])[-1]
@@ -77,7 +82,7 @@ def by_itself(paths: list[str]) -> tuple[str, list[float]] | None:
             return None
         nouns = [word for word in (after, before) if not _NO_NOUN.fullmatch(word)]
         nouns = [word for word in nouns if not RUN.fullmatch(word)]
-        plain = [word for word in nouns if countable(word)]
+        plain = [word for word in nouns if is_countable(word)]
         if RUN.fullmatch(before) and not ENTITY.search(after):
             continue
         spread = max(values) - min(values)

@@ -9,19 +9,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed, nearest
 from framecost.findings import Finding
-from framecost.readers import formats, paths, tools
-from framecost.readers.table import Table, matching
+from framecost.readers import counts_from, paths
+from framecost.readers.formats.base import CaptureFile
+from framecost.readers.formats.typed import from_dataframe
+from framecost.readers.registry import FORMATS, load
+from framecost.readers.table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_FILES = 50_000
-_SUFFIXES = re.compile(
-    r"\.(csv|tsv|txt|log|dat|out|md|json|jsonl|ndjson|xml|xlsx?|xlsm|ods|parquet)(\.gz)?$|\.gz$"
-)
 _NO_CAPTURES = re.compile(
     r"(readme|licen[cs]e|changelog|notes)\b.*|.*_summary\.csv|summary\.(md|txt)|~\$.*"
     r"|(model|costs|compare|history)\.(json|csv)|(schedule|junit)\b.*"
@@ -40,6 +41,7 @@ class Source:
     content: "str | bytes | DataFrame"
     """The absolute path, or the data itself."""
     counts: dict[str, float] = field(default_factory=dict)
+    """From its path or from a list of files, as are the labels."""
     labels: dict[str, str] = field(default_factory=dict)
     guessed: bool = False
     """The count is only the likely meaning of a number in the path."""
@@ -47,17 +49,23 @@ class Source:
     mixed: tuple[str, list[str]] | None = None
     """A label that differs between the sources, and that no option settles."""
     sole: bool = False
+    """It is the only source."""
     findings: tuple[Finding, ...] = ()
 
     def tables(self, reading: Reading) -> list[Table]:
         """Load the source."""
-        if isinstance(self.content, str):
-            return formats.load(self.name, Path(self.content), reading)
-        if isinstance(self.content, bytes):
-            return formats.load(self.name, self.content, reading)
-        from framecost.readers.stored import dataframe
+        if isinstance(self.content, str | bytes):
+            content = Path(self.content) if isinstance(self.content, str) else self.content
+            return load(self.name, content, reading)
+        return [from_dataframe(CaptureFile(self.name, b"", reading, FORMATS), self.content)]
 
-        return [dataframe(self.name, self.content, reading)]
+    def counts_table(self, reading: Reading) -> Table:
+        """Load the source as the file of `--counts-from`, to which few options apply."""
+        own = Reading(decimal=reading.decimal, count=reading.count, kinds=reading.kinds)
+        tables = self.tables(own)
+        if len(tables) != 1 or not len(tables[0]):
+            raise at(self.name, "should hold one table with rows of counts (--counts-from).")
+        return tables[0]
 
 
 def find_sources(
@@ -69,44 +77,40 @@ def find_sources(
     beside = Path(reading.counts_from).resolve() if reading.counts_from else None
     for place, given in enumerate(inputs, 1):
         if not isinstance(given, str | os.PathLike):
-            sources.append(
-                _dataframe(given, f"DataFrame {place}" if len(inputs) > 1 else "DataFrame")
-            )
+            name = f"DataFrame {place}" if len(inputs) > 1 else "DataFrame"
+            sources.append(_dataframe_source(name, given))
         elif (name := os.fspath(given)) == "-":
             data = sys.stdin.buffer.read()
             sources.append(Source("standard input", len(data), data))
-        elif (names := _expanded(name)) is None:
-            sources.append(file_source(name))
+        elif (files := _expand(name)) is None:
+            sources.append(_file_source(name))
         else:
-            names = [found for found in names if not beside or Path(found).resolve() != beside]
-            others = {found for found in names if _is_no_capture(found, name)}
-            if len(others) == len(names):
+            files = [found for found in files if not beside or Path(found).resolve() != beside]
+            others = {found for found in files if _is_no_capture(found, name)}
+            if len(others) == len(files):
                 held = (
-                    f"only {listed(Path(found).name for found in names)}" if names else "no files"
+                    f"only {listed(Path(found).name for found in files)}" if files else "no files"
                 )
                 raise at(name, f"holds no captures, {held}. To read a file anyway, name it.")
-            skipped += [found for found in names if found in others]
-            sources += [file_source(found) for found in names if found not in others]
+            skipped += [Path(found).name for found in files if found in others]
+            sources += [_file_source(found) for found in files if found not in others]
     if not sources:
         raise FramecostError("No capture was given. Name a file, a folder or a glob.")
-    sources = _with_fields(sources, reading)
+    sources = _add_fields(sources, reading)
     if skipped:
-        note = Finding(
-            "ignored", f"Skipped as no captures: {listed((Path(n).name for n in skipped), 5)}."
-        )
+        note = Finding("ignored", f"Skipped as no captures: {listed(skipped, 5)}.")
         sources = [replace(source, findings=(note, *source.findings)) for source in sources]
     return [replace(sources[0], sole=True)] if len(sources) == 1 else sources
 
 
-def _dataframe(frame: "DataFrame", name: str) -> Source:
+def _dataframe_source(name: str, frame: "DataFrame") -> Source:
     if not hasattr(frame, "memory_usage") or not hasattr(frame, "columns"):
-        raise FramecostError(
-            f"A capture is a path or a pandas DataFrame, not a {type(frame).__name__}."
-        )
+        given = type(frame).__name__
+        raise FramecostError(f"A capture is a path or a pandas DataFrame, not a {given}.")
     return Source(name, 8 * frame.size, frame)
 
 
-def file_source(name: str) -> Source:
+def _file_source(name: str) -> Source:
     """The source for a file that must exist."""
     path = Path(name).expanduser() if name.startswith("~/") else Path(name)
     try:
@@ -119,7 +123,7 @@ def file_source(name: str) -> Source:
         raise at(name, f"cannot be read ({getattr(error, 'strerror', error)}).") from error
 
 
-def _expanded(name: str) -> list[str] | None:
+def _expand(name: str) -> list[str] | None:
     """The files in a folder or of a glob; None for the name of one file."""
     if os.path.isdir(name):  # noqa: PTH112
         pattern = str(Path(glob.escape(name), "**"))
@@ -127,84 +131,74 @@ def _expanded(name: str) -> list[str] | None:
         pattern = name
     else:
         return None
-    names: dict[str, None] = {}
+    files: dict[str, None] = {}
     for found in glob.iglob(pattern, recursive=True):  # noqa: PTH207
         if Path(found).is_file():
-            names[found] = None
+            files[found] = None
         elif "**" not in pattern and Path(found).is_dir():
-            names |= dict.fromkeys(_expanded(found) or [])
-        if len(names) > MOST_FILES:
+            files |= dict.fromkeys(_expand(found) or [])
+        if len(files) > MOST_FILES:
             raise at(name, f"holds over {MOST_FILES:,} files, the limit. Name a smaller folder.")
-    if not names and pattern == name:
+    if not files and pattern == name:
         raise at(name, "matches no file. Check the folder and the pattern.")
-    return sorted(names, key=_natural)
-
-
-def _natural(name: str) -> list[tuple[str, float]]:
-    return [
-        (text, float(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.casefold())
-    ]
+    return sorted(files, key=names.natural_key)
 
 
 def _is_no_capture(name: str, given: str) -> bool:
-    """Whether a file is plainly something else. One that is merely damaged is not."""
-    path = Path(name)
-    asked = path.suffix and given.casefold().endswith(path.suffix.casefold())
-    if _NO_CAPTURES.fullmatch(path.name.casefold()) or not (
-        asked or _SUFFIXES.search(name.casefold())
-    ):
+    """Whether a file that the folder or glob `given` holds is plainly something else.
+
+    One that is merely damaged is not. A glob such as `*.md` asks for files with any ending.
+    """
+    path = Path(name.casefold())
+    asked = path.suffix == ".gz" or (path.suffix and given.casefold().endswith(path.suffix))
+    markers = [""] if asked else [f.marker for f in FORMATS if path.suffix in f.suffixes]
+    if _NO_CAPTURES.fullmatch(path.name) or not markers:
         return True
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        with Path(name).open(encoding="utf-8-sig", errors="replace") as stream:
             start = stream.read(2000)
     except OSError:
         return False
-    if path.suffix.casefold() == ".md":
-        return not asked
-    if path.suffix.casefold() == ".xml":
-        return not asked and "<test-run" not in start
-    return bool(_OWN_OUTPUT.match(start) or tools.aggregate(start))
+    summary = any(known.summary(start) for known in FORMATS)
+    return summary or bool(_OWN_OUTPUT.match(start)) or not any(m in start for m in markers)
 
 
-def _with_fields(sources: list[Source], reading: Reading) -> list[Source]:
+def _add_fields(sources: list[Source], reading: Reading) -> list[Source]:
     """The sources with the counts and labels that stand outside the files."""
     files = {source.name: source.content for source in sources if isinstance(source.content, str)}
     fields: dict[str, dict[str, str]] = {source.name: {} for source in sources}
     if reading.from_path:
         if not all(source.name in files for source in sources):
             raise FramecostError("--from-path needs files: a DataFrame or a pipe has no path.")
-        fields = dict(zip(files, paths.by_pattern(reading.from_path, files), strict=True))
+        fields = dict(zip(files, paths.match_pattern(reading.from_path, files), strict=True))
     if reading.counts_from:
-        from framecost.readers.joined import per_file
-
-        log = file_source(reading.counts_from)
-        if (listed_fields := per_file(log, sources, reading)) is None:
+        log = _file_source(reading.counts_from)
+        every = {name: files.get(name, name) for name in fields}
+        if (given := counts_from.per_file(log.counts_table(reading), every, reading)) is None:
             sources = [replace(source, counts_log=log) for source in sources]
         else:
-            fields = {name: fields[name] | listed_fields[name] for name in fields}
+            fields = {name: fields[name] | given[name] for name in fields}
     elif not reading.from_path and len(files) == len(fields):
-        name, values = paths.by_itself(list(files.values())) or ("", [])
+        name, values = paths.guess_count(list(files.values())) or ("", [])
         if counts := dict(zip(files, values, strict=False)):
             return [replace(s, counts={name: counts[s.name]}, guessed=True) for s in sources]
-    return _sorted_fields(sources, fields, reading)
+    return _split_fields(sources, fields, reading)
 
 
-def _sorted_fields(
+def _split_fields(
     sources: list[Source], fields: dict[str, dict[str, str]], reading: Reading
 ) -> list[Source]:
     """Fields that are numbers are counts, unless they number runs or an option groups by them."""
     keys = list(fields[sources[0].name])
     values = {key: list(dict.fromkeys(own[key] for own in fields.values())) for key in keys}
-    chosen = {key for asked in [*reading.where, reading.by or ""] for key in matching(asked, keys)}
-    chosen |= {
-        key for key in keys if paths.RUN.fullmatch(key.casefold()) and key not in reading.count
-    }
-    counts = [k for k in keys if k not in chosen and None not in map(paths.number, values[k])]
+    chosen = {k for typed in [*reading.where, reading.by or ""] for k in names.select(typed, keys)}
+    chosen |= {k for k in keys if paths.RUN.fullmatch(k.casefold()) and k not in reading.count}
+    counts = [k for k in keys if k not in chosen and None not in map(paths.parse_number, values[k])]
     mixed = [(k, values[k]) for k in keys if k not in (*chosen, *counts) and len(values[k]) > 1]
     return [
         replace(
             source,
-            counts={key: paths.number(fields[source.name][key]) or 0.0 for key in counts},
+            counts={key: paths.parse_number(fields[source.name][key]) or 0.0 for key in counts},
             labels={key: fields[source.name][key] for key in keys if key not in counts},
             mixed=mixed[0] if mixed else None,
         )

@@ -2,7 +2,8 @@ import pytest
 
 from framecost.config import settings_from
 from framecost.errors import FramecostError
-from framecost.readers import find_sources, read_source
+from framecost.readers.assemble import read_source
+from framecost.readers.sources import find_sources
 
 
 @pytest.fixture(scope="session")

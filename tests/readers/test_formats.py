@@ -184,7 +184,8 @@ def test_unitys_old_layout_is_read_from_nunit_xml(read, numbers):
 
 def test_a_clean_table_loads_no_heavy_library(samples):
     code = (
-        "import sys; from framecost.readers import *; from framecost.config import Reading as R;"
+        "import sys; from framecost.readers.assemble import read_source, Reading as R;"
+        "from framecost.readers.sources import find_sources;"
         "read_source(find_sources(sys.argv[1:], R())[0], R());"
         "print(*{'pandas', 'scipy', 'charset_normalizer', 'fastexcel'} & set(sys.modules))"
     )

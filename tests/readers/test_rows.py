@@ -1,6 +1,6 @@
 import pytest
 
-from framecost.readers import Event
+from framecost.readers.capture import Event
 
 METHODS = "n,method,ms\n1,naive,1.5\n1,grid,1.1\n2,naive,4.5\n2,grid,2.1\n"
 STACKED = "Naive\nn,ms\n1,1.5\n2,4.5\n\nGrid\nn,ms\n1,1.1\n2,2.1\n"

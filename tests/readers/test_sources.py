@@ -7,7 +7,7 @@ import pytest
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError
-from framecost.readers import find_sources
+from framecost.readers.sources import find_sources
 
 TIMES = "frame,ms\n0,1.5\n1,2.5\n2,3.5\n3,4.5\n"
 

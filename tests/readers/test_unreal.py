@@ -117,3 +117,25 @@ def test_a_long_capture_is_read_from_disk_to_the_same_numbers(read):
     assert len(capture.parts.rows) == 4000
     killed = read(content[:600_010] + "\0" * 99)
     assert (set(killed.times["FrameTime"][3:]), killed.dropped) == ({13.5}, {"cut last line": 1})
+
+
+def test_what_the_engine_knows_travels_as_facts(read):
+    capture = read(WHOLE.replace("[loginid]", "[csvid]"))
+    late, ticks = (capture.count_facts[name] for name in ("ActorCount/Late", "Ticks/Orc"))
+    assert (late.entity, late.primary, late.censored_below) == ("Late", True, 6)
+    assert (ticks.primary, ticks.censored_below) == (False, 0)
+    assert "t.MaxFPS 0" in capture.remedies["capped"]
+    assert (capture.run_id, "csvid" in capture.metadata | capture.withheld) == ("abc", False)
+    plain = read("actors,ms\n1,2\n")
+    assert (plain.count_facts, plain.remedies, plain.run_id) == ({}, {}, None)
+
+
+def test_a_stat_may_be_named_without_its_prefix_if_only_one_has_that_name(read, refusal):
+    assert list(read(WHOLE, count="late").counts) == ["ActorCount/Late"]
+    twice = WHOLE.replace("ActorCount/Late", "ActorCount/Orc")
+    assert "has no column 'Orc'" in refusal(twice, kinds={"orcs": "Orc"})
+
+
+def test_a_label_comes_before_a_stat_that_ends_in_its_name(read):
+    capture = read(WHOLE.replace("GameThread/AI", "GameThread/Platform"), by="platform")
+    assert (capture.group, list(capture.parts.ms)) == ("Windows", ["Exclusive/GameThread/Platform"])

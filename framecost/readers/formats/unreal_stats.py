@@ -4,28 +4,26 @@ import re
 from collections.abc import Collection
 
 import numpy as np
-import polars as pl
 
 from framecost.readers.capture import CountFacts
-from framecost.readers.names import countable, role_by_name
-from framecost.readers.table import Kind, Role, Table, ignored
+from framecost.readers.columns.hints import is_countable, role_by_name
+from framecost.readers.table import Role, Table, Tool, Use, ignored
 
-READER = "Unreal CSV Profiler"
 _UNKNOWN = ignored("an engine statistic")
 _RULES = {
-    r"EVENTS": Role(Kind.EVENT),
-    r"FrameTime": Role(Kind.FRAME_TIME, "ms"),
-    r"(GameThread|RenderThread|RHIThread|GPU)Time": Role(Kind.THREAD, "ms"),
-    r"FrameCost/(?!GameThread/).+": Role(Kind.COUNT),
+    r"EVENTS": Role(Use.EVENT),
+    r"FrameTime": Role(Use.FRAME_TIME, "ms"),
+    r"(GameThread|RenderThread|RHIThread|GPU)Time": Role(Use.THREAD, "ms"),
+    r"FrameCost/(?!GameThread/).+": Role(Use.COUNT),
     r".*(EventWait|Idle).*": ignored("idle time"),
-    r"Exclusive/.+|GPU/.+": Role(Kind.PART, "ms"),
+    r"Exclusive/.+|GPU/.+": Role(Use.PART, "ms"),
     r"(.*/)?(\w+Thread|AllWorkers|[\w ]*Worker[\w #]*)/.+": ignored("a nested timer"),
-    r"(ActorCount|Ticks)/.+|Replication/(Num)?Connections": Role(Kind.COUNT),
-    r"LightCount/All": Role(Kind.COUNT),
-    r"RHI/DrawCalls": Role(Kind.LOAD),
-    r"RHI/PrimitivesDrawn": Role(Kind.LOAD, rank=1),
+    r"(ActorCount|Ticks)/.+|Replication/(Num)?Connections": Role(Use.COUNT),
+    r"LightCount/All": Role(Use.COUNT),
+    r"RHI/DrawCalls": Role(Use.LOAD),
+    r"RHI/PrimitivesDrawn": Role(Use.LOAD, rank=1),
     r"DrawCall/.+|GPUSceneInstanceCount|LightCount/.+": ignored("an effect of what is drawn"),
-    r".*(DynamicRes|DynRes|ScreenPercentage)(?!.*(Max|Min)).*": Role(Kind.SCALER),
+    r".*(DynamicRes|DynRes|ScreenPercentage)(?!.*(Max|Min)).*": Role(Use.SCALER),
     r"MaxFrameTime": ignored("a target, not a measured time"),
     r".*Time(_CriticalPath)?": ignored("another timer"),
     r"(?-i:.*[MK]B)|\w*(Profiler|Mem|Pool|Streaming)\w*(/.*)?": ignored("memory or profiling"),
@@ -38,15 +36,11 @@ _STOCK = re.compile(
     re.IGNORECASE,
 )
 
-
-REMEDIES = {
-    "capped": "In Unreal: r.VSync 0 and t.MaxFPS 0.",
-    "scaling": "In Unreal: r.DynamicRes.OperationMode 0.",
-    "threshold": "In Unreal: csv.RecordActorCountsThreshold 0.",
-}
+_CENSORED_BELOW = 6
+"""By default, a class with five actors or fewer is logged as 0."""
 
 
-def count_facts(names: Collection[str]) -> dict[str, CountFacts]:
+def _count_facts(names: Collection[str]) -> dict[str, CountFacts]:
     """What each of these count columns counts."""
     parts = {name.split("/")[0] for name in names if "total" not in name.casefold()}
     return {
@@ -56,10 +50,22 @@ def count_facts(names: Collection[str]) -> dict[str, CountFacts]:
             total="total" in name.casefold() and name.split("/")[0] in parts,
             primary=name.startswith("ActorCount/"),
             helper=name.endswith(("Component", "Controller", "Weapon", "State")),
-            censored_below=6 * name.startswith("ActorCount/"),
+            censored_below=_CENSORED_BELOW * name.startswith("ActorCount/"),
         )
         for name in names
     }
+
+
+UNREAL = Tool(
+    "Unreal CSV Profiler",
+    count_facts=_count_facts,
+    remedies={
+        "capped": "In Unreal: r.VSync 0 and t.MaxFPS 0.",
+        "scaling": "In Unreal: r.DynamicRes.OperationMode 0.",
+        "threshold": "In Unreal: csv.RecordActorCountsThreshold 0.",
+    },
+    omitted_if_zero=("actorcount/", "ticks/", "framecost/"),
+)
 
 
 def is_unreal(header: list[str]) -> bool:
@@ -73,7 +79,7 @@ def is_unreal(header: list[str]) -> bool:
 def roles_of(names: list[str]) -> tuple[dict[str, Role], bool]:
     """Each column's role, and whether the counts are the engine's own."""
     roles = {name: _role(name) for name in names}
-    counts = [name for name in names if roles[name].kind is Kind.COUNT]
+    counts = [name for name in names if roles[name].use is Use.COUNT]
     own = {name for name in counts if name.casefold().startswith("framecost/")}
     if own:
         roles |= dict.fromkeys(set(counts) - own, ignored("the FrameCost counts are used instead"))
@@ -86,17 +92,18 @@ def _role(name: str) -> Role:
             return role
     # What is left is a game's own stat, or one of the engine's many.
     stat = name.rpartition("/")[2]
-    if not _STOCK.fullmatch(name) and countable(stat) and role_by_name(stat).kind is Kind.COUNT:
-        return Role(Kind.COUNT)
+    if not _STOCK.fullmatch(name) and is_countable(stat) and role_by_name(stat).use is Use.COUNT:
+        return Role(Use.COUNT)
     return _UNKNOWN
 
 
-def declared(table: Table, *, late: bool = False) -> Table:
-    """A table of Unreal's columns with their roles. `late` stats are zero until they begin."""
+def finish(table: Table, *, late: bool = False) -> Table:
+    """Give a resaved table of stats its roles, and sum its duplicate columns.
+
+    Counts are 0 until they begin. With `late`, so is every stat.
+    """
     spelling: dict[str, str] = {}
-    for stat, column in list(table.columns.items()):
-        if isinstance(column, pl.Series):
-            continue
+    for stat, column in table.numeric().items():
         if late or stat.startswith(("ActorCount/", "Ticks/")):
             column = np.where(np.maximum.accumulate(~np.isnan(column)), column, 0.0)
             table.columns[stat] = column
@@ -107,7 +114,6 @@ def declared(table: Table, *, late: bool = False) -> Table:
     roles, table.engine_counts = roles_of(list(table.columns))
     # Columns that a user added keep the roles that their names and values give them.
     added = {n for n in roles if roles[n] is _UNKNOWN and "/" not in n and not _STOCK.fullmatch(n)}
-    added = {n for n in added if isinstance(table.columns[n], pl.Series) or n.lower() == "frame"}
+    added = {n for n in added if table.is_text(n) or n.lower() == "frame"}
     table.roles = {stat: role for stat, role in roles.items() if stat not in added} | table.roles
-    table.reader = READER
     return table

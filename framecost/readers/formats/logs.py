@@ -6,12 +6,14 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from framecost.config.reading import Reading
-from framecost.errors import at
-from framecost.readers import cells, names
-from framecost.readers.clocks import TIME_OF_DAY, time_of_day_ms
-from framecost.readers.table import Kind, Role, Rows, Table, matching, named_columns
-from framecost.readers.tools import TIMES
+from framecost import names
+from framecost.readers import limits
+from framecost.readers.columns import hints
+from framecost.readers.columns.clocks import TIME_OF_DAY, time_of_day_ms
+from framecost.readers.formats.base import CaptureFile, Format, Tables
+from framecost.readers.table import TIMES, Role, Rows, Table, Tool, Use
+from framecost.readers.text import cells
+from framecost.readers.text.encoding import split_lines
 
 _UNIT = r"(?: ?(?:ms|[uµμn]s|s|(?i:fps)|[KMG]i?B)\b|[kKM]\b|%)"
 _NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
@@ -25,40 +27,56 @@ _PAIR = re.compile(
 _TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf|[Ss]tats) )+")
 _LINES_JUDGED = 1500
 _MOST_KEYS = 200
+_KEYS_AT_ONCE = 4
 
 Found = dict[str, tuple[Rows, pl.Series]]
 """For each key, the lines on which it stands, and its value on each."""
 
 
-def read(name: str, data: bytes, reading: Reading) -> Table | None:
+def _read(file: CaptureFile) -> Tables:
+    """The log, unless the text is plainly a table, or a table with one line like a log's."""
+    if file.dialect and file.dialect.certain:
+        return None
+    log = _read_log(file)
+    if log is None or (file.dialect and file.dialect.header and len(log) <= 1):
+        return None
+    return [log]
+
+
+def _read_log(file: CaptureFile) -> Table | None:
     """One row for each line that gives the frame time; None if the text has no such lines."""
-    lines = pl.read_lines(data).to_series()
+    data, reading = file.data, file.reading
+    lines = split_lines(file.name, data)
     if b"\x1b" in data:
         lines = lines.str.replace_all(r"\x1b\[[0-9;]*[A-Za-z]", "")
-    found = _by_patterns(name, lines, reading) if reading.patterns else _by_keys(lines)
-    anchor = _anchor(found, reading)
-    if anchor is None:
+    found = _match_patterns(file, lines) if reading.patterns else _match_keys(lines)
+    if (anchor := _choose_row_key(found, reading.time)) is None:
         return None
     rows = found[anchor][0]
-    table = Table(name, "log", {}, rows + 1)
+    table = Table(file.name, Tool("log"), {}, rows + 1)
     stamps = None
     if re.search(TIME_OF_DAY, lines[int(rows[0])][:60]):
         stamps = lines.str.head(60)
         table.columns["log time"] = stamps.gather(rows)
-        table.roles["log time"] = Role(Kind.CLOCK)
+        table.roles["log time"] = Role(Use.CLOCK)
     beside = {key for key, (on, _) in found.items() if 2 * np.isin(on, rows).sum() > len(on)}
-    counted_beside = any(names.countable(key) and not names.unit_in(key) for key in beside)
-    asked = set(found) if reading.patterns else named_columns(reading, found)
-    for key, (on, values) in found.items():
-        regular = abs(len(on) - len(rows)) <= 1 + len(rows) // 20 and len(on) > 1
-        state = not counted_beside and len(on) > 1 and names.ENTITY.search(names.words(key))
+    counted_beside = any(hints.is_countable(key) and not hints.unit_in(key) for key in beside)
+    asked = set(found) if reading.patterns else table.asked_for(reading, found)
+    regular = {
+        key
+        for key, (on, _) in found.items()
+        if abs(len(on) - len(rows)) <= 1 + len(rows) // 20 and len(on) > 1
+    }
+    on_change = {k for k, (on, _) in found.items() if len(on) > 1 and hints.has(k, hints.ENTITY)}
+    wanted = beside | regular | asked | (set() if counted_beside else on_change)
+    limits.check_table(file.name, len(rows), len(wanted))
+    for key in filter(wanted.__contains__, found):
+        on, values = found[key]
         if key in beside:
             place = np.searchsorted(on, rows).clip(max=len(on) - 1)
             place = np.where(on[place] == rows, place, -1)
-        elif regular or state or key in asked:
-            place = _aligned(rows, on, stamps, regular=regular)
         else:
-            continue
+            place = _align(rows, on, stamps, regular=key in regular)
         table.columns[key] = values.gather(place.clip(0)).set(pl.Series(place < 0), None)
     # The last line may be the time's own, or that of a count that follows it.
     ending = [on for key, (on, _) in found.items() if key in table.columns]
@@ -76,31 +94,27 @@ def _is_cut(last_two: pl.Series) -> bool:
     return own != shape and shape.startswith(own)
 
 
-def _by_patterns(name: str, lines: pl.Series, reading: Reading) -> Found:
+def _match_patterns(file: CaptureFile, lines: pl.Series) -> Found:
     columns: dict[str, pl.Series] = {}
-    for pattern in reading.patterns:
+    for pattern in file.reading.patterns:
         try:
             groups = lines.str.extract_groups(pattern).struct.unnest()
         except pl.exceptions.PolarsError as error:
             cause = "cannot be used: look-around and back-references are not supported."
-            raise at(name, f"the pattern '{pattern}' {cause}") from error
+            raise file.error(f"the pattern '{pattern}' {cause}") from error
         for key in re.compile(pattern).groupindex:
             columns[key] = columns[key].fill_null(groups[key]) if key in columns else groups[key]
     for key, column in columns.items():
         if not column.count():
-            raise at(name, f"no line matches the pattern for '{key}'. Check it against the log.")
-    return _present(columns)
+            raise file.error(f"no line matches the pattern for '{key}'. Check it against the log.")
+    return {key: _filled(column) for key, column in columns.items()}
 
 
-def _present(columns: dict[str, pl.Series]) -> Found:
-    return {
-        key: (np.flatnonzero(column.is_not_null().to_numpy()), column.drop_nulls())
-        for key, column in columns.items()
-        if column.count()
-    }
+def _filled(column: pl.Series) -> tuple[Rows, pl.Series]:
+    return column.is_not_null().arg_true().to_numpy().astype(np.intp), column.drop_nulls()
 
 
-def _by_keys(lines: pl.Series) -> Found:
+def _match_keys(lines: pl.Series) -> Found:
     """Learn the keys from some lines, then take each from all of them."""
     likely = lines.filter(lines.str.contains(r"[^\W\d][)\]]?\s*[:=]\s*[-+]?[0-9]"))
     likely = likely.filter(~likely.str.contains(r"^\s*(#|//)"))
@@ -120,35 +134,44 @@ def _by_keys(lines: pl.Series) -> Found:
     longer = [key for key in keys if any(key.endswith(f" {other}") for other in keys)]
     for key in sorted(longer, key=len, reverse=True):
         lines = lines.str.replace_all(key, key.replace(" ", "_"), literal=True)
-    columns = {}
+    patterns = {}
     for key in sorted(keys, key=list(seen).index):
         written = pl.escape_regex(key.replace(" ", "_") if key in longer else key)
         value = rf'"[^"]*"|{_WORD}|{_NUMBER}' if key in worded else rf"{_NUMBER}{_UNIT}?"
         # The last group keeps the "ms" of "actors: 5 ms: 16" from passing for a unit.
-        pattern = rf"(?:^|[^\w./-]){written}\s*[:=]\s*({value})(?:$|[^:=\w]|:[^ 0-9])"
-        columns[key] = pl.first().str.extract(pattern).str.strip_chars('"')
-    return _present(lines.to_frame().select(**columns).to_dict()) if columns else {}
+        patterns[key] = rf"(?:^|[^\w./-]){written}\s*[:=]\s*({value})(?:$|[^:=\w]|:[^ 0-9])"
+    # A few keys at a time, since each takes a cell on every line until its gaps are dropped.
+    found: Found = {}
+    values = [pl.first().str.extract(p).str.strip_chars('"').alias(k) for k, p in patterns.items()]
+    for start in range(0, len(values), _KEYS_AT_ONCE):
+        columns = lines.to_frame().select(values[start : start + _KEYS_AT_ONCE])
+        found |= {column.name: _filled(column) for column in columns if column.count()}
+    return found
 
 
-def _anchor(found: Found, reading: Reading) -> str | None:
+def _choose_row_key(found: Found, times: tuple[str, ...]) -> str | None:
     """The key whose lines are the rows: the frame time, or else a count in a log of counts."""
-    if reading.time and (asked := matching(reading.time[0], found, globs=False)):
-        return asked[0]
+    if times and (asked := names.find(times[0], found)):
+        return asked
     numeric = {key: found[key] for key in found if cells.NUMBER.fullmatch(found[key][1][0][:60])}
     most = max((len(on) for on, _ in numeric.values()), default=0)
 
     def merit(key: str) -> tuple[int, ...]:
         on, values = numeric[key]
-        role = names.role_by_name(key, names.unit_in(values[0]))
-        timed = role.kind in TIMES or (role.kind is Kind.FRAME_NUMBER and "." in values[0])
+        role = hints.role_by_name(key, hints.unit_in(values[0]))
+        timed = role.use in TIMES or (role.use is Use.FRAME_NUMBER and "." in values[0])
         often, mostly = 20 * len(on) > most, 2 * len(on) > most
-        return timed and often, mostly, role.kind is Kind.FRAME_TIME, -role.rank, len(on)
+        return timed and often, mostly, role.use is Use.FRAME_TIME, -role.rank, len(on)
 
     return max(numeric, key=merit, default=None)
 
 
-def _aligned(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -> Rows:
-    """For each row, which of a key's own lines belongs to it; -1 for none."""
+def _align(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -> Rows:
+    """For each row, the index of the key's line that belongs to it, or -1.
+
+    A key that is logged on change holds until its next line. A `regular` one, logged once a frame,
+    is taken from the side that is nearer in time, or else from the side on which it first stands.
+    """
     before = np.searchsorted(on, rows, "right") - 1
     if not regular:
         return before
@@ -159,3 +182,6 @@ def _aligned(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -
         if max(back, ahead) > 3 * abs(min(back, ahead)):
             return before if back < ahead else after
     return before if on[0] <= rows[0] else after
+
+
+FORMAT = Format(_read, suffixes=(".log", ".out"))

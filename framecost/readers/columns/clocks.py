@@ -1,11 +1,10 @@
-"""When each row was logged."""
+"""Reads the clock column, which says when each row was logged."""
 
 import numpy as np
 import polars as pl
 
 from framecost.readers.capture import Floats
-from framecost.readers.cells import floats
-from framecost.readers.table import MS_IN, Kind, Role, Table, of_kind
+from framecost.readers.table import MS_IN, Table, Use, floats
 
 DAY_MS = 86_400_000
 TIME_OF_DAY = (
@@ -22,24 +21,24 @@ def time_of_day_ms(stamps: pl.Series) -> Floats:
     return ms + DAY_MS * np.cumsum(np.diff(ms, prepend=ms[:1]) < -DAY_MS / 2)
 
 
-def clock_ms(table: Table, roles: dict[str, Role], frame_ms: Floats | None) -> Floats | None:
+def clock_ms(table: Table, frame_ms: Floats | None) -> Floats | None:
     """The first clock whose unit is stated, or is plain from its size or from the frame times."""
-    for name in of_kind(roles, Kind.CLOCK):
+    for name in table.used_as(Use.CLOCK):
         values = table.columns.get(name)
         if values is None or name in table.faults or not len(table):
             continue
-        unit = roles[name].unit
+        unit = table.roles[name].unit
         if isinstance(values, pl.Series):
             values, unit = time_of_day_ms(values), "ms"
         if np.isnan(values).any():
             continue
-        unit = unit if unit in MS_IN else _unit(values, frame_ms)
+        unit = unit if unit in MS_IN else _infer_unit(values, frame_ms)
         if unit:
             return values * MS_IN[unit]
     return None
 
 
-def _unit(values: Floats, frame_ms: Floats | None) -> str | None:
+def _infer_unit(values: Floats, frame_ms: Floats | None) -> str | None:
     for unit, ms in MS_IN.items():
         if 1.2e12 < values[0] * ms < 2.5e12:  # A Unix time of this era.
             return unit

@@ -1,9 +1,9 @@
-"""What a column's name says of it. The values have their say in `roles`."""
+"""What a column's name suggests that it is. `roles` then tests that against its values."""
 
 import re
 from functools import lru_cache
 
-from framecost.readers.table import Kind, Role, ignored
+from framecost.readers.table import Role, Use, ignored
 
 
 def _any(words: str) -> re.Pattern[str]:
@@ -20,7 +20,7 @@ _UNITS = {
 }
 _TIME = _any("\\w*time times dt delta duration \\w*zeit dauer temps durée tiempo время mspf")
 _FILLER = _any("avg average mean median in per the of last smoothed unscaled raw real wall total")
-_FRAME = _any("frames? frame_?times? delta_?(time)? dt ft mspf between_presents")
+FRAME = _any("frames? frame_?times? delta_?(time)? dt ft mspf between_presents")
 _THREAD = _any("cpu gpu game main render(ing)? rhi draw thread busy (cpu|gpu)time")
 _STATISTIC = _any(
     "min(imum)? max(imum)? p_?\\d+ percentile \\d+_th low(est)? high(est)? worst best peak std "
@@ -68,6 +68,7 @@ _SCALER = _any(
     "dyn(amic)?_?res(olution)? (res(olution)?|render)_?scale screen_?percentage drs upscale"
 )
 _COUNT = _any("count cnt n num nb number amount qty quantity anzahl nombre population")
+_PLURAL = re.compile(r"\w[^su\W]s$")
 ENTITY = _any(
     "entit(y|ies) objects? objs? actors? agents? npcs? enem(y|ies) units boids? particles? "
     "bodies models meshes instances sprites lights emitters mobs bots players characters "
@@ -100,15 +101,19 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"'s\b", "", spaced))).lower()
 
 
+def has(name: str, *vocabularies: re.Pattern[str]) -> bool:
+    """Whether a name holds a word from any of these lists, such as `ENTITY`."""
+    return any(vocabulary.search(words(name)) for vocabulary in vocabularies)
+
+
 def unit_in(name: str) -> str | None:
     """The unit of time that a name or a cell's suffix states."""
-    return next((unit for unit, found in _UNITS.items() if found.search(words(name))), None)
+    return next((unit for unit, found in _UNITS.items() if has(name, found)), None)
 
 
-def countable(name: str) -> bool:
+def is_countable(name: str) -> bool:
     """Whether a name is plainly that of a number of things."""
-    text = words(name)
-    return bool(_COUNT.search(text) or ENTITY.search(text) or re.search(r"\w[^su\W]s$", text))
+    return has(name, _COUNT, ENTITY, _PLURAL)
 
 
 def may_be_clock(name: str) -> bool:
@@ -119,11 +124,6 @@ def may_be_clock(name: str) -> bool:
 def may_be_weight(name: str) -> bool:
     """Whether a name would suit the number of samples behind each row."""
     return bool(_WEIGHT.fullmatch(words(name)))
-
-
-def names_a_frame(name: str) -> bool:
-    """Whether a time's name says that it is that of a whole frame."""
-    return bool(_FRAME.search(words(name)))
 
 
 def _without(text: str, *patterns: re.Pattern[str]) -> str:
@@ -140,16 +140,16 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     if unit == "s" and re.search(r"/ ?s|per.?s", name.lower()):
         return ignored("a rate")
     if _SCALER.search(text):
-        return Role(Kind.SCALER)
+        return Role(Use.SCALER)
     if _FRAME_NUMBER.fullmatch(text) and not unit:
-        return Role(Kind.FRAME_NUMBER)
+        return Role(Use.FRAME_NUMBER)
     if may_be_weight(name):
-        return Role(Kind.WEIGHT)
+        return Role(Use.WEIGHT)
     load = next((rank for rank, found in enumerate(_LOADS) if found.search(text)), None)
     if not unit and load is None and _names_things(text):
-        return Role(Kind.COUNT)
+        return Role(Use.COUNT)
     if _CLOCK.search(text) or text == "second":
-        return Role(Kind.CLOCK, unit)
+        return Role(Use.CLOCK, unit)
     reason = next((why for why, found in _NOT_COUNTS.items() if found.search(text)), None)
     timed = _TIME.search(text) or text in ("t", "elapsed") or not _without(text, _THREAD)
     if (unit and not (unit == "fps" and reason == "a sensor")) or (text and timed and not reason):
@@ -157,22 +157,23 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     if reason:
         return ignored(reason)
     if load is not None:
-        return Role(Kind.LOAD, rank=load)
+        return Role(Use.LOAD, rank=load)
     if text in ("", "i", "no", "nr") or name == "#" or _ID.search(text):
         return ignored("an index or id")
     if not _without(text, _STATISTIC, _FILLER) and text != "total":
         return ignored("a statistic")
-    return Role(Kind.COUNT)
+    return Role(Use.COUNT)
 
 
 def _names_things(text: str) -> bool:
     """Whether the last noun is a plural of things: `time bombs` are, `bomb times` are not."""
     noun = _without(text, _COUNT).rpartition(" ")[2]
-    others = (*_NOT_COUNTS.values(), _TIME, _ID, _FRAME, _STATISTIC)
-    return countable(noun) and " per " not in text and not any(o.search(noun) for o in others)
+    others = (*_NOT_COUNTS.values(), _TIME, _ID, FRAME, _STATISTIC)
+    return is_countable(noun) and " per " not in text and not any(o.search(noun) for o in others)
 
 
 def _time_role(text: str, unit: str | None) -> Role:
+    """Frame times rank: named as a frame, with a unit, a rate, bare, another thing's rate."""
     if _NO_MEASURE.search(text):
         return ignored("a target or a latency, not a measured time")
     if _STATISTIC.search(text) or "percent" in text:
@@ -180,10 +181,10 @@ def _time_role(text: str, unit: str | None) -> Role:
     if re.search(r"\bper (?!frame|sec)", text):
         return ignored("a time per item")
     median = "median" in text
-    rest = _without(text, *_UNITS.values(), _FILLER, _FRAME, _TIME)
+    rest = _without(text, *_UNITS.values(), _FILLER, FRAME, _TIME)
     if rest in ("", "t", "elapsed"):
-        rank = 4 if unit == "fps" else 0 if _FRAME.search(text) else 2 if unit else 6
-        return Role(Kind.FRAME_TIME, unit, rank=rank + median)
+        rank = 4 if unit == "fps" else 0 if FRAME.search(text) else 2 if unit else 6
+        return Role(Use.FRAME_TIME, unit, rank=rank + median)
     if unit == "fps":
-        return Role(Kind.FRAME_TIME, unit, rank=8)
-    return Role(Kind.PART if _without(rest, _THREAD) else Kind.THREAD, unit)
+        return Role(Use.FRAME_TIME, unit, rank=8)
+    return Role(Use.PART if _without(rest, _THREAD) else Use.THREAD, unit)

@@ -1,30 +1,30 @@
-"""Gets a file's bytes, unpacked and as UTF-8, within the limits that the docs state."""
+"""Turns a file's bytes into UTF-8 text and lines."""
 
 import codecs
-import re
+import io
+
+import numpy as np
+import polars as pl
 
 from framecost.errors import at
+from framecost.readers import limits
 
-MAX_BYTES = 4_000_000_000
-MAX_JSON_BYTES = 1_000_000_000
-MAX_LINE_BYTES = 2_000_000
-MAX_COLUMNS = 20_000
-
-COMMENT = ("#", "//")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
+_SMALL_BYTES, _MOST_GROWTH = 250_000_000, 200
+"""A gzip file may unpack to the first, or to the second times its size."""
+_CHUNK_BYTES = 1 << 20
 
 
-def gunzipped(name: str, data: bytes) -> tuple[bytes, bool]:
+def gunzip(name: str, data: bytes) -> tuple[bytes, bool]:
     """Every member of a gzip file, and whether the last one is whole."""
     import gzip
-    import io
     import zlib
 
     unpacked = io.BytesIO()
-    limit = min(MAX_BYTES, max(250_000_000, 200 * len(data)))
+    limit = min(limits.MAX_BYTES, max(_SMALL_BYTES, _MOST_GROWTH * len(data)))
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while piece := stream.read1(1 << 20):
+            while piece := stream.read1(_CHUNK_BYTES):
                 unpacked.write(piece)
                 if unpacked.tell() > limit:
                     cause = "unpacks to over 4 GB or 200 times its size, which is past the limit."
@@ -36,7 +36,7 @@ def gunzipped(name: str, data: bytes) -> tuple[bytes, bool]:
     return unpacked.getvalue(), True
 
 
-def utf8(name: str, data: bytes) -> bytes:
+def to_utf8(name: str, data: bytes) -> bytes:
     """Text in any usual encoding as UTF-8, with lines that end in LF or CRLF."""
     data = data.removeprefix(codecs.BOM_UTF8)
     if not data.isascii() or b"\0" in data[:64]:
@@ -50,32 +50,24 @@ def utf8(name: str, data: bytes) -> bytes:
         raise at(name, "is a binary file, not a capture that can be read. Export it as CSV.")
     if not data or data.isspace():
         raise at(name, "is empty. Was the game stopped before it wrote anything?")
-    if b"\n" not in data[:MAX_LINE_BYTES]:
+    if b"\n" not in data[: limits.MAX_LINE_BYTES]:
         return data.replace(b"\r", b"\n")
     return data.replace(b"\r\r\n", b"\n") if b"\r\r\n" in data[:8192] else data
 
 
-def check_width(name: str, columns: int) -> None:
-    """Refuse a table that is wider than any capture."""
-    if columns > MAX_COLUMNS:
-        raise at(name, f"has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Export fewer.")
+def count_byte(data: bytes, byte: bytes) -> int:
+    """`data.count(byte)`, several times faster."""
+    codes = np.frombuffer(data, np.uint8)
+    starts = range(0, len(codes), _CHUNK_BYTES)
+    return sum(int(np.count_nonzero(codes[i : i + _CHUNK_BYTES] == byte[0])) for i in starts)
 
 
-def may_be_row(line: str) -> bool:
-    """Whether a line has a digit and is no comment."""
-    return bool(re.search(r"\d", line)) and not line.lstrip().startswith(COMMENT)
+def whole_lines(data: bytes) -> bytes:
+    """The text without a last line that has no ending."""
+    return data[: data.rfind(b"\n") + 1]
 
 
-def head_lines(name: str, data: bytes) -> list[str]:
-    """The first lines, from which a text file's format is told."""
-    lines: list[str] = []
-    start = rows = 0
-    while start < len(data) and len(lines) < 5000 and rows < 200:
-        end = data.find(b"\n", start) + 1 or len(data)
-        if end - start > MAX_LINE_BYTES:
-            raise at(name, "is over 2 MB long, the limit. Is this a capture?", len(lines) + 1)
-        lines.append(data[start:end].decode(errors="replace").rstrip("\r\n"))
-        rows += may_be_row(lines[-1])
-        if (start := end) > 300_000 and len(lines) >= 8:
-            break
-    return lines
+def split_lines(name: str, data: bytes) -> pl.Series:
+    """The text's lines, unless they are too many."""
+    limits.check(name, count_byte(data, b"\n"), limits.MAX_LINES, "lines")
+    return pl.read_lines(data, name="line").to_series()

@@ -1,22 +1,19 @@
 """Turns cells of text into numbers, however they were typed."""
 
 import re
+from collections import Counter
 
-import numpy as np
 import polars as pl
 
 from framecost.readers.capture import Floats
-from framecost.readers.names import role_by_name, unit_in
-from framecost.readers.table import MS_IN, Kind, Table, shown
+from framecost.readers.columns.hints import role_by_name, unit_in
+from framecost.readers.table import CUT_OR_MERGED, MS_IN, TIMES, Table, Use, floats, quote
 
 MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "nan(ind)", "-nan(ind)", "null", "none", "nil"),
     *("-", "--", "–", "—", "?", "<na>", "#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!"),
     *("inf", "-inf", "+inf", "infinity", "-infinity", "∞", "1.#inf", "-1.#ind", "1.#qnan"),
 )
-LARGEST = 1e100
-"""Beyond this a value is a placeholder, and its square would overflow."""
-
 _SAMPLE = 2000
 _GROUPING = "'’ \u00a0\u202f\u2009"
 _SUFFIX = r"\s?(?:[a-zA-Zµμ]{1,12}|%|°C)"
@@ -24,25 +21,30 @@ _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
 _DECIMAL_REMEDY = "Say which with --decimal point or --decimal comma."
 
 
-def _written(mark: str, group: str) -> str:
+def _number_pattern(mark: str, group: str) -> str:
     whole = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2}})*(?:[{group}{_GROUPING}][0-9]{{3}})+|[0-9]+"
     return rf"[-+]?(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
-_POINT, _COMMA = _written(r"\.", ","), _written(",", r"\.")
+_POINT, _COMMA = _number_pattern(r"\.", ","), _number_pattern(",", r"\.")
 NUMBER = re.compile(rf"(?:{_POINT}|{_COMMA})(?:{_SUFFIX})?")
 PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
-def floats(series: pl.Series) -> Floats:
-    """A numeric column with NaN for whatever is no usable number."""
-    values: Floats = series.cast(pl.Float64).to_numpy()
-    if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > LARGEST:
-        return np.where(np.abs(values) > LARGEST, np.nan, values)
-    return values
+def distinct_names(header: list[str]) -> list[str]:
+    """Column names with a number for each that is blank, and a suffix for each that is repeated."""
+    seen: Counter[str] = Counter()
+    for place, written in enumerate(header, 1):
+        words = re.sub(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]", " ", written).split()
+        base = name = " ".join(words) or f"unnamed {place}"
+        while name in seen:
+            seen[base] += 1
+            name = f"{base} ({seen[base]})"
+        seen[name] = 1
+    return list(seen)
 
 
-def trimmed(cells: pl.Series) -> pl.Series:
+def trim(cells: pl.Series) -> pl.Series:
     """Text without its padding, and null where it is empty."""
     cells = cells.str.strip_chars()
     empty = cells == ""
@@ -50,7 +52,11 @@ def trimmed(cells: pl.Series) -> pl.Series:
 
 
 class _Digits:
-    """A text column split into numbers and suffixes, with what it shows of its decimal mark."""
+    """A text column split into digits and suffixes.
+
+    `point` and `comma` flag the cells that are numbers under that decimal mark, and `either` those
+    whose value depends on it. `mark` is the mark that most of the other cells need.
+    """
 
     def __init__(self, cells: pl.Series) -> None:
         self.cells = digits = cells
@@ -74,18 +80,14 @@ class _Digits:
 
     def likely_mark(self, name: str) -> str | None:
         """The decimal mark, where every cell is like 1.234 or 1,234 and could be either."""
-        if not self.either.any():
-            return None
         doubtful = self.digits.filter(self.either)
         mark = "," if "," in doubtful[0] else "."
         # 950 beside 1.000 was not written with three decimals.
         if self.either.sum() < self.valid.sum() and doubtful.str.ends_with("0").any():
             return "," if mark == "." else "."
-        role = role_by_name(
-            name, None if self.suffixes is None else unit_in(self.suffixes[0] or "")
-        )
-        timed = role.kind in (Kind.FRAME_TIME, Kind.THREAD, Kind.PART)
-        return mark if timed and role.unit not in ("us", "ns") else None
+        unit = None if self.suffixes is None else unit_in(self.suffixes[0] or "")
+        role = role_by_name(name, unit)
+        return mark if role.use in TIMES and role.unit not in ("us", "ns") else None
 
     def values(self, mark: str) -> Floats:
         """The numbers. `mark` settles only the cells that could be read both ways."""
@@ -102,47 +104,56 @@ class _Digits:
 
 
 def convert(table: Table, decimal: str | None, separator: str = "") -> None:
-    """Make numbers of every text column of the table that mostly holds them."""
-    parsed, marks = {}, set()
-    for name, column in table.columns.items():
-        if not isinstance(column, pl.Series):
-            continue
-        table.columns[name] = cells = trimmed(column)
+    """Convert, in place, every text column that mostly holds numbers.
+
+    A cell such as 1,234 is read by `decimal`, else by its column's other cells, else by the other
+    columns. Cells that stay unreadable are recorded in `table.faults`.
+    """
+    stated = {"point": ".", "comma": ","}.get(decimal or "")
+    ambiguous, marks = {}, set()
+    for name in filter(table.is_text, table.columns):
+        table.columns[name] = cells = trim(table.text(name))
         some = _Digits(cells.gather_every(len(cells) // _SAMPLE | 1))
         if not some.numeric:
             continue
-        if (values := _plain(cells, some.mark)) is not None:
+        if (values := _cast_plain(cells, some.mark)) is not None:
             table.columns[name] = values
             marks.add(some.mark)
         elif (digits := _Digits(cells) if len(cells) > _SAMPLE else some).numeric:
-            parsed[name] = digits
             marks.add(digits.mark)
+            if stated or digits.mark or not digits.either.any():
+                _store_numbers(table, name, digits, stated or digits.mark or ".")
+            else:
+                ambiguous[name] = digits
     marks.discard(None)
-    marks = marks or {digits.likely_mark(name) for name, digits in parsed.items()} - {None}
-    if not marks and (separator == "," or not _any_comma(parsed)):
+    marks = marks or {digits.likely_mark(name) for name, digits in ambiguous.items()} - {None}
+    commas = (d.digits.filter(d.either).str.contains(",").any() for d in ambiguous.values())
+    if not marks and (separator == "," or not any(commas)):
         marks = {"."}
-    usual = marks.pop() if len(marks) == 1 else None
-    for name, digits in parsed.items():
-        mark = {"point": ".", "comma": ","}.get(decimal or "") or digits.mark or usual
-        values = digits.values(mark or ".")
-        bad = ~digits.valid & digits.cells.is_not_null()
-        cause = "is '{}', not a number. Is the file cut or merged here?"
-        if digits.suffixes is not None:
-            values, strange = _scaled(table, name, values, digits.suffixes)
-            if strange.sum() > digits.valid.sum() / 2:
-                continue
-            bad |= strange
-        if mark is None and digits.either.any():
-            bad = digits.either
-            cause = f"is '{{}}', which could have decimals or thousands. {_DECIMAL_REMEDY}"
-        table.columns[name] = values
-        if bad.any():
-            causes = [cause.format(shown(cell)) for cell in digits.cells.filter(bad).head(1000)]
-            table.faults[name] = (table.lines[bad.to_numpy()], causes)
+    for name, digits in ambiguous.items():
+        _store_numbers(table, name, digits, next(iter(marks)) if len(marks) == 1 else None)
 
 
-def _plain(cells: pl.Series, mark: str | None) -> Floats | None:
-    """The quick way, for bare numbers that are whole or whose decimal mark is known."""
+def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -> None:
+    """Replace a column by its numbers, unless most of them have an unknown suffix."""
+    values = digits.values(mark or ".")
+    bad = ~digits.valid & digits.cells.is_not_null()
+    cause = f"not a number. {CUT_OR_MERGED}"
+    if digits.suffixes is not None:
+        values, strange = _apply_suffixes(table, name, values, digits.suffixes)
+        if strange.sum() > digits.valid.sum() / 2:
+            return
+        bad |= strange
+    if mark is None:
+        bad, cause = digits.either, f"which could have decimals or thousands. {_DECIMAL_REMEDY}"
+    table.columns[name] = values
+    if bad.any():
+        causes = [f"is '{quote(cell)}', {cause}" for cell in digits.cells.filter(bad).head(1000)]
+        table.faults[name] = (table.lines[bad.to_numpy()], causes)
+
+
+def _cast_plain(cells: pl.Series, mark: str | None) -> Floats | None:
+    """The quick way, for bare numbers that are whole or have a known decimal mark. Else None."""
     if mark != "." and cells.str.contains(".", literal=True).any():
         return None
     text = cells.str.replace(",", ".", literal=True) if mark == "," else cells
@@ -150,11 +161,7 @@ def _plain(cells: pl.Series, mark: str | None) -> Floats | None:
     return floats(values) if values.null_count() == cells.null_count() else None
 
 
-def _any_comma(parsed: dict[str, _Digits]) -> bool:
-    return any(d.digits.filter(d.either).str.contains(",").any() for d in parsed.values())
-
-
-def _scaled(
+def _apply_suffixes(
     table: Table, name: str, values: Floats, suffixes: pl.Series
 ) -> tuple[Floats, pl.Series]:
     """Values with `k`, `M` and units of time applied, and the cells whose suffix is none such."""
@@ -171,7 +178,7 @@ def _scaled(
     elif len(found) == 1 and not factors and suffixes.count() > 1:
         # The same word in every cell, as in "500 boids" or "12 MB", may say what the column is.
         factors[found[0]] = 1.0
-        if (role := role_by_name(found[0])).kind is Kind.IGNORED:
+        if (role := role_by_name(found[0])).use is Use.IGNORED:
             table.roles.setdefault(name, role)
         elif len(found[0]) < 3:
             factors.clear()

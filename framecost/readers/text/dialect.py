@@ -5,20 +5,18 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from framecost.readers.cells import MISSING, NUMBER
-from framecost.readers.content import COMMENT, may_be_row
-from framecost.readers.names import unit_in
+from framecost.errors import at
+from framecost.readers import limits
+from framecost.readers.columns.hints import unit_in
+from framecost.readers.text.cells import MISSING, NUMBER
 
+COMMENT = ("#", "//")
 SPACES = " "
 SPACED_CELL = r'"[^"]*"|[^\s"]+(?: (?:ms|[uµμn]s|s|fps|FPS)\b)?'
-SUMMARY = (
-    r"(?i)^[*_ ]*(?:avg|average|mean|median|min(?:imum)?|max(?:imum)?|(?:grand |sub)?totals?|sum"
-    r"|std\.? ?(?:dev)?|stdev|sd|standard deviation|variance|count|p\d\d|\d\d?(?:\.\d)?% ?(?:low)?"
-    r"|\d\dth(?: percentile)?|mittelwert|durchschnitt|summe|gesamt|moyenne)"
-    r"(?: (?:fps|ms|time|frame ?time))?[.:*_ ]*$"
-)
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _ROWS_JUDGED = 12
+_HEAD_LINES, _HEAD_ROWS, _HEAD_BYTES = 5000, 200, 300_000
+"""The format is told from at most this many lines, lines that may be rows, or bytes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +37,26 @@ class Dialect:
     """Most lines are rows of the table; otherwise the file may well be a log."""
 
 
+def _may_be_row(line: str) -> bool:
+    return bool(re.search(r"\d", line)) and not line.lstrip().startswith(COMMENT)
+
+
+def head_lines(name: str, data: bytes) -> list[str]:
+    """The first lines of a text, from which its format is told."""
+    lines: list[str] = []
+    start = rows = 0
+    while start < len(data) and len(lines) < _HEAD_LINES and rows < _HEAD_ROWS:
+        end = data.find(b"\n", start) + 1 or len(data)
+        if end - start > limits.MAX_LINE_BYTES:
+            raise at(name, "is over 2 MB long, the limit. Is this a capture?", len(lines) + 1)
+        lines.append(data[start:end].decode(errors="replace").rstrip("\r\n"))
+        rows += _may_be_row(lines[-1])
+        if (start := end) > _HEAD_BYTES and len(lines) >= 8:
+            break
+    limits.check_table(name, 0, lines[0].count(",") if lines else 0)
+    return lines
+
+
 def split(line: str, separator: str) -> list[str]:
     """A line's cells, without padding or the empty ones at its end."""
     if separator == SPACES:
@@ -54,6 +72,7 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def _numbers(cells: list[str]) -> set[int]:
+    """The places of the cells that hold a number."""
     return {i for i, cell in enumerate(cells) if len(cell) < 60 and NUMBER.fullmatch(cell)}
 
 
@@ -61,25 +80,28 @@ def sniff(lines: list[str], separator: str | None = None) -> Dialect | None:
     """The table in these lines, if there is one."""
     if stated := re.match(r'"?sep=(\\t|[\t -~])', lines[0], re.IGNORECASE):
         separator = stated[1].replace("\\t", "\t")
-    filled = [line for line in lines if may_be_row(line)]
+    filled = [line for line in lines if _may_be_row(line)]
     # From two places, so that neither a long preamble nor a footer decides.
     middle = len(filled) // 2
     judged = filled[middle : middle + _ROWS_JUDGED // 2] + filled[middle:][6:][-_ROWS_JUDGED // 2 :]
     if len(filled) <= _ROWS_JUDGED:
         judged = filled
     present = [mark for mark in _SEPARATORS if any(mark in line.strip() for line in judged)]
-    found = [_under(mark, lines, judged) for mark in ([separator] if separator else present)]
-    scored = [pair for pair in found if pair] or [
-        pair for pair in [_under("\t", lines, judged)] if pair
-    ]
+    marks = [separator] if separator else present
+    scored = [pair for mark in marks if (pair := _try_separator(mark, lines, judged))]
+    # A table of one column has no separator.
+    if not scored and (pair := _try_separator("\t", lines, judged)):
+        return pair[1]
     return max(scored, key=lambda pair: pair[0])[1] if scored else None
 
 
-def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, Dialect] | None:
+def _try_separator(
+    separator: str, lines: list[str], judged: list[str]
+) -> tuple[float, Dialect] | None:
     """The table that this separator gives, with a score for how well it explains the lines."""
     shapes = [(cells, _numbers(cells)) for cells in (split(line, separator) for line in judged)]
     shapes = [(cells, numbers) for cells, numbers in shapes if numbers]
-    if not shapes or (separator == SPACES and not _spaced(judged)):
+    if not shapes or (separator == SPACES and not _has_spaced_numbers(judged)):
         return None
     widths = Counter(len(cells) for cells, _ in shapes)
     width = max(widths, key=lambda cells: (widths[cells], cells))
@@ -95,43 +117,51 @@ def _under(separator: str, lines: list[str], judged: list[str]) -> tuple[float, 
     first = next((i for i in rows if is_row(split(lines[i], separator))), None)
     if first is None:
         return None
-    at, header = _header(lines[:first], separator, width, numeric)
+    place, header = _find_header(lines[:first], separator, width, numeric)
     if len(header) < width:
         # What looked like a row may be a line of settings above the real header.
-        later = _header(lines[: first + 8], separator, width, numeric)
+        later = _find_header(lines[: first + 8], separator, width, numeric)
         below = lines[later[0] + 1 : later[0] + 4]
         if len(later[1]) >= width and any(is_row(split(line, separator)) for line in below):
-            at, header = later
-    start = at + 1 if header else first
+            place, header = later
+    start = place + 1 if header else first
     if header and start < len(lines):
-        units = split(lines[start], separator)
-        if (
-            any(units)
-            and all(re.fullmatch(r"[(\[]?[^\d\s]{0,12}[)\]]?", u) for u in units)
-            and any(unit_in(unit) for unit in units if len(unit.strip("()[]")) <= 3)
-            and units != header
-        ):
-            for i, unit in enumerate(units[: len(header)]):
-                if unit_in(unit) and not unit_in(header[i]):
-                    header[i] += f" ({unit.strip('()[]')})"
-            start += 1
+        start += _merge_units(header, split(lines[start], separator))
     fitting = [cells for cells, _ in shapes if is_row(cells)]
     score = sum(tally[i] for i in numeric) * (3 if len(header) >= max(width, 2) else 1)
     certain = 2 * len(fitting) >= len(judged) and len(header) >= width
-    preamble = lines[: at if header else first]
+    preamble = lines[: place if header else first]
     return score, Dialect(separator, header, start, preamble, fitting, width, certain)
 
 
-def _spaced(lines: list[str]) -> bool:
+def _merge_units(header: list[str], cells: list[str]) -> bool:
+    """If the cells below a header are its units, add them to its names and return True."""
+    short = all(re.fullmatch(r"[(\[]?[^\d\s]{0,12}[)\]]?", cell) for cell in cells)
+    if not short or cells == header or not any(map(_is_unit, cells)):
+        return False
+    for place, unit in enumerate(cells[: len(header)]):
+        if unit_in(unit) and not unit_in(header[place]):
+            header[place] += f" ({unit.strip('()[]')})"
+    return True
+
+
+def _is_unit(cell: str) -> bool:
+    return len(cell.strip("()[]")) <= 3 and bool(unit_in(cell))
+
+
+def _has_spaced_numbers(lines: list[str]) -> bool:
     return any(re.search(r'\s"?[-+.]?\d|\d"?\s', line.strip()) for line in lines[-3:])
 
 
-def _header(
+def _find_header(
     lines: list[str], separator: str, width: int, numeric: set[int]
 ) -> tuple[int, list[str]]:
-    """The nearest line above the rows that names them; a full one before a short or commented."""
+    """The index and cells of the last line that names the columns, or -1 and none.
+
+    A line with a name for every column is preferred, and then one that is no comment.
+    """
     best: tuple[tuple[bool, bool], int, list[str]] = ((False, False), -1, [])
-    for at, line in enumerate(lines):
+    for place, line in enumerate(lines):
         bare = re.sub(r"^\s*(?:#+|//)(?![\s]*[,;|\t#])\s*", "", line)
         cells = _spaced_names(bare, width) if separator == SPACES else split(bare, separator)
         named = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
@@ -139,18 +169,18 @@ def _header(
         lone = (separator, width, len(cells)) == (",", 2, 1) and unit_in(cells[0])
         if (2 * len(named) < max(width, 3 * (width > 1)) and not lone) or _numbers(cells) & numeric:
             continue
-        if all(len(cell.strip("()[]")) <= 3 and unit_in(cell) for cell in named) and best[2]:
+        if all(map(_is_unit, named)) and best[2]:
             continue
         commented = bare != line
         if commented and (len(cells) != width or re.match(r"[\w ]+(: |=)", bare)):
             continue
         merit = (len(cells) >= width, not commented)
-        if merit >= best[0] and not (best[2] and at == best[1] + 1 and _units_row(cells)):
-            best = (merit, at, [cell.strip("*`") for cell in cells])
+        if merit >= best[0] and not (best[2] and place == best[1] + 1 and _is_units_row(cells)):
+            best = (merit, place, [cell.strip("*`") for cell in cells])
     return best[1:]
 
 
-def _units_row(cells: list[str]) -> bool:
+def _is_units_row(cells: list[str]) -> bool:
     return any(re.fullmatch(r"[(\[]?(ms|[uµμn]?s|fps)[)\]]?", cell) for cell in cells) and all(
         re.fullmatch(r"[(\[].*[)\]]|ms|[uµμn]?s|fps|count|n|#|-|", cell) for cell in cells
     )

@@ -1,0 +1,1 @@
+"""Decides what each column of a table is, from its name, its values and the options."""

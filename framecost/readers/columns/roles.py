@@ -1,0 +1,200 @@
+"""Gives each column the role that its format left open, from its name and its values.
+
+`guess_roles` first judges each column alone, and then runs a few steps that compare columns.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from framecost import names
+from framecost.readers.capture import Floats
+from framecost.readers.columns import hints
+from framecost.readers.table import SUMMARY_ROWS, TIMES, Column, Role, Table, Use, ignored
+
+SAMPLE_ROWS = 20_000
+"""The rows that are enough to judge a column by."""
+_SHORTEST_STATE = 10
+"""The mean number of rows for which a value must last to be a state of the run, such as a map."""
+
+
+def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
+    """A copy of the table in which every column has a role. The user named the `times`."""
+    guessed = tuple(name for name in table.columns if name not in table.roles)
+    table = replace(table, roles=dict(table.roles), guessed=guessed, findings=list(table.findings))
+    for name in guessed:
+        table.roles[name] = (_text_role if table.is_text(name) else _number_role)(table, name)
+    named = {found for typed in times if (found := names.find(typed, table.roles))}
+    others = [name for name in guessed if name not in named]
+    _find_clocks(table)
+    _drop_false_counts(table, others, time_named=bool(named))
+    _find_substitute_counts(table, others)
+    return table
+
+
+def is_rising(values: Floats) -> bool:
+    """Whether values climb, never falling but for the rare restart."""
+    steps = np.diff(values[:SAMPLE_ROWS])
+    return bool(np.count_nonzero(steps > 0) > 20 * np.count_nonzero(steps < 0))
+
+
+def _is_whole(values: Floats) -> bool:
+    some = values[:: len(values) // SAMPLE_ROWS + 1]
+    return not (np.abs(some - np.round(some)) > 0).any()
+
+
+def _counts_up_by_one(values: Floats) -> bool:
+    return bool((np.diff(values[:SAMPLE_ROWS]) == 1).all())
+
+
+def _text_role(table: Table, name: str) -> Role:
+    column, by_name = table.text(name), hints.role_by_name(name)
+    example = column.drop_nulls().head(1).to_list() or [""]
+    if re.match(r"\[?(\d{1,4}[-./]\d\d?[-./]\d{1,4}[T -])?\d\d?[:.]\d\d[:.]\d\d", example[0]):
+        return Role(Use.CLOCK)
+    if hints.has(name, hints.EVENT):
+        return Role(Use.EVENT)
+    if hints.has(name, hints.VARIANT, hints.STATE):
+        return Role(Use.LABEL)
+    unnamed = "unnamed" in hints.words(name)
+    if by_name.use in (Use.CLOCK, Use.IGNORED, Use.FRAME_NUMBER) and not unnamed:
+        return Role(Use.NOTE)
+    numeric = hints.is_countable(name) or by_name.use is Use.FRAME_TIME
+    if numeric and column.str.contains(r"^\d").any():
+        return by_name
+    return Role(Use.EVENT if 2 * column.count() < len(column) else Use.LABEL)
+
+
+def _number_role(table: Table, name: str) -> Role:
+    role, text = hints.role_by_name(name, table.units.get(name)), hints.words(name)
+    values = np.asarray(table.columns[name])
+    if np.isnan(values[:1]).all() and np.isnan(values).all() and name not in table.faults:
+        return ignored("empty")
+    if role.use in (Use.FRAME_NUMBER, Use.WEIGHT):
+        counting = is_rising(values) and _is_whole(values)
+        if hints.may_be_weight(name) and not (counting and "frame" in text):
+            return Role(Use.WEIGHT)
+        return Role(
+            Use.FRAME_TIME if text == "frame" and not _is_whole(values) else Use.FRAME_NUMBER
+        )
+    if role.use is not Use.COUNT:
+        return role
+    if hints.has(name, hints.TALLY) and is_rising(values):
+        return ignored("a running total")
+    if text == "ticks" and is_rising(values):
+        return Role(Use.CLOCK)
+    if not hints.is_countable(name) or text == "threads" or text.endswith(("workers", "cores")):
+        if hints.has(name, hints.VARIANT, hints.SETTING):
+            return Role(Use.LABEL)
+        if len(values) > 4 and is_rising(values):
+            if values[0] > 1e9:  # A Unix time.
+                return Role(Use.CLOCK)
+            if name == "1" and _counts_up_by_one(values) and values[0] in (0, 1):
+                return Role(Use.FRAME_NUMBER)
+    return role
+
+
+def _find_clocks(table: Table) -> None:
+    """A column called `time` or `seconds` that only ever climbs is the clock."""
+    numbered, long = bool(table.used_as(Use.FRAME_NUMBER)), len(table) > SUMMARY_ROWS
+    for name, values in table.numeric(table.guessed).items():
+        role = table.roles[name]
+        timed = role.use in TIMES and role.unit != "fps" and not hints.has(name, hints.FRAME)
+        if not timed or not is_rising(values):
+            continue
+        if others := len(table.used_as(*TIMES)) > 1:
+            clock = long or numbered or role.unit in (None, "s")
+        else:
+            # The only time may just be rising with the count, and is then written after it.
+            before = table.guessed[: table.guessed.index(name)]
+            clock = long and set(before).isdisjoint(table.used_as(Use.COUNT))
+            clock = clock and hints.words(name) != "ms"
+        if clock and hints.may_be_clock(name):
+            table.roles[name] = Role(Use.CLOCK, role.unit)
+        elif long and others and "total" in hints.words(name):
+            table.roles[name] = ignored("a running total")
+
+
+def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> None:
+    """Give another role to each would-be count whose values are not those of a count."""
+    roles = table.roles
+    counts = [name for name in among if roles[name].use is Use.COUNT]
+    plain = [name for name in counts if hints.is_countable(name)]
+    logged = bool(table.used_as(Use.FRAME_NUMBER, Use.CLOCK))
+    for name, values in table.numeric(counts).items():
+        if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
+            roles[name] = ignored("empty in most rows")
+            table.note(
+                "sparse", f"{name} is empty in most rows, so it is not used as a count.", name
+            )
+        elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
+            continue
+        elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
+            roles[name] = ignored("a position")
+        elif not _is_whole(values) or np.fmin.reduce(values) < 0:
+            roles[name] = ignored("fractional or negative, so no count")
+        elif len(counts) > 1 and len(values) > SUMMARY_ROWS and _counts_up_by_one(values):
+            roles[name] = Role(Use.FRAME_NUMBER)
+        elif plain and not logged and _is_switch(values, table.columns[plain[0]]):
+            roles[name] = Role(Use.LABEL)
+
+
+def _is_switch(values: Floats, count: Column) -> bool:
+    """Whether a setting is on or off, and the same counts were measured both ways."""
+    if set(np.unique(values[:SAMPLE_ROWS])) != {0, 1}:
+        return False
+    off, on = (set(np.asarray(count)[values == state]) for state in (0, 1))
+    return 2 * len(off & on) >= min(len(off), len(on))
+
+
+def _find_substitute_counts(table: Table, among: list[str]) -> None:
+    """Where there is no count, take the loads that vary, or else a size or a number of samples."""
+    for use in (Use.LOAD, Use.LABEL, Use.WEIGHT):
+        if table.used_as(Use.COUNT):
+            return
+        for name in table.numeric(name for name in among if table.roles[name].use is use):
+            fits = use is Use.LOAD or hints.words(name).endswith(("size", "samples"))
+            if fits and not table.is_constant(name):
+                table.roles[name] = Role(Use.COUNT)
+
+
+def settle_labels(table: Table) -> str | None:
+    """Make each label a note or a state if it is one. Returns the first that tells things apart."""
+    for name in table.used_as(Use.LABEL):
+        if name not in table.columns or table.is_constant(name):
+            table.roles[name] = Role(Use.NOTE)
+        elif name in table.guessed and not hints.has(name, hints.VARIANT):
+            table.roles[name] = Role(_label_use(table, name))
+        if table.roles[name].use is Use.LABEL:
+            return name
+    return None
+
+
+def _label_use(table: Table, name: str) -> Use:
+    """What a column of labels that varies is, judged by how it changes."""
+    labels = table.text(name)
+    lasts = len(table) / (int(labels.rle_id()[-1]) + 1)
+    numbers = table.used_as(Use.FRAME_NUMBER)
+    order = [table.columns.get(column) for column in numbers or table.used_as(Use.CLOCK)]
+    state = hints.has(name, hints.STATE)
+    if order and order[0] is not None:
+        steps = pl.Series(order[0])
+        # In runs of different things, the frames start again whenever the label changes.
+        onward = (steps >= steps.shift()).filter(labels.ne_missing(labels.shift()))
+        one_run = 2 * onward.sum() >= onward.count()
+        if one_run and lasts >= (3 if state else _SHORTEST_STATE):
+            return Use.STATE
+        # One row for each frame, so a label that flickers is a remark on that frame.
+        if one_run and numbers and len(table) > SUMMARY_ROWS and steps.is_unique().all():
+            return Use.NOTE
+    elif state and lasts >= SUMMARY_ROWS:
+        return Use.STATE
+    # A name for each mix of counts, such as "small" and "large", hides nothing.
+    if counts := {f"n{i}": table.columns[n] for i, n in enumerate(table.used_as(Use.COUNT))}:
+        mixes = pl.DataFrame(counts)
+        if mixes.n_unique() == labels.n_unique() == mixes.with_columns(label=labels).n_unique():
+            return Use.NOTE
+    return Use.NOTE if table.is_text(name) and labels.n_unique() == len(table) else Use.LABEL

@@ -1,0 +1,247 @@
+"""Tables that are text, with any separator: CSV, TSV, spaced columns and Markdown."""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from framecost import names
+from framecost.labels import KNOWN
+from framecost.readers import limits, metadata
+from framecost.readers.columns.hints import role_by_name
+from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables
+from framecost.readers.table import SUMMARY_ROWS, TIMES, Table, Tool, Use, floats
+from framecost.readers.text import cells
+from framecost.readers.text.dialect import COMMENT, SPACED_CELL, SPACES, Dialect, split
+from framecost.readers.text.encoding import count_byte, split_lines, whole_lines
+from framecost.readers.text.tidy import OVERFLOW, drop_other_lines
+
+PLAIN_TABLE = Tool("table")
+_NULLS = ["NA", "N/A", "NaN", "nan", "null"]
+
+
+def _read(file: CaptureFile) -> Tables:
+    return [read_table(file, file.dialect)] if file.dialect else None
+
+
+def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None) -> Table:
+    """The table's columns as numbers or text. Without a `layout`, the header may show one."""
+    facts = _read_preamble(dialect)
+    cut = _last_line_is_cut(file.data, dialect, recorded="framecost" in facts)
+    data = whole_lines(file.data) if cut else file.data
+    split_commas = _has_split_commas(dialect)
+    header = cells.distinct_names(dialect.header if split_commas else _name_columns(file, dialect))
+    limits.check_table(file.name, 0, len(header))
+    table = Table(file.name, PLAIN_TABLE, {}, np.arange(0), metadata=facts)
+    wanted = header
+    if layout := layout or file.layout_of(header):
+        table.tool, table.roles = layout.tool, layout.roles(header)
+        unused = set(table.used_as(Use.IGNORED)) - table.asked_for(file.reading, header)
+        wanted = [name for name in header if name not in unused]
+    rows = count_byte(data, b"\n") + (data[-1:] != b"\n") - dialect.start
+    limits.check_table(file.name, rows, len(wanted))
+    frame = None
+    if split_commas:
+        frame = _rejoin_decimals(file, data, dialect, header)
+    elif file.reading.decimal != "comma":
+        frame = _parse_clean(data, dialect, header, wanted, rows)
+    if frame is None:
+        frame = _parse_as_text(data, dialect, header, wanted)
+    table.lines = np.arange(frame.height) + dialect.start + 1
+    table.columns = {s.name: s if s.dtype == pl.String else floats(s) for s in frame}
+    del frame  # So that each column of text is freed when it has been converted.
+    table.count_dropped("cut last line", cut)
+    table = drop_other_lines(table, dialect)
+    cells.convert(table, file.reading.decimal, dialect.separator)
+    return layout.finish(table) if layout else table
+
+
+def _read_preamble(dialect: Dialect) -> dict[str, str]:
+    """The metadata above the header: `# key: value` lines, or known keys above their values."""
+    pairs: list[tuple[str, object]] = []
+    for line, below in pairwise([*dialect.preamble, ""]):
+        if len(set(line.split(",", 3)[:3]) & set(KNOWN)) == 3:
+            pairs += zip(split(line, ","), split(below, ","), strict=False)
+        elif pair := re.match(r'[\s"]*(?:#+|//)?\s*([^\W\d][\w .-]{0,40})[:=](.*)', line[:500]):
+            pairs.append((pair[1], pair[2].strip(f'"{dialect.separator} ')))
+    return metadata.normalise(pair for pair in pairs if pair[0] != "sep")
+
+
+def _name_columns(file: CaptureFile, dialect: Dialect) -> list[str]:
+    """The header, with a number for each column that it does not name."""
+    header = dialect.header
+    width = max([dialect.width, *map(len, dialect.rows)]) if not header else dialect.width
+    if header and dialect.separator == SPACES and len(header) > width:
+        cause = f"names {len(header)} columns, but the rows have {width}."
+        raise file.error(f"{cause} Put two spaces, or commas, between the names.", dialect.start)
+    if header and len(header) == width - 1 and _starts_with_index(dialect):
+        return ["row", *header]
+    return [*header, *(str(place) for place in range(len(header) + 1, width + 1))]
+
+
+def _starts_with_index(dialect: Dialect) -> bool:
+    """R writes each row's number with no name above it."""
+    firsts = [row[0] for row in dialect.rows[:5]]
+    return (
+        role_by_name(dialect.header[0]).use not in (Use.FRAME_NUMBER, Use.IGNORED, Use.CLOCK)
+        and all(re.fullmatch("[0-9]{1,9}", first) for first in firsts)
+        and set(np.diff([int(first) for first in firsts])) == {1}
+    )
+
+
+def _has_split_commas(dialect: Dialect) -> bool:
+    return (
+        dialect.separator == ","
+        and 0 < len(dialect.header) < dialect.width
+        and not any(re.search(r"\d\.\d", cell) for row in dialect.rows for cell in row)
+    )
+
+
+def _rejoin_decimals(
+    file: CaptureFile, data: bytes, dialect: Dialect, header: list[str]
+) -> pl.DataFrame:
+    """A table whose decimal commas were not quoted, so that each such number became two cells."""
+    extra = dialect.width - len(header)
+    cause = f"has {dialect.width} cells under a header of {len(header)}"
+    if file.reading.decimal != "comma":
+        remedy = "If those are unquoted decimal commas, add --decimal comma; else mend the header."
+        raise file.error(f"{cause}. {remedy}", dialect.start + 1)
+    timed = [name for name in header if role_by_name(name).use in TIMES]
+    asked = [name for typed in file.reading.time if (name := names.find(typed, header))]
+    halved = next((some for some in (timed, asked, header[1:], header) if len(some) == extra), None)
+    if halved is None:
+        remedy = "Name each column that has decimals with --time, or save the file with semicolons."
+        raise file.error(f"{cause}, and it is unclear which numbers were split. {remedy}")
+    # A whole number has no second half, which can be told only where one column is split.
+    half = "(?:,[0-9]+)" + "?" * (extra == 1)
+    row = ",".join(f"([^,]*{half if n in halved else ''})" for n in header)
+    lines = split_lines(file.name, data)[dialect.start :].str.strip_chars()
+    for line in (~lines.str.contains(f"^(?:{row},?|#.*|,*)$")).arg_true().head(1):
+        cause = f"has not {dialect.width} cells, so its decimal commas cannot be found."
+        raise file.error(f"{cause} Save the file with semicolons.", dialect.start + line + 1)
+    return lines.str.extract_groups(f"^{row},?$").struct.rename_fields(header).struct.unnest()
+
+
+def parse(
+    data: bytes | Path,
+    start: int,
+    types: Mapping[str, pl.DataType],
+    wanted: list[str],
+    separator: str = ",",
+    quote: str | None = None,
+    *,
+    lenient: bool = False,
+) -> pl.DataFrame:
+    """The wanted columns of every line after `start`, with nulls where a row is short."""
+    place = {name: i for i, name in enumerate(types)}
+    return pl.read_csv(
+        data,
+        has_header=False,
+        schema=types,
+        columns=[place[name] for name in wanted],
+        separator=separator,
+        quote_char=quote,
+        skip_lines=start,
+        null_values=None if lenient else _NULLS,
+        ignore_errors=lenient,
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+        raise_if_empty=False,
+        glob=False,
+        encoding="utf8-lossy" if isinstance(data, Path) else "utf8",
+    )
+
+
+def _parse_clean(
+    data: bytes, dialect: Dialect, header: list[str], wanted: list[str], rows: int
+) -> pl.DataFrame | None:
+    """A clean table in one pass, or None where its cells need a closer look."""
+    if dialect.separator in (SPACES, "|"):
+        return None
+    types: dict[str, pl.DataType] = dict.fromkeys([*header, OVERFLOW], pl.String())
+    needed = set(wanted)
+    for place, name in enumerate(header):
+        seen = [row[place] for row in dialect.rows if place < len(row)]
+        seen = [cell for cell in seen if cell and cell not in _NULLS]
+        if name not in needed or not seen:
+            continue
+        if all(map(cells.PLAIN.fullmatch, seen)):
+            types[name] = pl.Float64()
+        elif any(map(cells.NUMBER.fullmatch, seen)):
+            return None
+    if dialect.separator != "," and _may_group_with_points(data):
+        return None
+    # A cell that is only a quote makes polars panic.
+    if b'"' in data and re.search(rb'"(?<![^,;\s]")(?:[,;\s]|$)', data):
+        return None
+    try:
+        frame = parse(data, dialect.start, types, [*wanted, OVERFLOW], dialect.separator, '"')
+    except pl.exceptions.PolarsError:
+        return None
+    # A stray quote may have swallowed lines.
+    return frame if frame.height == rows or b'"' not in data else None
+
+
+def _may_group_with_points(data: bytes) -> bool:
+    """Whether no number shows that a point is a decimal mark, as 16.5 or 0.125 would."""
+    return len(data) < 100_000 and not re.search(rb"\b0\.\d|\d\.(\d\d?|\d{4,})\b", data)
+
+
+def _parse_as_text(
+    data: bytes, dialect: Dialect, header: list[str], wanted: list[str]
+) -> pl.DataFrame:
+    """Every cell as text, one row for each line."""
+    separator = dialect.separator
+    every, wanted = [*header, OVERFLOW], [*wanted, OVERFLOW]
+    if separator not in (SPACES, "|") and b'"' not in data:
+        types = dict.fromkeys(every, pl.String())
+        return parse(data, dialect.start, types, wanted, separator, lenient=True)
+    line = pl.col("line")
+    if separator == SPACES:
+        row = line.str.extract_all(SPACED_CELL)
+    else:
+        # A quote never reaches past its line, so a stray one cannot swallow the rows below.
+        line = line.str.strip_chars().str.strip_prefix("|") if separator == "|" else line
+        mark = f"\\x{ord(separator):02x}"
+        row = (line + separator).str.extract_all(rf' *"(?:[^"]|"")*" *{mark}|[^{mark}]*{mark}')
+    rows = pl.read_lines(data, name="line").lazy().slice(dialect.start).select(row)
+    padding = f'"{separator} ' + "*`" * (separator == "|")
+    return rows.select(
+        pl.col("line").list.get(place, null_on_oob=True).str.strip_chars(padding).alias(column)
+        for place, column in enumerate(every)
+        if column in wanted
+    ).collect(engine="streaming")
+
+
+def _last_line_is_cut(data: bytes, dialect: Dialect, *, recorded: bool) -> bool:
+    """Whether a last line with no ending was still being written, and is not just a typed one.
+
+    It was if a recorder wrote the file, or it has fewer cells or decimals than the rows above.
+    """
+    if data.endswith((b"\n", b"\r")):
+        return False
+    *above, line = data[-100_000:].decode(errors="replace").split("\n")
+    rows = [split(row, dialect.separator) for row in above[1:][-SUMMARY_ROWS - 1 :]]
+    rows = [row for row in rows if row and cells.NUMBER.fullmatch(row[-1][:60])]
+    last = split(line, dialect.separator)
+    if recorded or not last or line.startswith(COMMENT) or not re.search(r"\d", line):
+        return recorded
+    broken_off = re.search(r'\d[.eE-]$|[,;\t]"[^"]*$', line)
+    if broken_off or len(last) < min(map(len, rows), default=0):
+        return True
+    ends_in_number = re.fullmatch(r"[-\d.,]+", line.split(dialect.separator)[-1].strip())
+    if not rows or len(last) != len(rows[-1]) or not ends_in_number:
+        return False
+    decimals = [len(re.split("[.,]", row[-1] + ".")[1]) for row in [*rows, last]]
+    own = decimals.pop()
+    if len(rows) > SUMMARY_ROWS:
+        shorter = not own and len(last[-1]) < len(rows[-1][-1])
+        return shorter or own < sorted(decimals)[len(decimals) // 2]
+    return len(rows) >= 4 and len(set(decimals)) == 1 and decimals[0] >= 2 and own < decimals[0]
+
+
+FORMAT = Format(_read, suffixes=(".csv", ".tsv", ".txt", ".dat"))

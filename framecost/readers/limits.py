@@ -1,0 +1,35 @@
+"""The most that one file may hold, so that a small file cannot take the machine's memory.
+
+Compression, repeated values and short rows all let a few bytes stand for many cells, so each format
+counts its rows and cells before it builds its columns. `docs/formats.md` lists the limits.
+"""
+
+from framecost.errors import at
+
+MAX_BYTES = 4_000_000_000
+MAX_DECODED_BYTES = 1_000_000_000
+"""For JSON, and the text in a workbook or a Parquet file, which all grow when they are decoded."""
+MAX_LINE_BYTES = 2_000_000
+MAX_COLUMNS = 20_000
+MAX_ROWS = 15_000_000
+"""Nearly 70 hours at 60 frames a second."""
+MAX_CELLS = 125_000_000
+"""1 GB of numbers: 10,000,000 rows of 12 columns, or 25,000 rows of 5,000."""
+MAX_LINES = 2 * MAX_ROWS
+"""A log or a trace has more lines or events than frames."""
+MAX_SHEET_CELLS = 30_000_000
+"""A workbook's decoder takes several times more memory for a cell, even an empty one."""
+MAX_EVENTS = 5_000_000
+
+
+def check(name: str, amount: int, limit: int, what: str) -> None:
+    """Refuse the file `name` if its `amount` of `what`, such as "rows", is over the limit."""
+    if amount > limit:
+        raise at(name, f"has {amount:,} {what}; the limit is {limit:,}. Export fewer, or split it.")
+
+
+def check_table(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that would be too large to hold."""
+    check(name, columns, MAX_COLUMNS, "columns")
+    check(name, rows, MAX_ROWS, "rows")
+    check(name, rows * columns, MAX_CELLS, "cells")

@@ -1,0 +1,81 @@
+"""The list of formats, and the loading of a file by the first of them that knows it."""
+
+import re
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import polars as pl
+
+from framecost.config.reading import Reading
+from framecost.errors import at
+from framecost.labels import redact
+from framecost.readers.formats.base import CaptureFile, Format
+from framecost.readers.limits import MAX_BYTES
+from framecost.readers.table import Table
+from framecost.readers.text import encoding
+
+# The modules of `formats/`, in the order in which they are tried. The general ones come last.
+_MODULES = (
+    "parquet",
+    "workbook",
+    "chrome_trace",
+    "capframex",
+    "unity",
+    "google_benchmark",
+    "json_records",
+    "unreal",
+    "tracy",
+    "frameview",
+    "presentmon",
+    "mangohud",
+    "profile_analyzer",
+    "ovr_metrics",
+    "logs",
+    "delimited",
+)
+FORMATS: tuple[Format, ...] = tuple(
+    import_module(f"framecost.readers.formats.{module}").FORMAT for module in _MODULES
+)
+
+
+def load(name: str, content: Path | bytes, reading: Reading) -> list[Table]:
+    """The file's tables: one, unless it holds several sheets, tests or benchmarks."""
+    file = CaptureFile(name, b"", reading, FORMATS)
+    try:
+        if isinstance(content, Path):
+            if content.stat().st_size > MAX_BYTES:
+                raise at(name, "is over 4 GB, the limit for one file. Split it into several.")
+            for known in FORMATS:
+                if known.read_path and (tables := known.read_path(file, content)) is not None:
+                    return tables
+            content = content.read_bytes()
+        return _unpack(replace(file, data=content, stored_bytes=len(content)))
+    except OSError as error:
+        raise at(name, f"cannot be read ({error.strerror or error}).") from error
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = redact(str(error).splitlines()[0])[:200]
+        raise at(name, f"is damaged and cannot be read ({cause}). Save it again.") from error
+
+
+def _unpack(file: CaptureFile) -> list[Table]:
+    """Load a file that may be gzipped. One that was cut gives its whole lines."""
+    if not file.data.startswith(b"\x1f\x8b"):
+        return _decode(file)
+    data, whole = encoding.gunzip(file.name, file.data)
+    tables = _decode(replace(file, data=data if whole else encoding.whole_lines(data) or data))
+    for table in [] if whole else tables:
+        table.dropped["cut last line"] = 1
+    return tables
+
+
+def _decode(file: CaptureFile) -> list[Table]:
+    for known in FORMATS:
+        if known.read_bytes and (tables := known.read_bytes(file)) is not None:
+            return tables
+    file = replace(file, data=encoding.to_utf8(file.name, file.data))
+    if re.match(rb'\s*\{\s*"format"\s*:\s*\d+\s*,\s*"time"', file.data[:100]):
+        raise file.error(
+            "is a model, not a capture. Give it to predict, budget, report or compare."
+        )
+    return file.read_text()

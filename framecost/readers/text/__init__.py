@@ -1,0 +1,1 @@
+"""Parsing that the text formats share: encodings, table layouts and numbers."""

@@ -1,0 +1,138 @@
+"""Takes out of a table the lines that are no rows: blanks, comments, summaries and titles."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from framecost.errors import at
+from framecost.readers.table import Mask, Role, Table, Use, flags, quote
+from framecost.readers.text.cells import MISSING, trim
+from framecost.readers.text.dialect import COMMENT, SPACES, Dialect
+
+OVERFLOW = "\0overflow"
+"""A column past the last, which is filled only in rows that have too many cells."""
+
+_NUMBER_OR_DATE = r"^[-+−'.,]?\d[\d\s.,'’:/T+-]*\S{0,12}$"
+_SUMMARY = (
+    r"(?i)^[*_ ]*(?:avg|average|mean|median|min(?:imum)?|max(?:imum)?|(?:grand |sub)?totals?|sum"
+    r"|std\.? ?(?:dev)?|stdev|sd|standard deviation|variance|count|p\d\d|\d\d?(?:\.\d)?% ?(?:low)?"
+    r"|\d\dth(?: percentile)?|mittelwert|durchschnitt|summe|gesamt|moyenne)"
+    r"(?: (?:fps|ms|time|frame ?time))?[.:*_ ]*$"
+)
+_MOST_SECTIONS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class _LineTypes:
+    """What each line below the header is."""
+
+    blank: Mask
+    comment: Mask
+    words: Mask
+    """It has text and no number, as a title or a repeated header has."""
+    summary: Mask
+    data: Mask
+
+
+def drop_other_lines(table: Table, dialect: Dialect) -> Table:
+    """The table's rows of data. Stacked tables are told apart by a new column, `section`."""
+    text = {}
+    numbered = np.zeros(len(table), bool)
+    for name, column in table.columns.items():
+        if not isinstance(column, pl.Series):
+            numbered |= ~np.isnan(column)
+        elif column.count():
+            table.columns[name] = text[name] = trim(column)
+    if text:
+        types = _classify_lines(table, text, numbered)
+        sections = _find_sections(table, dialect, text, types)
+        if sections is not None and "section" not in table.columns:
+            table.columns["section"], table.roles["section"] = sections, Role(Use.LABEL)
+        table.count_dropped("summary row", int(types.summary.sum()))
+        titles = (types.comment | types.words) & ~types.summary
+        table.count_dropped("comment or title", int(titles.sum()))
+    table = table.keep(types.data if text else numbered)
+    if OVERFLOW in table.columns:
+        for row in table.text(OVERFLOW).is_not_null().arg_true().head(1):
+            remedy = "Is the file cut or merged here, or is a separator in a cell not quoted?"
+            cause = f"has more cells than the table has columns. {remedy}"
+            raise at(table.name, cause, int(table.lines[row]))
+        del table.columns[OVERFLOW]
+    return table
+
+
+def _classify_lines(table: Table, text: dict[str, pl.Series], numbered: Mask) -> _LineTypes:
+    """`numbered` flags the lines that have a number in a numeric column."""
+    first = pl.DataFrame(text).select(pl.coalesce(pl.all())).to_series()
+    blank = ~numbered & flags(first.is_null())
+    for column in text.values():
+        numbered[~numbered] = flags(column.filter(~numbered).str.contains(_NUMBER_OR_DATE))
+    comment = np.zeros(len(table), bool)
+    if (leading := text.get(next(iter(table.columns)))) is not None:
+        # Neither "#3" nor a spreadsheet's "#N/A" is a comment.
+        comment = flags(
+            leading.str.contains("^(#|//)") & ~leading.str.contains(r"^#(\d+|\S+[!A])$")
+        )
+    words = ~numbered & ~blank & ~comment
+    if words.any():
+        blank |= words & flags(first.str.contains(r"^[-=:+_* ]{3,}$"))
+        words &= ~blank & ~flags(first.str.to_lowercase().is_in(MISSING))
+    summary = _find_summaries(text, numbered) & ~comment
+    return _LineTypes(blank, comment, words, summary, ~(blank | comment | words | summary))
+
+
+def _find_summaries(text: dict[str, pl.Series], numbered: Mask) -> Mask:
+    """Rows labelled avg, max and so on, unless that is just one value of a column of labels."""
+    found = np.zeros(len(numbered), bool)
+    for column in text.values():
+        labelled = flags(column.str.contains(_SUMMARY))
+        if not labelled.any():
+            continue
+        others = column.filter(~labelled & numbered).drop_nulls()
+        rows = np.flatnonzero(numbered & ~labelled)
+        outside = len(rows) and not labelled[rows[0] : rows[-1]].any()
+        once = column.filter(labelled).is_unique().all()
+        among_numbers = len(rows) and 2 * others.str.contains(r"^[-+]?\d").sum() >= len(others)
+        if among_numbers or (outside and once):
+            found |= labelled
+    return found
+
+
+def _find_sections(
+    table: Table, dialect: Dialect, text: dict[str, pl.Series], types: _LineTypes
+) -> pl.Series | None:
+    """Each row's title, where the file stacks several tables with a title above each."""
+    rows = np.flatnonzero(types.data)
+    header = {name.casefold() for name in dialect.header}
+    named = [name.casefold() for name in text if name != OVERFLOW]
+    above = [line.strip(dialect.separator + ' "#/') for line in dialect.preamble]
+    opening = next((line for line in reversed(above) if line), "")
+    titled = bool(opening) and not dialect.preamble[-1].startswith(COMMENT)
+    is_metadata = not titled and re.match(r"[\w .-]+[:=]", opening)
+    starts, titles = [0], [opening if opening and not is_metadata else "untitled"]
+    written = types.words | types.comment
+    for gap in np.flatnonzero(np.diff(np.cumsum(written)[rows]))[:_MOST_SECTIONS]:
+        between = range(rows[gap] + 1, rows[gap + 1])
+        title, plain, header_again = None, False, False
+        for row in (row for row in between[:20] if written[row]):
+            cells = [cell for column in text.values() if (cell := column[row])]
+            said = [cell.casefold().strip("#/ ") for cell in cells]
+            full = header and types.words[row] and len(cells) >= max(2, len(named))
+            if header and said == named[: len(said)] and len(said) > 1:
+                header_again = True
+            elif full and (dialect.separator != SPACES or set(said) & header):
+                cause = f"starts another table, with other columns ('{quote(', '.join(cells))}')."
+                raise at(table.name, f"{cause} Save each in its own file.", int(table.lines[row]))
+            elif not re.match(r"#\s*[\w ]+: ", cells[0]):
+                title, plain = " ".join(cells).strip("#/ "), types.words[row]
+        apart = types.blank[between.start : between.stop].any()
+        if title is not None and (
+            header_again or (apart and (plain or opening)) or (plain and titled)
+        ):
+            starts.append(between.stop)
+            titles.append(title)
+    if len(set(titles)) == 1:
+        return None
+    return pl.Series(titles).gather(np.searchsorted(starts, np.arange(len(table)), "right") - 1)
