@@ -30,17 +30,7 @@ _idle: list["subprocess.Popen[bytes]"] = []
 
 def call(decoder: Callable[[str, bytes], _Result], name: str, data: bytes) -> _Result:
     """`decoder(name, data)`, run in a child. Whatever goes wrong there is an error in the file."""
-    try:
-        child = _idle.pop()
-    except IndexError:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            # Each thread's stack and heap count towards the cap.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "2"},
-        )
+    child = _get_child()
     assert child.stdin and child.stdout
     try:
         pickle.dump((decoder, name, data), child.stdin)
@@ -53,6 +43,22 @@ def call(decoder: Callable[[str, bytes], _Result], name: str, data: bytes) -> _R
         raise result
     _idle.append(child)
     return result
+
+
+def _get_child() -> "subprocess.Popen[bytes]":
+    """An idle child, or a new one. Ctrl-C in a notebook may have ended those that were idle."""
+    with suppress(IndexError):
+        while (child := _idle.pop()).poll() is not None:
+            _stop(child)
+        return child
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        # Each thread's stack and heap count towards the cap.
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "2"},
+    )
 
 
 def _stop(*children: "subprocess.Popen[bytes]") -> None:

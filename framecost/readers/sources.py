@@ -188,7 +188,7 @@ def _add_fields(sources: list[Source], reading: Reading) -> list[Source]:
 def _split_fields(
     sources: list[Source], fields: dict[str, dict[str, str]], reading: Reading
 ) -> list[Source]:
-    """Fields that are numbers are counts, unless they number runs or an option groups by them."""
+    """Make counts of the numeric fields, and labels of words, run numbers and grouping keys."""
     keys = list(fields[sources[0].name])
     values = {key: list(dict.fromkeys(own[key] for own in fields.values())) for key in keys}
     chosen = {k for typed in [*reading.where, reading.by or ""] for k in names.select(typed, keys)}

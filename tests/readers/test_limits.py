@@ -137,3 +137,14 @@ def test_an_archive_that_unpacks_past_the_limit_is_not_unpacked(refusal):
         archive.writestr("xl/worksheets/sheet1.xml", "")
         archive.filelist[0].file_size = limits.MAX_DECODED_BYTES + 1
     assert "unpacks to over 1 GB" in refusal(stream.getvalue())
+
+
+def test_a_child_is_used_again_and_replaced_once_it_has_ended():
+    def process_id():
+        return isolated.call(eval, "__import__('os').getpid()", {})
+
+    first = process_id()
+    assert process_id() == first
+    isolated._idle[-1].kill()
+    isolated._idle[-1].wait()
+    assert process_id() != first

@@ -13,7 +13,7 @@ TIME_OF_DAY = (
 
 
 def time_of_day_ms(stamps: pl.Series) -> Floats:
-    """The time in each text, counted on past midnight."""
+    """The time of day in each text, in ms, with a day added each time that midnight passes."""
     parts = stamps.str.extract_groups(TIME_OF_DAY).struct.unnest()
     hours, minutes, seconds = (floats(part) for part in parts.get_columns()[:3])
     fraction = floats("0." + parts.to_series(3).fill_null("0"))
@@ -22,7 +22,7 @@ def time_of_day_ms(stamps: pl.Series) -> Floats:
 
 
 def clock_ms(table: Table, frame_ms: Floats | None) -> Floats | None:
-    """The first clock whose unit is stated, or is plain from its size or from the frame times."""
+    """The first clock column whose unit is stated or can be inferred, in ms. Else None."""
     for name in table.used_as(Use.CLOCK):
         values = table.columns.get(name)
         if values is None or name in table.faults or not len(table):

@@ -173,7 +173,10 @@ def _names_things(text: str) -> bool:
 
 
 def _time_role(text: str, unit: str | None) -> Role:
-    """Frame times rank: named as a frame, with a unit, a rate, bare, another thing's rate."""
+    """The role of a column that is named as a time.
+
+    Frame times are ranked `frame_ms`, `ms`, `fps`, `time`, `render_fps`, a mean before a median.
+    """
     if _NO_MEASURE.search(text):
         return ignored("a target or a latency, not a measured time")
     if _STATISTIC.search(text) or "percent" in text:

@@ -83,7 +83,7 @@ def _name_columns(file: CaptureFile, dialect: Dialect) -> list[str]:
 
 
 def _starts_with_index(dialect: Dialect) -> bool:
-    """R writes each row's number with no name above it."""
+    """Whether the first column is an unnamed row number, as R writes it."""
     firsts = [row[0] for row in dialect.rows[:5]]
     return (
         role_by_name(dialect.header[0]).use not in (Use.FRAME_NUMBER, Use.IGNORED, Use.CLOCK)
@@ -187,7 +187,7 @@ def _parse_clean(
 
 
 def _may_group_with_points(data: bytes) -> bool:
-    """Whether no number shows that a point is a decimal mark, as 16.5 or 0.125 would."""
+    """Whether 1.234 may mean 1234, since no number such as 16.5 shows a decimal point."""
     return len(data) < 100_000 and not re.search(rb"\b0\.\d|\d\.(\d\d?|\d{4,})\b", data)
 
 

@@ -34,7 +34,7 @@ Found = dict[str, tuple[Rows, pl.Series]]
 
 
 def _read(file: CaptureFile) -> Tables:
-    """The log, unless the text is plainly a table, or a table with one line like a log's."""
+    """Read a log. Text that is plainly a table, or has a header and one log line, is not one."""
     if file.dialect and file.dialect.certain:
         return None
     log = _read_log(file)
@@ -88,7 +88,7 @@ def _read_log(file: CaptureFile) -> Table | None:
 
 
 def _is_cut(last_two: pl.Series) -> bool:
-    """Whether a last line with no end stops before the line above it would."""
+    """Whether the last line, with its numbers masked, is only the start of the one above it."""
     above, last = (re.sub(r"\d+(?![\d]*$)", "0", line) for line in (last_two[0], last_two[-1]))
     shape, own = (re.sub(r"\d", "0", line) for line in (above, last))
     return own != shape and shape.startswith(own)

@@ -37,7 +37,7 @@ _LONG_BYTES = 500_000
 
 
 def _read_path(file: CaptureFile, path: Path) -> Tables:
-    """Most of a long capture is never needed, so it is not brought into memory."""
+    """Read a long capture straight from the disk, since most of its columns are not needed."""
     with path.open("rb", 1 << 16) as stream:
         start = stream.read(_LONG_BYTES) if path.stat().st_size > _LONG_BYTES else b""
         if not _is_as_written(start.decode("latin-1").split("\n", 3)):
@@ -175,7 +175,7 @@ class _StatReader:
     def read(
         self, data: bytes | Path, start: int, rows: int, stats: list[str], *, closed: bool = False
     ) -> tuple[dict[str, Column], Mask]:
-        """The stats, and which rows are whole. No row of a `closed` file outgrows its header."""
+        """The stats, and which rows are whole. If `closed`, one wider than the header is not."""
         width = len(self.header)
         types: dict[str, pl.DataType] = {
             str(place): pl.String() if place in (self.events, width) else pl.Float64()

@@ -79,7 +79,7 @@ class _Digits:
         self.mark = None if points == commas else "." if points > commas else ","
 
     def likely_mark(self, name: str) -> str | None:
-        """The decimal mark, where every cell is like 1.234 or 1,234 and could be either."""
+        """Guess the decimal mark of a column whose cells, like 1,234, can be read both ways."""
         doubtful = self.digits.filter(self.either)
         mark = "," if "," in doubtful[0] else "."
         # 950 beside 1.000 was not written with three decimals.
@@ -164,7 +164,7 @@ def _cast_plain(cells: pl.Series, mark: str | None) -> Floats | None:
 def _apply_suffixes(
     table: Table, name: str, values: Floats, suffixes: pl.Series
 ) -> tuple[Floats, pl.Series]:
-    """Values with `k`, `M` and units of time applied, and the cells whose suffix is none such."""
+    """The values scaled by `k`, `M` or a unit of time, and flags for cells with another suffix."""
     found = suffixes.drop_nulls().unique(maintain_order=True).head(50).to_list()
     units = {suffix: unit for suffix in found if (unit := unit_in(suffix))}
     factors = {suffix: _MULTIPLES[suffix] for suffix in found if suffix in _MULTIPLES}

@@ -64,7 +64,7 @@ def drop_other_lines(table: Table, dialect: Dialect) -> Table:
 
 
 def _classify_lines(table: Table, text: dict[str, pl.Series], numbered: Mask) -> _LineTypes:
-    """`numbered` flags the lines that have a number in a numeric column."""
+    """The type of each line. `numbered` flags those with a value in a column of numbers."""
     first = pl.DataFrame(text).select(pl.coalesce(pl.all())).to_series()
     blank = ~numbered & flags(first.is_null())
     for column in text.values():
