@@ -36,6 +36,12 @@ SORTS = {
     "several maps": _REAL,
     "whole milliseconds": _REAL,
     "draw calls follow the camera": _REAL,
+    "ramps, free spawning": _REAL | {"motion": "ramps", "spawn": 0},
+    "new counts on every frame": _REAL | {"motion": "shuffled", "hold": 2, "spawn": 0},
+    "short and calm": {"frames": 500, "hold": 16, "run_spread": 0.03},
+    "rounded to 1 ms, calm": {"noise": 0.005},
+    "five maps": _REAL,
+    "slow spells": _REAL,
 }
 
 
@@ -64,6 +70,13 @@ def simulated_case(sort, seed):
         capture.loc[menu, list(game.costs)] = 0
     if sort == "whole milliseconds":
         capture["ms"] = np.diff(capture["ms"].cumsum().round(), prepend=0)
+    if sort == "rounded to 1 ms, calm":
+        capture["ms"] = capture["ms"].round()
+    if sort == "five maps":
+        starts = np.sort(rng.uniform(0.1, 0.9, 4)) * play.frames
+        capture["ms"] += rng.permutation([0, 2, 4, 6, 8])[np.searchsorted(starts, capture["frame"])]
+    if sort == "slow spells":
+        capture["ms"] *= 1 + 0.5 * (wander(rng, play.frames, 200)[:, 0] > 1.3)
     if sort == "draw calls follow the camera":
         camera = 300 * wander(rng, play.frames, 100)[:, 0]
         capture["draw_calls"] = (1500 + 100 * game.work(capture) + camera).round()
@@ -129,6 +142,22 @@ def score_runs(seed, peers):
         for at, mix in enumerate(mixes.round())
     ]
     return score(runs, game.costs, peers=peers)
+
+
+def score_cap(share, cap_ms, seed):
+    """A game whose work lies under a cap on about this share of its frames; 0 for no cap."""
+    game = make_game(seed, 1 + seed % 4)
+    play = Play(**TROUBLED | {"drift": 0.02, "switches": 0.04})
+    work = simulate(game, play, seed)
+    scale = cap_ms / work["ms"].quantile(min(share, 0.999) or 0.5) * (0.7 if share == 1 else 1)
+    floor = cap_ms * np.random.default_rng([seed, 9]).normal(1, 0.003, play.frames)
+    model = framecost.fit(work.assign(ms=np.maximum(scale * work["ms"], floor * (share > 0))))
+    costs = [(model.channels["ms"].costs[kind], scale * ms) for kind, ms in game.costs.items()]
+    return {
+        "called capped": any(finding.code == "capped" for finding in model.findings),
+        "unknown": np.mean([cost.ms is None for cost, _ in costs]),
+        "wrong": np.mean([c.low is not None and not c.low <= true <= c.high for c, true in costs]),
+    }
 
 
 def score_recorded(folder, pattern, number, peers):

@@ -90,11 +90,15 @@ def score_flythrough(sort, seed):
 
 
 def score_recorded(folder, first, second, peers):
-    """Two plays of one build; or, where both numbers are the same, a play and the slower build."""
+    """Two plays of one build. With one number twice: that play, the slower build and the rest."""
     models, runs = recorded_models(folder), recorded_plays(folder)
     if first == second:
         slower = pd.read_csv(RECORDINGS / folder / "play_slower.csv.gz", comment="#")
-        return {"named alone": framecost.compare(models[first], slower).regressed == ["actors"]}
+        others = framecost.compare(models[:first] + models[first + 1 :], models[first])
+        return {
+            "named alone": framecost.compare(models[first], slower).regressed == ["actors"],
+            "false alarms, four as base": others.verdict == "regressed",
+        }
     scores = _same_build(framecost.compare(models[first], models[second]))
     kinds = list(models[first].counts)
     return scores | (_peer_alarms(runs[first], runs[second], kinds) if peers else {})

@@ -49,6 +49,21 @@ def gameplay(law, seed, drift):
     return game, simulate(game, play, seed), top
 
 
+def ramp(law, seed, drift):
+    """One kind that rises once, slowly, through 5 or 500 counts: drift can pass for a curve."""
+    game, _, top = experiment(law, seed, drift=False)
+    levels = np.linspace(top / 8, top, 5 if seed % 4 < 2 else 500).round()
+    counts = pd.DataFrame({"boids": np.repeat(levels, 5000 // len(levels))})
+    return game, simulate(game, Play(frames=5000, **(TROUBLED if drift else {})), seed, counts), top
+
+
+def few_mixes(law, seed, drift):
+    """The same through 5 counts that are each 2% off the law, as real mixes are."""
+    game, capture, top = ramp(law, 4 * seed, drift)
+    off = np.random.default_rng([seed, 10]).normal(1, 0.02, 5)
+    return game, capture.assign(ms=capture["ms"] * off.repeat(1000)), top
+
+
 def table(law, seed, drift):
     """A summary table of 6 to 14 evenly spaced counts, each 1% off, or 3% with `drift`."""
     game, _, top = experiment(law, seed, drift=False)

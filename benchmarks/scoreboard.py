@@ -50,6 +50,7 @@ def tables(first_seed, scale, peers):
         seeds = range(first_seed, first_seed + max(round(number * scale), 1))
         return [partial(score, *arguments, seed, **options) for seed in seeds]
 
+    curves = {growth.experiment: 30, growth.ramp: 40, growth.table: 80, growth.gameplay: 40}.items()
     sets = sorted(folder.name for folder in accuracy.RECORDINGS.iterdir())
     yield Table(
         "Costs: recorded play",
@@ -70,7 +71,8 @@ def tables(first_seed, scale, peers):
     yield Table(
         "Costs: simulated play",
         """Captures of 1 to 20 kinds and 3,000 to 30,000 frames ("short" has 500, "long" 1,000,000).
-        All but the clean rows and the last have 4% drift, 8% switches of speed, 1% hitches, spawn
+        All but the clean and calm rows and the last have 4% drift, 8% switches of speed, 1%
+        hitches, spawn
         costs, warm-up, and runs that differ by 3%, which alone is an error of 2.4%. Costs that
         were called unknown are counted apart.""",
         {
@@ -80,21 +82,33 @@ def tables(first_seed, scale, peers):
         | {"one mix in each run": seeded(60, accuracy.score_runs, peers=peers)},
     )
     yield Table(
+        "Costs: frame caps",
+        """Simulated play under a limiter, at 60 fps or at a rate that no display has. A cost is
+        wrong if its interval misses the truth.""",
+        {
+            f"{share:.0%} of frames at {fps} fps": seeded(20, accuracy.score_cap, share, 1000 / fps)
+            for fps in (60, 53)
+            for share in (0, 0.15, 0.5, 0.9, 0.97, 1)
+        },
+    )
+    yield Table(
         "Costs: threads",
         "Simulated Unreal captures whose bottleneck switches between the game thread and the GPU.",
         {"three threads": seeded(10, accuracy.score_threads)},
     )
     yield Table(
         "Curves",
-        """Simulated; half of the cases have drift. An experiment sweeps one kind from 1 up, a table
-        has 6 to 14 rows, and in gameplay one of four wandering kinds is curved. The error and the
+        """Simulated; half of the cases have drift. An experiment sweeps one kind from 1 up, a ramp
+        raises it once, slowly, a table has 6 to 14 rows,
+        and in gameplay one of four wandering kinds is curved. The error and the
         coverage are those of the frame at 1.5 times the largest measured count. Over gameplay's
         narrow range, n log n lies within about 1% of a line.""",
         {
             f"{make.__name__}, {law}": seeded(number, growth.score_law, make, law)
-            for make, number in ((growth.experiment, 30), (growth.table, 80), (growth.gameplay, 40))
+            for make, number in curves
             for law in growth.LAWS
-        },
+        }
+        | {"five uneven mixes, linear": seeded(40, growth.score_law, growth.few_mixes, "linear")},
     )
     yield Table(
         "Budgets: simulated",
@@ -131,8 +145,8 @@ def tables(first_seed, scale, peers):
     )
     yield Table(
         "Gate: recorded pairs",
-        """The 20 ordered pairs of five plays of one build, and each of the five against a build
-        with dearer actors.""",
+        """The 20 ordered pairs of five plays of one build, each of the five against a build
+        with dearer actors, and each against the other four.""",
         {
             name: [
                 partial(gate.score_recorded, name, *at, peers) for at in product(range(5), repeat=2)

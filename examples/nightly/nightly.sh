@@ -3,8 +3,9 @@
 #
 #   nightly.sh BUILD CAPTURES
 #
-# Exits as `framecost compare` does: 0 pass, 1 regressed, 2 bad input, 3 unsure. The first run of
-# a test has nothing to be compared with, and exits 0. Settings come from the environment:
+# Exits as `framecost compare` does: 0 pass, 1 regressed, 2 bad input, 3 unsure, 4 internal
+# error. The first run of a test has nothing to be compared with, and exits 0.
+# Settings come from the environment:
 set -euo pipefail
 store=${STORE:-perf-history}        # the folder of models; keep it from night to night
 out=${OUT:-reports/nightly}         # tonight's reports
@@ -28,16 +29,17 @@ mkdir -p "$out"
 rm -f "$out"/compare.{json,md,html} "$out/junit.xml"
 
 # fit exits 3 for a flythrough, which has no costs to tell. Its model is still compared.
-framecost fit "$2" -c "$config" "${labels[@]}" --json >"$out/model.json" || [ $? -eq 3 ] || exit 2
+framecost fit "$2" -c "$config" "${labels[@]}" --json >"$out/model.json" || { code=$?; [ $code -eq 3 ] || exit $code; }
 
 folder=$store/${series//[^[:alnum:]._-]/_}
 mkdir -p "$folder"
 earlier=("$folder"/*.json)
 verdict=0
 framecost compare --history "$store" "$out/model.json" -c "$config" -o "$out" || verdict=$?
-if [ "$verdict" -eq 2 ]; then
-    exit 2
-fi
+case $verdict in
+    0 | 1 | 3) ;;
+    *) exit "$verdict" ;;           # no verdict, so nothing is stored
+esac
 
 # A red night is stored too: it shows in the trends, can be accepted, and joins no baseline.
 cp "$out/model.json" "$folder/.incoming"

@@ -9,10 +9,10 @@ from framecost.budgets.sheet import (
     Budget,
     Scene,
     check_names,
-    decided,
-    judged,
-    platforms_of,
-    scenes_of,
+    decide,
+    judge_sheet,
+    make_platforms,
+    select_scenes,
 )
 from framecost.config import Budgeting, Config, settings_from
 from framecost.errors import FramecostError, valid_text
@@ -66,10 +66,10 @@ def judge_models(
     assume: bool,
 ) -> Budget:
     """`budget` for open models. With `assume`, a missing target is guessed and is no error."""
-    scenes = scenes_of(options, counts, models.values())
+    scenes = select_scenes(options, counts, models.values())
     check_names(models, scenes, options)
-    platforms = platforms_of(models, open_earlier(earlier, options), options, assume=assume)
-    return decided(judged(platforms, scenes, options))
+    platforms = make_platforms(models, open_earlier(earlier, options), options, assume=assume)
+    return decide(judge_sheet(platforms, scenes, options))
 
 
 def open_earlier(given: "Models | None", options: Budgeting) -> dict[str, CostModel]:

@@ -62,11 +62,11 @@ def plan(
     if model is None:
         schedule = schedule_from_ranges(spans, settings.scheduling)
     else:
-        from framecost.experiments.next_visits import next_visits
+        from framecost.experiments.next_visits import plan_next_visits
         from framecost.model.cost_model import CostModel, load
 
         fitted = model if isinstance(model, CostModel) else load(model)
-        schedule = next_visits(fitted, spans, settings.scheduling)
+        schedule = plan_next_visits(fitted, spans, settings.scheduling)
     if settings.running.output is not None:
         write_files(
             Path(settings.running.output), {SCHEDULE_FILE: schedule.to_csv()}, manifest=True

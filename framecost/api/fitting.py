@@ -8,7 +8,7 @@ from framecost.api.captures import Progress, list_sources, reduce_captures
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError
 from framecost.fitting.build import build_model
-from framecost.fitting.survey import Inspection, surveyed
+from framecost.fitting.survey import Inspection, survey_capture
 from framecost.frames.reduction import Reduction
 from framecost.model.cost_model import CostModel
 from framecost.readers.assemble import read_source
@@ -87,7 +87,7 @@ def fit_captures(
     reductions, notes = reduce_captures(captures, settings, progress)
     groups: dict[str, list[Reduction]] = {}
     for reduction in reductions:
-        groups.setdefault(reduction.group or "", []).append(reduction)
+        groups.setdefault(reduction.header.group or "", []).append(reduction)
     models = {name: build_model(group, settings.fitting, notes) for name, group in groups.items()}
     result = models if settings.reading.by else models[""]
     if settings.running.output is not None:
@@ -137,7 +137,7 @@ def inspect(
     """
     settings = settings_from(config)
     found = [
-        surveyed(capture)
+        survey_capture(capture)
         for source in list_sources(captures, settings)
         for capture in read_source(source, settings.reading, survey=True)
     ]

@@ -23,11 +23,12 @@ from framecost.api.stores import ACCEPTED, classify_json, find_json_files, open_
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError, at, listed, nearest, valid_text
 from framecost.files import MODEL_FILE, write_files
-from framecost.gate.comparability import fingerprints, setup_of
-from framecost.gate.comparison import compared
+from framecost.gate.comparability import fingerprints
+from framecost.gate.comparison import compare_builds
 from framecost.gate.history import History
 from framecost.gate.results import Comparison
-from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, AcceptedRun, Night, series_of
+from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, AcceptedRun, Night, group_series
+from framecost.labels import setup_of
 from framecost.model.cost_model import CostModel
 
 _OWN_TABLES = {"costs.csv", "history.csv", "schedule.csv"}
@@ -103,13 +104,13 @@ def compare(
     if base is not None:
         before = _open_side(base, settings, is_new=False)
         after = _open_side(new, settings, is_new=True)
-        result = compared(before, after, settings)
+        result = compare_builds(before, after, settings)
     else:
-        from framecost.gate.baseline import against_history
+        from framecost.gate.baseline import compare_with_history
 
         store = open_store(str(store_name), skip_bad=settings.running.skip_bad)
         after = _open_side(new, settings, is_new=True)
-        result = against_history(after, store.nights, store.acceptances, settings)
+        result = compare_with_history(after, store.nights, store.acceptances, settings)
         result = replace(result, findings=[*result.findings, *store.findings])
     if settings.running.output is not None:
         from framecost.reports.gate.files import comparison_files
@@ -201,7 +202,7 @@ def history(
         where: Keep only the runs with these labels.
         min_percent, noise_percent, skip_bad: As for `compare`.
     """
-    from framecost.gate.trends import history_of
+    from framecost.gate.trends import build_history
 
     settings = settings_from(config)
     source = settings.gating.history if models is None or models == [] else models
@@ -209,7 +210,7 @@ def history(
         raise FramecostError("history needs model files, or a folder of them.")
     store = open_store(source, skip_bad=settings.running.skip_bad)
     nights = _select_runs(store.nights, settings, source, where)
-    result = history_of(nights, store.acceptances, settings.gating)
+    result = build_history(nights, store.acceptances, settings.gating)
     result.findings.extend(store.findings)
     if settings.running.output is not None:
         from framecost.reports.gate.files import history_files
@@ -244,7 +245,7 @@ def accept(
     store = open_store(folder, skip_bad=settings.running.skip_bad)
     nights = _select_runs(store.nights, settings, folder, where)
     runs = []
-    for group in series_of(nights):
+    for group in group_series(nights):
         series = [nights[at] for at in group]
         wanted = series[-1].build or series[-1].name if build is None else valid_text(str(build))
         named = (n for n in series if wanted in (n.build, n.name, n.name.removesuffix(".json")))

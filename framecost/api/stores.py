@@ -13,9 +13,9 @@ from framecost.api.arguments import Models, StrPath, as_list, expand_glob
 from framecost.errors import FramecostError, at, listed, valid_text
 from framecost.files import MODEL_FILE
 from framecost.findings import Finding
-from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, Night, ordered
+from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, Night, sort_nights
 from framecost.model.cost_model import CostModel, load
-from framecost.model.records import Timeline
+from framecost.model.records import Points
 from framecost.names import natural_key
 
 ACCEPTED = "accepted"
@@ -68,7 +68,7 @@ def open_store(models: Models, *, skip_bad: bool) -> Store:
         store.findings.append(Finding("skipped", message, tuple(failures)))
     if other_json:
         store.findings.append(Finding("ignored", f"Skipped as no models: {listed(other_json, 5)}."))
-    store.nights = ordered(store.nights)
+    store.nights = sort_nights(store.nights)
     store.acceptances.sort(key=lambda acceptance: acceptance.date)
     return store
 
@@ -144,9 +144,4 @@ def _short_names(entries: list[CostModel | Path]) -> list[str]:
 
 def _slim(model: CostModel) -> CostModel:
     """Without what only a report draws, so that thousands fit in memory."""
-    timeline = model.timeline
-    if timeline:
-        hitches = {reason: n for reason, n in timeline.frames.items() if reason == "hitch"}
-        timeline = Timeline([], [], [], [], [], hitches)
-    points = msgspec.structs.replace(model.points, counts={})
-    return msgspec.structs.replace(model, timeline=timeline, points=points)
+    return msgspec.structs.replace(model, timeline=None, histogram=None, points=Points({}, {}, {}))

@@ -1,4 +1,4 @@
-"""How far a model vouches for each count, and the most of each kind that fits a budget."""
+"""How far a model supports each count, and the most of each kind that fits a budget."""
 
 from collections.abc import Callable, Mapping
 from math import inf
@@ -9,7 +9,7 @@ import numpy as np
 from framecost.budgets.percentiles import judged_frame
 from framecost.budgets.target import ROUNDING
 from framecost.model.cost_model import CostModel
-from framecost.model.prediction import MAX_COUNT, doubts
+from framecost.model.prediction import MAX_COUNT, check_extrapolation
 from framecost.model.records import Channel
 from framecost.regression import Flags, Floats
 
@@ -30,7 +30,7 @@ class MaxCount(msgspec.Struct, frozen=True):
     """Why there is no count, or why it is 0."""
 
 
-class Trust(msgspec.Struct, frozen=True):
+class Support(msgspec.Struct, frozen=True):
     """Where a model's costs may carry a pass beyond the scenes that were measured."""
 
     ceilings: dict[str, float]
@@ -39,8 +39,8 @@ class Trust(msgspec.Struct, frozen=True):
     """Kinds that seem to save time."""
 
 
-def trust_in(model: CostModel) -> Trust:
-    """A kind whose cost is unknown or not above zero is trusted only as far as it was measured."""
+def find_support(model: CostModel) -> Support:
+    """A kind whose cost is unknown or not above zero is supported only as far as measured."""
     threads = [model.channels[name] for name in model.threads]
     negative = [
         name
@@ -52,35 +52,37 @@ def trust_in(model: CostModel) -> Trust:
         and max(thread.costs[name].low or 0 for thread in threads) < -(cost.ms or 0)
     ]
     ceilings = {
-        name: kind.max if name in negative else max(_rises_to(t, name, kind.max) for t in threads)
+        name: kind.max
+        if name in negative
+        else max(_rising_limit(t, name, kind.max) for t in threads)
         for name, kind in model.counts.items()
     }
-    return Trust(ceilings, list(dict.fromkeys(negative)))
+    return Support(ceilings, list(dict.fromkeys(negative)))
 
 
-def _rises_to(thread: Channel, name: str, measured: float) -> float:
+def _rising_limit(thread: Channel, name: str, measured: float) -> float:
     cost = next((joint for joint in thread.joint if name in joint.mix), thread.costs[name])
-    if thread.formula is None or (cost.low or 0) <= 0:
+    if (cost.low or 0) <= 0:
         return measured
-    if thread.costs[name].law in (None, "linear"):
+    if thread.costs[name].ms is None or thread.results.counted[name].is_linear:
         return inf
     # A polynomial may turn down past the range that it was fitted to.
     counts = measured * np.geomspace(1, 1e6, 400)
     with np.errstate(all="ignore"):
-        rows = thread.formula.part(name, dict.fromkeys(thread.costs, 0.0) | {name: counts})
-        falls = np.flatnonzero(np.diff(rows @ thread.formula.coefficients) <= 0)
+        scenes = dict.fromkeys(thread.costs, 0.0) | thread.results.constants | {name: counts}
+        falls = np.flatnonzero(np.diff(thread.results.contribution(scenes, [[name]]).values) <= 0)
     return float(counts[falls[0]]) if falls.size else inf
 
 
 def max_counts(
     model: CostModel,
-    trust: Trust,
+    support: Support,
     counts: Mapping[str, float],
     budget_ms: float,
     percentile: float | None,
 ) -> dict[str, MaxCount]:
     """The most of each kind that fit, with the others held at the scene's counts."""
-    found = {name: MaxCount(note=_why_no_limit(model, trust, counts, name)) for name in counts}
+    found = {name: MaxCount(note=_why_no_limit(model, support, counts, name)) for name in counts}
     names = [name for name, most in found.items() if most.note is None]
     if not names:
         return found
@@ -106,8 +108,8 @@ def max_counts(
     grid = np.column_stack(
         [np.outer([abs(kind.max) or 1 for kind in kinds], steps), [counts[n] for n in searched]]
     )
-    tops = np.array([[min(trust.ceilings[name], MAX_COUNT)] for name in searched])
-    ends = _last_fitting(slack_ms, np.sort(grid.clip(0, tops)), whole)
+    tops = np.array([[min(support.ceilings[name], MAX_COUNT)] for name in searched])
+    ends = _search_limits(slack_ms, np.sort(grid.clip(0, tops)), whole)
     for name, three, rounded in zip(names, ends.reshape(-1, 3).tolist(), whole[::3], strict=True):
         found[name] = _max_count(
             model, {**counts, name: three[0]}, three, int if rounded else float
@@ -116,20 +118,20 @@ def max_counts(
 
 
 def _why_no_limit(
-    model: CostModel, trust: Trust, counts: Mapping[str, float], name: str
+    model: CostModel, support: Support, counts: Mapping[str, float], name: str
 ) -> str | None:
     costs = [model.channels[thread].costs[name] for thread in model.threads]
     if all(cost.ms is None for cost in costs):
         return "its cost is unknown"
-    if name in trust.negative or all((cost.low or 0) <= 0 for cost in costs):
+    if name in support.negative or all((cost.low or 0) <= 0 for cost in costs):
         return "its cost is not clearly above zero"
-    if any(counts[other] > top for other, top in trust.ceilings.items() if other != name):
+    if any(counts[other] > top for other, top in support.ceilings.items() if other != name):
         return "the scene has a cost that is unknown"
     return None
 
 
-def _last_fitting(slack_ms: Callable[[Floats], Floats], grid: Floats, whole: Flags) -> Floats:
-    """For each row of counts, where its first run with slack ends.
+def _search_limits(slack_ms: Callable[[Floats], Floats], grid: Floats, whole: Flags) -> Floats:
+    """For each row of counts, the last count of the first range that fits, by a grid search.
 
     NaN where the slack is unknown or never runs out, and -1 where there never is any.
     """
@@ -160,10 +162,10 @@ def _max_count(
     count, low, high = (None if np.isnan(end) else number(max(end, 0)) for end in ends)
     if ends[0] < 0:
         return MaxCount(count, low, high, note="over even with none")
-    return MaxCount(count, low, high, bool(doubts(model, scene)))
+    return MaxCount(count, low, high, bool(check_extrapolation(model, scene)))
 
 
-def least_of(limits: list[MaxCount]) -> MaxCount:
+def least_count(limits: list[MaxCount]) -> MaxCount:
     """What fits on every platform, from what fits on each."""
     if unknown := [limit for limit in limits if limit.count is None]:
         return unknown[0]

@@ -1,14 +1,14 @@
-"""The frame at a percentile, with the doubt that comes of having seen only so many frames."""
+"""The frame at a percentile, with the sampling error that comes of a finite number of frames."""
 
 import numpy as np
 
 from framecost.frames.reduction import SAMPLED_FRAMES
 from framecost.model.cost_model import CostModel
-from framecost.model.formula import Band, Counts
-from framecost.model.records import Tail
-from framecost.regression import Floats
+from framecost.model.effects import Band
+from framecost.model.results import Counts
+from framecost.regression import Z95
 
-# A percentile is taken at its word only with this many frames above it.
+# A percentile can earn a pass only with this many recorded frames above it.
 _FEWEST_SLOWER = 3
 
 
@@ -21,22 +21,22 @@ def has_frames_for(model: CostModel, percentile: float | None) -> bool:
     return percentile is None or _frames_seen(model) * (1 - percentile / 100) >= _FEWEST_SLOWER
 
 
-def sampling_doubt(model: CostModel, tail: Tail, steady_ms: Floats, percentile: float) -> Floats:
-    """Three rows: the frame at the percentile, and how far below and above that it may lie.
+def to_percentile(model: CostModel, steady: Band, percentile: float | None) -> Band:
+    """From the mean steady frame to the frame at a percentile.
 
-    The share of frames under a given time is binomial, which bounds the percentile's rank.
+    The share of frames under a given time is binomial, which gives an interval for the
+    percentile's rank. That is added, in quadrature, to the interval of the steady frame.
     """
-    slip = 1.96 * np.sqrt(percentile * (100 - percentile) / max(_frames_seen(model), 1))
-    ms, low, high = (tail.frame_ms(steady_ms, percentile + by) for by in (0, -slip, slip))
-    return np.array([ms, ms - low, high - ms])
+    tail = model.frame.tail
+    if percentile is None or tail is None:
+        return steady
+    rank_error = Z95 * np.sqrt(percentile * (100 - percentile) / max(_frames_seen(model), 1))
+    with np.errstate(invalid="ignore"):
+        ms, low, high = (tail.frame_ms(end, percentile) for end in steady)
+        lower, higher = (tail.frame_ms(steady.ms, percentile + by * rank_error) for by in (-1, 1))
+        return Band(ms, ms - np.hypot(ms - low, ms - lower), ms + np.hypot(high - ms, higher - ms))
 
 
 def judged_frame(model: CostModel, counts: Counts, percentile: float | None) -> Band:
     """The frame that a budget is held to, for whole arrays of scenes."""
-    band, tail = model.work(counts, percentile), model.channels[model.time].tail
-    if percentile is None or tail is None:
-        return band
-    with np.errstate(invalid="ignore"):
-        _, below, above = sampling_doubt(model, tail, model.work(counts).ms, percentile)
-        low, high = np.hypot(band.ms - band.low, below), np.hypot(band.high - band.ms, above)
-        return Band(band.ms, band.ms - low, band.ms + high)
+    return to_percentile(model, model.work(counts), percentile)

@@ -6,17 +6,17 @@ from math import hypot
 
 import msgspec
 
-from framecost.budgets.limits import MaxCount, Trust, max_counts
-from framecost.budgets.owners import Account, accounts_of
+from framecost.budgets.limits import MaxCount, Support, max_counts
+from framecost.budgets.owners import Account, judge_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
-from framecost.budgets.split import Rate, Split, exchange_rates, split_of
-from framecost.budgets.target import Target, Verdict, verdict_on, worst_of
+from framecost.budgets.split import Rate, Split, exchange_rates, split_channel
+from framecost.budgets.target import Target, Verdict, judge_time, worst_verdict
 from framecost.config.budgeting import Budgeting
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
+from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction, predict
-from framecost.model.records import Estimate
 from framecost.units import amount, duration
 
 
@@ -27,7 +27,7 @@ class Platform:
     name: str
     model: CostModel
     target: Target
-    trust: Trust
+    support: Support
     earlier: CostModel | None = None
 
 
@@ -65,7 +65,7 @@ class SceneBudget(msgspec.Struct, frozen=True):
     findings: list[Finding]
 
 
-def judge(
+def judge_scene(
     platform: Platform,
     scene: str,
     given: Mapping[str, float],
@@ -74,39 +74,39 @@ def judge(
 ) -> SceneBudget:
     """Judge a scene. `missing` are its kinds that only other platforms' captures counted."""
     model, budget_ms = platform.model, platform.target.budget_ms
-    percentile = options.judged_at if model.channels[model.time].tail else None
+    percentile = options.judged_at if model.frame.tail else None
     steady = predict(model, given)
     counts = steady.counts
     frame = (
-        Estimate()
-        if steady.work_ms is None
-        else Estimate.of(judged_frame(model, counts, percentile))
+        Estimate() if steady.work_ms is None else judged_frame(model, counts, percentile).first()
     )
     objections = list(_objections(platform, steady, missing, percentile))
-    verdict = verdict_on(frame, budget_ms, vouched=not objections)
+    verdict = judge_time(frame, budget_ms, supported=not objections)
     shown = [name for name in model.channels if name != model.time or name in model.threads]
-    threads = {name: split_of(model, name, counts) for name in shown}
+    threads = {name: split_channel(model, name, counts) for name in shown}
     totals = [threads[name].total for name in model.threads]
-    if frame.ms is None and any(verdict_on(total, budget_ms) == "over" for total in totals):
+    if frame.ms is None and any(judge_time(total, budget_ms) == "over" for total in totals):
         # One thread that is surely too slow settles it, whatever is unknown of the others.
         verdict = "over"
     bottleneck = max(model.threads, key=lambda name: threads[name].total.ms or 0)
-    owners = accounts_of(options.owners, model, platform.trust, counts)
+    owners = judge_owners(options.owners, model, platform.support, counts)
     change = Estimate()
     if platform.earlier:
-        change, owners = _since(platform.earlier, counts, frame, percentile, owners, options)
+        change, owners = _compare_earlier(
+            platform.earlier, counts, frame, percentile, owners, options
+        )
     if missing or not has_frames_for(model, percentile):
         limits = dict.fromkeys([*counts, *missing], MaxCount(note="the captures cannot tell"))
     else:
-        limits = max_counts(model, platform.trust, counts, budget_ms, percentile)
+        limits = max_counts(model, platform.support, counts, budget_ms, percentile)
     heavier = [] if given or verdict != "fits" else _heavier_scenes(model, budget_ms, percentile)
     return SceneBudget(
-        verdict=worst_of([verdict, *(account.verdict for account in owners)]),
+        verdict=worst_verdict([verdict, *(account.verdict for account in owners)]),
         frame_verdict=verdict,
         scene=scene,
         platform=platform.name,
-        hardware=_hardware(model.labels),
-        config=_build_config(model.labels),
+        hardware=_hardware(model.shown_labels),
+        config=_build_config(model.shown_labels),
         budget_ms=budget_ms,
         target=platform.target,
         percentile=percentile,
@@ -132,24 +132,24 @@ def _objections(
     platform: Platform, steady: Prediction, missing: list[str], percentile: float | None
 ) -> Iterator[Finding]:
     """Why the scene cannot pass, however short its predicted frame."""
-    model, trust = platform.model, platform.trust
+    model, support = platform.model, platform.support
     if missing:
         message = f"This platform's captures do not count {listed(missing)}. Record with them."
         yield Finding("unknown", message, tuple(missing))
-    beyond = [name for name, top in trust.ceilings.items() if steady.counts[name] > top]
+    beyond = [name for name, top in support.ceilings.items() if steady.counts[name] > top]
     if beyond and steady.work_ms is not None:
-        tops = listed((f"{amount(trust.ceilings[name])} {name}" for name in beyond), 4)
+        tops = listed((f"{amount(support.ceilings[name])} {name}" for name in beyond), 4)
         message = (
             f"Past {tops}, the cost is unknown or not clearly above zero, so it cannot earn a "
             "pass. Record that many."
         )
         yield Finding("unpriced", message, tuple(beyond))
-    elif trust.negative and steady.extrapolated:
+    elif support.negative and steady.extrapolated:
         message = (
-            f"The cost of {listed(trust.negative, 4)} came out below zero, so only scenes like "
+            f"The cost of {listed(support.negative, 4)} came out below zero, so only scenes like "
             "those that were measured can pass. Record this one."
         )
-        yield Finding("unpriced", message, tuple(trust.negative))
+        yield Finding("unpriced", message, tuple(support.negative))
     if not has_frames_for(model, percentile):
         message = (
             f"{model.frames.gameplay:,} frames are too few to show percentile {percentile:g}. "
@@ -159,8 +159,8 @@ def _objections(
 
 
 def _cautions(model: CostModel, options: Budgeting) -> Iterator[Finding]:
-    frame = model.channels[model.time]
-    if frame.tail is None and frame.formula and options.judged_at is not None:
+    frame = model.frame
+    if frame.tail is None and frame.results.terms and options.judged_at is not None:
         source = "Too few single frames were seen" if model.frames.gameplay else None
         message = (
             f"{source or 'A summary table has only means'}, so the mean frame is judged. One that "
@@ -183,7 +183,7 @@ def _cautions(model: CostModel, options: Budgeting) -> Iterator[Finding]:
 
 def _heavier_scenes(model: CostModel, budget_ms: float, percentile: float | None) -> list[Finding]:
     """That the typical scene fits must not be taken to mean that the whole capture did."""
-    frame = model.channels[model.time]
+    frame = model.frame
     seen = frame.observed
     waited_ms = 1.2 * frame.cap.ms if frame.cap else 0
     if percentile is None or percentile < 95 or seen.p95_ms <= max(budget_ms, waited_ms):
@@ -203,14 +203,13 @@ def _hardware(labels: Mapping[str, str]) -> str | None:
 
 def _build_config(labels: Mapping[str, str]) -> str | None:
     config = labels.get("config", "")
-    in_editor = "editor" in labels.get("deviceprofile", "").casefold()
-    in_editor |= labels.get("editor", "").casefold() not in ("", "0", "false", "no")
+    in_editor = labels.get("editor", "").casefold() not in ("", "0", "false", "no")
     if in_editor and "editor" not in config.casefold():
         return f"{config} editor".strip()
     return config or None
 
 
-def _since(
+def _compare_earlier(
     earlier: CostModel,
     counts: Mapping[str, float],
     frame: Estimate,
@@ -220,12 +219,12 @@ def _since(
 ) -> tuple[Estimate, list[Account]]:
     """The change of the frame and of each account, with the earlier model at the same counts."""
     then = predict(earlier, {name: n for name, n in counts.items() if name in earlier.counts})
-    alike = percentile is None or earlier.channels[earlier.time].tail is not None
-    before = Estimate.of(judged_frame(earlier, then.counts, percentile)) if alike else Estimate()
-    unchecked = Trust(then.counts, [])
+    alike = percentile is None or earlier.frame.tail is not None
+    before = judged_frame(earlier, then.counts, percentile).first() if alike else Estimate()
+    unchecked = Support(then.counts, [])
     spent = {
         (account.owner, account.thread): account.spend
-        for account in accounts_of(options.owners, earlier, unchecked, then.counts)
+        for account in judge_owners(options.owners, earlier, unchecked, then.counts)
     }
     return _change(frame, before), [
         msgspec.structs.replace(

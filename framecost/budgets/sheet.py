@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from framecost.budgets.limits import MaxCount, least_of, trust_in
+from framecost import names
+from framecost.budgets.limits import MaxCount, find_support, least_count
 from framecost.budgets.owners import check_owners
-from framecost.budgets.scene import Platform, SceneBudget, judge
-from framecost.budgets.target import SEVERITY, target_of
+from framecost.budgets.scene import Platform, SceneBudget, judge_scene
+from framecost.budgets.target import SEVERITY, choose_target
 from framecost.config.budgeting import Budgeting
 from framecost.errors import FramecostError, nearest
 from framecost.model.cost_model import CostModel
-from framecost.model.prediction import given_counts, kind_named
+from framecost.model.prediction import find_kind, parse_counts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,25 +44,18 @@ class Budget(SceneBudget, frozen=True):
         return f"<Budget: {self.verdict}, {self.scene} takes {self.ms} of {self.budget_ms} ms>"
 
 
-def _kind_or_none(model: CostModel, name: str) -> str | None:
-    try:
-        return kind_named(model, name)
-    except FramecostError:
-        return None
-
-
-def scenes_of(options: Budgeting, counts: Scene, models: Collection[CostModel]) -> dict[str, Scene]:
+def select_scenes(
+    options: Budgeting, counts: Scene, models: Collection[CostModel]
+) -> dict[str, Scene]:
     """The named scene with these counts laid over it; else the counts; else all that are named."""
     if options.scene is None:
         return {GIVEN: counts} if counts else {**options.scenes} or {TYPICAL: {}}
-    names = [name for name in options.scenes if name.casefold() == options.scene.casefold()]
-    if not names:
+    if (name := names.same(options.scene, options.scenes)) is None:
         hint = nearest(options.scene, options.scenes) if options.scenes else "Give one with -c."
         raise FramecostError(f"the config has no scene '{options.scene}'. {hint}")
-    name = options.scene if options.scene in names else names[0]
 
     def meant(written: str) -> str:
-        return next(filter(None, (_kind_or_none(model, written) for model in models)), written)
+        return next(filter(None, (find_kind(model, written) for model in models)), written)
 
     replaced = set(map(meant, counts))
     kept = {kind: n for kind, n in options.scenes[name].items() if meant(kind) not in replaced}
@@ -75,19 +69,19 @@ def check_names(
     kinds = [kind for model in models.values() for kind in model.counts]
     for scene, counts in scenes.items():
         for name in counts:
-            if not any(_kind_or_none(model, name) for model in models.values()):
+            if not any(find_kind(model, name) for model in models.values()):
                 place = "" if scene == GIVEN else f"scene '{scene}': "
                 hint = nearest(name, kinds)
                 raise FramecostError(f"{place}the model has no count '{name}'. {hint}")
     check_owners(options.owners, models.values())
     # One model may be just one of the platforms that a shared config lists.
     for name in options.platform_fps if len(models) > 1 else []:
-        if name.casefold() not in map(str.casefold, models):
+        if names.same(name, models) is None:
             hint = nearest(name, models)
             raise FramecostError(f"platform_fps: no model is named '{name}'. {hint}")
 
 
-def platforms_of(
+def make_platforms(
     models: Mapping[str, CostModel],
     earlier: Mapping[str, CostModel],
     options: Budgeting,
@@ -107,32 +101,32 @@ def platforms_of(
         Platform(
             name,
             model,
-            target_of(name, model, options, assume=assume),
-            trust_in(model),
+            choose_target(name, model, options, assume=assume),
+            find_support(model),
             earlier.get(name),
         )
         for name, model in models.items()
     ]
 
 
-def judged(
+def judge_sheet(
     platforms: list[Platform], scenes: Mapping[str, Scene], options: Budgeting
 ) -> list[SceneBudget]:
     """Each scene on each platform."""
     sheet = []
     for scene, counts in scenes.items():
         for platform in platforms:
-            own = {name: n for name, n in counts.items() if _kind_or_none(platform.model, name)}
+            own = {name: n for name, n in counts.items() if find_kind(platform.model, name)}
             missing = [
                 name for name in counts if name not in own and counts[name] not in (0, "0", "0.0")
             ]
             try:
-                given = given_counts(platform.model, own)
+                given = parse_counts(platform.model, own)
             except FramecostError as error:
                 raise FramecostError(
                     f"scene '{scene}': " * (scene != GIVEN) + str(error)
                 ) from error
-            sheet.append(judge(platform, scene, given, missing, options))
+            sheet.append(judge_scene(platform, scene, given, missing, options))
     return sheet
 
 
@@ -142,13 +136,13 @@ def weakness(cell: SceneBudget) -> tuple[int, int, float]:
     return SEVERITY[cell.verdict], SEVERITY[cell.frame_verdict], load
 
 
-def decided(sheet: list[SceneBudget]) -> Budget:
+def decide(sheet: list[SceneBudget]) -> Budget:
     """The sheet under its weakest verdict."""
     weakest = max(sheet, key=weakness)
-    rivals = [cell.max_counts for cell in sheet if cell.scene == weakest.scene]
+    platforms = [cell.max_counts for cell in sheet if cell.scene == weakest.scene]
     uncounted = MaxCount(note="not counted on every platform")
     limits = {
-        name: least_of([each.get(name, uncounted) for each in rivals])
+        name: least_count([each.get(name, uncounted) for each in platforms])
         for name in weakest.max_counts
     }
     everywhere = msgspec.structs.replace(weakest, max_counts=limits)

@@ -5,10 +5,11 @@ from typing import Literal
 
 import msgspec
 
+from framecost import names
 from framecost.config.budgeting import Budgeting
 from framecost.errors import FramecostError
 from framecost.model.cost_model import CostModel
-from framecost.model.records import Estimate
+from framecost.model.effects import Estimate
 from framecost.units import duration
 
 Verdict = Literal["fits", "unsure", "over"]
@@ -32,12 +33,12 @@ class Target(msgspec.Struct, frozen=True):
         return self.frame_ms - self.reserve_ms
 
 
-def target_of(platform: str, model: CostModel, options: Budgeting, *, assume: bool) -> Target:
+def choose_target(platform: str, model: CostModel, options: Budgeting, *, assume: bool) -> Target:
     """A platform's target. Only with `assume` may the user have given none."""
     if options.fps and options.ms:
         raise FramecostError("the target is given both as fps and as ms. Give one of them.")
-    own = {name.casefold(): fps for name, fps in options.platform_fps.items()}
-    fps = own.get(platform.casefold(), options.fps)
+    own = names.same(platform, options.platform_fps)
+    fps = options.fps if own is None else options.platform_fps[own]
     frame_ms, assumed = 1000 / fps if fps else options.ms, None
     if frame_ms is None:
         if not assume:
@@ -58,20 +59,20 @@ def _likely_target(model: CostModel) -> tuple[float, str]:
     stated = model.labels.get("targetframerate", "")
     if stated.isdecimal() and 0 < int(stated[:6]) <= 1000:
         return 1000 / int(stated), "the capture's own target"
-    if cap := model.channels[model.time].cap:
+    if cap := model.frame.cap:
         return 1000 / max(round(1000 / cap.ms), 1), "the capture's frame cap"
     return 1000 / _USUAL_FPS, "a common rate"
 
 
-def verdict_on(time: Estimate, budget_ms: float, *, vouched: bool = True) -> Verdict:
-    """Fits or over only where the whole interval says so; no pass that is not `vouched` for."""
+def judge_time(time: Estimate, budget_ms: float, *, supported: bool = True) -> Verdict:
+    """Fits or over only where the whole interval says so. Only a `supported` time can fit."""
     if time.low is not None and time.low > budget_ms * ROUNDING:
         return "over"
-    if vouched and time.high is not None and time.high <= budget_ms * ROUNDING:
+    if supported and time.high is not None and time.high <= budget_ms * ROUNDING:
         return "fits"
     return "unsure"
 
 
-def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
+def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
     """Over before unsure, and unsure before fits."""
     return max(verdicts, key=SEVERITY.__getitem__)

@@ -28,9 +28,9 @@ def run(
     fitted = load(model)
     given: Mapping[str, float | str] = options.parse_pairs(counts or [])
     if settings.budgeting.scene is not None:
-        from framecost.budgets.sheet import scenes_of
+        from framecost.budgets.sheet import select_scenes
 
-        (given,) = scenes_of(settings.budgeting, given, [fitted]).values()
+        (given,) = select_scenes(settings.budgeting, given, [fitted]).values()
     prediction = predict(fitted, given)
     if settings.running.json:
         print_json(prediction)

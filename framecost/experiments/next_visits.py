@@ -1,28 +1,29 @@
 """From a fitted model: the few mixes to record next, and how far they should narrow each cost."""
 
-from math import ceil, floor
+from math import ceil, floor, sqrt
 
 import msgspec
 import numpy as np
 
 from framecost.config.scheduling import Scheduling
 from framecost.errors import FramecostError, listed
-from framecost.experiments.optimal_mixes import best_mixes, errors_after
+from framecost.experiments.optimal_mixes import choose_mixes, posterior_errors
 from framecost.experiments.schedule import (
     MAX_KINDS,
     Ranges,
     Schedule,
+    build_schedule,
     divide_time,
     schedule_from_ranges,
-    schedule_of,
 )
-from framecost.experiments.unknowns import mix_noise, unknowns_of
+from framecost.experiments.unknowns import list_unknowns
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
-from framecost.model.formula import Formula
+from framecost.model.effects import known
 from framecost.model.mixes import Kind
-from framecost.model.prediction import kind_named
-from framecost.model.records import Cost, known
+from framecost.model.prediction import require_kind
+from framecost.model.records import Cost
+from framecost.model.results import Results
 
 _LEVELS = 7
 _FEW = 6
@@ -30,6 +31,7 @@ _FEWEST_ROUNDS = 4
 _WORTHWHILE = 0.8
 # Used only to choose the mixes, where the fit cannot tell its noise. Nothing is promised then.
 _USUAL_NOISE = 0.03
+_LEAST_NOISE = 1e-4
 
 
 class Narrowing(msgspec.Struct, frozen=True):
@@ -53,55 +55,59 @@ class NextVisits(Schedule, frozen=True, kw_only=True):
     findings: list[Finding]
 
 
-def next_visits(model: CostModel, given: Ranges, options: Scheduling) -> NextVisits:
+def plan_next_visits(model: CostModel, given: Ranges, options: Scheduling) -> NextVisits:
     """Plan for the slowest thread, within the measured ranges or those that are given."""
     name = max(model.threads, key=lambda thread: model.channels[thread].observed.steady_ms)
     channel = model.channels[name]
-    ranges, findings = _ranges(model, given, channel.costs)
-    findings += _advice(model, name, ranges)
-    if channel.formula is None:
-        frame_ms = options.frame_ms or model.channels[model.time].observed.steady_ms
+    ranges, findings = _choose_ranges(model, given, channel.costs)
+    findings += _advise(model, name, ranges)
+    if not channel.results.terms:
+        frame_ms = options.frame_ms or model.frame.observed.steady_ms
         sweep = schedule_from_ranges(ranges, msgspec.structs.replace(options, frame_ms=frame_ms))
         return NextVisits(**msgspec.structs.asdict(sweep), channel=name, findings=findings)
-    return _few_mixes(model, name, channel.formula, ranges, options, findings)
+    return _plan_mixes(model, name, ranges, options, findings)
 
 
-def _few_mixes(
+def _plan_mixes(
     model: CostModel,
     name: str,
-    formula: Formula,
     ranges: Ranges,
     options: Scheduling,
     findings: list[Finding],
 ) -> NextVisits:
-    costs = model.channels[name].costs
+    channel = model.channels[name]
+    costs, results = channel.costs, channel.results
     levels = np.rint([np.linspace(low, high, _LEVELS) for low, high in ranges.values()])
-    unknowns = unknowns_of(model, formula, costs, levels)
+    unknowns = list_unknowns(model, channel, levels)
     wanted = sum(costs[kind].ms is None for kind, (low, high) in ranges.items() if low < high)
     count = options.mixes or max(_FEW, wanted + 2)
 
     def timed(work_ms: float) -> tuple[float, int, int, float | None]:
         frame_ms = options.frame_ms or work_ms + model.gap_ms
         visits, frames = divide_time(options, frame_ms, count * _FEWEST_ROUNDS)
-        return frame_ms, visits // count, frames, mix_noise(model, name, frames, visits // count)
+        rounds, noise = visits // count, results.runs.visit_sd
+        if noise is not None:
+            # A table gains one row for each mix, however often that is visited.
+            noise = max(noise / (sqrt(rounds) if channel.tail else 1), _LEAST_NOISE)
+        return frame_ms, rounds, frames, noise
 
-    *_, noise = timed(unknowns.choices.typical_ms)
+    *_, noise = timed(unknowns.candidates.typical_ms)
     weighted = unknowns.costs / unknowns.sizes_ms[:, None]
-    chosen = best_mixes(unknowns.choices, noise or _USUAL_NOISE, weighted, count, options.seed)
+    chosen = choose_mixes(unknowns.candidates, noise or _USUAL_NOISE, weighted, count, options.seed)
     # The chosen mixes run faster or slower than the typical one, so more or fewer fit in the time.
-    frame_ms, rounds, frames, noise = timed(float(unknowns.choices.times_ms(chosen).mean()))
+    frame_ms, rounds, frames, noise = timed(float(unknowns.candidates.times_ms(chosen).mean()))
     errors = np.full(len(costs), np.inf)
     if noise:
-        errors = errors_after(unknowns.choices, noise, unknowns.costs, chosen)
+        errors = posterior_errors(unknowns.candidates, noise, unknowns.costs, chosen)
 
     mixes = levels[np.arange(len(levels)), chosen]
     turns = np.tile(np.arange(count), (rounds, 1))
     order = np.random.default_rng(options.seed).permuted(turns, axis=1).ravel()
-    schedule = schedule_of(list(ranges), mixes[order], frames, frame_ms, options)
+    schedule = build_schedule(list(ranges), mixes[order], frames, frame_ms, options)
     distinct = np.unique(mixes.astype(np.int64), axis=0).tolist()
     told = np.where(errors < unknowns.limits_ms, errors, np.nan).tolist()
     narrowings = {
-        kind: _narrowing(cost, formula, error, len(model.captures))
+        kind: _narrowing(cost, results, error, len(model.captures))
         for (kind, cost), error in zip(costs.items(), told, strict=True)
     }
     return NextVisits(
@@ -109,12 +115,12 @@ def _few_mixes(
         channel=name,
         mixes=[dict(zip(ranges, mix, strict=True)) for mix in distinct],
         costs=narrowings,
-        floor=formula.reach and formula.reach * formula.run_spread,
-        findings=findings + _worth(list(narrowings.values())),
+        floor=results.critical_value and results.critical_value * results.run_sd,
+        findings=findings + _check_gain(list(narrowings.values())),
     )
 
 
-def _worth(costs: list[Narrowing]) -> list[Finding]:
+def _check_gain(costs: list[Narrowing]) -> list[Finding]:
     for cost in costs:
         now, after = cost.within_ms, cost.expected_within_ms
         if now is None or after is None or after < _WORTHWHILE * now:
@@ -123,28 +129,28 @@ def _worth(costs: list[Narrowing]) -> list[Finding]:
     return [Finding("enough", message)]
 
 
-def _narrowing(cost: Cost, formula: Formula, error: float, runs: int) -> Narrowing:
+def _narrowing(cost: Cost, results: Results, error: float, runs: int) -> Narrowing:
     within = None if cost.ms is None or cost.high is None else cost.high - cost.ms
     # The error already holds the offset of the runs' mean, which is a part of their spread.
-    spread = formula.run_spread * np.sqrt(runs / (runs + 1))
-    expected = (formula.reach or np.nan) * np.hypot(error, spread * (cost.ms or 0))
+    spread = results.run_sd * np.sqrt(runs / (runs + 1))
+    expected = (results.critical_value or np.nan) * np.hypot(error, spread * (cost.ms or 0))
     return Narrowing(cost.ms, within, known(expected))
 
 
-def _ranges(
+def _choose_ranges(
     model: CostModel, given: Ranges, costs: dict[str, Cost]
 ) -> tuple[Ranges, list[Finding]]:
     """The range of every kind, in the model's order. Past the limit, the best known stay still."""
-    named = {kind_named(model, name): span for name, span in given.items()}
+    named = {require_kind(model, name): span for name, span in given.items()}
     if len(named) < len(given):
         raise FramecostError(f"Two of {listed(given)} name the same count. Give it once.")
-    ranges = {name: named.get(name) or _measured(kind) for name, kind in model.counts.items()}
+    ranges = {name: named.get(name) or _default_range(kind) for name, kind in model.counts.items()}
 
-    def doubt(name: str) -> tuple[bool, float]:
+    def uncertainty(name: str) -> tuple[bool, float]:
         cost = costs[name]
         return name in named, cost.high / cost.ms if cost.ms and cost.high else np.inf
 
-    varied = sorted((name for name, (low, high) in ranges.items() if low < high), key=doubt)
+    varied = sorted((name for name, (low, high) in ranges.items() if low < high), key=uncertainty)
     if not varied:
         raise FramecostError("No count is free to vary. Give a range, such as actors=0..200.")
     held = varied[:-MAX_KINDS]
@@ -154,13 +160,13 @@ def _ranges(
     return ranges, [Finding("held", message, tuple(held))] if held else []
 
 
-def _measured(kind: Kind) -> tuple[int, int]:
+def _default_range(kind: Kind) -> tuple[int, int]:
     """The counts that were seen; for a count that never moved, from half of it to half again."""
     low, high = (kind.min, kind.max) if kind.spread else (kind.min / 2, kind.max * 1.5)
     return max(0, floor(low)), max(0, ceil(high))
 
 
-def _advice(model: CostModel, name: str, ranges: Ranges) -> list[Finding]:
+def _advise(model: CostModel, name: str, ranges: Ranges) -> list[Finding]:
     channel, found = model.channels[name], []
     if channel.cap:
         message = "Frames waited for a cap. Record this plan with vsync and the limiter off."

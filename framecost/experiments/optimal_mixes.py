@@ -16,7 +16,7 @@ _PASSES = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class Candidates:
     """Each kind adds its part to a mix's row and time, according to its level."""
 
     base_row: Floats
@@ -25,7 +25,7 @@ class Choices:
     typical_ms: float
     extra_ms: Floats
     """Kinds × levels."""
-    run_spread: float
+    run_sd: float
     """The share by which all the new times may be off together."""
 
     def times_ms(self, levels: Indices) -> Floats:
@@ -33,51 +33,65 @@ class Choices:
         extra = self.extra_ms[np.arange(len(self.rows)), levels].sum(axis=-1)
         return np.maximum(self.typical_ms + extra, 0.1 * self.typical_ms)
 
-    def evidence(self, levels: Indices, noise: float) -> Floats:
+    def whitened_rows(self, levels: Indices, noise: float) -> Floats:
         """Each mix's row over its noise, with the new run's own level as one more unknown."""
         rows = self.base_row + self.rows[np.arange(len(self.rows)), levels].sum(axis=-2)
         ms = self.times_ms(levels)
         # Noise may grow with the frame or be the same in any; this lies between the two.
         noise_ms = noise * np.sqrt((ms**2 + self.typical_ms**2) / 2)
-        return np.column_stack([rows, self.run_spread * ms]) / noise_ms[:, None]
+        return np.column_stack([rows, self.run_sd * ms]) / noise_ms[:, None]
 
 
-def errors_after(choices: Choices, noise: float, targets: Floats, mixes: Indices) -> Floats:
+def posterior_errors(
+    candidates: Candidates, noise: float, targets: Floats, mixes: Indices
+) -> Floats:
     """The standard error of each target once these mixes are measured, each to this share."""
-    return np.linalg.norm(targets @ _root(choices.evidence(mixes, noise))[:-1], axis=1)
+    return np.linalg.norm(
+        targets @ _posterior_factor(candidates.whitened_rows(mixes, noise))[:-1], axis=1
+    )
 
 
-def best_mixes(choices: Choices, noise: float, targets: Floats, count: int, seed: int) -> Indices:
+def choose_mixes(
+    candidates: Candidates, noise: float, targets: Floats, count: int, seed: int
+) -> Indices:
     """The mixes that leave the least sum of variances, by coordinate exchange."""
     random = np.random.default_rng(seed)
-    kinds, levels = choices.extra_ms.shape
+    kinds, levels = candidates.extra_ms.shape
     found = [
-        _exchanged(choices, noise, targets, random.integers(levels, size=(count, kinds)))
+        _exchange_coordinates(
+            candidates, noise, targets, random.integers(levels, size=(count, kinds))
+        )
         for _ in range(max(1, min(_STARTS, 400 // (count * kinds))))
     ]
-    return min(found, key=lambda mixes: (errors_after(choices, noise, targets, mixes) ** 2).sum())
+    return min(
+        found, key=lambda mixes: (posterior_errors(candidates, noise, targets, mixes) ** 2).sum()
+    )
 
 
-def _exchanged(choices: Choices, noise: float, targets: Floats, mixes: Indices) -> Indices:
-    kinds, levels = choices.extra_ms.shape
+def _exchange_coordinates(
+    candidates: Candidates, noise: float, targets: Floats, mixes: Indices
+) -> Indices:
+    kinds, levels = candidates.extra_ms.shape
     for _ in range(_PASSES):
         before = mixes.copy()
         for at, mix in enumerate(mixes):
-            root = _root(choices.evidence(np.delete(mixes, at, axis=0), noise))
-            left = targets @ root[:-1]
+            factor = _posterior_factor(
+                candidates.whitened_rows(np.delete(mixes, at, axis=0), noise)
+            )
+            left = targets @ factor[:-1]
             for kind in range(kinds):
                 trials = np.tile(mix, (levels, 1))
                 trials[:, kind] = np.arange(levels)
-                news = choices.evidence(trials, noise) @ root
-                gains = ((news @ left.T) ** 2).sum(axis=1) / (1 + (news**2).sum(axis=1))
+                whitened = candidates.whitened_rows(trials, noise) @ factor
+                gains = ((whitened @ left.T) ** 2).sum(axis=1) / (1 + (whitened**2).sum(axis=1))
                 mix[kind] = gains.argmax()
         if (mixes == before).all():
             break
     return mixes
 
 
-def _root(evidence: Floats) -> Floats:
-    """A square root of the unknowns' covariance after this evidence."""
-    stacked = np.vstack([evidence, np.eye(evidence.shape[1])])
+def _posterior_factor(whitened_rows: Floats) -> Floats:
+    """A factor of the unknowns' covariance after these measurements."""
+    stacked = np.vstack([whitened_rows, np.eye(whitened_rows.shape[1])])
     _, singular, directions = np.linalg.svd(stacked, full_matrices=False)
     return directions.T / singular

@@ -9,9 +9,10 @@ from math import ceil
 import msgspec
 import numpy as np
 
+from framecost import names
 from framecost.config.scheduling import Scheduling
 from framecost.errors import FramecostError
-from framecost.experiments.shuffling import independent_order
+from framecost.experiments.shuffling import decorrelate
 from framecost.recorders.python import OWN_COLUMNS
 from framecost.regression import Floats
 from framecost.units import figure
@@ -69,7 +70,7 @@ def parse_ranges(written: Mapping[str, str]) -> Ranges:
             raise FramecostError(f"'{name}={text}' is past the limit of {MAX_COUNT:,}. Lower it.")
         if name.casefold() in OWN_COLUMNS or not name.isprintable() or name[:1] in "=+-@":
             raise FramecostError(f"'{name}' cannot head a column of counts. Choose another name.")
-        if name.casefold() in map(str.casefold, ranges):
+        if names.same(name, ranges):
             raise FramecostError(f"'{name}' is given twice. Give it once.")
         ranges[name] = (low, high)
     return ranges
@@ -91,8 +92,8 @@ def schedule_from_ranges(ranges: Ranges, options: Scheduling) -> Schedule:
     # A slope and a curve for each kind, and enough to spare to measure the scatter.
     visits, frames = divide_time(options, frame_ms, fewest_visits=3 * kinds + 2 * len(_LEVELS))
     table = np.rint(lows + np.outer(np.resize(_LEVELS, visits), highs - lows))
-    table[:, varied] = independent_order(table[:, varied], options.seed)
-    return schedule_of(list(ranges), table, frames, frame_ms, options)
+    table[:, varied] = decorrelate(table[:, varied], options.seed)
+    return build_schedule(list(ranges), table, frames, frame_ms, options)
 
 
 def divide_time(options: Scheduling, frame_ms: float, fewest_visits: int) -> tuple[int, int]:
@@ -114,14 +115,14 @@ def divide_time(options: Scheduling, frame_ms: float, fewest_visits: int) -> tup
     return visits, frames
 
 
-def schedule_of(
-    names: list[str], table: Floats, frames: int, frame_ms: float, options: Scheduling
+def build_schedule(
+    kinds: list[str], table: Floats, frames: int, frame_ms: float, options: Scheduling
 ) -> Schedule:
     """The schedule that visits the rows of a table in order."""
     moving = np.column_stack([np.arange(len(table)), table[:, np.ptp(table, axis=0) > 0]])
     correlations = np.triu(np.atleast_2d(np.corrcoef(moving, rowvar=False)), 1)
     return Schedule(
-        visits=[dict(zip(names, row, strict=True)) for row in table.astype(np.int64).tolist()],
+        visits=[dict(zip(kinds, row, strict=True)) for row in table.astype(np.int64).tolist()],
         settle=options.settle,
         frames=frames,
         warm_up=WARM_UP_FRAMES,

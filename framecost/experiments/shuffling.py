@@ -12,7 +12,7 @@ _SLOW_WAVES = 4
 _CURVE_WEIGHT = 0.3
 
 
-def independent_order(columns: Floats, seed: int) -> Floats:
+def decorrelate(columns: Floats, seed: int) -> Floats:
     """Shuffle each column of a visits × kinds table, then swap away what correlation is left.
 
     Chance alone leaves correlations near 1/√visits. Each swap lowers the sum of one column's
@@ -23,28 +23,30 @@ def independent_order(columns: Floats, seed: int) -> Floats:
     visits, kinds = table.shape
     time = (np.arange(visits) + 0.5) / visits
     waves = np.cos(np.pi * np.outer(time, np.arange(2, min(_SLOW_WAVES, visits // 10) + 1)))
-    drifts = _standard(np.column_stack([time, waves]))
+    drifts = _standardize(np.column_stack([time, waves]))
     for _ in range(_PASSES):
         for kind in range(kinds):
-            others = _standard(np.delete(table, kind, axis=1))
-            rivals = np.column_stack([drifts, others, _CURVE_WEIGHT * _standard(others**2)])
-            _swap_away(table[:, kind], rivals, random)
+            others = _standardize(np.delete(table, kind, axis=1))
+            confounders = np.column_stack([drifts, others, _CURVE_WEIGHT * _standardize(others**2)])
+            _swap_away(table[:, kind], confounders, random)
     return table
 
 
-def _swap_away(column: Floats, rivals: Floats, random: np.random.Generator) -> None:
-    """Lower |rivalsᵀ·column|² in place, each time by the best of some random swaps."""
+def _swap_away(column: Floats, confounders: Floats, random: np.random.Generator) -> None:
+    """Lower |confoundersᵀ·column|² in place, each time by the best of some random swaps."""
     for _ in range(_SWAPS_PER_PASS):
         first, second = random.integers(len(column), size=(2, _CANDIDATES))
-        overlap = column @ rivals
-        changes = (column[second] - column[first])[:, None] * (rivals[first] - rivals[second])
+        overlap = column @ confounders
+        changes = (column[second] - column[first])[:, None] * (
+            confounders[first] - confounders[second]
+        )
         left = ((overlap + changes) ** 2).sum(axis=1)
         best = left.argmin()
         if left[best] < overlap @ overlap:
             column[[first[best], second[best]]] = column[[second[best], first[best]]]
 
 
-def _standard(columns: Floats) -> Floats:
+def _standardize(columns: Floats) -> Floats:
     """Columns with mean 0 and length 1; one that does not vary becomes zeros."""
     centred = columns - columns.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)

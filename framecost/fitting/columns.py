@@ -7,16 +7,18 @@ import numpy as np
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.fitting.pool import Pool
-from framecost.model.mixes import connected
+from framecost.model.mixes import connected_components
+from framecost.readers.capture import CountFacts
 from framecost.regression import Floats
 from framecost.regression.least_squares import solve
+from framecost.regression.robust import thinning
 
 _ROWS = 1500
-_SAME_ENTITY = 0.9995
-_SAME_CLASS = 0.98
+# The correlation from which two columns are aliases; a lower one will do for a single class.
+_SAME_ENTITY, _SAME_CLASS = 0.9995, 0.98
 _MOSTLY_A_SUM = 0.25
 _LOADING_BLOCKS = 10
-_ACTORS = "ActorCount/"
+_Facts = dict[str, CountFacts]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,21 +30,23 @@ class Columns:
     findings: list[Finding]
 
 
-def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
-    """Weed the counts, unless the user named them or asked for the textbook fit."""
-    first = pool.captures[0]
+def choose_columns(pool: Pool, *, keep_all: bool) -> Columns:
+    """Leave out totals, aliases and scenery, unless the user named them or asked for OLS."""
+    first = pool.captures[0].header
     if keep_all or first.counts_named:
         return Columns({name: [] for name in pool.blocks.counts}, {}, [])
-    rows = slice(None, None, 1 + len(pool.capture) // _ROWS)
+    rows = thinning(len(pool.capture), _ROWS)
     varying = {name: n[rows] for name, n in pool.blocks.counts.items() if np.ptp(n[rows])}
-    totals = _totals(varying, first.engine_counts)
+    facts = {name: pool.facts(name) for name in varying}
+    totals = {name for name in varying if facts[name].total}
+    totals |= _find_totals(varying, first.engine_counts)
     rest = {name: n for name, n in varying.items() if name not in totals}
-    aliases = _aliases(rest) if first.engine_counts else {}
+    aliases = _find_aliases(rest, facts) if first.engine_counts else {}
     if aliases:
-        totals |= _components(pool.blocks.counts, aliases)
-        totals |= _blends({name: rest[name] for name in aliases if name not in totals})
-    left_out = dict.fromkeys(totals, "a total of other counts")
-    scenery = _scenery(pool, [name for name in aliases or rest if name not in totals])
+        totals |= _find_components(pool.blocks.counts, aliases, facts)
+        totals |= _find_blends({name: rest[name] for name in aliases if name not in totals})
+    left_out = dict.fromkeys(sorted(totals), "a total of other counts")
+    scenery = _find_scenery(pool, [name for name in aliases or rest if name not in totals])
     left_out |= dict.fromkeys(scenery, "changes only with the map")
     left_out |= {name: f"counts the same as {kind}" for kind in aliases for name in aliases[kind]}
     findings = [
@@ -53,7 +57,7 @@ def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
             (kind, *names),
         )
         for kind, names in aliases.items()
-        if {_stem(name) for name in names} - {_stem(kind)} and kind not in totals
+        if any(facts[name].entity != facts[kind].entity for name in names) and kind not in totals
     ]
     if totals:
         message = (
@@ -71,36 +75,23 @@ def chosen_columns(pool: Pool, *, keep_all: bool) -> Columns:
     return Columns(kinds, left_out, findings)
 
 
-def _stem(name: str) -> str:
-    return name.rpartition("/")[2]
-
-
-def _is_called_total(name: str) -> bool:
-    return "total" in name.casefold()
-
-
-def _fit_by_others(name: str, counts: dict[str, Floats]) -> tuple[Floats, float]:
+def _regress_on_others(name: str, counts: dict[str, Floats]) -> tuple[Floats, float]:
     """Each other count's weight in this one, and the share of its spread that they leave."""
     others = [n for other, n in counts.items() if other != name]
     design = np.column_stack([np.ones(len(counts[name])), *others])
-    weights = solve(design, counts[name]).coefficients
+    weights = solve(design, counts[name]).coefs
     return weights, float((counts[name] - design @ weights).std() / counts[name].std())
 
 
-def _totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
-    parts = {name: n for name, n in counts.items() if not _is_called_total(name)}
-    totals = set()
-    for name in counts.keys() - parts.keys():
-        # An engine's total also holds classes too rare to be listed, so it is not quite a sum.
-        siblings = any(part.split("/")[0] == name.split("/")[0] for part in parts)
-        if (engine_counts and siblings) or (
-            parts and _fit_by_others(name, parts | {name: counts[name]})[1] < 0.02
-        ):
-            totals.add(name)
+def _find_totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
+    """Counts that are named as totals and all but follow from the others, or are exact sums."""
+    parts = {name: n for name, n in counts.items() if "total" not in name.casefold()}
+    named = counts.keys() - parts.keys() if parts else set()
+    totals = {n for n in named if _regress_on_others(n, parts | {n: counts[n]})[1] < 0.02}
     left = {name: n for name, n in counts.items() if name not in totals}
     if not engine_counts and 3 <= len(left) < len(next(iter(left.values()))) - 3:
         design = np.column_stack(list(left.values()))
-        for direction in solve(design, design[:, 0]).blind.T:
+        for direction in solve(design, design[:, 0]).null_space.T:
             signs = np.round(direction / np.abs(direction).max(), 6)
             for sign in (1, -1):
                 whole = (signs == sign).sum() == 1 and (signs == -sign).sum() >= 2
@@ -109,45 +100,46 @@ def _totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
     return totals
 
 
-def _components(counts: dict[str, Floats], aliases: dict[str, list[str]]) -> set[str]:
-    """What is no actor, and steps with the actors that bring it along.
+def _find_components(
+    counts: dict[str, Floats], aliases: dict[str, list[str]], facts: _Facts
+) -> set[str]:
+    """Counts of components, which step with the entities that own them.
 
-    The sum is seldom exact, since rare actors read as 0 and late ones may have no name. Fitted
+    The sum is seldom exact, since rare entities read as 0 and late ones may have no name. Fitted
     as a kind, it would take its owners' cost by that small difference.
     """
     steps = {name: np.diff(counts[name]) for name in aliases}
     rows = np.flatnonzero(np.any(list(steps.values()), axis=0))
-    steps = {name: step[rows[:: 1 + len(rows) // _ROWS]] for name, step in steps.items()}
-    actors = {
+    steps = {name: step[rows[thinning(len(rows), _ROWS)]] for name, step in steps.items()}
+    owners = {
         kind: steps[kind]
         for kind, names in aliases.items()
-        if any(name.startswith(_ACTORS) for name in [kind, *names])
+        if any(facts[name].primary for name in [kind, *names])
     }
-    if not actors or len(next(iter(actors.values()))) < 3 * len(actors) + 10:
+    if not owners or len(next(iter(owners.values()))) < 3 * len(owners) + 10:
         return set()
     return {
         name
-        for name in steps.keys() - actors.keys()
+        for name in steps.keys() - owners.keys()
         if np.ptp(steps[name])
-        and _fit_by_others(name, actors | {name: steps[name]})[1] < _MOSTLY_A_SUM
+        and _regress_on_others(name, owners | {name: steps[name]})[1] < _MOSTLY_A_SUM
     }
 
 
-def _scenery(pool: Pool, names: list[str]) -> list[str]:
+def _find_scenery(pool: Pool, names: list[str]) -> list[str]:
     """The counts that change only where a map loads, in captures where others change in play."""
     loads = pool.blocks_at(lambda capture: capture.map_changes)
     if not len(loads):
         return []
     near = np.zeros(len(pool.capture), bool)
-    near[(loads[:, None] + np.arange(-_LOADING_BLOCKS, _LOADING_BLOCKS)).clip(0, len(near) - 1)] = (
-        True
-    )
+    for block in loads:
+        near[max(block - _LOADING_BLOCKS, 0) : block + _LOADING_BLOCKS] = True
     changes = {name: np.diff(pool.blocks.counts[name]) != 0 for name in names}
     still = [name for name in names if not (changes[name] & ~near[1:]).any()]
     return still if len(still) < len(names) else []
 
 
-def _blends(counts: dict[str, Floats]) -> set[str]:
+def _find_blends(counts: dict[str, Floats]) -> set[str]:
     """Components that several kinds bring along, such as the meshes of enemies and of allies."""
     blends: set[str] = set()
     if len(counts) < 3:
@@ -157,7 +149,7 @@ def _blends(counts: dict[str, Floats]) -> set[str]:
     suspects = [name for name, is_tied in zip(counts, tied, strict=True) if is_tied]
     for name in sorted(suspects, key=lambda name: -counts[name].std()):
         left = {other: n for other, n in counts.items() if other not in blends}
-        weights, unexplained = _fit_by_others(
+        weights, unexplained = _regress_on_others(
             name, {other: left[other] for other in suspects if other in left}
         )
         if unexplained < 1e-6 and (weights[1:] > -1e-6).all():
@@ -165,43 +157,33 @@ def _blends(counts: dict[str, Floats]) -> set[str]:
     return blends
 
 
-def _aliases(counts: dict[str, Floats]) -> dict[str, list[str]]:
+def _find_aliases(counts: dict[str, Floats], facts: _Facts) -> dict[str, list[str]]:
     """Groups of columns that move as one, each under the name that counts it most truly."""
     names = list(counts)
     if len(names) < 2:
         return {}
     correlation = np.corrcoef(list(counts.values()))
-    stems = np.array([_stem(name) for name in names])
-    linked = correlation > np.where(stems[:, None] == stems, _SAME_CLASS, _SAME_ENTITY)
+    entities = np.array([facts[name].entity or name for name in names])
+    linked = correlation > np.where(entities[:, None] == entities, _SAME_CLASS, _SAME_ENTITY)
     aliases = {}
-    for group in connected(linked):
+    for group in connected_components(linked):
         members = [names[at] for at in group]
-        kind = _truest(members, counts)
+        kind = _name_group(members, counts, facts)
         aliases[kind] = [name for name in members if name != kind]
     return aliases
 
 
-def _truest(members: list[str], counts: dict[str, Floats]) -> str:
-    """An actor's own count, unless its tick count shows that to be doubled or cut off at five."""
+def _name_group(members: list[str], counts: dict[str, Floats], facts: _Facts) -> str:
+    """An entity's primary count, unless another of its class shows that to be doubled or cut."""
 
-    def rank(name: str) -> tuple[bool, bool, bool]:
-        stem = _stem(name)
-        helper = stem.endswith(("Component", "Controller", "Weapon", "State"))
-        return helper, _ACTORS + stem not in members, f"Ticks/{stem}" not in members
+    def columns_of(name: str) -> list[str]:
+        same = [other for other in members if facts[other].entity == facts[name].entity]
+        return sorted(same, key=lambda other: not facts[other].primary)
 
-    stem = _stem(min(members, key=lambda name: (rank(name), -counts[name].std(), name)))
-    same = [name for name in members if _stem(name) == stem]
-    actors, ticks = _ACTORS + stem, f"Ticks/{stem}"
-    if actors in same and ticks in same:
-        return actors if np.array_equal(counts[actors], counts[ticks]) else ticks
-    return actors if actors in same else same[0]
+    def rank(name: str) -> tuple[bool, bool, int, float, str]:
+        same = columns_of(name)
+        return facts[name].helper, not facts[same[0]].primary, -len(same), -counts[name].std(), name
 
-
-def hidden_actors(name: str, counts: Floats) -> Floats | None:
-    """Where Unreal may have written 0 for up to five actors, if this count passes through that."""
-    if not name.startswith(_ACTORS) or counts.min() > 0 or not counts.any():
-        return None
-    # A block's mean can lie below six even so, where the count crosses the threshold within it.
-    below, just_above = ((counts > low) & (counts <= low + 5) for low in (0, 5))
-    crosses = below.sum() < 0.3 * just_above.sum() and np.ptp(counts[counts > 5]) > 0
-    return 1.0 * (counts == 0) if crosses else None
+    first, *others = columns_of(min(members, key=rank))
+    differing = (name for name in others if not np.array_equal(counts[name], counts[first]))
+    return next(differing, first) if facts[first].primary else first

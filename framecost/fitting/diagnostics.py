@@ -1,4 +1,4 @@
-"""Words what a fit could not tell, or found on the way: each with its figure and its remedy."""
+"""The findings of a fit: what it could not tell or found on the way, and what to do about it."""
 
 from collections.abc import Iterator
 
@@ -6,35 +6,28 @@ import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.fitting.channel import Fitted, Setup
-from framecost.model.mixes import Kind, correlations
+from framecost.fitting.channel import FittedChannel
+from framecost.fitting.problem import Problem
+from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
 from framecost.units import amount, duration, figure
 
-_GROWS = {
-    "quadratic": "grows with the square of the count",
-    "nlogn": "grows as n log n",
-    "blowup": "blows up, as a fixed timestep does when it falls behind",
-    "exp": "grows exponentially",
-    "knee": "has a knee",
-}
-_UNCAP = (
-    "Record with vsync and the frame limiter off (in Unreal: r.VSync 0 and t.MaxFPS 0), or log "
-    "a time that leaves out the wait."
-)
+_UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
+_Worded = Iterator[tuple[str, str, tuple[str, ...]]]
+"""A code, a message and the names concerned."""
 
 
-def about_counts(setup: Setup) -> Iterator[Finding]:
+def diagnose_counts(problem: Problem) -> Iterator[Finding]:
     """What the counts alone say of how much can be learned."""
-    kinds = setup.kinds
+    kinds = problem.pool.kinds
     if not kinds:
         yield Finding(
             "no-counts",
             "There is no entity count here, so only the frame time is known. Name a column with "
             "--count, take a count from the path with --from-path, or join one with --counts-from.",
         )
-    constant = {name: kind for name, kind in kinds.items() if name not in setup.problem.counts}
+    constant = {name: kind for name, kind in kinds.items() if name not in problem.counted}
     if constant:
         values = listed(
             (f"{name} was {amount(kind.typical)}" for name, kind in constant.items()), 4
@@ -45,31 +38,35 @@ def about_counts(setup: Setup) -> Iterator[Finding]:
             "with its count changing."
         )
         yield Finding("constant", message, tuple(constant))
-    if hidden := [name for what, name in setup.problem.nuisances if what == "hidden"]:
+    if hidden := [term.name for term in problem.nuisances if term.role == "censored"]:
         message = (
-            f"Unreal writes 0 for five actors or fewer, so a 0 in {listed(hidden, 4)} was not "
-            "taken at its word. Set csv.RecordActorCountsThreshold 0 to see small counts."
+            f"The engine logs counts under {kinds[hidden[0]].censored_below} as 0, so a 0 in "
+            f"{listed(hidden, 4)} was not taken at its word. Have it log small counts too."
+            f"{problem.pool.remedy('threshold')}"
         )
         yield Finding("threshold", message, tuple(hidden))
 
 
-def about_channel(setup: Setup, name: str, fitted: Fitted, *, decides: bool) -> Iterator[Finding]:
+def diagnose_channel(
+    problem: Problem, name: str, fitted: FittedChannel, *, decides: bool
+) -> Iterator[Finding]:
     """A channel's findings. Of one that is never the bottleneck, only the weighty ones."""
     channel, fit = fitted.channel, fitted.fit
-    place = f"On {name}: " if len(setup.pool.blocks.ms) > 1 else ""
-    found = [*_cap(name, channel, threads=not decides)]
+    place = f"On {name}: " if len(problem.pool.blocks.ms) > 1 else ""
+    found = [*_cap(name, channel, _UNCAP + problem.pool.remedy("capped"), threads=not decides)]
     if fit is not None:
-        found += _curves(channel)
+        found += _curves(problem, channel)
     if fit is not None and decides:
-        found += [*_joint(setup.kinds, channel), *_weak(setup, channel), *_working(setup, fitted)]
+        found += [
+            *_joint(problem.pool.kinds, channel),
+            *_weak_costs(problem, channel),
+            *_fit_notes(problem, fitted),
+        ]
     for code, message, names in found:
         yield Finding(code, message if code == "capped" else place + message, names, name)
 
 
-_Worded = Iterator[tuple[str, str, tuple[str, ...]]]
-
-
-def _cap(name: str, channel: Channel, *, threads: bool) -> _Worded:
+def _cap(name: str, channel: Channel, remedy: str, *, threads: bool) -> _Worded:
     if not (cap := channel.cap):
         return
     rate = f"{duration(cap.ms)} ({1000 / cap.ms:.0f} fps)"
@@ -77,11 +74,11 @@ def _cap(name: str, channel: Channel, *, threads: bool) -> _Worded:
     if threads:
         message = f"{name} {how} {rate}, so the costs come from the threads' own times."
     elif channel.method is None:
-        message = f"{name} {how} {rate} on nearly every frame, so it shows no cost. {_UNCAP}"
+        message = f"{name} {how} {rate} on nearly every frame, so it shows no cost. {remedy}"
     elif cap.stepped:
         message = (
             f"{name} steps between multiples of {rate}, so the costs come only from the counts "
-            f"at which it steps. {_UNCAP}"
+            f"at which it steps. {remedy}"
         )
     else:
         message = (
@@ -91,27 +88,24 @@ def _cap(name: str, channel: Channel, *, threads: bool) -> _Worded:
     yield "capped", message, ()
 
 
-def _curves(channel: Channel) -> _Worded:
-    formula = channel.formula
-    for term in formula.terms if formula else []:
-        cost = channel.costs[term.kind]
-        if formula is None or cost.law in (None, "linear"):
+def _curves(problem: Problem, channel: Channel) -> _Worded:
+    typical = {name: kind.typical for name, kind in problem.pool.kinds.items()}
+    for kind, term in channel.results.counted.items():
+        cost = channel.costs[kind]
+        if term.is_linear or cost.law is None:
             continue
-        ends = [
-            f"{duration((formula.slope(term.kind, n) @ formula.coefficients)[0])} at {amount(n)}"
-            for n in (max(term.measured[0], term.measured[1] / 100), term.measured[1])
-        ]
-        grows = _GROWS.get(str(cost.law), f"follows a {cost.law} curve")
-        if cost.law == "knee":
-            grows += f" at {amount(term.law.bend)}"
-        message = f"The time for {term.kind} {grows}: one more costs {listed(ends)}."
+        ends = []
+        for n in (max(term.measured[0], term.measured[1] / 100), term.measured[1]):
+            (ms,) = channel.results.marginal(typical | {kind: n}, [kind]).values
+            ends.append(f"{duration(ms)} at {amount(n)}")
+        message = f"The time for {kind} {term.law.describe()}: one more costs {listed(ends)}."
         if cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
             message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
-        yield "curved", message, (term.kind,)
+        yield "curved", message, (kind,)
 
 
-def _closest(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
-    names, matrix = correlations(kinds)
+def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
+    names, matrix = correlation_matrix(kinds)
     pairs = [
         (abs(float(matrix[i, j])), names[i], names[j])
         for i in range(len(names))
@@ -124,7 +118,7 @@ def _closest(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]
 def _joint(kinds: dict[str, Kind], channel: Channel) -> _Worded:
     for joint in channel.joint:
         names = list(joint.mix)
-        together = _closest(kinds, names)[0]
+        together = _most_correlated(kinds, names)[0]
         how = f"moved together (r = {together:.4f})" if len(names) == 2 else "never moved apart"
         if len(names) == 1:
             how = "took too few values to be told from the rest"
@@ -133,22 +127,18 @@ def _joint(kinds: dict[str, Kind], channel: Channel) -> _Worded:
             mix = " + ".join(f"{amount(n)} {name}" for name, n in list(joint.mix.items())[:6])
             more = " + ..." * (len(names) > 6)
             message += f", so only their joint cost is known: {duration(joint.ms)} per {mix}{more}"
-        yield (
-            "inseparable",
-            f"{message}. Record again with only {names[-1]} changing.",
-            tuple(names),
-        )
+        yield "inseparable", f"{message}. Record again with only {names[-1]} changing.", (*names,)
 
 
-def _weak(setup: Setup, channel: Channel) -> _Worded:
+def _weak_costs(problem: Problem, channel: Channel) -> _Worded:
     ends = {
         n: (c.low, c.high)
         for n, c in channel.costs.items()
         if c.low is not None and c.high is not None
     }
-    ends = {name: pair for name, pair in ends.items() if name not in setup.problem.fitting.pin}
+    ends = {name: pair for name, pair in ends.items() if name not in problem.options.pin}
     if unresolved := [name for name, (low, high) in ends.items() if low < 0 < high]:
-        most = max(ends[name][1] * setup.kinds[name].typical for name in unresolved)
+        most = max(ends[name][1] * problem.pool.kinds[name].typical for name in unresolved)
         message = (
             f"The cost of {listed(unresolved, 4)} cannot be told from zero: at most "
             f"{duration(most)} of a typical frame{' each' * (len(unresolved) > 1)}. Larger "
@@ -157,13 +147,17 @@ def _weak(setup: Setup, channel: Channel) -> _Worded:
         yield "unresolved", message, tuple(unresolved)
     # Among many kinds that cost nothing, a few come out a hair below zero by chance.
     slight = 0.01 * channel.observed.steady_ms
-    if negative := [n for n, (_, high) in ends.items() if high * setup.kinds[n].typical < -slight]:
+    if negative := [
+        n for n, (_, high) in ends.items() if high * problem.pool.kinds[n].typical < -slight
+    ]:
         message = (
             f"The time falls with more of {listed(negative, 4)}, so something that was not counted "
             "is at work. Do not budget with that cost; log the missing count."
         )
         yield "negative", message, tuple(negative)
-    together, first, second = _closest(setup.kinds, [n for n in ends if n not in unresolved])
+    together, first, second = _most_correlated(
+        problem.pool.kinds, [n for n in ends if n not in unresolved]
+    )
     if together > 0.98:
         message = (
             f"{second} and {first} moved almost as one (r = {together:.5f}), so the split between "
@@ -172,7 +166,7 @@ def _weak(setup: Setup, channel: Channel) -> _Worded:
         yield "correlated", message, (second, first)
 
 
-def _working(setup: Setup, fitted: Fitted) -> _Worded:
+def _fit_notes(problem: Problem, fitted: FittedChannel) -> _Worded:
     channel, fit = fitted.channel, fitted.fit
     if fit is None:
         return
@@ -182,14 +176,10 @@ def _working(setup: Setup, fitted: Fitted) -> _Worded:
             "measured time: record a nearly empty scene to measure it."
         )
         yield "negative-overhead", message, ()
-    if fit.reach is None:
-        yield (
-            "no-interval",
-            "There are no more rows than unknowns, so nothing shows how sure the costs are. "
-            "Measure more mixes.",
-            (),
-        )
-    if held := [name for name in fit.problem.fitting.pin if name not in setup.problem.fitting.pin]:
+    if fit.critical_value is None:
+        message = "There are no more rows than unknowns, so nothing shows how sure the costs are."
+        yield "no-interval", f"{message} Measure more mixes.", ()
+    if held := [name for name in fit.problem.options.pin if name not in problem.options.pin]:
         message = f"{listed(held)} came out below zero and is held at 0, as was asked."
         yield "held", message, tuple(name for name in held if name != OVERHEAD)
     if stretches := channel.stretches:
@@ -202,12 +192,12 @@ def _working(setup: Setup, fitted: Fitted) -> _Worded:
             "given is that of the busiest stretch; --between START END fits another."
         )
         yield "stretches", message, ()
-    if setup.load and setup.load.key in fit.problem.nuisances:
-        ms, error = fit.nuisance(setup.load.key)
-        swing = 2 * ms * float(np.std(setup.load.residual))
+    for load in (term for term in fit.problem.nuisances if term.role == "camera"):
+        ms, error = fit.coefficient(load)
+        swing = 2 * ms * float(np.std(problem.data[load]))
         if ms > 3 * error and swing > 0.02 * channel.observed.steady_ms:
             message = (
-                f"{setup.load.key[1]} also moved apart from the counts, as the camera makes it: "
+                f"{load.name} also moved apart from the counts, as the camera makes it: "
                 f"{duration(ms)} each, or ±{figure(swing, 2)} ms a frame, billed to no entity."
             )
-            yield "camera", message, (setup.load.key[1],)
+            yield "camera", message, (load.name,)

@@ -6,104 +6,92 @@ import msgspec
 import numpy as np
 
 from framecost.errors import FramecostError
-from framecost.fitting.growth import with_chosen_laws, with_given_shapes
-from framecost.fitting.pool import Pool
-from framecost.fitting.problem import Fit, Problem, solved
-from framecost.fitting.stretches import with_stretches
+from framecost.fitting.growth import choose_laws, fit_given_shapes
+from framecost.fitting.problem import Fit, Problem, fit_problem
+from framecost.fitting.segments import add_segments
+from framecost.model.laws import SHAPES
+from framecost.model.laws.standard import Exp
 from framecost.names import OVERHEAD
-from framecost.regression import Flags
-from framecost.regression.laws import Law
+from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import Constraints, Solution, held_at_zero, minimum_norm
-from framecost.regression.robust import spread
+from framecost.regression.robust import mad
 from framecost.regression.table import fit_weighted
 
-CHURN = ("added", "freed")
+_SLOW_SPELL = 0.3
+"""The least log ratio to the fit at which blocks are left out."""
+_OUTLIER_ALPHA = 1e-4
+"""The share of tables in which chance alone makes a row an outlier."""
 
 
-def estimated(problem: Problem, pool: Pool) -> Fit:
-    """Fit, choose what the user left open, and fit again without what does not belong."""
-    fitting = problem.fitting
-    if fitting.method == "ols" and "exp" in fitting.shape.values():
-        return _through_logs(problem)
-    fit = with_given_shapes(problem)
-    if fitting.method == "auto" and problem.runs.ms.min() > 0:
-        lines = _without_idle_churn(fit)
-        fit = with_chosen_laws(lines)
-        if problem.per_frame:
-            split = with_stretches(fit, pool)
-            if split is not fit:
-                # A map's overhead can pass for a curve, so the laws are chosen afresh.
-                fit = with_chosen_laws(
-                    solved(replace(split.problem, laws=lines.problem.laws), split)
-                )
-        if (far := _far_out(fit)).any():
-            fit = solved(fit.problem.only(~far))
-    if fitting.non_negative:
-        fit = _non_negative(fit)
-    return replace(fit, solution=minimum_norm(fit.solution)) if fitting.min_norm else fit
+def estimate(problem: Problem) -> Fit:
+    """Fit, choose the laws and the segments, and fit again without the outliers."""
+    options = problem.options
+    if options.method == "ols" and any(isinstance(SHAPES[s], Exp) for s in options.shape.values()):
+        return _fit_log_linear(problem)
+    fit = lines = fit_given_shapes(problem)
+    if options.method == "auto" and problem.observed.ms.min() > 0:
+        fit = choose_laws(fit)
+        if problem.per_frame and (split := add_segments(fit)):
+            # A map's overhead can pass for a curve, so the laws are chosen afresh.
+            fit = choose_laws(fit_problem(replace(split.problem, terms=lines.problem.terms), split))
+        if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():
+            fit = fit_problem(fit.problem.only(~outliers))
+    if options.non_negative:
+        fit = _fit_non_negative(fit)
+    return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
 
 
-def _through_logs(problem: Problem) -> Fit:
+def _fit_log_linear(problem: Problem) -> Fit:
     """The textbook exponential: a straight line through the logarithms of the times."""
-    runs, pins = problem.runs, problem.fitting.pin
-    if len(problem.laws) > 1 or runs.ms.min() <= 0 or pins.get(OVERHEAD, 0):
+    observed, pins = problem.observed, problem.options.pin
+    if len(problem.terms) > 2 or observed.ms.min() <= 0 or pins.get(OVERHEAD, 0):
         raise FramecostError(
             "--method ols fits exp through logarithms, which takes one count, times above zero "
             "and no overhead. Choose one --count, or leave out --method."
         )
-    ((kind, counts),) = problem.counts.items()
-    design = np.column_stack([np.ones(len(counts)), counts])
+    (kind,) = problem.counted
     limits = Constraints.of(2, {1: pins[kind]} if kind in pins else {})
-    table = fit_weighted(design, np.log(runs.ms), runs.weight, limits)
-    log_scale, rate = table.solution.coefficients
-    scale = np.exp(log_scale)
-    root = np.vstack([np.zeros(table.solution.rank), scale * table.solution.root])
-    solution = Solution(np.array([0, scale, 0]), root, np.zeros((3, 0)))
-    problem = problem.with_law(kind, Law("exp", float(rate), loose=True))
-    return Fit(problem, solution, "ols", table.whiten, table.freedom, table=table)
+    line = fit_weighted(problem.design, np.log(observed.ms), observed.weight, limits)
+    k, rate = np.exp(line.solution.coefs[0]), float(line.solution.coefs[1])
+    # By the delta method, for the coefficients of 1, e^(r·n) and n·e^(r·n).
+    cov_factor = np.vstack([np.zeros(line.solution.rank), k * line.solution.cov_factor])
+    line = replace(line, solution=Solution(np.array([0, k, 0]), cov_factor, np.zeros((3, 0))))
+    return Fit(**vars(line), problem=problem.with_law(kind, Exp(rate, linearized=True)))
 
 
-def _without_idle_churn(fit: Fit) -> Fit:
-    """Terms for creating and freeing blur the costs, so they stay only if they show any time."""
-    nuisances = fit.problem.nuisances
-    churn = [fit.nuisance(key) for key in nuisances if key[0] in CHURN]
-    scores = [(ms / error) ** 2 for ms, error in churn if error > 0]
-    if not churn or sum(scores) > len(scores) + 4 * np.sqrt(2 * len(scores)):
-        return fit
-    rest = {key: column for key, column in nuisances.items() if key[0] not in CHURN}
-    return solved(replace(fit.problem, nuisances=rest), fit)
+def _log_ratios(fit: Fit) -> Floats:
+    return np.abs(np.log(np.maximum(fit.fitted_ms / fit.problem.observed.ms, 1e-3)))
 
 
-def _far_out(fit: Fit) -> Flags:
-    """Rows that no steady cost explains: slow spells in a series, a stray row in a table."""
-    ms = fit.problem.runs.ms
-    off = np.abs(np.log(np.maximum(fit.fitted_ms / ms, 1e-3)))
-    if fit.table is None:
-        far = off > max(0.3, 6 * spread(np.append(off, -off)))
-        return far & (far.mean() < 0.2)
-    if fit.freedom < 5:
+def _slow_spells(fit: Fit) -> Flags:
+    """Blocks far off the fit, unless they are so many that the fit itself must be at fault."""
+    off = _log_ratios(fit)
+    far = off > max(_SLOW_SPELL, 6 * mad(off, 0))
+    return far & (far.mean() < 0.2)
+
+
+def _table_outlier(fit: Fit) -> Flags:
+    """The row with the largest studentized residual, if a Bonferroni test rejects it."""
+    ms = fit.problem.observed.ms
+    if fit.df_resid < 5:
         return np.zeros(len(ms), bool)
-    miss = fit.whiten((ms - fit.fitted_ms)[:, None])[:, 0]
-    leverage = ((fit.whiten(fit.problem.design()) @ fit.solution.root) ** 2).sum(axis=1)
-    share = miss**2 / np.maximum(1 - leverage, 0.05) / fit.freedom
-    # The row alone holds so much of the scatter that chance would do it once in 10,000 tables.
-    stray = share > 1 - (1e-4 / len(ms)) ** (2 / (fit.freedom - 1))
+    resid = fit.whiten((ms - fit.fitted_ms)[:, None])[:, 0]
+    leverage = ((fit.whiten(fit.problem.design) @ fit.solution.cov_factor) ** 2).sum(axis=1)
+    share = resid**2 / np.maximum(1 - leverage, 0.05) / fit.df_resid
+    rejected = share > 1 - (_OUTLIER_ALPHA / len(ms)) ** (2 / (fit.df_resid - 1))
     # A slow row at the heaviest load may be the start of a knee, and a budget must not lose it.
-    return np.asarray(
-        stray & (share == share.max()) & (off > 0.1) & (fit.fitted_ms < fit.fitted_ms.max())
-    )
+    inner = fit.fitted_ms < fit.fitted_ms.max()
+    return rejected & (share == share.max()) & (_log_ratios(fit) > 0.1) & inner
 
 
-def _non_negative(fit: Fit) -> Fit:
+def _fit_non_negative(fit: Fit) -> Fit:
+    """Pin at zero the overhead and the linear costs that would fall below it."""
     problem = fit.problem
-    places = problem.columns()
-    names = {places[OVERHEAD][0]: OVERHEAD} | {
-        places[kind][0]: kind for kind, law in problem.laws.items() if law.name == "linear"
-    }
-    rows = fit.whiten(np.column_stack([problem.design(), problem.runs.ms]))
-    held = held_at_zero(rows[:, :-1], rows[:, -1], problem.constraints(), list(names))
-    if not held:
+    lines = [OVERHEAD, *(kind for kind, term in problem.counted.items() if term.is_linear)]
+    names = {problem.places[name][0]: name for name in lines}
+    rows = fit.whiten(np.column_stack([problem.design, problem.observed.ms]))
+    if not (held := held_at_zero(rows[:, :-1], rows[:, -1], problem.constraints, list(names))):
         return fit
-    pin = problem.fitting.pin | {names[column]: 0.0 for column in held}
-    fitting = msgspec.structs.replace(problem.fitting, pin=pin)
-    return _non_negative(solved(replace(problem, fitting=fitting), fit))
+    pin = problem.options.pin | {names[column]: 0.0 for column in held}
+    options = msgspec.structs.replace(problem.options, pin=pin)
+    return _fit_non_negative(fit_problem(replace(problem, options=options), fit))

@@ -1,192 +1,166 @@
-"""Chooses each kind's growth law. A line stays unless the data clearly rejects it."""
+"""Chooses each kind's growth law, by forward selection. A line stays unless the data rejects it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
-from framecost.fitting.law_trials import PRICES, Comparison, Trial
-from framecost.fitting.problem import Fit, Problem, solved
-from framecost.model.formula import Rival
-from framecost.regression.laws import BENT, Law
-from framecost.regression.least_squares import solve
+from framecost.fitting.law_trials import LawTrials, Trial, curvature_score_test
+from framecost.fitting.problem import Fit, Problem, fit_problem
+from framecost.model.laws import SHAPES
+from framecost.model.laws.base import Law, NonlinearLaw
+from framecost.model.laws.standard import Quadratic
+from framecost.model.terms.standard import Alternative
+from framecost.names import OVERHEAD
 from framecost.regression.robust import median
 
-_TO_LEAVE_A_LINE = 10.0
+# Gains are in twice the log likelihood.
+_MIN_GAIN = 10.0
+"""What a curve must gain over the line, before a Bonferroni term for the number of kinds."""
 _AS_GOOD = 5.0
-# A curve must lie this share of the frame off its nearest line. With few counts it must lie
-# further: each mix is a few percent off any law, however many frames it has.
+"""Laws whose gains differ by less than this fit about equally well."""
+_SCREEN_Z = 2.0
+_MOST_TRIED = 6
 _LEAST_GAP = 0.008
-_GAP_BY_LEVELS = 0.18
+"""A curve must lie this share of the frame off its nearest line."""
 _DRIFT_GAP = 0.035
+"""How far drift can bend a line, as a share of the frame."""
 _MOST_DRIFT = 0.07
 
 
-def with_given_shapes(problem: Problem) -> Fit:
-    """Fit with the laws that the user named, finding the bend of those that have one."""
-    shapes, pins = problem.fitting.shape, problem.fitting.pin
-    for kind, name in shapes.items():
-        counts = problem.counts[kind]
-        law = Law(name).bend_at(0.6, counts.min(), counts.max()) if name in BENT else Law(name)
-        problem = problem.with_law(kind, Law(name, pins[kind]) if kind in pins else law)
-    fit = solved(problem)
-    for kind in 2 * [kind for kind, name in shapes.items() if name in BENT and kind not in pins]:
-        trial = Comparison(fit, kind).best(shapes[kind], lambda _: True, rounds=12)
-        if trial:
-            fit = solved(fit.problem.with_law(kind, _loosened(trial.law)), fit)
+def fit_given_shapes(problem: Problem) -> Fit:
+    """Fit with the laws that the user named, and search for `theta` in those that have one."""
+    searched, pins = {}, problem.options.pin
+    for kind, name in problem.options.shape.items():
+        law, counts = SHAPES[name], problem.data[kind]
+        if isinstance(law, NonlinearLaw) and kind in pins:
+            law = type(law)(pins[kind])
+        elif isinstance(law, NonlinearLaw):
+            law = searched[kind] = law.at(0.6, counts.min(), counts.max())
+        problem = problem.with_law(kind, law)
+    fit = fit_problem(problem)
+    for kind, law in 2 * list(searched.items()):
+        if trial := LawTrials(fit, kind).best(law, lambda _: True, rounds=12):
+            fit = _refit(fit, kind, trial.law)
     return fit
 
 
-def with_chosen_laws(fit: Fit) -> Fit:
-    """Bend one kind after another, for as long as one clearly needs it."""
-    open_kinds = _free_kinds(fit.problem)
-    needed = _TO_LEAVE_A_LINE + 2 * np.log(max(len(open_kinds), 1))
-    suspects = _suspects(fit, open_kinds)
-    for _ in range(min(len(open_kinds), 6)):
+def choose_laws(fit: Fit) -> Fit:
+    """Bend one kind after another, the likeliest first, for as long as one clearly needs it."""
+    kinds = _open_kinds(fit.problem)
+    needed = _MIN_GAIN + 2 * np.log(max(len(kinds), 1))
+    suspects = _screen(fit, kinds)
+    for _ in range(_MOST_TRIED):
         if not suspects:
             break
-        kind = suspects.pop(0)
-        open_kinds.remove(kind)
-        if curved := _curved(fit, kind, needed):
-            fit = curved
-            suspects = _suspects(fit, open_kinds)
+        kinds.remove(kind := suspects.pop(0))
+        if curved := _try_curves(fit, kind, needed):
+            fit, suspects = curved, _screen(curved, kinds)
     return fit
 
 
-def _free_kinds(problem: Problem) -> list[str]:
-    fitting = problem.fitting
-    fixed = {*fitting.shape, *fitting.pin, *(name for group in fitting.equal for name in group)}
-    if fitting.method == "ols" or problem.runs.ms.min() <= 0:
+def _open_kinds(problem: Problem) -> list[str]:
+    """The kinds that are still linear, and whose law the user left open."""
+    options = problem.options
+    fixed = {*options.shape, *options.pin, *(name for group in options.equal for name in group)}
+    if options.method == "ols" or problem.observed.ms.min() <= 0:
         return []
-    return [
-        kind
-        for kind, n in problem.counts.items()
-        if kind not in fixed and problem.laws[kind].name == "linear" and 0 <= n.min() < n.max()
-    ]
+    lines = {k: problem.data[k] for k, term in problem.counted.items() if term.is_linear}
+    return [kind for kind, n in lines.items() if kind not in fixed and 0 <= n.min() < n.max()]
 
 
-def _bowing(fit: Fit, kinds: Iterable[str]) -> dict[str, tuple[float, float]]:
-    """For each kind, the coefficient of an added n² and its standard error."""
-    problem, kinds = fit.problem, list(kinds)
-    if not kinds:
-        return {}
-    design = problem.design()
-    added = [problem.counts[kind] ** 2 for kind in kinds]
-    miss = problem.runs.ms - design @ fit.solution.coefficients
-    rows = fit.whiten(np.column_stack([design @ problem.constraints().free, *added, miss]))
-    known, squares = rows[:, : -1 - len(kinds)], rows[:, -1 - len(kinds) : -1]
-    basis = known @ solve(known, rows[:, -1]).root
-    apart = squares - basis @ (basis.T @ squares)
-    sizes = (apart**2).sum(axis=0)
-    return {
-        kind: (float(column @ rows[:, -1] / size), float(np.sqrt(fit.inflation / size)))
-        for kind, column, size, whole in zip(kinds, apart.T, sizes, squares.T, strict=True)
-        if size > 1e-14 * (whole @ whole)
-    }
-
-
-def _suspects(fit: Fit, kinds: list[str]) -> list[str]:
+def _screen(fit: Fit, kinds: list[str]) -> list[str]:
     """The kinds that might be curved, likeliest first. A poor line hides much as noise."""
-    bar = 0 if len(kinds) == 1 or _is_impossible(fit) else 1.2 if fit.freedom < 30 else 2.5
-    strength = {}
-    for kind, (bow, error) in _bowing(fit, kinds).items():
-        counts = fit.problem.counts[kind]
-        sag = abs(bow) * np.ptp(counts) ** 2 / 4
-        if abs(bow) > bar * error and sag > 0.02 * fit.problem.runs.ms.min():
-            strength[kind] = abs(bow) / error
-    return sorted(strength, key=lambda kind: -strength[kind])
+    least = 0 if len(kinds) == 1 or _is_impossible(fit) else _SCREEN_Z
+    z = {kind: abs(b) / se for kind, (b, se) in curvature_score_test(fit, kinds).items()}
+    return sorted((kind for kind in z if z[kind] > least), key=lambda kind: -z[kind])
+
+
+def _refit(fit: Fit, kind: str, law: Law) -> Fit:
+    if isinstance(law, NonlinearLaw):
+        law = msgspec.structs.replace(law, linearized=law.can_linearize(fit.problem.data[kind]))
+    return fit_problem(fit.problem.with_law(kind, law), fit)
+
+
+def _try_curves(line: Fit, kind: str, needed: float) -> Fit | None:
+    """The fit with this kind's best curve, if that beats the line by the `needed` gain.
+
+    The noise was estimated under the line, and so has absorbed some of any curve. The laws are
+    therefore ranked again under the noise of the best one, until the choice stands.
+    """
+    gross = _fit_gross_curve(line, kind)
+    fit, chosen = gross or line, None
+    for _ in range(3):
+        trials = LawTrials(fit, kind)
+        if not (ranked := trials.rank()):
+            return gross
+        gain, trial = ranked[0]
+        gap = trials.gap_from_line(trial)
+        if gap < _LEAST_GAP:
+            return _replace_impossible(line, kind, ranked)
+        if trial.law == chosen:
+            break
+        fit, chosen = _refit(fit, kind, trial.law), trial.law
+    if not fit.is_table:
+        # Among many changes drift can mimic a slight bend: the slighter, the clearer it must be.
+        needed *= 1 + (_DRIFT_GAP / gap) ** 2 * fit.df_resid / (fit.df_resid + 50)
+    return fit if gross or gain > needed else _replace_impossible(line, kind, ranked)
+
+
+def _fit_gross_curve(line: Fit, kind: str) -> Fit | None:
+    """On a slow ramp the noise model takes any misfit for drift, but no machine drifts this far.
+
+    So a line that is far off is judged as a table of some blocks, with no drift allowed.
+    """
+    problem = line.problem
+    if line.is_table or _mean_error(line) < _MOST_DRIFT:
+        return None
+    rows = np.arange(len(problem.block)) % (1 + len(problem.block) // 300) == 0
+    plain = fit_problem(replace(problem.only(rows), per_frame=False))
+    curved = _try_curves(plain, kind, _MIN_GAIN)
+    if curved is None or _mean_error(plain) < max(_MOST_DRIFT, 2 * _mean_error(curved)):
+        return None
+    bent = problem.with_law(kind, curved.problem.counted[kind].law)
+    return fit_problem(bent) if np.isfinite(bent.design).all() else None
+
+
+def _mean_error(fit: Fit) -> float:
+    return float(np.minimum(np.abs(fit.fitted_ms / fit.problem.observed.ms - 1), 0.5).mean())
 
 
 def _is_impossible(fit: Fit) -> bool:
     """Whether the fit needs an overhead that is far below zero, as a line through a curve does."""
-    overhead, error = fit.solution.coefficients[0], np.linalg.norm(fit.solution.root[0])
-    return bool(overhead + 2 * error < 0 and overhead < -0.3 * median(fit.problem.runs.ms))
+    overhead, error = fit.coefficient(OVERHEAD)
+    return overhead < min(-2 * error, -0.3 * median(fit.problem.observed.ms))
 
 
-def _curved(line: Fit, kind: str, needed: float) -> Fit | None:
-    """The fit with this kind's best curve, if that beats the line once the noise is relearned."""
-    gross = _gross_curve(line, kind)
-    fit = gross or line
-    for _ in range(3):
-        comparison = Comparison(fit, kind)
-        ranked = comparison.ranked()
-        if not ranked:
-            return gross
-        gain, trial = ranked[0]
-        gap, levels = comparison.gap(trial)
-        if gap < max(_LEAST_GAP, _GAP_BY_LEVELS / levels):
-            return _possible_curve(line, kind, ranked)
-        if fit is not line and fit.problem.laws[kind] == _loosened(trial.law):
-            break
-        fit = solved(line.problem.with_law(kind, _loosened(trial.law)), fit)
-    if gross:
-        return fit
-    if fit.table and line.table:
-        gain = fit.freedom * (line.table.loss - fit.table.loss) - PRICES[trial.law.name] / 2
-    else:
-        # Among many changes drift can mimic a slight bend: the slighter, the clearer it must be.
-        needed *= 1 + (_DRIFT_GAP / gap) ** 2 * fit.freedom / (fit.freedom + 50)
-    return fit if gain > needed else _possible_curve(line, kind, ranked)
-
-
-def _gross_curve(line: Fit, kind: str) -> Fit | None:
-    """On a slow ramp any misfit can be put down to drift, but no machine drifts this far."""
-    problem = line.problem
-    if line.table or _scatter(line) < _MOST_DRIFT:
-        return None
-    rows = np.arange(len(problem.block)) % (1 + len(problem.block) // 300) == 0
-    plain = solved(replace(problem.only(rows), per_frame=False))
-    curved = _curved(plain, kind, _TO_LEAVE_A_LINE)
-    if curved is None or _scatter(plain) < max(_MOST_DRIFT, 2 * _scatter(curved)):
-        return None
-    law = curved.problem.laws[kind]
-    return (
-        solved(problem.with_law(kind, law))
-        if np.isfinite(law.terms(problem.counts[kind])).all()
-        else None
-    )
-
-
-def _scatter(fit: Fit) -> float:
-    return float(np.minimum(np.abs(fit.fitted_ms / fit.problem.runs.ms - 1), 0.5).mean())
-
-
-def _possible_curve(line: Fit, kind: str, ranked: list[tuple[float, Trial]]) -> Fit | None:
+def _replace_impossible(line: Fit, kind: str, ranked: list[tuple[float, Trial]]) -> Fit | None:
     """In place of an impossible line, a curve that fits about as well and is possible."""
     for gain, trial in ranked if _is_impossible(line) else []:
         if gain > max(ranked[0][0], 0) - _AS_GOOD:
-            fit = solved(line.problem.with_law(kind, _loosened(trial.law)), line)
-            if fit.solution.coefficients[0] > -0.05 * median(fit.problem.runs.ms):
+            fit = _refit(line, kind, trial.law)
+            if fit.coefficient(OVERHEAD)[0] > -0.05 * median(fit.problem.observed.ms):
                 return fit
     return None
 
 
-def _loosened(law: Law) -> Law:
-    return replace(law, loose=law.name in ("blowup", "exp"))
-
-
-def rivals_of(fit: Fit) -> dict[str, list[Rival]]:
-    """For each kind, the other laws that the data would have accepted."""
-    problem = fit.problem
-    places, coefficients = problem.columns(), fit.solution.coefficients
-    rivals: dict[str, list[Rival]] = {}
-    if fit.freedom < 1 or fit.method == "vsync":
-        return rivals
-    for kind, (bow, error) in _bowing(fit, _free_kinds(problem)).items():
-        counts, cost = problem.counts[kind], float(coefficients[places[kind][0]])
+def find_alternatives(fit: Fit) -> dict[str, list[Alternative]]:
+    """For each kind, the other curves that the data would have accepted."""
+    problem, found = fit.problem, dict[str, list[Alternative]]()
+    if fit.df_resid < 1 or fit.method == "vsync":
+        return found
+    for kind, (square, error) in curvature_score_test(fit, _open_kinds(problem)).items():
         # A parabola with the line's slope in mid-range, bent as far as one standard error allows.
-        limit = abs(cost) / (2 * counts.mean())
-        bends = np.clip([bow - error, bow + error], 0, limit)
-        rivals[kind] = [
-            Rival(Law("quadratic"), [float(cost - 2 * bend * counts.mean()), float(bend)])
-            for bend in bends[bends > 0]
-        ]
-    for kind, law in problem.laws.items():
-        if law.name != "linear" and kind not in problem.fitting.shape:
-            ranked = Comparison(fit, kind).ranked()
-            rivals[kind] = [
-                Rival(trial.law, trial.coefficients.tolist())
+        middle = float(problem.data[kind].mean())
+        cost = float(fit.solution.coefs[problem.places[kind][0]])
+        bends = np.clip([square - error, square + error], 0, abs(cost) / (2 * middle)).tolist()
+        found[kind] = [Alternative(Quadratic(), [cost - 2 * b * middle, b]) for b in bends if b > 0]
+    for kind, term in problem.counted.items():
+        if not term.is_linear and kind not in problem.options.shape:
+            ranked = LawTrials(fit, kind).rank()
+            found[kind] = [
+                Alternative(trial.law, trial.coefs.tolist())
                 for gain, trial in ranked
-                if gain > ranked[0][0] - _AS_GOOD and trial.law.name != law.name
+                if gain > ranked[0][0] - _AS_GOOD and type(trial.law) is not type(term.law)
             ]
-    return rivals
+    return found

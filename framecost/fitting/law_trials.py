@@ -1,4 +1,8 @@
-"""Tries growth laws for one kind under the noise of a fit, without fitting it all again."""
+"""Tries growth laws under the noise of an existing fit, without fitting it all again.
+
+The other columns are projected out of the whitened rows (Frisch-Waugh-Lovell), so each trial is
+a regression on one to three columns.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,102 +10,118 @@ from dataclasses import dataclass
 import numpy as np
 
 from framecost.fitting.problem import Fit
+from framecost.model.laws import SHAPES
+from framecost.model.laws.base import Law, NonlinearLaw
+from framecost.model.laws.standard import Linear
 from framecost.regression import Floats
-from framecost.regression.laws import BENT, Law
 from framecost.regression.least_squares import solve
+from framecost.regression.robust import thinning
 
-# What each law must gain, in twice the log likelihood, for the freedom that it has.
-PRICES = {"square": 0.0, "nlogn": 0.0, "quadratic": 3.0, "blowup": 4.0, "knee": 7.0}
 _MOST_ROWS = 6000
+_CANDIDATES = list(dict.fromkeys(law for law in SHAPES.values() if law.penalty is not None))
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """A law, its coefficients, and the whitened squares that it leaves."""
+    """A law, its coefficients, and the whitened residual sum of squares that it leaves."""
 
     law: Law
-    coefficients: Floats
-    squares: float
+    coefs: Floats
+    rss: float
+
+    def curve(self, counts: Floats) -> Floats:
+        """The time that it gives for these counts."""
+        return self.coefs @ np.array(self.law.basis(counts))
 
 
-class Comparison:
-    """Every column but the kind's own is projected out, and so left free."""
+def _partial_out(fit: Fit, kind: str | None) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """The whitened times, and a function that removes from whitened columns all that the fit's
+    free columns explain, apart from this kind's. The times have been through it."""
+    problem, limits = fit.problem, fit.problem.constraints
+    own = limits.free[problem.places[kind] if kind else []].any(axis=0)
+    target = problem.observed.ms - problem.design @ limits.fixed
+    rows = fit.whiten(np.column_stack([problem.design @ limits.free[:, ~own], target]))
+    basis = rows[:, :-1] @ solve(rows[:, :-1], rows[:, -1]).cov_factor
+
+    def project(columns: Floats) -> Floats:
+        return columns - basis @ (basis.T @ columns)
+
+    return project(rows[:, -1]), project
+
+
+def curvature_score_test(fit: Fit, kinds: list[str]) -> dict[str, tuple[float, float]]:
+    """For each kind, the coefficient that an added n² would get, and its standard error."""
+    if not kinds:
+        return {}
+    resid, project = _partial_out(fit, None)
+    squares = fit.whiten(np.column_stack([fit.problem.data[kind] ** 2 for kind in kinds]))
+    return {
+        kind: (float(column @ resid / size), float(np.sqrt(fit.inflation / size)))
+        for kind, column, whole in zip(kinds, project(squares).T, squares.T, strict=True)
+        if (size := column @ column) > 1e-14 * (whole @ whole)
+    }
+
+
+class LawTrials:
+    """The trials of one kind."""
 
     def __init__(self, fit: Fit, kind: str) -> None:
-        problem = fit.problem
-        self.fit, self.counts = fit, problem.counts[kind]
+        self.fit, self.counts = fit, fit.problem.data[kind]
         self.low, self.high = float(self.counts.min()), float(self.counts.max())
-        limits, design = problem.constraints(), problem.design()
-        own = limits.free[problem.columns()[kind]].any(axis=0)
-        rest = fit.whiten(
-            np.column_stack(
-                [design @ limits.free[:, ~own], problem.runs.ms - design @ limits.fixed]
-            )
-        )
-        self.others = rest[:, :-1] @ solve(rest[:, :-1], rest[:, -1]).root
-        self.target = self._apart(rest[:, -1])
+        self.target, self.project = _partial_out(fit, kind)
+        some = thinning(len(self.counts), _MOST_ROWS)
+        self.distinct, first = np.unique(self.counts[some], return_index=True)
+        self.distinct_ms = np.abs(fit.problem.observed.ms[some][first]) + 1e-12
+        self.levels = len(first)
 
-    def _apart(self, columns: Floats) -> Floats:
-        return columns - self.others @ (self.others.T @ columns)
-
-    def trials(self, laws: list[Law]) -> list[Trial]:
-        """Each law's coefficients, and the squares that it leaves."""
-        terms = [law.terms(self.counts) for law in laws]
-        columns = self._apart(self.fit.whiten(np.hstack(terms)))
-        ends = np.cumsum([t.shape[1] for t in terms])[:-1]
-        trials = []
-        for law, design in zip(laws, np.split(columns, ends, axis=1), strict=True):
-            coefficients = solve(design, self.target).coefficients
-            miss = self.target - design @ coefficients
-            trials.append(Trial(law, coefficients, float(miss @ miss) / self.fit.inflation))
+    def run(self, laws: list[Law]) -> list[Trial]:
+        """One trial of each law."""
+        bases = [law.basis(self.counts) for law in laws]
+        columns = self.project(self.fit.whiten(np.column_stack([c for b in bases for c in b])))
+        designs, trials = np.split(columns, np.cumsum([len(b) for b in bases])[:-1], axis=1), []
+        for law, design in zip(laws, designs, strict=True):
+            coefs = solve(design, self.target).coefs
+            resid = self.target - design @ coefs
+            trials.append(Trial(law, coefs, float(resid @ resid) / self.fit.inflation))
         return trials
 
-    def best(self, name: str, allowed: Callable[[Trial], bool], rounds: int = 2) -> Trial | None:
-        """The family's best member, found on ever finer grids of its bend."""
-        if name not in BENT:
-            return next(filter(allowed, self.trials([Law(name)])), None)
-        centre, reach, found = 0.5, 0.5, None
+    def best(self, law: Law, allowed: Callable[[Trial], bool], rounds: int = 3) -> Trial | None:
+        """The best allowed member of a law's family, found on ever finer grids of its `theta`."""
+        if not isinstance(law, NonlinearLaw):
+            return next(filter(allowed, self.run([law])), None)
+        centre, half, found = 0.5, 0.5, None
         for _ in range(rounds):
-            grid = np.linspace(max(centre - reach, 0), min(centre + reach, 1), 9)
-            trials = self.trials([Law(name).bend_at(p, self.low, self.high) for p in grid])
+            grid = np.linspace(max(centre - half, 0), min(centre + half, 1), 9)
+            trials = self.run([law.at(position, self.low, self.high) for position in grid])
             fair = [pair for pair in zip(grid, trials, strict=True) if allowed(pair[1])]
             if not fair:
                 break
-            centre, found = min(fair, key=lambda pair: pair[1].squares)
-            reach /= 4
+            (centre, found), half = min(fair, key=lambda pair: pair[1].rss), half / 4
         return found
 
-    def rises(self, trial: Trial) -> bool:
-        """More entities never take less time, and a parabola never turns down further on."""
-        curve = trial.law.terms(np.linspace(self.low, self.high, 50)) @ trial.coefficients
-        upward = trial.law.name != "quadratic" or trial.coefficients[1] > 0
-        return bool(upward and np.diff(curve).min() >= -1e-3 * np.ptp(curve))
+    def _rises(self, trial: Trial) -> bool:
+        """More entities never take less time."""
+        curve = trial.curve(np.linspace(self.low, self.high, 50))
+        rising = np.diff(curve).min() >= -1e-3 * np.ptp(curve)
+        return bool(rising and trial.law.admits(trial.coefs.tolist()))
 
-    def ranked(self) -> list[tuple[float, Trial]]:
-        """The curves by their gain over a line less their price, best first."""
-        levels = len(np.unique(self.counts[:: 1 + len(self.counts) // _MOST_ROWS]))
-        names = [
-            name for name in PRICES if levels >= (5 if name == "knee" else 4 if PRICES[name] else 3)
-        ]
-        trials = [trial for name in names if (trial := self.best(name, self.rises))]
-        line = self.trials([Law()])[0]
-        least = min(trial.squares for trial in [line, *trials])
-        freedom = max(self.fit.freedom, 1)
+    def rank(self) -> list[tuple[float, Trial]]:
+        """The curves, best first, by their deviance gain over a line, less their penalty."""
+        laws = [law for law in _CANDIDATES if self.levels >= law.min_levels]
+        trials = [trial for law in laws if (trial := self.best(law, self._rises))]
+        (line,) = self.run([Linear()])
+        least, df_resid = min(trial.rss for trial in [line, *trials]), max(self.fit.df_resid, 1)
         # A table knows its scatter only from the best law; a poor one must not set the scale.
-        scatter = max(least, 1e-12) if self.fit.table and levels >= 6 else freedom
+        scale = max(least, 1e-12) if self.fit.is_table and self.levels >= 6 else df_resid
 
-        def loss(trial: Trial) -> float:
-            return float(freedom * np.log1p((trial.squares - least) / scatter))
+        def deviance(trial: Trial) -> float:
+            return float(df_resid * np.log1p((trial.rss - least) / scale))
 
-        gains = [(loss(line) - loss(trial) - PRICES[trial.law.name], trial) for trial in trials]
+        gains = [(deviance(line) - deviance(t) - (t.law.penalty or 0), t) for t in trials]
         return sorted(gains, key=lambda pair: -pair[0])
 
-    def gap(self, trial: Trial) -> tuple[float, int]:
-        """How far the curve lies from its nearest line, as a share, over how many counts."""
-        rows = slice(None, None, 1 + len(self.counts) // _MOST_ROWS)
-        levels, first = np.unique(self.counts[rows], return_index=True)
-        ms = np.abs(self.fit.problem.runs.ms[rows][first]) + 1e-12
-        curve = trial.law.terms(levels) @ trial.coefficients / ms
-        line = np.column_stack([1 / ms, levels / ms])
-        gap = curve - line @ solve(line, curve).coefficients
-        return float(np.sqrt((gap**2).mean())), len(levels)
+    def gap_from_line(self, trial: Trial) -> float:
+        """The RMS distance of a curve from its nearest line, as a share of the time."""
+        curve = trial.curve(self.distinct) / self.distinct_ms
+        line = np.column_stack([1 / self.distinct_ms, self.distinct / self.distinct_ms])
+        return float(np.sqrt(((curve - line @ solve(line, curve).coefs) ** 2).mean()))

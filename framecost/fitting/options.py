@@ -7,24 +7,28 @@ from msgspec.structs import replace
 
 from framecost.config.fitting import Fitting
 from framecost.errors import FramecostError, nearest
-from framecost.names import OVERHEAD
-from framecost.regression.laws import KNOWN, NAMED
+from framecost.model.laws import SHAPES
+from framecost.model.laws.standard import Exp, Linear
+from framecost.model.mixes import Kind
+from framecost.names import OVERHEAD, find
 
 
-def checked(fitting: Fitting, ranges: dict[str, tuple[float, float]]) -> Fitting:
-    """The same wishes, with each name spelled as its column is."""
-    if OVERHEAD in ranges:
+def check_options(fitting: Fitting, kinds: dict[str, Kind]) -> Fitting:
+    """The same options, with each name spelled as its column is."""
+    if OVERHEAD in kinds:
         raise FramecostError(f"a count is called '{OVERHEAD}', as the fixed time is. Rename it.")
-    shape = {_spelled(kind, ranges, "shape"): law.casefold() for kind, law in fitting.shape.items()}
-    pin = {_spelled(name, [*ranges, OVERHEAD], "pin"): ms for name, ms in fitting.pin.items()}
-    equal = tuple(tuple(_spelled(n, ranges, "equal") for n in group) for group in fitting.equal)
+    shape = {_find(kind, kinds, "shape"): law.casefold() for kind, law in fitting.shape.items()}
+    pin = {_find(name, [*kinds, OVERHEAD], "pin"): ms for name, ms in fitting.pin.items()}
+    equal = tuple(tuple(_find(n, kinds, "equal") for n in group) for group in fitting.equal)
     for kind, law in shape.items():
-        if law not in KNOWN:
-            raise FramecostError(f"'{law}' is not a shape. {nearest(law, [*NAMED, 'poly4'])}")
-        if ranges[kind][0] == ranges[kind][1]:
+        if law not in SHAPES:
+            raise FramecostError(f"'{law}' is not a shape. {nearest(law, SHAPES)}")
+        if kinds[kind].min == kinds[kind].max:
             raise FramecostError(f"{kind} never changes, so it has no shape. Drop --shape {kind}.")
-        tied = (kind in pin and law != "exp") or any(kind in group for group in equal)
-        if tied and law != "linear":
+        tied = (kind in pin and not isinstance(SHAPES[law], Exp)) or any(
+            kind in group for group in equal
+        )
+        if tied and SHAPES[law] != Linear():
             raise FramecostError(f"a {law} curve has no one cost for {kind} to pin or to share.")
     for name, ms in pin.items():
         if not isfinite(ms):
@@ -35,12 +39,10 @@ def checked(fitting: Fitting, ranges: dict[str, tuple[float, float]]) -> Fitting
                 f"--equal {','.join(group)} needs two or more kinds that are not pinned apart, "
                 "as in --equal wolves,bears."
             )
-    shape = {kind: "linear" if law == "poly1" else law for kind, law in shape.items()}
     return replace(fitting, shape=shape, pin=pin, equal=equal)
 
 
-def _spelled(name: str, known: Collection[str], option: str) -> str:
-    for candidate in known:
-        if candidate.casefold() == name.strip().casefold():
-            return candidate
+def _find(name: str, known: Collection[str], option: str) -> str:
+    if (found := find(name, known)) is not None:
+        return found
     raise FramecostError(f"--{option}: there is no count '{name}'. {nearest(name, known)}")

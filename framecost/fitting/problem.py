@@ -1,136 +1,113 @@
-"""One channel's regression: which blocks, which columns, and the estimator that suits them."""
+"""One channel's regression: which blocks, which terms, and the estimator that suits them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from framecost.config.fitting import Fitting
+from framecost.fitting.pool import Pool
+from framecost.model.laws.base import Law
+from framecost.model.laws.standard import Exp
+from framecost.model.terms.base import Data, Term, design_matrix, locate_columns
+from framecost.model.terms.standard import Count, Nuisance
 from framecost.names import OVERHEAD
-from framecost.regression import Z95, Flags, Floats, Indices
-from framecost.regression.laws import Law
-from framecost.regression.least_squares import Constraints, Solution, t95
-from framecost.regression.noise import Noise, Runs
-from framecost.regression.series import fit_series
-from framecost.regression.table import TableFit, fit_line, fit_relative, fit_weighted
+from framecost.regression import Flags, Floats, Indices
+from framecost.regression.gls import fit_series
+from framecost.regression.least_squares import Constraints, Regression
+from framecost.regression.noise import Noise, Observations
+from framecost.regression.table import fit_line, fit_relative, fit_weighted
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Problem:
-    """Times to explain by an overhead, each kind's law, and nuisances that are billed to none."""
+    """Times to explain by the terms of a steady scene, and by nuisance terms."""
 
-    runs: Runs
+    pool: Pool
+    observed: Observations
     block: Indices
     """Where each row stands among the pool's blocks."""
-    counts: dict[str, Floats]
-    laws: dict[str, Law]
-    fitting: Fitting
+    terms: Sequence[Term]
+    data: Data
+    """The counts and, for each nuisance term, its column."""
+    options: Fitting
     per_frame: bool
-    nuisances: dict[tuple[str, str], Floats] = field(default_factory=dict)
-    """By what they are and whom they belong to, such as ("added", "projectiles")."""
+
+    @cached_property
+    def nuisances(self) -> list[Nuisance]:
+        """The nuisance terms, whose columns follow those of `terms`."""
+        return [key for key in self.data if isinstance(key, Nuisance)]
+
+    @cached_property
+    def counted(self) -> dict[str, Count]:
+        """The term of each kind."""
+        return {term.kind: term for term in self.terms if isinstance(term, Count)}
+
+    @cached_property
+    def design(self) -> Floats:
+        """The design matrix: rows × coefficients."""
+        return design_matrix([*self.terms, *self.nuisances], self.data, len(self.block))
+
+    @cached_property
+    def places(self) -> dict[Hashable, range]:
+        """Where each term's columns stand in the design, by the term's key."""
+        every = [*self.terms, *self.nuisances]
+        return dict(zip((t.key for t in every), locate_columns(every, self.data), strict=True))
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        """What the user pinned or declared equal. A pin on an exponential holds its rate."""
+        rates = [kind for kind, term in self.counted.items() if isinstance(term.law, Exp)]
+        pinned = {self.places[k][0]: ms for k, ms in self.options.pin.items() if k not in rates}
+        if len(rates) == len(self.counted) == 1:
+            pinned.setdefault(self.places[OVERHEAD][0], 0.0)
+        equal = [[self.places[name][0] for name in group] for group in self.options.equal]
+        return Constraints.of(self.design.shape[1], pinned, equal)
 
     def only(self, kept: Flags) -> "Problem":
         """The same on some of the rows."""
-        return replace(
-            self,
-            runs=self.runs.only(kept),
-            block=self.block[kept],
-            counts={name: n[kept] for name, n in self.counts.items()},
-            nuisances={key: values[kept] for key, values in self.nuisances.items()},
-        )
+        data = {key: values[kept] for key, values in self.data.items()}
+        return replace(self, observed=self.observed.only(kept), block=self.block[kept], data=data)
 
     def with_law(self, kind: str, law: Law) -> "Problem":
         """The same with another law for one kind."""
-        return replace(self, laws=self.laws | {kind: law})
+        return replace(self, terms=[Count(kind, law) if t.key == kind else t for t in self.terms])
 
-    def design(self) -> Floats:
-        """The columns: the overhead's, each kind's, and last the nuisances."""
-        terms = [law.terms(self.counts[kind]) for kind, law in self.laws.items()]
-        return np.column_stack([np.ones(len(self.block)), *terms, *self.nuisances.values()])
-
-    def columns(self) -> dict[str | tuple[str, str], range]:
-        """Where each kind and each nuisance stands in the design."""
-        widths: dict[str | tuple[str, str], int] = {OVERHEAD: 1}
-        widths.update((kind, law.width) for kind, law in self.laws.items())
-        widths.update((key, 1) for key in self.nuisances)
-        places: dict[str | tuple[str, str], range] = {}
-        start = 0
-        for key, width in widths.items():
-            places[key] = range(start, start + width)
-            start += width
-        return places
-
-    def constraints(self) -> Constraints:
-        """What the user pinned or declared equal. A pin on an exponential is its rate."""
-        places = self.columns()
-        pinned = {
-            places[name][0]: ms
-            for name, ms in self.fitting.pin.items()
-            if name == OVERHEAD or self.laws[name].name != "exp"
-        }
-        if [law.name for law in self.laws.values()] == ["exp"]:
-            pinned.setdefault(0, 0.0)
-        equal = [[places[name][0] for name in group] for group in self.fitting.equal]
-        return Constraints.of(sum(map(len, places.values())), pinned, equal)
+    def without_nuisances(self) -> "Problem":
+        """The same with the steady terms alone."""
+        return replace(self, data={kind: self.data[kind] for kind in self.counted})
 
 
-@dataclass(frozen=True, slots=True)
-class Fit:
+@dataclass(frozen=True, kw_only=True)
+class Fit(Regression):
     """A solved problem."""
 
     problem: Problem
-    solution: Solution
-    method: str
-    whiten: Callable[[Floats], Floats]
-    """Turns columns into independent rows whose errors have the variance `inflation`."""
-    freedom: float
-    inflation: float = 1.0
-    run_spread: float = 0.0
-    table: TableFit | None = None
-    noise: Noise | None = None
 
-    @property
+    @cached_property
     def fitted_ms(self) -> Floats:
         """The time of each row by the fit, nuisances included."""
-        return self.problem.design() @ self.solution.coefficients
+        return self.problem.design @ self.solution.coefs
 
-    @property
-    def reach(self) -> float | None:
-        """Standard errors to each side of a 95% interval."""
-        if self.table is None:
-            return Z95
-        return t95(self.freedom) if self.freedom > 0 else None
-
-    def nuisance(self, key: tuple[str, str]) -> tuple[float, float]:
-        """A nuisance's coefficient and its standard error, which is infinite if it is hidden."""
-        column = self.problem.columns()[key][0]
-        error = np.linalg.norm(self.solution.root[column])
-        hidden = self.solution.blind[column].any()
-        return float(self.solution.coefficients[column]), np.inf if hidden else float(error)
+    def coefficient(self, key: Hashable) -> tuple[float, float]:
+        """A term's first coefficient and its standard error, which is infinite if it is open."""
+        at, solution = self.problem.places[key][0], self.solution
+        error = np.inf if solution.null_space[at].any() else np.linalg.norm(solution.cov_factor[at])
+        return float(solution.coefs[at]), float(error)
 
 
-def solved(problem: Problem, start: Fit | None = None) -> Fit:
+def fit_problem(problem: Problem, start: Fit | None = None) -> Fit:
     """Fit by the estimator that suits the rows, starting from a fit of the same rows if given."""
-    design, runs, constraints = problem.design(), problem.runs, problem.constraints()
-    timelike = problem.fitting.method == "auto" and runs.ms.min() > 0
+    observed, options = problem.observed, problem.options
+    timelike = options.method == "auto" and observed.ms.min() > 0
     if timelike and problem.per_frame:
-        series = fit_series(design, runs, constraints, start.noise if start else None)
-        return Fit(
-            problem,
-            series.solution,
-            "series",
-            series.noise.whiten,
-            series.freedom,
-            series.inflation,
-            series.run_spread,
-            noise=series.noise,
-        )
-    bent = {kind for kind, law in problem.laws.items() if law.name != "linear"}
-    exponential = any(law.name == "exp" for law in problem.laws.values())
-    if not timelike or exponential:
-        estimator = fit_weighted
+        noise = start.whiten if start and isinstance(start.whiten, Noise) else None
+        found = fit_series(problem.design, observed, problem.constraints, noise)
     else:
-        estimator = fit_relative if bent - problem.fitting.shape.keys() else fit_line
-    table = estimator(design, runs.ms, runs.weight, constraints)
-    method = "relative" if table.relative else "ols"
-    return Fit(problem, table.solution, method, table.whiten, table.freedom, table=table)
+        curved = {kind: term.law for kind, term in problem.counted.items() if not term.is_linear}
+        estimator = fit_relative if curved.keys() - options.shape.keys() else fit_line
+        if not timelike or any(isinstance(law, Exp) for law in curved.values()):
+            estimator = fit_weighted
+        found = estimator(problem.design, observed.ms, observed.weight, problem.constraints)
+    return Fit(**vars(found), problem=problem)

@@ -2,63 +2,66 @@
 
 import numpy as np
 
-from framecost.fitting.estimation import CHURN
-from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit
-from framecost.model.records import Estimate, SpawnCost
+from framecost.model.effects import Estimate
+from framecost.model.records import SpawnCost
+from framecost.model.terms.standard import Nuisance
 from framecost.regression import Z95, Floats
+from framecost.regression.jackknife import jackknife_scores
 from framecost.regression.least_squares import solve
-from framecost.regression.robust import spread
+from framecost.regression.robust import mad, thinning
 
 _MOST_STEPS = 3000
 
 
-def spawn_costs(fit: Fit, pool: Pool, channel: str) -> dict[str, SpawnCost]:
+def estimate_spawn_costs(fit: Fit, channel: str) -> dict[str, SpawnCost]:
     """From the frames on which counts stepped, or from the fit's terms for those that churn."""
-    found = _from_steps(fit, pool, channel) | {
-        key: fit.nuisance(key) for key in fit.problem.nuisances if key[0] in CHURN
-    }
+    found = _fit_steps(fit, channel) | {t: fit.coefficient(t) for t in fit.problem.nuisances}
 
-    def estimate(key: tuple[str, str]) -> Estimate:
-        ms, error = found.get(key, (0, np.inf))
-        half = Z95 * float(np.hypot(error, fit.run_spread * ms))
+    def estimate(term: Nuisance) -> Estimate:
+        ms, error = found.get(term, (0, np.inf))
+        half = Z95 * float(np.hypot(error, fit.run_sd * ms))
         return Estimate(ms, ms - half, ms + half) if np.isfinite(half) else Estimate()
 
-    return {
-        kind: SpawnCost(*(estimate((what, kind)) for what in CHURN))
-        for kind in fit.problem.laws
-        if any((what, kind) in found for what in CHURN)
+    pairs = {
+        kind: [Nuisance("create", kind), Nuisance("free", kind)] for kind in fit.problem.counted
     }
+    return {k: SpawnCost(*map(estimate, pair)) for k, pair in pairs.items() if found.keys() & pair}
 
 
-def _from_steps(fit: Fit, pool: Pool, channel: str) -> dict[tuple[str, str], tuple[float, float]]:
-    excess = pool.joined(lambda c: (c.spawns.excess_ms, c.spawns.row), channel)
+def _fit_steps(fit: Fit, channel: str) -> dict[Nuisance, tuple[float, float]]:
+    pool = fit.problem.pool
+    steps, excess = pool.stack(lambda c: c.steps, 0), pool.stack(lambda c: c.step_excess).columns
+    if channel not in excess:
+        return {}
     # Where a frame waited for a cap, spawning hid in the wait.
-    seen = np.isin(pool.blocks_at(lambda c: c.spawns.row), fit.problem.block) & np.isfinite(excess)
-    rows = np.flatnonzero(seen)[:: 1 + int(seen.sum()) // _MOST_STEPS]
-    columns = {}
-    for kind in fit.problem.laws:
-        change = pool.joined(lambda c: (c.spawns.change, c.spawns.row), kind, 0)[rows]
-        for what, moved in zip(CHURN, (change.clip(min=0), -change.clip(max=0)), strict=True):
-            if np.count_nonzero(moved) >= 3:
-                columns[what, kind] = moved
+    rows = np.flatnonzero(np.isin(steps.row, fit.problem.block) & np.isfinite(excess[channel]))
+    rows, columns = rows[thinning(len(rows), _MOST_STEPS)], {}
+    for kind in (kind for kind in fit.problem.counted if kind in steps.columns):
+        columns[Nuisance("create", kind)] = steps.columns[kind][rows].clip(min=0)
+        columns[Nuisance("free", kind)] = -steps.columns[kind][rows].clip(max=0)
+    columns = {term: moved for term, moved in columns.items() if np.count_nonzero(moved) >= 3}
     if not columns or len(rows) < 2 * len(columns) + 2:
         return {}
-    estimates = _robust_line(np.column_stack(list(columns.values())), excess[rows])
+    estimates = _fit_robust(np.column_stack(list(columns.values())), excess[channel][rows])
     return dict(zip(columns, estimates, strict=True))
 
 
-def _robust_line(design: Floats, ms: Floats) -> list[tuple[float, float]]:
-    """Coefficients and standard errors, for scatter that grows with the size of the step."""
+def _fit_robust(design: Floats, ms: Floats) -> list[tuple[float, float]]:
+    """Coefficients and standard errors, with Cauchy weights and a scale that grows with the fit."""
     root = 1 / (np.abs(ms) + np.abs(ms).mean() + 1e-9)
     for _ in range(4):
-        fitted = design @ solve(design * root[:, None], ms * root).coefficients
+        fitted = design @ solve(design * root[:, None], ms * root).coefs
         scale = np.abs(fitted) + 0.3 * np.abs(fitted).mean() + 1e-9
-        miss = (ms - fitted) / scale
-        root = 1 / scale / np.sqrt(1 + (miss / (3 * spread(miss) + 1e-9)) ** 2)
+        resid = (ms - fitted) / scale
+        root = 1 / scale / np.sqrt(1 + (resid / (3 * mad(resid) + 1e-9)) ** 2)
     solution = solve(design * root[:, None], ms * root)
-    basis = (design * root[:, None]) @ solution.root
-    miss = (ms - design @ solution.coefficients) * root / np.maximum(1 - (basis**2).sum(1), 0.1)
-    errors = 1.15 * np.linalg.norm((basis * miss[:, None]) @ solution.root.T, axis=0)
+    basis, resid = (
+        design * root[:, None] @ solution.cov_factor,
+        (ms - design @ solution.coefs) * root,
+    )
+    scores = jackknife_scores(basis, resid, np.arange(len(ms)))
+    # Cauchy weights fall as a row moves away, which the jackknife does not see.
+    errors = 1.15 * np.linalg.norm(scores @ solution.cov_factor.T, axis=0)
     errors[solution.undecided] = np.inf
-    return list(zip(solution.coefficients.tolist(), errors.tolist(), strict=True))
+    return list(zip(solution.coefs.tolist(), errors.tolist(), strict=True))

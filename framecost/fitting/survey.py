@@ -6,11 +6,12 @@ import msgspec
 import numpy as np
 
 from framecost.findings import Finding
-from framecost.fitting.columns import chosen_columns
-from framecost.fitting.pool import pooled
-from framecost.fitting.threads import fault_of
+from framecost.fitting.columns import choose_columns
+from framecost.fitting.pool import pool_captures
+from framecost.fitting.threads import find_fault
 from framecost.frames.reduce import reduce_capture
 from framecost.readers.capture import Capture
+from framecost.regression.robust import quantiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,14 +78,14 @@ class Inspection(msgspec.Struct, frozen=True):
         )
 
 
-def surveyed(capture: Capture) -> Survey:
-    """Summarise a capture, and weed its columns as a fit would."""
+def survey_capture(capture: Capture) -> Survey:
+    """Summarise a capture, and choose its columns as a fit would."""
     unused = dict.fromkeys(capture.loads, "follows entities and camera, so it is no kind of entity")
     reduction = reduce_capture(capture)
     if len(reduction.blocks.row):
-        pool = pooled([reduction])
-        unused |= chosen_columns(pool, keep_all=False).left_out
-        faults = {name: fault_of(pool, name, auto=True) for name in capture.times}
+        pool = pool_captures([reduction])
+        unused |= choose_columns(pool, keep_all=False).left_out
+        faults = {name: find_fault(pool, name, auto=True) for name in capture.times}
         unused |= {name: fault for name, fault in faults.items() if fault and name != capture.time}
     logged = {name: ms[np.isfinite(ms)] for name, ms in capture.times.items()}
     return Survey(
@@ -94,17 +95,17 @@ def surveyed(capture: Capture) -> Survey:
         frames=capture.frames,
         time=capture.time,
         times={
-            name: TimeColumn(float(ms.mean()), float(np.median(ms)))
+            name: TimeColumn(float(ms.mean()), float(quantiles(ms, 0.5)))
             if len(ms)
             else TimeColumn(None, None)
             for name, ms in logged.items()
         },
-        counts={name: CountColumn(*reduction.ranges[name]) for name in capture.counts},
+        counts={name: CountColumn(*reduction.ranges[name].tolist()) for name in capture.counts},
         unused=unused | capture.ignored,
         part_timers=len(capture.parts.ms) if capture.parts else 0,
         events=[(event.row, event.text) for event in capture.events[:_MOST_EVENTS]],
         dropped=capture.dropped,
         metadata=capture.metadata,
         withheld=list(capture.withheld),
-        findings=list(reduction.findings),
+        findings=list(reduction.header.findings),
     )

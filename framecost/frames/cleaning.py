@@ -1,15 +1,14 @@
-"""The steps that say which frames are not steady, and why. None needs the fitted model."""
+"""Outlier detection: which frames are not steady, and why. No step needs the fitted model."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from framecost.frames.spans import lengths_of, subdivided, sums
+from framecost.frames.spans import span_lengths, subdivide, sums
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.least_squares import solve
-from framecost.regression.robust import median, quantile, spread
+from framecost.regression.robust import mad, median, quantile, thinning
 
 WINDOW = 24
 """Frames that share a level. Work that recurs at least this often is work, not a hitch."""
@@ -21,8 +20,8 @@ _SLOWEST_TICK_MS = 110.0
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
-    """One channel's frames, each beside what is ordinary at that point."""
+class FrameSeries:
+    """One channel's frames, each as a ratio to its neighbours, with the usual range of that."""
 
     ms: Floats
     pilot_ms: Floats
@@ -32,24 +31,34 @@ class Series:
     ceiling: Floats
     """For each `WINDOW` frames, the ratio that the highest frame of a window usually reaches."""
     floor: Floats
+    """The same for the lowest frame."""
 
     def each_frame(self, per_window: Floats) -> Floats:
         """A value for each window, as one for each frame."""
         return np.repeat(per_window, WINDOW)[: len(self.ms)]
 
+    def excess_ms(self, rows: Indices) -> Floats:
+        """How much longer these frames took than the level of their windows."""
+        return self.ms[rows] * (1 - 1 / self.ratio[rows])
+
     @property
-    def banded(self) -> bool:
+    def has_ticks(self) -> bool:
         """Whether some frames regularly do more work than others, as when physics ticks."""
+        # Most neighbours do like work. For normal jitter, a fifth of their gaps are under 0.358 σ.
         jitter = quantile(np.abs(np.diff(self.ratio[:20_000])), 0.2) / 0.358
         return median(self.ceiling) > 1.05 + 5 * jitter
 
 
-def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: bool) -> Series:
-    """Measure each frame against its neighbours at the same counts. Times are above zero."""
-    pilot = _pilot(ms, counts)
+def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: bool) -> FrameSeries:
+    """Divide each time, which is above zero, by the level of its neighbours at the same counts.
+
+    `plateaus` are the rows on which counts step. Counts that are `churning` change on too many
+    frames for that, and the pilot fit allows for them.
+    """
+    pilot = _fit_pilot(ms, counts)
     relative = (ms / pilot if churning else ms).astype(np.float32)
-    starts = subdivided(plateaus, len(ms), WINDOW)
-    lengths = lengths_of(starts, len(ms))
+    starts = subdivide(plateaus, len(ms), WINDOW)
+    lengths = span_lengths(starts, len(ms))
     windows = np.full((len(starts), WINDOW), np.inf, np.float32)
     windows[np.arange(WINDOW) < lengths[:, None]] = relative
     windows.sort(axis=1)
@@ -58,104 +67,102 @@ def series_of(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     level = np.where(np.arange(WINDOW) < kept[:, None], windows, 0).sum(axis=1) / kept
     ratio = relative / np.repeat(level, lengths)
     if churning:
-        _forgive_trends(ratio, relative)
+        # Where the pilot misses a steep curve, a window's ends stand out. A hitch stands out from
+        # the median of its next neighbours too, so the milder of the two ratios is kept.
+        rows = np.flatnonzero(np.abs(ratio - 1) > max(0.04, 3 * mad(ratio)))
+        around = np.sort(relative[(rows[:, None] + np.arange(-4, 5)).clip(0, len(ms) - 1)], axis=1)
+        local = relative[rows] / around[:, 4]
+        ratio[rows] = np.where(np.abs(local - 1) < np.abs(ratio[rows] - 1), local, ratio[rows])
     if len(ms) < _NEIGHBOURS * WINDOW:
         # Too few windows to know the usual highs: only gross hitches are told from the noise.
-        reach = np.full(_NEIGHBOURS, np.clip(3 * spread(ratio), 0.15, 0.9))
-        return Series(ms, pilot, ratio, 1 + reach, 1 - reach)
+        margin = np.full(_NEIGHBOURS, np.clip(3 * mad(ratio), 0.15, 0.9))
+        return FrameSeries(ms, pilot, ratio, 1 + margin, 1 - margin)
     every = np.arange(0, len(ms), WINDOW)
-    # Spawning is no part of what frames usually reach, however often the counts step.
+    # Spawning is no part of what frames usually margin, however often the counts step.
     settled = ratio.copy()
     settled[plateaus] = 1
-    ceiling = _usually_at_least(np.maximum.reduceat(settled, every))
-    floor = -_usually_at_least(-np.minimum.reduceat(ratio, every))
+    ceiling = _rolling_lower_quartile(np.maximum.reduceat(settled, every))
+    floor = -_rolling_lower_quartile(-np.minimum.reduceat(ratio, every))
     if (ms[:2000] % 1 == 0).all():
         # A clock of whole milliseconds makes two bands of any frame time.
         tick = 1 / np.maximum(np.minimum.reduceat(ms, every), 1.2)
         ceiling, floor = np.maximum(ceiling, 1 + tick), np.minimum(floor, 1 - tick)
-    return Series(ms, pilot, ratio, ceiling, floor)
+    return FrameSeries(ms, pilot, ratio, ceiling, floor)
 
 
-def _forgive_trends(ratio: Floats, relative: NDArray[np.float32]) -> None:
-    """Where the pilot misses a curve, a window's ends stand out; a hitch does so from its next
-    neighbours too. The milder of the two ratios is kept."""
-    rows = np.flatnonzero(np.abs(ratio - 1) > max(0.04, 3 * spread(ratio)))
-    around = np.sort(relative[(rows[:, None] + np.arange(-4, 5)).clip(0, len(ratio) - 1)], axis=1)
-    local = relative[rows] / around[:, 4]
-    ratio[rows] = np.where(np.abs(local - 1) < np.abs(ratio[rows] - 1), local, ratio[rows])
-
-
-def _usually_at_least(values: Floats) -> Floats:
+def _rolling_lower_quartile(values: Floats) -> Floats:
     padded = np.pad(values, _NEIGHBOURS // 2, mode="reflect")
     return np.sort(sliding_window_view(padded, _NEIGHBOURS), axis=1)[:, 2]
 
 
-def _pilot(ms: Floats, counts: list[Floats]) -> Floats:
-    rows = slice(None, None, 1 + len(ms) // _PILOT_ROWS)
+def _fit_pilot(ms: Floats, counts: list[Floats]) -> Floats:
+    """Least squares on a sample of the frames, refitted without the worst tenth."""
+    rows = thinning(len(ms), _PILOT_ROWS)
     target = ms[rows]
     design = np.column_stack([np.ones(len(target)), *(n[rows] for n in counts)])
     weight = 1 / np.maximum(target, median(target))
     for _ in range(2):
-        coefficients = solve(design * weight[:, None], target * weight).coefficients
-        miss = np.abs(design @ coefficients - target)
-        weight = 1.0 * (miss <= quantile(miss, 0.9))
-    pilot = np.full(len(ms), coefficients[0])
-    for cost, n in zip(coefficients[1:], counts, strict=True):
+        coefs = solve(design * weight[:, None], target * weight).coefs
+        resid = np.abs(design @ coefs - target)
+        weight = 1.0 * (resid <= quantile(resid, 0.9))
+    pilot = np.full(len(ms), coefs[0])
+    for cost, n in zip(coefs[1:], counts, strict=True):
         pilot += cost * n
     return np.maximum(pilot, quantile(target, 0.01) / 2)
 
 
-def blips(series: Series) -> Flags:
-    """Frames clearly above or below anything that their neighbours reach."""
+def blips(series: FrameSeries) -> Flags:
+    """Frames clearly above or below anything that their neighbours margin."""
     high = series.ceiling + np.clip(1.2 * (series.ceiling - 1), 0.04, 0.4 * series.ceiling)
     low = series.floor - np.clip(1.5 * (1 - series.floor), 0.08, 0.5 * series.floor + 0.08)
     return (series.ratio > series.each_frame(high)) | (series.ratio < series.each_frame(low))
 
 
-def hitches(series: Series) -> Flags:
+def hitches(series: FrameSeries) -> Flags:
     """Frames longer than the usual highs by half a frame or more."""
     return series.ratio > series.each_frame(np.maximum(series.ceiling + 0.5, 1.4 * series.ceiling))
 
 
-def without_ticks(series: Series, odd: Flags) -> tuple[Flags, int]:
-    """The odd frames less those that recur like clockwork, and the frames from tick to tick.
+def excuse_ticks(series: FrameSeries, outliers: Flags) -> tuple[Flags, int]:
+    """The outliers less those that recur at a fixed interval, and that interval in frames.
 
     At very high frame rates a fixed timestep ticks more rarely than once in a window.
     """
-    rows = np.flatnonzero(odd & (series.ratio > 1))
-    if len(rows) < max(30, len(odd) // 200):
-        return odd, 0
+    rows = np.flatnonzero(outliers & (series.ratio > 1))
+    if len(rows) < max(30, len(outliers) // 200):
+        return outliers, 0
     gaps_ms = np.diff(np.cumsum(series.ms)[rows])
     usual = median(gaps_ms)
     if usual > _SLOWEST_TICK_MS or (np.abs(gaps_ms / usual - 1) < 0.15).mean() < 0.6:
-        return odd, 0
-    excess = (series.ms * (1 - 1 / series.ratio))[rows]
-    odd = odd.copy()
-    odd[rows[excess < 3 * median(excess)]] = False
-    return odd, round(median(np.diff(rows).astype(float)))
+        return outliers, 0
+    excess = series.excess_ms(rows)
+    outliers = outliers.copy()
+    outliers[rows[excess < 3 * median(excess)]] = False
+    return outliers, round(median(np.diff(rows).astype(float)))
 
 
-def settling_frames(series: Series, steps: Indices) -> int:
+def settling_frames(series: FrameSeries, steps: Indices) -> int:
     """How many frames, from one on which counts step, pay for creation rather than upkeep."""
     if len(steps) < 8:
         return 1
     steps = steps[steps < len(series.ms) - _LONGEST_SETTLING][:5000]
     off = np.abs(series.ratio[steps + np.arange(_LONGEST_SETTLING)[:, None]] - 1)
-    usual = np.abs(series.ratio[:: 1 + 2 * (len(series.ms) // 20_000)] - 1)
+    usual = np.abs(series.ratio[thinning(len(series.ms), 20_000)] - 1)
     share = (off > max(quantile(usual, 0.75), 0.005)).mean(axis=1)
+    # A quarter of all frames are this far off; three standard errors more is no chance.
     settled = share < 0.25 + max(3 * np.sqrt(0.25 * 0.75 / max(len(steps), 1)), 0.1)
     return int(settled.argmax()) if settled.any() else _LONGEST_SETTLING
 
 
-def warm_up(series: Series) -> int:
+def warm_up_frames(series: FrameSeries) -> int:
     """How many frames at the start run slow, while caches fill and shaders compile."""
     head = len(series.ms) // 5
     starts = np.arange(0, head, 5)
     excess = series.ms / series.pilot_ms
-    means = sums(excess[:head], starts) / lengths_of(starts, head)
+    means = sums(excess[:head], starts) / span_lengths(starts, head)
     smooth = np.median(sliding_window_view(np.pad(means, (0, 2), "edge"), 3), axis=1)
     later = median(smooth[len(smooth) // 4 :])
-    slow = smooth > later + max(2.5 * spread(smooth[len(smooth) // 4 :]), 0.08 * later)
+    slow = smooth > later + max(2.5 * mad(smooth[len(smooth) // 4 :]), 0.08 * later)
     frames = 5 * int(slow.argmin())
     # A warm-up fades, so its tail is left out too. Time that rises from the start is no warm-up.
     if frames and median(series.ms[:5]) > 1.05 * median(series.ms[frames : frames + 10]):
@@ -163,7 +170,7 @@ def warm_up(series: Series) -> int:
     return int(blips(series)[:_LONGEST_SETTLING].argmin())
 
 
-def loading_frames(series: Series) -> Flags:
+def loading_frames(series: FrameSeries) -> Flags:
     """Frames of a second or more in a game that otherwise runs far faster."""
     long = series.ms >= _LOADING_MS
     return long & (series.ms > 10 * series.pilot_ms) if long.any() else long

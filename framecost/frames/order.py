@@ -7,14 +7,14 @@ import numpy as np
 from framecost.findings import Finding
 from framecost.readers.capture import Capture, PartTimers
 from framecost.regression import Floats, Indices
-from framecost.regression.robust import quantile
+from framecost.regression.robust import quantile, thinning
 
 _MOST_MIXES = 1500
 _LAGS = (0, 1, 2, 3, -1)
 _ROWS_FOR_LAG = 3000
 
 
-def in_time_order(capture: Capture) -> tuple[Capture, bool]:
+def sort_by_time(capture: Capture) -> tuple[Capture, bool]:
     """The capture with its rows in order, and whether that is truly the order of time."""
     for stamps in (capture.frame_numbers, capture.clock_ms):
         if stamps is None:
@@ -24,7 +24,7 @@ def in_time_order(capture: Capture) -> tuple[Capture, bool]:
             return capture, True
         order = np.argsort(stamps, kind="stable")
         if np.diff(stamps[order]).all():
-            return _reordered(capture, order), True
+            return select_rows(capture, order), True
     if not any(_is_sorted(ms) for ms in capture.times.values()):
         return capture, True
     note = Finding(
@@ -32,7 +32,7 @@ def in_time_order(capture: Capture) -> tuple[Capture, bool]:
         "The rows are sorted by time and have no frame numbers, so warm-up, spawning and drift "
         "cannot be seen in them. The file as it was recorded would give surer costs.",
     )
-    capture = _reordered(capture, _by_likeness(capture))
+    capture = select_rows(capture, _nearest_neighbour_order(capture))
     return replace(capture, frame_numbers=None, findings=(*capture.findings, note)), False
 
 
@@ -44,7 +44,7 @@ def _is_sorted(ms: Floats) -> bool:
     return bool(np.count_nonzero(steps) >= 20 and ((steps >= 0).all() or (steps <= 0).all()))
 
 
-def _by_likeness(capture: Capture) -> Indices:
+def _nearest_neighbour_order(capture: Capture) -> Indices:
     """An order that walks from each mix to the nearest one: like mixes were close in time."""
     shuffled = np.random.default_rng(0).permutation(capture.frames)
     varying = [n[shuffled] / n.std() for n in capture.counts.values() if np.ptp(n)]
@@ -66,7 +66,9 @@ def _by_likeness(capture: Capture) -> Indices:
     return shuffled[np.argsort(place[mix.ravel()], kind="stable")]
 
 
-def _reordered(capture: Capture, order: Indices) -> Capture:
+def select_rows(capture: Capture, order: Indices) -> Capture:
+    """The capture's rows in this order. With events or system timers it must hold every row."""
+
     def each(columns: dict[str, Floats]) -> dict[str, Floats]:
         return {name: values[order] for name, values in columns.items()}
 
@@ -79,6 +81,7 @@ def _reordered(capture: Capture, order: Indices) -> Capture:
         times=each(capture.times),
         counts=each(capture.counts),
         loads=each(capture.loads),
+        scalers=each(capture.scalers),
         weights=one(capture.weights),
         frame_numbers=one(capture.frame_numbers),
         clock_ms=one(capture.clock_ms),
@@ -87,10 +90,12 @@ def _reordered(capture: Capture, order: Indices) -> Capture:
     )
 
 
-def lags_of(times: dict[str, Floats], counts: list[Floats], changed: Indices) -> dict[str, int]:
-    """By how many rows each time trails its counts: the offset at which it jumps with them."""
+def estimate_lags(
+    times: dict[str, Floats], counts: list[Floats], changed: Indices
+) -> dict[str, int]:
+    """By how many rows each time trails its counts: the peak of their steps' cross-correlation."""
     rows = changed[(changed > 2) & (changed < len(next(iter(times.values()))) - 3)]
-    rows = rows[:: 1 + len(rows) // _ROWS_FOR_LAG]
+    rows = rows[thinning(len(rows), _ROWS_FOR_LAG)]
     if len(rows) < 8:
         return {}
     steps = np.column_stack([n[rows] - n[rows - 1] for n in counts])
@@ -104,13 +109,13 @@ def lags_of(times: dict[str, Floats], counts: list[Floats], changed: Indices) ->
         along = np.maximum(jumps @ np.hstack([steps, np.abs(steps)]), 0)
         evidence = along.max(axis=1)
         best = int(evidence.argmax())
-        rivals = max(1.5 * evidence[0], 1.15 * np.sort(evidence)[-2], 4 * jumps[0].std())
-        if best and evidence[best] > rivals:
+        needed = max(1.5 * evidence[0], 1.15 * np.sort(evidence)[-2], 4 * jumps[0].std())
+        if best and evidence[best] > needed:
             lags[name] = _LAGS[best]
     return lags
 
 
-def shifted(ms: Floats, lag: int) -> Floats:
+def shift(ms: Floats, lag: int) -> Floats:
     """The times moved up by `lag` rows, with NaN where none was logged."""
     moved = np.roll(ms, -lag)
     moved[slice(-lag, None) if lag > 0 else slice(-lag)] = np.nan

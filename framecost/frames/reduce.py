@@ -8,18 +8,18 @@ import numpy as np
 
 from framecost.findings import Finding
 from framecost.frames import cleaning
-from framecost.frames.order import in_time_order, lags_of, shifted
-from framecost.frames.reduction import Blocks, Reason, Reasons, Reduction, Spawns
-from framecost.frames.spans import lengths_of, subdivided, sums
-from framecost.frames.summaries import sample_of, trace_of
-from framecost.readers.capture import Capture
+from framecost.frames.order import estimate_lags, select_rows, shift, sort_by_time
+from framecost.frames.reduction import Blocks, Reason, Reasons, Reduction, Sample
+from framecost.frames.spans import span_lengths, subdivide, sums
+from framecost.frames.summaries import build_trace, sample_gameplay
+from framecost.readers.capture import Capture, PartTimers
 from framecost.regression import Flags, Floats, Indices
-from framecost.regression.robust import median
+from framecost.regression.robust import median, thinning
 
 SERIES_ROWS = 60
 """Fewer rows than this cannot show how noise behaves in time, and are fitted as a table."""
 _BLOCK_FRAMES = 3
-_BANDED_BLOCK_FRAMES = 20
+_TICKED_BLOCK_FRAMES = 20
 _MOST_SPAWNS = 2000
 _MOST_MARKS = 200
 _MOST_STEP_SHARE = 0.2
@@ -33,69 +33,59 @@ class _Motion:
     varying: dict[str, Floats]
     churning: list[str]
     steps: Indices
+    """The rows on which a count that does not churn changes."""
     changed: Indices
-
-
-@dataclass(frozen=True, slots=True)
-class _Cleaned:
-    reason: Reasons
-    spawns: Spawns
-    block_frames: int = 0
-    """How long a block must be to average over ticks, where there are any."""
+    """The rows on which any count changes."""
 
 
 def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
     """The capture's blocks and summaries. Without `clean`, every row is a block."""
     fingerprint = capture.run_id or _checksum(capture)
     per_frame = clean and capture.frames >= SERIES_ROWS
-    capture, ordered = in_time_order(capture) if per_frame else (capture, False)
+    capture, ordered = sort_by_time(capture) if per_frame else (capture, False)
     ranges = {
-        name: (float(np.nanmin(n)), float(np.nanmax(n)))
+        name: np.array([np.nanmin(n), np.nanmax(n)])
         for name, n in (capture.counts | capture.scalers).items()
     }
     varying = {name: n for name, n in capture.counts.items() if ranges[name][0] < ranges[name][1]}
-    motion = _motion(varying, capture.frames, per_frame)
+    motion = _classify_motion(varying, capture.frames, per_frame)
     consecutive = ordered and _rows_are_frames(capture)
     if consecutive and varying:
-        capture = _aligned(capture, motion)
-    cleaned = _Cleaned(np.zeros(capture.frames, np.uint8), Spawns(np.arange(0), {}, {}))
+        capture = _align(capture, motion)
+    reason, block_frames = np.zeros(capture.frames, np.uint8), 0
+    step_excess = Sample(np.arange(0), {})
     if clean and capture.frames >= 3 and median(capture.times[capture.time]) > 0:
-        cleaned = _cleaned(capture, motion, cleaned, consecutive)
-    kept = cleaned.reason == Reason.USED
-    marks = _marks(capture, cleaned.reason) if ordered else {}
-    if per_frame:
-        starts = _block_starts(capture.frames, motion, list(marks), cleaned.block_frames)
-    else:
-        starts = np.arange(capture.frames)
-    blocks = _blocks(capture, motion, starts, kept, consecutive)
-    part_rows = capture.parts.rows if capture.parts else np.arange(0)
-    parts = capture.parts.ms if capture.parts else {}
+        reason, step_excess, block_frames = _clean(capture, motion, consecutive)
+    kept, at = reason == Reason.USED, step_excess.row
+    marks = _find_marks(capture, reason) if ordered else {}
+    starts = (
+        np.arange(capture.frames)
+        if not per_frame
+        else _block_starts(capture.frames, motion, list(marks), block_frames)
+    )
+    parts = capture.parts or PartTimers(np.arange(0), {})
+    gameplay, mean = sample_gameplay(capture, reason)
     return Reduction(
-        name=capture.name,
-        reader=capture.reader,
-        time=capture.time,
-        group=capture.group,
+        header=select_rows(replace(capture, events=(), parts=None), np.arange(0)),
         fingerprint=fingerprint,
-        metadata=capture.metadata,
-        withheld=capture.withheld,
-        engine_counts=capture.engine_counts,
-        counts_named=capture.counts_named,
         per_frame=per_frame,
         ordered=ordered,
-        dropped=capture.dropped,
         ranges=ranges,
-        scalers=tuple(capture.scalers),
         marks=marks,
         map_changes=np.array(
-            [r for r, text in marks.items() if not text or _NEW_PLACE.search(text)], np.intp
+            [r for r in marks if not marks[r] or _NEW_PLACE.search(marks[r])], int
         ),
-        blocks=blocks,
-        spawns=cleaned.spawns,
-        sample=sample_of(capture, cleaned.reason),
-        trace=trace_of(capture, cleaned.reason),
-        part_rows=part_rows[kept[part_rows]],
-        parts_ms={name: ms[kept[part_rows]] for name, ms in parts.items()},
-        findings=capture.findings,
+        blocks=_average_blocks(capture, motion, starts, kept, consecutive),
+        trace=build_trace(capture, reason),
+        gameplay=gameplay,
+        mean=mean,
+        steps=Sample(
+            at, {k: n[at] - n[at - 1] for k, n in varying.items() if k not in motion.churning}
+        ),
+        step_excess=step_excess,
+        parts=Sample(
+            parts.rows[kept[parts.rows]], {k: ms[kept[parts.rows]] for k, ms in parts.ms.items()}
+        ),
     )
 
 
@@ -106,7 +96,7 @@ def _checksum(capture: Capture) -> str:
     return f"{capture.frames:x}-{crc32(ms.data):08x}{crc32(ends.tobytes()):08x}"
 
 
-def _motion(varying: dict[str, Floats], frames: int, per_frame: bool) -> _Motion:
+def _classify_motion(varying: dict[str, Floats], frames: int, per_frame: bool) -> _Motion:
     changes = {name: n[1:] != n[:-1] for name, n in varying.items()}
     stepped = np.zeros(frames - 1, bool)
     changed = stepped.copy()
@@ -137,24 +127,27 @@ def _after_no_gap(capture: Capture, rows: Indices) -> Indices:
     return rows if numbers is None else rows[np.isin(numbers[rows] - numbers[rows - 1], (0, 1))]
 
 
-def _aligned(capture: Capture, motion: _Motion) -> Capture:
+def _align(capture: Capture, motion: _Motion) -> Capture:
     rows = _after_no_gap(capture, motion.changed)
-    lags = lags_of(capture.times, list(motion.varying.values()), rows)
+    lags = estimate_lags(capture.times, list(motion.varying.values()), rows)
     notes = [
         Finding(
             "lag",
             f"{name} is logged {abs(lag)} frame{'s' * (abs(lag) > 1)} "
-            f"{'after' if lag > 0 else 'before'} its counts, and was moved to match them.",
+            f"{'after' if lag > 0 else 'before'} its counts, and was stepped to match them.",
             channel=name,
         )
         for name, lag in lags.items()
     ]
-    times = capture.times | {name: shifted(capture.times[name], lag) for name, lag in lags.items()}
+    times = capture.times | {name: shift(capture.times[name], lag) for name, lag in lags.items()}
     return replace(capture, times=times, findings=(*capture.findings, *notes))
 
 
-def _cleaned(capture: Capture, motion: _Motion, raw: _Cleaned, consecutive: bool) -> _Cleaned:
-    """Each frame's reason. What disturbs any one thread is left out for them all."""
+def _clean(capture: Capture, motion: _Motion, consecutive: bool) -> tuple[Reasons, Sample, int]:
+    """Each frame's reason, the time that spawning added, and the frames that cover some ticks.
+
+    What disturbs any one thread is left out for them all.
+    """
     plateaus = np.append(0, motion.steps)
     counts = list(motion.varying.values())
     channels = {}
@@ -162,42 +155,32 @@ def _cleaned(capture: Capture, motion: _Motion, raw: _Cleaned, consecutive: bool
         timed = ms > 0
         if name == capture.time or timed.mean() > 0.9:
             filled = ms if timed.all() else np.where(timed, ms, median(ms[timed]))
-            channels[name] = cleaning.series_of(filled, counts, plateaus, bool(motion.churning))
+            channels[name] = cleaning.normalize(filled, counts, plateaus, bool(motion.churning))
     frame = channels[capture.time]
-    reason = raw.reason.copy()
+    reason = np.zeros(capture.frames, np.uint8)
     block = 0
     for series in channels.values():
-        odd, period = cleaning.without_ticks(series, cleaning.blips(series))
-        reason[odd] = Reason.BLIP
-        block = max(block, 3 * period, _BANDED_BLOCK_FRAMES * series.banded)
+        outliers, period = cleaning.excuse_ticks(series, cleaning.blips(series))
+        reason[outliers] = Reason.BLIP
+        block = max(block, 3 * period, _TICKED_BLOCK_FRAMES * series.has_ticks)
     reason[cleaning.hitches(frame) & (reason == Reason.BLIP)] = Reason.HITCH
-    spawns = raw.spawns
+    excess = Sample(np.arange(0), {})
     if consecutive:
         steps = _after_no_gap(capture, motion.steps)
         settling = max(cleaning.settling_frames(series, steps) for series in channels.values())
         paying = np.minimum(steps + np.arange(settling)[:, None], capture.frames - 1)
         reason[paying] = Reason.SPAWN
-        spawns = _spawns(motion, channels, paying[:, :: 1 + len(steps) // _MOST_SPAWNS])
-        reason[: cleaning.warm_up(frame)] = Reason.WARM_UP
+        some = thinning(len(steps), _MOST_SPAWNS)
+        if settling:
+            added = {name: each.excess_ms(paying[:, some]) for name, each in channels.items()}
+            excess = Sample(steps[some], {name: ms.sum(axis=0) for name, ms in added.items()})
+        reason[: cleaning.warm_up_frames(frame)] = Reason.WARM_UP
     reason[cleaning.loading_frames(frame) & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
     reason[~(capture.times[capture.time] > 0)] = Reason.NO_TIME
-    return _Cleaned(reason, spawns, block)
+    return reason, excess, block
 
 
-def _spawns(motion: _Motion, channels: dict[str, cleaning.Series], paying: Indices) -> Spawns:
-    rows = paying[0] if len(paying) else np.arange(0)
-    stepping = {name: n for name, n in motion.varying.items() if name not in motion.churning}
-    return Spawns(
-        rows,
-        {name: n[rows] - n[rows - 1] for name, n in stepping.items()},
-        {
-            name: (series.ms[paying] * (1 - 1 / series.ratio[paying])).sum(axis=0)[: len(rows)]
-            for name, series in channels.items()
-        },
-    )
-
-
-def _marks(capture: Capture, reason: Reasons) -> dict[int, str]:
+def _find_marks(capture: Capture, reason: Reasons) -> dict[int, str]:
     """Where a map may have changed: after loading, and at each event unless they are chatter."""
     marks = dict.fromkeys((np.flatnonzero(reason[:-1] == Reason.LOADING) + 1).tolist(), "")
     few = len(capture.events) <= _MOST_MARKS
@@ -211,19 +194,16 @@ def _most_blocks(frames: int) -> int:
 
 
 def _block_starts(frames: int, motion: _Motion, marks: list[int], ticked: int) -> Indices:
-    heads = [motion.varying[name][:5000] for name in motion.churning]
-    # Averaging would throw away what counts that jump about on every frame have to tell.
-    jumpy = any(np.diff(head).var() > 0.2 * head.var() for head in heads)
-    longest = min(ticked, frames // 20) or min(1 if jumpy else _BLOCK_FRAMES, 1 + frames // 150)
+    longest = min(ticked, frames // 20) or min(_BLOCK_FRAMES, 1 + frames // 150)
     most = _most_blocks(frames)
     steps = motion.steps[:: 1 + len(motion.steps) // most]
     cuts = np.sort(np.concatenate([[0], steps, marks]).astype(np.intp))
     cuts = cuts[np.diff(cuts, append=frames) > 0]
     room = max(most - len(cuts), most // 8)
-    return subdivided(cuts, frames, max(longest, -(-frames // room)))
+    return subdivide(cuts, frames, max(longest, -(-frames // room)))
 
 
-def _blocks(
+def _average_blocks(
     capture: Capture, motion: _Motion, starts: Indices, kept: Flags, consecutive: bool
 ) -> Blocks:
     frames = sums(kept.astype(float), starts)
@@ -245,20 +225,20 @@ def _blocks(
         share = mean(logged.astype(float))
         return mean(np.where(logged, ms, 0)) / np.where(share > 0, share, np.nan)
 
-    added, freed = {}, {}
+    created, freed = {}, {}
     for name in motion.churning if consecutive and capture.frames >= 5 * SERIES_ROWS else []:
         change = np.diff(motion.varying[name], prepend=motion.varying[name][0])
-        added[name] = mean(np.maximum(change, 0))
-        freed[name] = added[name] - mean(change)
-    steps_before = np.searchsorted(motion.steps, (starts + lengths_of(starts, len(kept)))[filled])
+        created[name] = mean(np.maximum(change, 0))
+        freed[name] = created[name] - mean(change)
+    steps_before = np.searchsorted(motion.steps, (starts + span_lengths(starts, len(kept)))[filled])
     return Blocks(
         row=rows,
         frames=frames[filled],
         weight=weight,
-        moved=np.diff(steps_before, prepend=0) > 0,
+        stepped=np.diff(steps_before, prepend=0) > 0,
         ms={name: mean_logged(ms) for name, ms in capture.times.items()},
         counts={name: mean(n) if name in mixed else n[rows] for name, n in capture.counts.items()},
         loads={name: mean_logged(load) for name, load in list(capture.loads.items())[:1]},
-        added=added,
+        created=created,
         freed=freed,
     )

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from framecost.findings import Finding
+from framecost.readers.capture import Capture
 from framecost.regression import Flags, Floats, Indices
 
 Reasons = NDArray[np.uint8]
@@ -33,6 +33,10 @@ class Reason(IntEnum):
         return "warm-up" if self is Reason.WARM_UP else self.name.lower().replace("_", " ")
 
 
+IS_GAMEPLAY = ~np.isin(list(Reason), [Reason.WARM_UP, Reason.LOADING, Reason.NO_TIME])
+"""By reason, whether a player sits through the frame: spawns and hitches count."""
+
+
 @dataclass(frozen=True, slots=True)
 class Blocks:
     """Means over a few neighbouring frames, without those left out. One value a block."""
@@ -42,35 +46,22 @@ class Blocks:
     """How many frames were kept."""
     weight: Floats
     """The same, or the sum of their weights where the capture has some."""
-    moved: Flags
+    stepped: Flags
     """Whether a count stepped since the block before."""
     ms: dict[str, Floats]
     counts: dict[str, Floats]
     loads: dict[str, Floats]
-    added: dict[str, Floats]
+    created: dict[str, Floats]
     """Entities created a frame, for the kinds that change too often to leave those frames out."""
     freed: dict[str, Floats]
 
 
 @dataclass(frozen=True, slots=True)
-class Spawns:
-    """The frames on which counts stepped."""
-
-    row: Indices
-    change: dict[str, Floats]
-    excess_ms: dict[str, Floats]
-    """By channel, the time above the level that followed."""
-
-
-@dataclass(frozen=True, slots=True)
 class Sample:
-    """Single frames from all over the capture, those left out among them."""
+    """Some columns, on some of the capture's rows."""
 
     row: Indices
-    reason: Reasons
-    ms: dict[str, Floats]
-    mean_ms: dict[str, float]
-    """Over all gameplay frames, not only these."""
+    columns: dict[str, Floats]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,40 +77,46 @@ class Trace:
     """Spans × reasons: how many frames had each."""
     worst: list[tuple[int, float, Reason]]
     """The longest frames of gameplay: number, ms and what it was."""
-    bursts: int
+    hitches: int
     """Hitches, with those on neighbouring frames counted as one."""
+
+    @property
+    def frames(self) -> int:
+        """The length of the capture."""
+        return int(self.reasons.sum())
+
+    @property
+    def gameplay_frames(self) -> int:
+        """How many of them a player sat through."""
+        return int(self.reasons[:, IS_GAMEPLAY].sum())
 
 
 @dataclass(frozen=True, slots=True)
 class Reduction:
     """One capture, reduced."""
 
-    name: str
-    reader: str
-    time: str
-    group: str | None
+    header: Capture
+    """The capture's names, labels and facts, with its columns emptied."""
     fingerprint: str
-    metadata: dict[str, str]
-    withheld: dict[str, str]
-    engine_counts: bool
-    counts_named: bool
     per_frame: bool
     """Whether the rows are many enough to be a series; else each block is a row of a table."""
     ordered: bool
     """Whether they are in the order of time."""
-    dropped: dict[str, int]
-    ranges: dict[str, tuple[float, float]]
+    ranges: dict[str, Floats]
     """The least and the most of each count and each scaler."""
-    scalers: tuple[str, ...]
     marks: dict[int, str]
-    """Rows at which a new stretch may begin, with the event there."""
+    """Rows at which a new segment may begin, with the event there."""
     map_changes: Indices
     """Those of them that follow loading, or whose event speaks of a map or a menu."""
     blocks: Blocks
-    spawns: Spawns
-    sample: Sample
     trace: Trace
-    part_rows: Indices
-    parts_ms: dict[str, Floats]
-    """Part timers on some steady frames: those of `part_rows`."""
-    findings: tuple[Finding, ...]
+    gameplay: Sample
+    """The times of single frames from all over the gameplay, spawns and hitches among them."""
+    mean: Sample
+    """One row: each time's mean over all gameplay frames."""
+    steps: Sample
+    """The change of each count, on frames where counts stepped."""
+    step_excess: Sample
+    """On those frames, each time above the level that followed."""
+    parts: Sample
+    """The system timers, on some steady frames."""

@@ -5,14 +5,14 @@ import numpy as np
 from framecost.regression import Floats, Indices
 
 
-def lengths_of(starts: Indices, total: int) -> Indices:
+def span_lengths(starts: Indices, total: int) -> Indices:
     """How long each span is."""
     return np.diff(starts, append=total)
 
 
-def subdivided(starts: Indices, total: int, longest: int) -> Indices:
+def subdivide(starts: Indices, total: int, longest: int) -> Indices:
     """The starts after cutting each span into equal pieces of at most `longest` frames."""
-    lengths = lengths_of(starts, total)
+    lengths = span_lengths(starts, total)
     pieces = -(-lengths // longest)
     span = np.repeat(np.arange(len(starts)), pieces)
     within = np.arange(len(span)) - (np.cumsum(pieces) - pieces)[span]

@@ -9,13 +9,14 @@ from framecost.config import Settings
 from framecost.config.budgeting import Budgeting
 from framecost.errors import FramecostError, listed
 from framecost.findings import Finding
-from framecost.gate.comparability import conflicts, fingerprints, setup_of
-from framecost.gate.comparison import build_of, compared
+from framecost.gate.comparability import fingerprints
+from framecost.gate.comparison import compare_builds, describe_build
 from framecost.gate.history import HITCH_RATE
 from framecost.gate.reference import Side
 from framecost.gate.results import Comparison
-from framecost.gate.store import Acceptance, Night, ordered, series_names, series_of
-from framecost.gate.trends import followed
+from framecost.gate.store import Acceptance, Night, group_series, series_names, sort_nights
+from framecost.gate.trends import follow_series
+from framecost.labels import differences, setup_of
 from framecost.model.cost_model import CostModel
 from framecost.names import OVERHEAD
 
@@ -27,23 +28,23 @@ _HELD_NIGHTS = 3
 _BLOCKING = ("appeared", "vanished", "other-counts", "skipped", "short", "bunched")
 
 
-def against_history(
+def compare_with_history(
     new: Side, store: Sequence[Night], acceptances: Sequence[Acceptance], settings: Settings
 ) -> Comparison:
     """The new runs may be in the store already. They, and later builds, are no part of the base."""
-    like = _like(new[-1], store)
+    like = _find_series(new[-1], store)
     own = [night for night in like if any(_is_stored_as(model, night) for model in new)]
     if accepted := next(filter(None, (night.accepted_by(acceptances) for night in own)), None):
         reason = "This run was accepted" + (f": {accepted.reason}" if accepted.reason else ".")
-        return Comparison(verdict="pass", reasons=[reason], base=None, new=build_of(new))
+        return Comparison(verdict="pass", reasons=[reason], base=None, new=describe_build(new))
     earlier = _before(own[0], like) if own else _before(Night("", new[-1]), like) or like
     if not earlier:
         return _no_baseline(new, store, like)
     start = max((at for at, n in enumerate(earlier) if n.accepted_by(acceptances)), default=0)
     models = [night.model for night in earlier]
     recent = models[-_NOISE_NIGHTS:]
-    base = _baseline(models[start:], recent, settings)
-    result = compared(base, new, settings, recent)
+    base = _choose_base(models[start:], recent, settings)
+    result = compare_builds(base, new, settings, recent)
     if result.verdict == "pass":
         return result
     message = (
@@ -63,15 +64,15 @@ def _is_stored_as(model: CostModel, night: Night) -> bool:
 
 def _before(run: Night, nights: list[Night]) -> list[Night]:
     """Those of the nights, in their order, that come before a run which may be among them."""
-    every = nights if any(night is run for night in nights) else ordered([*nights, run])
+    every = nights if any(night is run for night in nights) else sort_nights([*nights, run])
     earlier = set(map(id, takewhile(lambda night: night is not run, every)))
     return [night for night in nights if id(night) in earlier]
 
 
-def _like(new: CostModel, store: Sequence[Night]) -> list[Night]:
+def _find_series(new: CostModel, store: Sequence[Night]) -> list[Night]:
     """The one series that the run belongs to."""
-    groups = [[store[at] for at in group] for group in series_of(store)]
-    groups = [group for group in groups if not conflicts(group[0].model.labels, new.labels)]
+    groups = [[store[at] for at in group] for group in group_series(store)]
+    groups = [group for group in groups if not differences([group[0].model.labels, new.labels])]
     setups = [setup_of(group[0].model.labels) for group in groups]
     exact = [at for at, setup in enumerate(setups) if setup.keys() == setup_of(new.labels).keys()]
     if len(groups) > 1 and not exact:
@@ -83,7 +84,9 @@ def _like(new: CostModel, store: Sequence[Night]) -> list[Night]:
 
 
 def _no_baseline(new: Side, store: Sequence[Night], like: Sequence[Night]) -> Comparison:
-    keys = dict.fromkeys(key for n in store for key in conflicts(n.model.labels, new[-1].labels))
+    keys = dict.fromkeys(
+        key for n in store for key in differences([n.model.labels, new[-1].labels])
+    )
     why = f" Those that it has differ in {listed(keys)}." * bool(keys and not like)
     message = (
         f"The history has no earlier run like this one.{why} Store this run's model there, and it "
@@ -91,13 +94,13 @@ def _no_baseline(new: Side, store: Sequence[Night], like: Sequence[Night]) -> Co
     )
     findings = [Finding("no-baseline", message, tuple(keys))]
     return Comparison(
-        verdict="unsure", reasons=[message], base=None, new=build_of(new), findings=findings
+        verdict="unsure", reasons=[message], base=None, new=describe_build(new), findings=findings
     )
 
 
-def _baseline(models: Side, recent: Side, settings: Settings) -> list[CostModel]:
-    """The first runs after the acceptance, up to any rise and without those that were red."""
-    start, end = _stretch(models, settings)
+def _choose_base(models: Side, recent: Side, settings: Settings) -> list[CostModel]:
+    """The first runs after the acceptance, up to any rise and without those that failed."""
+    start, end = _base_period(models, settings)
     # Budgets are judged against the base that results; a run over one still tells the costs.
     settings = msgspec.structs.replace(settings, budgeting=Budgeting())
     tried = models[start:end][:_MOST_TRIED]
@@ -105,33 +108,36 @@ def _baseline(models: Side, recent: Side, settings: Settings) -> list[CostModel]
     for model in tried[1:]:
         if len(base) == MOST_BASE_RUNS:
             break
-        night = compared(base, [model], settings, recent)
+        night = compare_builds(base, [model], settings, recent)
         unlike = night.verdict == "unsure" and any(f.code in _BLOCKING for f in night.findings)
         if night.verdict != "regressed" and not unlike:
             base.append(model)
     return base
 
 
-def _stretch(models: Side, settings: Settings) -> tuple[int, int]:
-    """From the last optimisation that held, so that losing it fails, to the first rise."""
-    steps = [c for c in followed(models, settings.gating)[1] if c.shape == "step"]
+def _base_period(models: Side, settings: Settings) -> tuple[int, int]:
+    """The nights that may form the base: from the last lasting gain, to the first rise.
+
+    Starting at a gain means that losing it again fails.
+    """
+    steps = [c for c in follow_series(models, settings.gating)[1] if c.shape == "step"]
     start, end = 0, len(models)
-    owed: dict[tuple[str | None, str], float] = {}
+    ratios: dict[tuple[str | None, str], float] = {}
     for index in sorted({step.index for step in steps}):
         here = [step for step in steps if step.index == index]
         for step in here:
             key, percent = (step.channel, step.name), step.percent
             ratio = 1 + percent / 100 if percent is not None else 2.0 if (step.ms or 1) > 0 else 0.5
-            owed[key] = owed.get(key, 1) * ratio
+            ratios[key] = ratios.get(key, 1) * ratio
         later = min((step.index for step in steps if step.index > index), default=len(models))
         # A fall of everything, or of the overhead alone, may only be a spell of a faster machine.
         gained = any(
-            owed[step.channel, step.name] < 0.9
+            ratios[step.channel, step.name] < 0.9
             and not (step.together or step.name in (OVERHEAD, HITCH_RATE))
             for step in here
         )
-        if gained and max(owed.values()) < 1.05 and later - index >= _HELD_NIGHTS:
-            start, end, owed = index, len(models), {}
-        elif max(owed.values()) > 1:
+        if gained and max(ratios.values()) < 1.05 and later - index >= _HELD_NIGHTS:
+            start, end, ratios = index, len(models), {}
+        elif max(ratios.values()) > 1:
             end = min(end, index)
     return start, end

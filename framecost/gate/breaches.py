@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from framecost import names
 from framecost.budgets.scene import SceneBudget
-from framecost.budgets.sheet import TYPICAL, check_names, judged, platforms_of, scenes_of
+from framecost.budgets.sheet import TYPICAL, check_names, judge_sheet, make_platforms, select_scenes
 from framecost.config.budgeting import Budgeting
 from framecost.findings import Finding
 from framecost.gate.reference import Side
@@ -14,20 +15,22 @@ from framecost.units import duration
 _RUNS_JUDGED = 3
 
 
-def breaches(base: Side, new: Side, options: Budgeting) -> Iterator[Measure | Finding]:
+def check_budgets(base: Side, new: Side, options: Budgeting) -> Iterator[Measure | Finding]:
     """Each run as it was played, the config's scenes, and each owner's allowance."""
     platform = new[-1].labels.get("platform", "")
-    named = platform.casefold() in map(str.casefold, options.platform_fps)
+    named = names.same(platform, options.platform_fps)
     if not (options.fps or options.ms or named):
         if options.platform_fps:
             message = f"The config has no target for '{platform}', so no budget was checked."
             yield Finding("no-budget", message)
         return
-    scenes = {TYPICAL: {}, **scenes_of(options, {}, [*base, *new])}
+    scenes = {TYPICAL: {}, **select_scenes(options, {}, [*base, *new])}
     check_names({"": base[-1], platform or "new": new[-1]}, scenes, options)
 
     def sheet(model: CostModel) -> list[SceneBudget]:
-        return judged(platforms_of({platform: model}, {}, options, assume=False), scenes, options)
+        return judge_sheet(
+            make_platforms({platform: model}, {}, options, assume=False), scenes, options
+        )
 
     sides = [zip(*map(sheet, side[-_RUNS_JUDGED:]), strict=True) for side in (base, new)]
     for cells in zip(*sides, strict=True):

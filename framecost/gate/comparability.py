@@ -1,32 +1,29 @@
 """What keeps two sets of runs from being compared like for like."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean, median
 
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.gate.reference import (
-    STILL,
     Reference,
     Side,
     is_still,
     kind_in,
-    moves,
-    spelled,
+    name_in,
 )
+from framecost.labels import HIDDEN, differences, may_print
 from framecost.model.cost_model import CostModel
+from framecost.model.mixes import STILL
 from framecost.units import amount
 
-SETUP = ("test", "platform", "config", "deviceprofile", "editor", "application", "cpu", "gpu")
-"""The labels that say what was run, and on what."""
 _CUT_SHORT = 0.5
 _FEWEST_FRAMES = 150
-_SELDOM_LISTED = 10
 
 
 @dataclass(slots=True)
-class Unlike:
+class Comparability:
     """The differences that were found."""
 
     foreign: list[Finding] = field(default_factory=list)
@@ -34,19 +31,8 @@ class Unlike:
     blocking: list[Finding] = field(default_factory=list)
     """A rise still fails, but nothing passes."""
     notes: list[Finding] = field(default_factory=list)
-    more: float = 0.0
+    unpriced_rise: float = 0.0
     """The largest share by which a count of unknown cost rose."""
-
-
-def setup_of(labels: Mapping[str, str]) -> dict[str, str]:
-    """The labels in `SETUP`."""
-    return {key: labels[key] for key in SETUP if key in labels}
-
-
-def conflicts(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
-    """The labels of the setup that both have, with different values."""
-    shared = [key for key in SETUP if key in one and key in other]
-    return [key for key in shared if one[key].casefold() != other[key].casefold()]
 
 
 def fingerprints(model: CostModel) -> list[str]:
@@ -54,13 +40,13 @@ def fingerprints(model: CostModel) -> list[str]:
     return sorted(capture.fingerprint for capture in model.captures)
 
 
-def unlike(
-    base: Side, new: Side, reference: Reference, matter_ms: float, *, skip_bad: bool
-) -> Unlike:
+def check_comparability(
+    base: Side, new: Side, reference: Reference, min_effect_ms: float, *, skip_bad: bool
+) -> Comparability:
     """Everything but the times that differs between the sides."""
-    found = Unlike(foreign=list(_other_setups([*base, *new])))
+    found = Comparability(foreign=list(_other_setups([*base, *new])))
     for name in reference.counts:
-        _count(found, name, base, new, matter_ms)
+        _check_count(found, name, base, new, min_effect_ms)
     found.notes += _unread(base[-1:], "In the base: {}")
     if skip_bad:
         found.notes += _unread(new, "{}")
@@ -96,36 +82,38 @@ def _unread(side: Side, wording: str) -> Iterator[Finding]:
 
 
 def _is_textbook(model: CostModel) -> bool:
-    return model.channels[model.time].method == "ols" and model.frames.used >= _FEWEST_FRAMES
+    return model.frame.method == "ols" and model.frames.used >= _FEWEST_FRAMES
 
 
 def _other_setups(models: Side) -> Iterator[Finding]:
-    for key in SETUP:
-        values = {m.labels[key].casefold(): m.labels[key] for m in models if key in m.labels}
-        if len(values) > 1:
-            message = (
-                f"The runs differ in {key} ({listed(values.values(), 4)}), so their times say "
-                f"nothing of the builds. Compare like runs, or overrule it with --label {key}=NAME."
-            )
-            yield Finding("unlike", message, (key,))
+    for key, values in differences(model.labels for model in models).items():
+        shown = listed((value if may_print(key, value) else HIDDEN for value in values), 4)
+        message = (
+            f"The runs differ in {key} ({shown}), so their times say nothing of the builds. "
+            f"Compare like runs, or overrule it with --label {key}=NAME."
+        )
+        yield Finding("unlike", message, (key,))
 
 
-def _count(found: Unlike, name: str, base: Side, new: Side, matter_ms: float) -> None:
+def _check_count(
+    found: Comparability, name: str, base: Side, new: Side, min_effect_ms: float
+) -> None:
     kinds = [[kind_in(model, name) for model in side] for side in (base, new)]
     before, after = (median(kind.typical for kind in side) for side in kinds)
     present = [any(kind.max or kind.min for kind in side) for side in kinds]
-    moving = [any(map(moves, side)) for side in kinds]
+    moving = [any(kind.moves for kind in side) for side in kinds]
     if present[0] != present[1]:
         appeared = present[1]
-        small = _most_ms(new if appeared else base, name) < matter_ms
+        small = _most_ms(new if appeared else base, name) < min_effect_ms
         message = (
             f"{name} is new: {amount(after)} of them, and none in the base."
             if appeared
             else f"{name} is gone: the base had {amount(before)}, and the new run has none."
         )
-        unlisted = name.startswith("ActorCount/") and max(before, after) < _SELDOM_LISTED
+        censored = max(kind.censored_below for side in kinds for kind in side)
+        unlisted = censored > 0 and max(before, after) < 2 * (censored - 1)
         if unlisted:
-            message += " Unreal lists no class of five actors or fewer, which may be all it is."
+            message += f" The engine logs no count under {censored}, which may be all it is."
         elif small:
             message += " They take too little to matter."
         else:
@@ -134,10 +122,10 @@ def _count(found: Unlike, name: str, base: Side, new: Side, matter_ms: float) ->
         finding = Finding("appeared" if appeared else "vanished", message, (name,))
         (found.notes if small else found.blocking).append(finding)
         if appeared and not moving[1] and not unlisted:
-            found.more = max(found.more, 10.0)
+            found.unpriced_rise = max(found.unpriced_rise, 10.0)
     elif not any(moving) and before != after:
         change = (after - before) / (abs(before) or abs(after))
-        found.more = max(found.more, change)
+        found.unpriced_rise = max(found.unpriced_rise, change)
         if abs(change) > STILL:
             message = (
                 f"{name} stood at {amount(before)} in the base and at {amount(after)} in the new "
@@ -158,7 +146,7 @@ def _most_ms(side: Side, name: str) -> float:
     """The most that a kind may take of any channel, where it is present."""
     most = 0.0
     for model in side:
-        own = spelled(model, name)
+        own = name_in(model, name)
         for channel in model.channels.values() if own else ():
             high = channel.costs[own or name].high
             most = max(most, float("inf") if high is None else high * kind_in(model, name).typical)
@@ -168,7 +156,7 @@ def _most_ms(side: Side, name: str) -> float:
 def _cut_short(base: Side, new: Side) -> Finding | None:
     before, after = (fmean(m.frames.read / len(m.captures) for m in s) for s in (base, new))
     seconds = [
-        frames * fmean(m.channels[m.time].observed.mean_ms for m in side)
+        frames * fmean(m.frame.observed.mean_ms for m in side)
         for frames, side in ((before, base), (after, new))
     ]
     # A run of fixed duration has fewer frames when it is slower, and is still whole.

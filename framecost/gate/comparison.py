@@ -9,33 +9,35 @@ import msgspec
 from framecost.config import Settings
 from framecost.errors import listed
 from framecost.gate import wording
-from framecost.gate.comparability import unlike
-from framecost.gate.evidence import decides, gathered, matter_ms
-from framecost.gate.parts import moved_parts
-from framecost.gate.reference import Side, between, kind_in
+from framecost.gate.comparability import check_comparability
+from framecost.gate.hypotheses import decides, least_rise_ms, run_tests
+from framecost.gate.parts import compare_parts
+from framecost.gate.reference import Side, kind_in, reference_between
 from framecost.gate.results import Build, Comparison, Measure
-from framecost.gate.shifts import bar
-from framecost.gate.steady import Bars, Pair
+from framecost.gate.shifts import critical_z
+from framecost.gate.steady import Pair, Thresholds
 from framecost.names import OVERHEAD
 from framecost.units import duration
 
-_PASS_Z = bar(0.1)
+_PASS_Z = critical_z(0.1)
 """A frame that is slower by the share to detect passes at most one time in ten."""
 _MOST_RUNS = 30
 
 
-def compared(base: Side, new: Side, settings: Settings, nights: Side = ()) -> Comparison:
+def compare_builds(base: Side, new: Side, settings: Settings, nights: Side = ()) -> Comparison:
     """Judge the new runs. `nights` are like runs in order, from which the noise is measured."""
-    gating, reference = settings.gating, between(base, new)
-    least_ms = matter_ms(base, gating)
-    differs = unlike(base, new, reference, least_ms, skip_bad=settings.running.skip_bad)
-    found = gathered(base, new, nights, reference, differs.more, gating)
+    gating, reference = settings.gating, reference_between(base, new)
+    least_ms = least_rise_ms(base, gating)
+    differs = check_comparability(
+        base, new, reference, least_ms, skip_bad=settings.running.skip_bad
+    )
+    found = run_tests(base, new, nights, reference, differs.unpriced_rise, gating)
     found.blocking[:0], found.notes[:0] = differs.blocking, differs.notes
     budgeting = settings.budgeting
     if budgeting.fps or budgeting.ms or budgeting.platform_fps:
-        from framecost.gate.breaches import breaches
+        from framecost.gate.breaches import check_budgets
 
-        for each in breaches(base, new, budgeting):
+        for each in check_budgets(base, new, budgeting):
             if isinstance(each, Measure):
                 found.measures.append(each)
             else:
@@ -48,12 +50,12 @@ def compared(base: Side, new: Side, settings: Settings, nights: Side = ()) -> Co
         regressed=list(dict.fromkeys(regressed)),
         worsened=list(dict.fromkeys(worsened)),
         reasons=list(wording.rises(found.threads, found.measures)),
-        base=build_of(base),
-        new=build_of(new),
+        base=describe_build(base),
+        new=describe_build(new),
         reference=reference.counts,
         channels=found.threads,
         measures=found.measures,
-        parts=moved_parts(base, new, reference, least_ms / 4),
+        parts=compare_parts(base, new, reference, least_ms / 4),
         findings=[*differs.foreign, *found.blocking, *found.notes],
     )
     if differs.foreign:
@@ -66,10 +68,10 @@ def compared(base: Side, new: Side, settings: Settings, nights: Side = ()) -> Co
     if found.blocking:
         reasons = [finding.message for finding in found.blocking]
         return msgspec.structs.replace(result, verdict="unsure", reasons=reasons)
-    return _pass_or_unsure(result, found.pairs, new, found.bars, gating.detect_percent)
+    return _pass_or_unsure(result, found.pairs, new, found.thresholds, gating.detect_percent)
 
 
-def build_of(side: Side) -> Build:
+def describe_build(side: Side) -> Build:
     """What a side is, under the name that its labels or its captures give it."""
     builds = list(dict.fromkeys(model.labels.get("build", "") for model in side))
     files = [capture.name for model in side for capture in model.captures]
@@ -81,32 +83,36 @@ def build_of(side: Side) -> Build:
         name=name,
         runs=len(files),
         frames=sum(model.frames.read for model in side),
-        labels={k: v for k, v in last.labels.items() if all(m.labels.get(k) == v for m in side)},
+        labels={
+            k: v for k, v in last.shown_labels.items() if all(m.labels.get(k) == v for m in side)
+        },
         counts={kind: fmean(kind_in(m, kind).typical for m in side) for kind in last.counts},
     )
 
 
 def _pass_or_unsure(
-    result: Comparison, pairs: Mapping[str, Pair], new: Side, bars: Bars, detect_percent: float
+    result: Comparison,
+    pairs: Mapping[str, Pair],
+    new: Side,
+    thresholds: Thresholds,
+    detect_percent: float,
 ) -> Comparison:
-    """A pass must rule out a frame that is slower by the share to detect."""
+    """A non-inferiority test: a pass must rule out a frame `detect_percent` slower."""
     deciding = [p for name, p in pairs.items() if decides(new, name) and p.known]
     deciding = deciding or [pair for pair in pairs.values() if pair.known]
     frame_ms = max(pair.base.sum() for pair in deciding)
     worst = max(deciding, key=lambda pair: pair.new.sum() * exp(_PASS_Z * pair.noise))
     change, limit = log(worst.new.sum() / frame_ms), log1p(detect_percent / 100)
     seen = log(max(pair.new.sum() for pair in deciding) / frame_ms)
-    reach = change + _PASS_Z * worst.noise
+    upper = change + _PASS_Z * worst.noise
     grounds = (
         f"At the reference load the frame changed by {exp(seen) - 1:+.1%} "
         f"({duration(frame_ms)} to {duration(frame_ms * exp(seen))})"
     )
-    # However fast a noisy run came out, it could have hidden a cost that rose.
-    sharp = _PASS_Z * worst.noise < limit + max(-change - 2 * worst.noise, 0)
-    if reach < limit and sharp:
+    if upper < limit:
         reason = f"{grounds}, which rules out one {detect_percent:g}% slower. No cost clearly rose."
         return msgspec.structs.replace(result, verdict="pass", reasons=[reason])
-    enough = max((limit - max(change, 0)) / _PASS_Z, change / bars.total_z) * 0.8
+    enough = max((limit - max(change, 0)) / _PASS_Z, change / thresholds.total_z) * 0.8
     runs = min(result.new.runs, result.base.runs if result.base else 1)
     needed = max(ceil(runs * (worst.noise / enough) ** 2), runs + 1)
     advice = (

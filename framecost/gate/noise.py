@@ -1,6 +1,8 @@
-"""How far runs of one build differ: expected at first, and measured as runs come in.
+"""How far runs of one build differ: a prior at first, and measured as runs come in.
 
-a run's times = the build's × (1 + level of the run) + each cost's own wobble + error of the fit
+    a run's times = the build's × (1 + level of the run) + a random effect of each cost + fit error
+
+The variance of the level has a scaled inverse-χ² prior, which repeats and nights update.
 """
 
 from collections.abc import Sequence
@@ -8,110 +10,89 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from framecost.gate.readings import UNKNOWN, Reading
+from framecost.gate.estimates import LoadEstimate
 from framecost.regression import Floats
 from framecost.regression.robust import median
 
+DF_PER_DIFFERENCE = 0.6
+"""Differences between neighbours overlap, so each is worth less than one degree of freedom."""
 _PRIOR_RUNS = 4
-"""The expected noise counts as this many runs' worth of evidence."""
+"""The prior counts as this many runs' worth of evidence."""
 _FULL_RUN = 2000
-"""Frames. A shorter run sees too little of the machine's moods to average over them."""
-_WOBBLE = 0.02
+"""Frames. A shorter run averages over too few of the machine's changes of speed."""
+_RANDOM_EFFECT_SD = 0.02
 """The share by which one kind's cost moves against the others' between runs: caches, layout."""
 _LEAST_NIGHTS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Noise:
+class RunNoise:
     """What is known of a channel's run-to-run variation."""
 
-    least: float
-    """The standard deviation of the level that is expected of even a calm run."""
+    calm_sd: float
+    """The prior standard deviation of the level of even a calm run."""
     squares: float = 0.0
-    """The measured differences of level, squared, in units of the expected ones."""
-    freedom: float = 0.0
-    wobble_ms: Floats | float = 0.0
-    """Each group's measured wobble."""
+    """The measured differences of level, squared, in units of their prior variances."""
+    dof: float = 0.0
 
-    def expected(self, reading: Reading) -> float:
+    def prior_sd(self, estimate: LoadEstimate) -> float:
         """The standard deviation of one run's level, before any runs are set side by side."""
-        brevity = min(max(_FULL_RUN / (reading.frames or _FULL_RUN), 1) ** 0.25, 2.5)
-        return float(np.hypot(self.least * brevity, reading.drift))
+        brevity = min(max(_FULL_RUN / (estimate.frames or _FULL_RUN), 1) ** 0.25, 2.5)
+        return float(np.hypot(self.calm_sd * brevity, estimate.drift))
 
-    def level(self, reading: Reading) -> float:
-        """The standard error of a reading's level, as a share."""
-        scale = (_PRIOR_RUNS + self.squares) / (_PRIOR_RUNS + self.freedom)
-        return self.expected(reading) * float(np.sqrt(scale / len(reading.levels)))
+    def level_error(self, estimate: LoadEstimate) -> float:
+        """The relative standard error of an estimate's level."""
+        scale = (_PRIOR_RUNS + self.squares) / (_PRIOR_RUNS + self.dof)
+        return self.prior_sd(estimate) * float(np.sqrt(scale / len(estimate.levels)))
 
-    def covariance(self, reading: Reading, usual_ms: Floats) -> Floats:
-        """Of a reading about its build's true times, which are near `usual_ms`."""
-        frame_ms = abs(usual_ms.sum())
-        wobble = np.maximum(_WOBBLE * np.minimum(np.abs(usual_ms[:-1]), frame_ms), self.wobble_ms)
-        # What the wobble does to the whole frame is in the level already.
-        moves = np.vstack([np.diag(wobble), -wobble]) / np.sqrt(len(reading.levels))
-        root = np.column_stack([reading.root, moves, self.level(reading) * usual_ms])
-        return root @ root.T + np.eye(len(usual_ms)) * (1e-4 * frame_ms) ** 2
+    def covariance(self, estimate: LoadEstimate, usual_ms: Floats) -> Floats:
+        """Of an estimate about its build's true times, which are near `usual_ms`."""
+        frame_ms = max(abs(usual_ms.sum()), estimate.played_ms)
+        sd = _RANDOM_EFFECT_SD * np.minimum(np.abs(usual_ms[:-1]), frame_ms)
+        # What the random effects do to the whole frame is in the level already.
+        effects = np.vstack([np.diag(sd), -sd]) / np.sqrt(len(estimate.levels))
+        level = self.level_error(estimate) * usual_ms
+        factor = np.column_stack([estimate.cov_factor, effects, level])
+        return factor @ factor.T + np.eye(len(usual_ms)) * (1e-4 * frame_ms) ** 2
 
-    def with_repeats(self, readings: Sequence[Reading]) -> "Noise":
-        """With the evidence of readings that are all of one build."""
-        squares = sum(r.levels @ r.levels / self.expected(r) ** 2 for r in readings)
-        freedom = sum(len(r.levels) - 1 for r in readings)
-        whole = [r for r in readings if is_known(r)]
-        if len(whole) > 1:
-            levels = np.log([r.ms.sum() for r in whole])
-            weights = np.array([len(r.levels) / self.expected(r) ** 2 for r in whole])
+    def with_repeats(self, estimates: Sequence[LoadEstimate]) -> "RunNoise":
+        """Updated by estimates that are all of one build."""
+        squares = sum(e.levels @ e.levels / self.prior_sd(e) ** 2 for e in estimates)
+        dof = sum(len(e.levels) - 1 for e in estimates)
+        if len(known := [e for e in estimates if e.is_known]) > 1:
+            levels = np.log([e.ms.sum() for e in known])
+            weights = np.array([len(e.levels) / self.prior_sd(e) ** 2 for e in known])
             squares += weights @ (levels - np.average(levels, weights=weights)) ** 2
-            freedom += len(whole) - 1
-        return Noise(
-            self.least, self.squares + float(squares), self.freedom + freedom, self.wobble_ms
-        )
+            dof += len(known) - 1
+        return RunNoise(self.calm_sd, self.squares + float(squares), self.dof + dof)
+
+    def with_nights(self, estimates: Sequence[LoadEstimate]) -> "RunNoise":
+        """Updated by the change from each night to the next, in which builds may differ."""
+        if len(nights := [e for e in estimates if e.is_known]) < _LEAST_NIGHTS:
+            return self
+        errors = np.array([self.level_error(night) for night in nights])
+        jumps = np.diff(np.log([e.ms.sum() for e in nights])) / np.hypot(errors[1:], errors[:-1])
+        dof = DF_PER_DIFFERENCE * len(jumps)
+        return RunNoise(self.calm_sd, dof * winsorized_variance(jumps), dof)
+
+    def combine(self, estimates: Sequence[LoadEstimate], usual: Floats) -> tuple[Floats, Floats]:
+        """The precision-weighted mean of one build's estimates, and its covariance."""
+        covariances = np.array([self.covariance(estimate, usual) for estimate in estimates])
+        if len(estimates) == 1:
+            return estimates[0].ms, covariances[0]
+        precisions = np.linalg.inv(covariances)
+        covariance = np.linalg.inv(precisions.sum(axis=0))
+        scores = np.einsum("tij,tj->i", precisions, [estimate.ms - usual for estimate in estimates])
+        return usual + covariance @ scores, covariance
 
 
-def is_known(reading: Reading) -> bool:
-    """Whether the reading tells the whole time at the reference load."""
-    return bool(0 < reading.ms.sum() > np.linalg.norm(reading.root.sum(axis=0)))
+def usual_ms(estimates: Sequence[LoadEstimate]) -> Floats:
+    """Times that are typical of the estimates, leaving out what each cannot tell."""
+    errors = np.array([np.linalg.norm(e.cov_factor, axis=1) / e.played_ms for e in estimates])
+    return np.average([e.ms for e in estimates], axis=0, weights=1 / (1 + (errors / 0.3) ** 2))
 
 
-def usual_ms(readings: Sequence[Reading]) -> Floats:
-    """Times that are typical of the readings, leaving out what each cannot tell."""
-    errors = np.array([np.linalg.norm(r.root, axis=1) / r.played_ms for r in readings])
-    weights = 1 / (1 + (errors / 0.3) ** 2)
-    return np.average([r.ms for r in readings], axis=0, weights=weights)
-
-
-def jump_variance(jumps: Floats) -> float:
+def winsorized_variance(jumps: Floats) -> float:
     """The variance of differences between neighbours, of which a few may be real changes."""
-    squares = jumps**2
-    return float(np.minimum(squares, 16 * median(squares)).mean()) * 1.03
-
-
-def from_nights(readings: Sequence[Reading], least: float) -> Noise:
-    """The noise that a series of nights shows from each to the next."""
-    prior = Noise(least)
-    nights = [reading for reading in readings if is_known(reading)]
-    if len(nights) < _LEAST_NIGHTS:
-        return prior
-    frames = np.array([night.ms.sum() for night in nights])
-    expected = np.array([prior.level(night) for night in nights])
-    jumps = np.diff(np.log(frames)) / np.hypot(expected[1:], expected[:-1])
-    freedom = 0.6 * len(jumps)
-    parts = np.array([night.ms[:-1] for night in nights]) * (median(frames) / frames)[:, None]
-    errors = np.array([np.linalg.norm(night.root[:-1], axis=1) for night in nights])
-    wobble = np.zeros(parts.shape[1])
-    for at, (ms, error) in enumerate(zip(parts.T, errors.T, strict=True)):
-        told = error < 0.1 * UNKNOWN * frames
-        if told.sum() >= _LEAST_NIGHTS:
-            beyond = jump_variance(np.diff(ms[told])) / 2 - np.mean(error[told] ** 2)
-            wobble[at] = np.sqrt(max(beyond, 0) * freedom / (freedom + _PRIOR_RUNS))
-    return Noise(least, freedom * jump_variance(jumps), freedom, wobble)
-
-
-def combined(readings: Sequence[Reading], noise: Noise, usual: Floats) -> tuple[Floats, Floats]:
-    """The times of the build behind the readings, and their covariance."""
-    covariances = np.array([noise.covariance(reading, usual) for reading in readings])
-    if len(readings) == 1:
-        return readings[0].ms, covariances[0]
-    weights = np.linalg.inv(covariances)
-    covariance = np.linalg.inv(weights.sum(axis=0))
-    pulls = np.einsum("tij,tj->i", weights, [reading.ms - usual for reading in readings])
-    return usual + covariance @ pulls, covariance
+    # Cut at four times the median size; the factor restores the variance of normal values.
+    return float(np.minimum(jumps**2, 16 * median(jumps**2)).mean()) * 1.03

@@ -3,15 +3,15 @@
 from math import hypot, sqrt
 from statistics import fmean
 
-from framecost.gate.reference import Reference, Side, spelled
+from framecost.gate.reference import Reference, Side, name_in
 from framecost.gate.results import Measure
 
 _MOST_NAMED = 10
 _CLEAR_Z = 3.0
-_WOBBLE = 0.03
+_RANDOM_EFFECT_SD = 0.03
 
 
-def moved_parts(base: Side, new: Side, reference: Reference, least_ms: float) -> list[Measure]:
+def compare_parts(base: Side, new: Side, reference: Reference, least_ms: float) -> list[Measure]:
     """At the reference load, the largest change first."""
     names = [dict.fromkeys(name for m in side for name in m.parts) for side in (base, new)]
     moved = []
@@ -36,11 +36,10 @@ def _time(side: Side, name: str, reference: Reference) -> tuple[float, float]:
             shift = sum(
                 part.costs_ms[own] * (count - model.counts[own].typical)
                 for kind, count in reference.counts.items()
-                if (own := spelled(model, kind)) in part.costs_ms
+                if (own := name_in(model, kind)) in part.costs_ms
             )
             times.append(part.mean_ms + shift)
             # Its own error is mostly the scene's ups and downs, which the other side shares.
-            errors.append(
-                hypot(min(part.error_ms, _WOBBLE * part.mean_ms), _WOBBLE * part.mean_ms, shift / 4)
-            )
+            random_ms = _RANDOM_EFFECT_SD * part.mean_ms
+            errors.append(hypot(min(part.error_ms, random_ms), random_ms, shift / 4))
     return (fmean(times), fmean(errors) / sqrt(len(times))) if times else (0.0, 0.0)

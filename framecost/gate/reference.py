@@ -6,14 +6,13 @@ from statistics import fmean, median
 
 import numpy as np
 
+from framecost import names
 from framecost.model.cost_model import CostModel
-from framecost.model.mixes import Kind, connected
+from framecost.model.mixes import Kind, connected_components
 
 Side = Sequence[CostModel]
 """The runs of one build, or of builds that cost the same."""
 
-STILL = 0.02
-"""A count that moves by less than this share of itself counts as constant."""
 _ABSENT = Kind(0.0, 0.0, 0.0, 0.0, [])
 
 
@@ -28,78 +27,76 @@ class Reference:
     """Those kinds: each alone, or with the ones that it only moved with."""
 
 
-def moves(kind: Kind) -> bool:
-    """Whether a count changed enough to say anything of its cost."""
-    return kind.spread > STILL * abs(kind.typical)
-
-
 def is_still(model: CostModel) -> bool:
     """Whether no count changed, as in a flythrough."""
-    return not any(map(moves, model.counts.values()))
+    return not any(kind.moves for kind in model.counts.values())
 
 
-def spelled(model: CostModel, name: str) -> str | None:
+def channel_in(model: CostModel, name: str) -> str | None:
+    """A channel's name in this model. The empty name stands for the frame time."""
+    return names.same(name, model.channels) if name else model.time
+
+
+def name_in(model: CostModel, name: str) -> str | None:
     """A kind's name in this model, which may know it in another letter case or by an alias."""
-    if name in model.counts:
-        return name
-    for own, kind in model.counts.items():
-        if name.casefold() in map(str.casefold, [own, *kind.aliases]):
-            return own
-    return None
+    return name if name in model.counts else names.same(name, model.counts, model.aliases)
+
+
+def moving_name(model: CostModel, name: str) -> str | None:
+    """The same, if the kind's count moves in this model."""
+    return own if (own := name_in(model, name)) and model.counts[own].moves else None
 
 
 def kind_in(model: CostModel, name: str) -> Kind:
     """A kind's count in this model: zero throughout where it has none."""
-    own = spelled(model, name)
+    own = name_in(model, name)
     return _ABSENT if own is None else model.counts[own]
 
 
 def kind_names(models: Side) -> list[str]:
     """Every kind once, as the first model to have it spells it."""
-    names: list[str] = []
+    found: list[str] = []
     seen: set[str] = set()
-    for model in models:
-        for name, kind in model.counts.items():
-            spellings = set(map(str.casefold, [name, *kind.aliases]))
-            if not spellings & seen:
-                names.append(name)
-            seen |= spellings
-    return names
+    for name, kind in (each for model in models for each in model.counts.items()):
+        spellings = set(map(names.fold, [name, *kind.aliases]))
+        found += [name] * seen.isdisjoint(spellings)
+        seen |= spellings
+    return found
 
 
-def between(base: Side, new: Side) -> Reference:
-    """Halfway between what the two sides played, where neither has to reach far."""
+def reference_between(base: Side, new: Side) -> Reference:
+    """Halfway between what the two sides played, where neither has to extrapolate far."""
     counts, spans = {}, {}
     for name in kind_names([*base, *new]):
         sides = [[kind_in(model, name) for model in side] for side in (base, new)]
-        still = [kinds for kinds in sides if not any(map(moves, kinds))]
+        still = [kinds for kinds in sides if not any(kind.moves for kind in kinds)]
         if still:
             counts[name] = median(kind.typical for kind in still[0])
         else:
-            moving = [list(filter(moves, kinds)) for kinds in sides]
+            moving = [[kind for kind in kinds if kind.moves] for kinds in sides]
             middle = fmean(fmean(kind.typical for kind in kinds) for kinds in moving)
             counts[name], spans[name] = _within(middle, moving)
     return Reference(counts, spans, _groups(list(spans), [base, new]))
 
 
-def across(models: Side, most: int) -> Reference:
+def reference_across(models: Side, most: int) -> Reference:
     """The usual load of many nights, with the costs of the `most` kinds that take longest."""
     counts, spans, shares = {}, {}, {}
     for name in kind_names(models):
         kinds = [kind_in(model, name) for model in models]
-        moving = list(filter(moves, kinds))
+        moving = [kind for kind in kinds if kind.moves]
         if len(moving) < min(2, len(models)):
             counts[name] = median(kind.typical for kind in kinds)
             continue
         counts[name], spans[name] = _within(median(kind.typical for kind in moving), [moving])
-        shares[name] = median(_share(model, name) for model in models if spelled(model, name))
+        shares[name] = median(_share(model, name) for model in models if name_in(model, name))
     largest = sorted(shares, key=lambda name: -shares[name])[:most]
     spans = {name: span for name, span in spans.items() if name in largest}
     return Reference(counts, spans, _groups(list(spans), [models]))
 
 
 def _share(model: CostModel, name: str) -> float:
-    own = spelled(model, name) or name
+    own = name_in(model, name) or name
     return max(
         abs((channel.costs[own].share or 0) * channel.observed.steady_ms)
         for channel in model.channels.values()
@@ -110,24 +107,24 @@ def _within(count: float, sides: list[list[Kind]]) -> tuple[float, tuple[float, 
     """The count, and a span about it, inside what every side measured if there is such a range."""
     low = max(median(kind.min for kind in kinds) for kinds in sides)
     high = min(median(kind.max for kind in kinds) for kinds in sides)
-    reach = 1.5 * min(median(kind.spread for kind in kinds) for kinds in sides)
-    if high - low < reach / 2:
-        return count, (max(count - reach, min(low, high)), count + reach)
+    half = 1.5 * min(median(kind.spread for kind in kinds) for kinds in sides)
+    if high - low < half / 2:
+        return count, (max(count - half, min(low, high)), count + half)
     count = min(max(count, low), high)
-    return count, (max(count - reach, low), min(count + reach, high))
+    return count, (max(count - half, low), min(count + half, high))
 
 
-def _groups(names: list[str], sides: list[Side]) -> list[tuple[str, ...]]:
+def _groups(kinds: list[str], sides: list[Side]) -> list[tuple[str, ...]]:
     """Kinds are joined where most runs of any side could not tell them apart."""
-    joined = np.eye(len(names), dtype=bool)
+    joined = np.eye(len(kinds), dtype=bool)
     for side in sides:
         votes = np.zeros(joined.shape)
         for model in side:
             mixes = {tuple(j.mix) for channel in model.channels.values() for j in channel.joint}
             together = np.zeros(joined.shape, bool)
             for mix in mixes:
-                members = [at for at, name in enumerate(names) if spelled(model, name) in mix]
+                members = [at for at, name in enumerate(kinds) if name_in(model, name) in mix]
                 together[np.ix_(members, members)] = True
             votes += together
         joined |= votes > len(side) / 2
-    return [tuple(names[at] for at in group) for group in connected(joined)]
+    return [tuple(kinds[at] for at in group) for group in connected_components(joined)]

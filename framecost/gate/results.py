@@ -6,12 +6,12 @@ import msgspec
 from msgspec.structs import astuple
 
 from framecost.findings import Finding
-from framecost.model.records import Estimate
+from framecost.model.effects import Estimate
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Verdict = Literal["pass", "regressed", "unsure"]
+GateVerdict = Literal["pass", "regressed", "unsure"]
 Status = Literal["rose", "fell", "same", "unknown"]
 """`rose` fails the build. `same` is no change that is both clear and large enough."""
 
@@ -31,7 +31,7 @@ class Difference(msgspec.Struct, frozen=True):
     count: float | None = None
 
 
-class Split(msgspec.Struct, frozen=True):
+class ChangeSplit(msgspec.Struct, frozen=True):
     """From the steady time as the base was played to that of the new run, in three parts."""
 
     base_ms: float
@@ -41,13 +41,13 @@ class Split(msgspec.Struct, frozen=True):
     new_ms: float
 
 
-class Thread(msgspec.Struct, frozen=True):
+class ChannelChange(msgspec.Struct, frozen=True):
     """One channel of both builds."""
 
     total: Difference
     costs: list[Difference]
     """The overhead is last."""
-    split: Split | None
+    split: ChangeSplit | None
     noise_percent: float | None
     """The standard error of the total's change."""
 
@@ -79,7 +79,7 @@ class Build(msgspec.Struct, frozen=True):
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """Whether a build got slower, and where."""
 
-    verdict: Verdict
+    verdict: GateVerdict
     regressed: list[str] = []
     """The steady costs, or `overhead`, that rose."""
     worsened: list[str] = []
@@ -91,7 +91,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     base: Build | None
     new: Build
     reference: dict[str, float] = {}
-    channels: dict[str, Thread] = {}
+    channels: dict[str, ChannelChange] = {}
     measures: list[Measure] = []
     parts: list[Measure] = []
     """The part timers that moved. They say where to look, and fail nothing."""

@@ -2,7 +2,7 @@
 
 The differences d between two builds have a covariance V that holds the runs' levels. That cost k
 alone moved is tested by generalised least squares, z = (V⁻¹d)ₖ / √(V⁻¹)ₖₖ, so the other costs
-serve as its yardstick. The clearest is set free, and the rest are tested again.
+serve as its control. The clearest is set free, and the rest are tested again.
 """
 
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ _AS_GOOD = 3.0
 """Two explanations whose z² differ by less than this fit about equally well."""
 
 
-def bar(chance: float) -> float:
-    """The z that chance exceeds this often."""
-    return -NormalDist().inv_cdf(chance)
+def critical_z(alpha: float) -> float:
+    """The z that a standard normal exceeds with this probability."""
+    return -NormalDist().inv_cdf(alpha)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Shifts:
 
     ms: dict[int, float]
     """How far, against the rest."""
-    rivals: dict[int, list[int]]
+    alternatives: dict[int, list[int]]
     """Others that would explain each about as well."""
     common_z: float
     """The evidence that all the rest rose together."""
@@ -35,30 +35,26 @@ class Shifts:
     """The evidence that each of the rest rose alone."""
 
 
-def shifts_of(change: Floats, covariance: Floats, usual: Floats, least_z: float) -> Shifts:
-    """Set costs free, one at a time, while that explains the change clearly better."""
-    whole = weight = np.asarray(np.linalg.inv(covariance), float)
+def select_shifts(change: Floats, covariance: Floats, usual: Floats, least_z: float) -> Shifts:
+    """Forward selection of the costs that moved. `usual` is the direction of a slower machine."""
+    whole = precision = np.asarray(np.linalg.inv(covariance), float)
     moved: list[int] = []
-    rivals = {}
+    alternatives = {}
     while True:
-        z = weight @ change / np.sqrt(np.maximum(weight.diagonal(), 1e-300))
+        z = precision @ change / np.sqrt(np.maximum(precision.diagonal(), 1e-300))
         z[moved] = 0
         # The machine's own allowance is in the covariance; this is a rise beyond it.
-        along = weight @ usual
+        along = precision @ usual
         common: float = float(along @ change / np.sqrt(max(float(along @ usual), 1e-300)))
         best = int(np.abs(z).argmax())
         if abs(float(z[best])) < max(least_z, abs(common)) or len(change) == 1:
             break
         near = (z * z[best] > 0) & (z**2 > z[best] ** 2 - _AS_GOOD)
         moved.append(best)
-        weight = weight - np.outer(weight[best], weight[best]) / weight[best, best]
-        after = weight @ change / np.sqrt(np.maximum(weight.diagonal(), 1e-300))
-        rivals[best] = [
+        precision = precision - np.outer(precision[best], precision[best]) / precision[best, best]
+        after = precision @ change / np.sqrt(np.maximum(precision.diagonal(), 1e-300))
+        alternatives[best] = [
             at for at in np.flatnonzero(near).tolist() if at != best and abs(after[at]) < 2
         ]
-    errors = np.linalg.inv(whole[np.ix_(moved, moved)])
-    sizes = errors @ (whole @ change)[moved]
-    # One that was chosen early may have stood in for two that were found after it.
-    clear = np.abs(sizes) > 0.8 * least_z * np.sqrt(errors.diagonal())
-    kept = {at: float(size) for at, size, sure in zip(moved, sizes, clear, strict=True) if sure}
-    return Shifts(kept, rivals, common, z)
+    sizes = np.linalg.solve(whole[np.ix_(moved, moved)], (whole @ change)[moved])
+    return Shifts(dict(zip(moved, sizes.tolist(), strict=True)), alternatives, common, z)

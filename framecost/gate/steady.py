@@ -8,34 +8,33 @@ import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.gate.noise import Noise, combined, usual_ms
-from framecost.gate.readings import Reading
+from framecost.gate.estimates import LoadEstimate
+from framecost.gate.noise import RunNoise, usual_ms
 from framecost.gate.reference import Reference
-from framecost.gate.results import Difference, Split, Status, Thread
-from framecost.gate.shifts import Shifts, shifts_of
-from framecost.model.records import Estimate
+from framecost.gate.results import ChangeSplit, ChannelChange, Difference, Status
+from framecost.gate.shifts import Shifts, select_shifts
+from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
 from framecost.regression import Z95, Floats
 from framecost.units import duration
 
-ADDED_NOISE = 0.8
-"""A busy machine may add time rather than multiply it: this share of the level's noise."""
 _UNUSUAL_LEVEL = 0.7
 """Added to the level's noise when one cost is judged, so that a slow run is blamed on none."""
-_AT_ALL = 1.0
+_OWN_Z = 1.0
 """Standard errors by which a cost must rise in its own right, not only against the others."""
 FEW_PERCENT = 0.03
 _SUSPECT_Z = 2.0
 
 
 @dataclass(frozen=True, slots=True)
-class Bars:
+class Thresholds:
     """What a rise must clear to count."""
 
     cost_z: float
     total_z: float
-    matter_ms: float
-    more: float
+    min_effect_ms: float
+    """A smaller change never counts, however clear."""
+    unpriced_rise: float
     """The share by which counts whose cost is unknown rose, and may have raised the overhead."""
     channels: int
     """How many share the chance of a false alarm."""
@@ -69,15 +68,15 @@ class Pair:
         return float(2 * np.sqrt(self.covariance.sum()) / (self.base + self.new).sum())
 
 
-def paired(base: Sequence[Reading], new: Sequence[Reading], noise: Noise) -> Pair:
-    """Each side's readings as one."""
+def pair_up(base: Sequence[LoadEstimate], new: Sequence[LoadEstimate], noise: RunNoise) -> Pair:
+    """Each side's estimates as one."""
     usual = (
         usual_ms([*base, *new]) if len(base) == len(new) else (usual_ms(base) + usual_ms(new)) / 2
     )
     (before, before_covariance), (after, after_covariance) = (
-        combined(side, noise, usual) for side in (base, new)
+        noise.combine(side, usual) for side in (base, new)
     )
-    played = [fmean(reading.played_ms for reading in side) for side in (base, new)]
+    played = [fmean(each.played_ms for each in side) for side in (base, new)]
     drift = sum(
         fmean(r.drift**2 for r in side) / sum(len(r.levels) for r in side) for side in (base, new)
     )
@@ -86,29 +85,35 @@ def paired(base: Sequence[Reading], new: Sequence[Reading], noise: Noise) -> Pai
     )
 
 
-def judged(name: str, pair: Pair, reference: Reference, bars: Bars) -> tuple[Thread, list[Finding]]:
-    """Which of a channel's costs rose or fell."""
+def test_costs(
+    name: str, pair: Pair, reference: Reference, thresholds: Thresholds
+) -> tuple[ChannelChange, list[Finding]]:
+    """Which of a channel's costs rose or fell.
+
+    A cost changed if it moved against the others (`select_shifts`) and in its own right, by at
+    least the minimum effect. If the total rose by clearly more than those explain, more are named.
+    """
     change, usual = pair.new - pair.base, (pair.new + pair.base) / 2
     covariance = pair.covariance
     errors, total_error = np.sqrt(covariance.diagonal()), float(np.sqrt(covariance.sum()))
-    covariance[-1, -1] += (ADDED_NOISE * total_error) ** 2 + (bars.more * pair.base[-1]) ** 2
+    covariance[-1, -1] += (thresholds.unpriced_rise * pair.base[-1]) ** 2
     covariance += (_UNUSUAL_LEVEL * pair.noise) ** 2 * np.outer(usual, usual)
-    shifts = shifts_of(change, covariance, usual, bars.cost_z)
-    explained = bars.more * max(pair.base[-1], 0)
+    shifts = select_shifts(change, covariance, usual, thresholds.cost_z)
+    explained = thresholds.unpriced_rise * max(pair.base[-1], 0)
     statuses: list[Status] = ["same"] * len(change)
     for at, ms in shifts.ms.items():
         way = np.sign(ms)
         alone = at < len(change) - 1 or way * (change.sum() - explained) > max(
-            _AT_ALL * total_error, bars.matter_ms
+            _OWN_Z * total_error, thresholds.min_effect_ms
         )
         own = way * change[at]
-        if alone and own > _AT_ALL * errors[at] and min(own, abs(ms)) >= bars.matter_ms:
+        if alone and own > _OWN_Z * errors[at] and min(own, abs(ms)) >= thresholds.min_effect_ms:
             statuses[at] = "rose" if ms > 0 else "fell"
     rise = change.sum() - explained
-    least = max(bars.total_z * total_error, bars.matter_ms)
+    least = max(thresholds.total_z * total_error, thresholds.min_effect_ms)
     named = sum(change[at] for at, status in enumerate(statuses) if status == "rose")
     if pair.known and rise - named > least:
-        for at in _behind_total(change, errors, shifts, bars, statuses):
+        for at in _attribute_total(change, errors, shifts, thresholds, statuses):
             statuses[at] = "rose"
     elif len(change) == 1 and change[0] < -least:
         statuses[0] = "fell"
@@ -120,29 +125,33 @@ def judged(name: str, pair: Pair, reference: Reference, bars: Bars) -> tuple[Thr
         for at, group in enumerate([*reference.groups, ()])
         for count in [reference.counts[group[0]] if len(group) == 1 else None]
     ]
-    thread = Thread(
+    thread = ChannelChange(
         total=_difference(name, total, pair, np.ones(len(change)), frame_ms),
         costs=costs,
         split=_split(pair, costs),
         noise_percent=100 * pair.noise if pair.known else None,
     )
-    return thread, list(_doubts(name, costs, pair, shifts, bars))
+    return thread, list(_diagnose(name, costs, pair, shifts, thresholds))
 
 
-def _doubts(
-    channel: str, costs: list[Difference], pair: Pair, shifts: Shifts, bars: Bars
+def _diagnose(
+    channel: str, costs: list[Difference], pair: Pair, shifts: Shifts, thresholds: Thresholds
 ) -> Iterator[Finding]:
-    for at, rivals in shifts.rivals.items():
-        if rivals and costs[at].status == "rose":
-            others = [costs[other].name for other in rivals]
+    for at, alternatives in shifts.alternatives.items():
+        if alternatives and costs[at].status == "rose":
+            others = [costs[other].name for other in alternatives]
             message = (
                 f"A rise in {listed(others)} would explain the change about as well as that in "
                 f"{costs[at].name}. `framecost plan` lists counts that tell them apart."
             )
             yield Finding("ambiguous", message, (costs[at].name, *others), channel)
     suspect = costs[int(shifts.single_z.argmax())]
-    doubt = shifts.single_z.max() > max(_SUSPECT_Z, shifts.common_z) and suspect.kinds
-    if doubt and suspect.status == "same" and (suspect.change.ms or 0) > bars.matter_ms:
+    suspicious = shifts.single_z.max() > max(_SUSPECT_Z, shifts.common_z) and suspect.kinds
+    if (
+        suspicious
+        and suspect.status == "same"
+        and (suspect.change.ms or 0) > thresholds.min_effect_ms
+    ):
         message = (
             f"{suspect.name} may have got dearer on {channel}, by {duration(suspect.change.ms)} at "
             "the reference load, but chance does as much now and then. More runs would tell."
@@ -163,15 +172,15 @@ def _all_rose(pair: Pair, shifts: Shifts) -> bool:
     return bool(rose and alike and not shifts.ms and len(pair.base) > 1)
 
 
-def _behind_total(
-    change: Floats, errors: Floats, shifts: Shifts, bars: Bars, statuses: list[Status]
+def _attribute_total(
+    change: Floats, errors: Floats, shifts: Shifts, thresholds: Thresholds, statuses: list[Status]
 ) -> list[int]:
     """The costs to name when the total clearly rose, beyond what is named already."""
     best = int(shifts.single_z.argmax())
-    if shifts.single_z[best] > max(shifts.common_z, 2) and change[best] >= bars.matter_ms:
+    if shifts.single_z[best] > max(shifts.common_z, 2) and change[best] >= thresholds.min_effect_ms:
         return [best]
     open_ = np.array([status != "rose" for status in statuses])
-    risen = open_ & (change >= bars.matter_ms) & (change > _AT_ALL * errors / 2)
+    risen = open_ & (change >= thresholds.min_effect_ms) & (change > _OWN_Z * errors / 2)
     # A rise that no kind can be blamed for belongs to the frame as a whole.
     return np.flatnonzero(risen).tolist() or [len(change) - 1]
 
@@ -199,10 +208,10 @@ def _difference(
     return Difference(name, status, base, new, change, percent, kinds, count)
 
 
-def _split(pair: Pair, costs: list[Difference]) -> Split | None:
+def _split(pair: Pair, costs: list[Difference]) -> ChangeSplit | None:
     if not pair.known:
         return None
     total = float((pair.new - pair.base).sum())
     dearer = sum((cost.change.ms or 0.0 for cost in costs[:-1]), 0.0)
     before, after = pair.played_ms
-    return Split(before, after - before - total, dearer, total - dearer, after)
+    return ChangeSplit(before, after - before - total, dearer, total - dearer, after)

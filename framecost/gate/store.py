@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from framecost.gate.comparability import fingerprints, setup_of
+from framecost.gate.comparability import fingerprints
+from framecost.labels import setup_of
 from framecost.model.cost_model import CostModel
+from framecost.names import fold, natural_key
 
 ACCEPTANCE_FORMAT = 1
 _COMMIT = re.compile(r"(?<![0-9a-z])g?(?=[0-9]*[a-f])[0-9a-f]{7,64}(?![0-9a-z])")
@@ -57,13 +59,7 @@ class Night:
         return next(named, None)
 
 
-def natural(text: str) -> list[tuple[str, int]]:
-    """A key by which build 9 comes before build 10."""
-    pieces = re.findall(r"(\D*)(\d{0,30})", text.casefold())
-    return [(word, int(digits or -1)) for word, digits in pieces]
-
-
-def ordered(nights: Sequence[Night]) -> list[Night]:
+def sort_nights(nights: Sequence[Night]) -> list[Night]:
     """By build where builds are numbered alike, then by date, and else as given."""
     result = list(nights)
     dates = [_date(night) for night in nights]
@@ -74,7 +70,7 @@ def ordered(nights: Sequence[Night]) -> list[Night]:
     numbered = [build.partition("#")[0] for build in builds]
     patterns = {re.sub(r"\d[\d.]*", "0", build) for build in numbered}
     if len(patterns) == 1 and "0" in patterns.pop():
-        order = sorted(range(len(result)), key=lambda at: natural(numbered[at]))
+        order = sorted(range(len(result)), key=lambda at: natural_key(numbered[at]))
         result = [result[at] for at in order]
     return result
 
@@ -87,11 +83,11 @@ def _date(night: Night) -> float | None:
     return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
 
 
-def series_of(nights: Sequence[Night]) -> list[list[int]]:
+def group_series(nights: Sequence[Night]) -> list[list[int]]:
     """The places of the nights, grouped by test, platform and the rest of the setup."""
     groups: dict[tuple[tuple[str, str], ...], list[int]] = {}
     for at, night in enumerate(nights):
-        setup = tuple((key, v.casefold()) for key, v in setup_of(night.model.labels).items())
+        setup = tuple((key, fold(v)) for key, v in setup_of(night.model.labels).items())
         groups.setdefault(setup, []).append(at)
     return list(groups.values())
 

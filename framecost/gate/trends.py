@@ -11,9 +11,8 @@ import numpy as np
 from framecost.config.gating import Gating
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.gate.changepoints import MOST_CHANGES, Segmented, segmented
-from framecost.gate.comparability import setup_of
-from framecost.gate.evidence import channels_of
+from framecost.gate.changepoints import MOST_CHANGES, Segmentation, find_changepoints
+from framecost.gate.estimates import LoadEstimate, estimate_at_load
 from framecost.gate.history import (
     FRAME,
     HITCH_RATE,
@@ -24,30 +23,30 @@ from framecost.gate.history import (
     Trend,
     Values,
 )
-from framecost.gate.noise import from_nights, usual_ms
-from framecost.gate.readings import Reading, readings_of
-from framecost.gate.reference import STILL, Reference, Side, across, kind_in, moves
-from framecost.gate.steady import ADDED_NOISE
-from framecost.gate.store import Acceptance, Night, series_names, series_of
-from framecost.gate.stutter import hitches_matter
-from framecost.model.records import known
+from framecost.gate.hitches import hitches_matter
+from framecost.gate.hypotheses import work_channels
+from framecost.gate.noise import RunNoise, usual_ms
+from framecost.gate.reference import Reference, Side, kind_in, reference_across
+from framecost.gate.store import Acceptance, Night, group_series, series_names
+from framecost.labels import setup_of
+from framecost.model.effects import known
+from framecost.model.mixes import STILL
 from framecost.names import OVERHEAD
 from framecost.regression import Z95, Floats
 
 MOST_KINDS = 24
-_CHANCE = 0.02
-"""Of any change in a flat series."""
-_HITCH_CHANCE = 0.002
+_ALPHA = 0.02
+"""The probability of reporting any change in a flat series."""
+_HITCH_ALPHA = 0.002
 _OWN_SHARE = 0.05
 """A small cost's change counts from this share of itself, if that is a sixth of what matters."""
-_NEAR = 3
 
 
-def history_of(
+def build_history(
     nights: Sequence[Night], acceptances: Sequence[Acceptance], gating: Gating
 ) -> History:
     """The trends and changes of nights that are in order."""
-    groups = series_of(nights)
+    groups = group_series(nights)
     names = series_names([setup_of(nights[group[0]].model.labels) for group in groups])
     reasons = [night.accepted_by(acceptances) for night in nights]
     runs = [
@@ -61,7 +60,7 @@ def history_of(
     ]
     history = History([], runs, [], [])
     for name, group in zip(names, groups, strict=True):
-        series, changes, findings = followed([nights[at].model for at in group], gating)
+        series, changes, findings = follow_series([nights[at].model for at in group], gating)
         history.series.append(msgspec.structs.replace(series, name=name, indices=group))
         history.findings.extend(findings)
         last_accepted = max((i for i, at in enumerate(group) if reasons[at]), default=-1)
@@ -73,30 +72,30 @@ def history_of(
     return history
 
 
-def followed(models: Side, gating: Gating) -> tuple[Series, list[Change], list[Finding]]:
+def follow_series(models: Side, gating: Gating) -> tuple[Series, list[Change], list[Finding]]:
     """One series of like runs. Indices count within it."""
-    reference = across(models, MOST_KINDS)
+    reference = reference_across(models, MOST_KINDS)
     series = Series("", list(range(len(models))), reference.counts, {}, [])
     changes: list[Change] = []
     findings = list(_count_changes(models, reference))
-    channels = {name: readings_of(models, name, reference) for name in channels_of(models)}
+    channels = {name: estimate_at_load(models, name, reference) for name in work_channels(models)}
     levels = {
-        name: median(reading.played_ms for reading in filter(None, readings))
-        for name, readings in channels.items()
-        if any(readings)
+        name: median(estimate.played_ms for estimate in filter(None, estimates))
+        for name, estimates in channels.items()
+        if any(estimates)
     }
-    matter_ms = gating.min_percent / 100 * max(levels.values(), default=0)
-    for name, readings in channels.items():
+    min_effect_ms = gating.min_percent / 100 * max(levels.values(), default=0)
+    for name, estimates in channels.items():
         title = name or models[-1].time
-        if unread := [_called(models, at) for at, r in enumerate(readings) if r is None]:
+        if unread := [_called(models, at) for at, r in enumerate(estimates) if r is None]:
             message = f"Nothing is known of the work on {title} in {listed(unread, 4)}."
             findings.append(Finding("unknown", message, channel=title))
         if name in levels:
-            channel = _Channel(title, readings, reference, gating, _CHANCE / len(levels))
+            channel = _ChannelTrends(title, estimates, reference, gating, _ALPHA / len(levels))
             series.trends.extend(channel.trends())
             series.noise_percent[title] = 100 * channel.level
-            changes += channel.changes(matter_ms)
-            findings += channel.doubts(models)
+            changes += channel.changes(min_effect_ms)
+            findings += channel.diagnose(models)
     if all(model.frames.gameplay for model in models):
         trend, steps = _hitches(models)
         series.trends.append(trend)
@@ -104,32 +103,28 @@ def followed(models: Side, gating: Gating) -> tuple[Series, list[Change], list[F
     return series, changes, findings
 
 
-class _Channel:
+class _ChannelTrends:
     """One channel's nights, fitted with steps and creep."""
 
     def __init__(
         self,
         name: str,
-        readings: list[Reading | None],
+        estimates: list[LoadEstimate | None],
         reference: Reference,
         gating: Gating,
-        chance: float,
+        alpha: float,
     ) -> None:
-        self.name, self.reference, self.length = name, reference, len(readings)
-        self.places = [at for at, reading in enumerate(readings) if reading]
-        read = list(filter(None, readings))
-        noise = from_nights(read, gating.noise_percent / 100)
-        self.level = median(map(noise.level, read))
-        self.ms = np.array([reading.ms for reading in read])
-        usual = np.array(
-            [usual_ms(read[max(at - _NEAR, 0) : at + _NEAR + 1]) for at in range(len(read))]
-        )
-        self.covariances = np.array(list(map(noise.covariance, read, usual)))
-        widened = self.covariances.copy()
-        widened[:, -1, -1] += (ADDED_NOISE * self.level * usual.sum(axis=1)) ** 2
+        self.name, self.reference, self.length = name, reference, len(estimates)
+        self.places = [at for at, estimate in enumerate(estimates) if estimate]
+        read = list(filter(None, estimates))
+        noise = RunNoise(gating.noise_percent / 100).with_nights(read)
+        self.level = median(map(noise.level_error, read))
+        self.ms = np.array([estimate.ms for estimate in read])
         self.common = usual_ms(read)
-        self.found = segmented(self.ms, widened, self.common if reference.groups else None, chance)
-        self.frame_ms = median(reading.played_ms for reading in read)
+        self.covariances = np.array([noise.covariance(each, self.common) for each in read])
+        together = self.common if reference.groups else None
+        self.found = find_changepoints(self.ms, self.covariances, together, alpha)
+        self.frame_ms = median(estimate.played_ms for estimate in read)
 
     def trends(self) -> Iterator[Trend]:
         """The whole channel at the reference load, each cost, and the overhead."""
@@ -150,7 +145,7 @@ class _Channel:
         value, low, high, line = map(_values, lines / (count or 1))
         return Trend(name, self.name, "ms each" if count else "ms", value, low, high, line)
 
-    def doubts(self, models: Side) -> Iterator[Finding]:
+    def diagnose(self, models: Side) -> Iterator[Finding]:
         """What the changes leave unsaid."""
         if spikes := [_called(models, self.places[at]) for at in self.found.spikes]:
             message = (
@@ -158,22 +153,22 @@ class _Channel:
                 "a bad night, or a change that was undone at once."
             )
             yield Finding("odd-run", message, channel=self.name)
-        if len(self.found.terms) == MOST_CHANGES:
+        if len(self.found.points) == MOST_CHANGES:
             message = f"Only the {MOST_CHANGES} clearest changes of {self.name} were looked for."
             yield Finding("many-changes", message, channel=self.name)
 
-    def changes(self, matter_ms: float) -> Iterator[Change]:
+    def changes(self, min_effect_ms: float) -> Iterator[Change]:
         """Those that are large enough, with one for each cost where all moved together."""
         groups = [*self.reference.groups, (OVERHEAD,)]
         for direction, start, nights, size in _moves(self.found):
             together = direction == len(groups)
             moved = size * (self.common if together else np.eye(len(groups))[direction])
             before = self.found.fitted[start - 1]
-            if together and abs(moved.sum()) < matter_ms:
+            if together and abs(moved.sum()) < min_effect_ms:
                 continue
             for group, ms, was in zip(groups, moved.tolist(), before.tolist(), strict=True):
-                own = abs(ms) > max(_OWN_SHARE * was, matter_ms / 6) and group != (OVERHEAD,)
-                if ms and (own or abs(ms) >= matter_ms / (6 if together else 1)):
+                own = abs(ms) > max(_OWN_SHARE * was, min_effect_ms / 6) and group != (OVERHEAD,)
+                if ms and (own or abs(ms) >= min_effect_ms / (6 if together else 1)):
                     percent = 100 * ms / was if was > 0.01 * self.frame_ms else None
                     for name in group:
                         yield _change(
@@ -181,22 +176,22 @@ class _Channel:
                         )
 
 
-def _moves(found: Segmented) -> Iterator[tuple[int, int, int, float]]:
+def _moves(found: Segmentation) -> Iterator[tuple[int, int, int, float]]:
     """Direction, start, nights and whole size. Ramps add up, so each lasts until the next."""
-    terms = sorted(
-        zip(found.terms, found.sizes.tolist(), found.errors.tolist(), strict=True),
+    points = sorted(
+        zip(found.points, found.sizes.tolist(), found.errors.tolist(), strict=True),
         key=lambda each: each[0].start,
     )
     slopes: dict[int, float] = {}
-    for at, (term, size, error) in enumerate(terms):
-        if not term.ramp:
-            yield term.direction, term.start, 1, size
+    for at, (point, size, error) in enumerate(points):
+        if not point.ramp:
+            yield point.direction, point.start, 1, size
             continue
-        slope = slopes[term.direction] = slopes.get(term.direction, 0) + size
-        later = (t.start for t, *_ in terms[at + 1 :] if t.ramp and t.direction == term.direction)
-        nights = next(later, len(found.fitted)) - term.start
+        slope = slopes[point.direction] = slopes.get(point.direction, 0) + size
+        later = (t.start for t, *_ in points[at + 1 :] if t.ramp and t.direction == point.direction)
+        nights = next(later, len(found.fitted)) - point.start
         if abs(slope) > 2 * error and nights:
-            yield term.direction, term.start, nights, slope * nights
+            yield point.direction, point.start, nights, slope * nights
 
 
 def _change(
@@ -221,7 +216,7 @@ def _hitches(models: Side) -> tuple[Trend, list[Change]]:
     counts, thousands = np.array([(m.frames.hitches, m.frames.gameplay / 1000) for m in models]).T
     roots = np.sqrt(counts / thousands)
     variances = 0.4 / thousands + (0.05 * median(roots.tolist())) ** 2
-    found = segmented(roots[:, None], variances[:, None, None], None, _HITCH_CHANCE)
+    found = find_changepoints(roots[:, None], variances[:, None, None], None, _HITCH_ALPHA)
     rates, half = np.maximum(found.fitted[:, 0], 0) ** 2, Z95 * np.sqrt(variances)
     changes = []
     for _, start, nights, _ in _moves(found):
@@ -248,7 +243,7 @@ def _count_changes(models: Side, reference: Reference) -> Iterator[Finding]:
             for at, (before, after) in enumerate(pairwise(kinds), 1)
             if bool(before.max) != bool(after.max)
             or (
-                not (moves(before) or moves(after))
+                not (before.moves or after.moves)
                 and abs(after.typical - before.typical) > STILL * abs(before.typical)
             )
         ]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from framecost.gate.readings import channel_in
-from framecost.gate.results import Difference, Measure, Thread
+from framecost.gate.reference import channel_in
+from framecost.gate.results import ChannelChange, Difference, Measure
 from framecost.model.cost_model import CostModel
 from framecost.units import amount, duration
 
 
-def rises(threads: Mapping[str, Thread], measures: Sequence[Measure]) -> Iterator[str]:
+def rises(threads: Mapping[str, ChannelChange], measures: Sequence[Measure]) -> Iterator[str]:
     """One for each cost and each measure that fails the build."""
     for name, thread in threads.items():
         place = f" on {name}" * (len(threads) > 1)

@@ -11,64 +11,22 @@ import numpy as np
 
 from framecost.errors import at
 from framecost.files import write_files
-from framecost.findings import Finding
-from framecost.model import prediction
-from framecost.model.formula import Band, Counts
-from framecost.model.mixes import Kind, correlations
-from framecost.model.records import (
-    CaptureNote,
-    Channel,
-    Frames,
-    Histogram,
-    PartTimer,
-    Points,
-    Timeline,
-)
+from framecost.model import migrations, prediction
+from framecost.model.effects import Band
+from framecost.model.mixes import correlation_matrix
+from framecost.model.records import FORMAT, ModelRecord
+from framecost.model.results import Counts
+from framecost.model.run_statistics import PROFILE_PIECES
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
 MAX_MODEL_BYTES = 200_000_000
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
-class CostModel(msgspec.Struct, frozen=True):
+class CostModel(ModelRecord, frozen=True):
     """What each kind of entity costs on each channel, and the evidence for it."""
-
-    format: int
-    time: str
-    """The channel that is the frame time."""
-    frames: Frames
-    channels: dict[str, Channel]
-    findings: list[Finding]
-    counts: dict[str, Kind]
-    farthest_mix: float
-    """The `mixes.distance` past which a scene is unlike any that was measured."""
-    threads: list[str]
-    """The channels whose slowest decides the frame; just `time` where none is known."""
-    gap_ms: float
-    """What a frame takes beyond its slowest thread."""
-    labels: dict[str, str]
-    """The captures' metadata (platform, config, build, date, cpu, ...) and `--label`s."""
-    captures: list[CaptureNote]
-    parts: dict[str, PartTimer]
-    points: Points
-    timeline: Timeline | None
-    histogram: Histogram | None
-
-    @property
-    def typical(self) -> dict[str, float]:
-        """The mean count of each kind."""
-        return {name: kind.typical for name, kind in self.counts.items()}
-
-    @property
-    def measured_anything(self) -> bool:
-        """Whether any cost, if only a joint one, is known on any channel."""
-        return any(
-            cost.ms is not None
-            for channel in self.channels.values()
-            for cost in [*channel.costs.values(), *channel.joint]
-        )
 
     def predict(
         self, counts: Mapping[str, float] | None = None, /, **named: float
@@ -84,7 +42,7 @@ class CostModel(msgspec.Struct, frozen=True):
         Every kind must have a count. Without a percentile this is the mean steady frame, and so
         it is for a summary table.
         """
-        return prediction.work(self, counts, percentile, channel)
+        return prediction.predict_work(self, counts, percentile, channel)
 
     def to_frame(self) -> "pd.DataFrame":
         """The costs and overheads, indexed by channel and name."""
@@ -103,7 +61,7 @@ class CostModel(msgspec.Struct, frozen=True):
         """The correlations between the counts that varied."""
         import pandas as pd
 
-        names, matrix = correlations(self.counts)
+        names, matrix = correlation_matrix(self.counts)
         return pd.DataFrame(matrix, names, names)
 
     def to_json(self) -> bytes:
@@ -115,7 +73,7 @@ class CostModel(msgspec.Struct, frozen=True):
         write_files(Path(path).parent, {Path(path).name: self.to_json()})
 
     def __repr__(self) -> str:
-        costs = {name: cost.ms for name, cost in self.channels[self.time].costs.items()}
+        costs = {name: cost.ms for name, cost in self.frame.costs.items()}
         return f"<CostModel of {self.frames.read} frames, {self.time} costs {costs}>"
 
 
@@ -139,20 +97,26 @@ def load(path: str | PathLike[str]) -> CostModel:
         if version > FORMAT:
             cause = f"has format {version}, and this framecost reads up to {FORMAT}. Upgrade it."
             raise at(fspath(file), cause)
-        model = msgspec.json.decode(text, type=CostModel)
-        _exercise(model)
+        if version < FORMAT:
+            model = msgspec.convert(migrations.migrate(msgspec.json.decode(text)), CostModel)
+        else:
+            model = msgspec.json.decode(text, type=CostModel)
+        _validate(model)
     except OSError as error:
         raise at(fspath(file), f"cannot be read ({error.strerror}). {remedy}") from error
-    except (ValueError, LookupError, RecursionError, msgspec.DecodeError) as error:
+    except _DAMAGE as error:
         raise at(fspath(file), f"is not a model, or is damaged ({error}). {remedy}") from error
     return model
 
 
-def _exercise(model: CostModel) -> None:
+def _validate(model: CostModel) -> None:
     """Fail now, not in the middle of a report, if the parts of a file do not fit each other."""
-    correlations(model.counts)
+    correlation_matrix(model.counts)
     for name in {model.time, *model.threads, *model.channels}:
         if model.channels[name].costs.keys() != model.counts.keys():
             raise ValueError(f"the costs of {name} are not those of the counts")
+        profiles = model.channels[name].results.runs.profiles
+        if {len(profile) for profile in profiles} != {PROFILE_PIECES}:
+            raise ValueError(f"the runs of {name} are not whole")
         with np.errstate(all="ignore"):
             model.work(model.typical, 50, name)

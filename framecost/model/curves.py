@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from framecost.model.cost_model import CostModel
-from framecost.model.formula import Band
+from framecost.model.effects import Band
 from framecost.regression import Floats
 
 _STEPS = 48
@@ -31,29 +31,29 @@ def _weight_ms(model: CostModel, channel: str, kind: str) -> float:
     return -np.inf if cost.ms is None else (cost.share or 0) * own.observed.steady_ms
 
 
-def ranked_kinds(models: Iterable[CostModel]) -> list[str]:
+def rank_kinds(models: Iterable[CostModel]) -> list[str]:
     """All kinds, those that take the largest share of a typical frame first."""
     shares: dict[str, float] = {}
     for model in models:
-        frame_ms = model.channels[model.time].observed.steady_ms or 1
+        frame_ms = model.frame.observed.steady_ms or 1
         for kind in model.counts:
             share = max(_weight_ms(model, thread, kind) for thread in model.threads) / frame_ms
             shares[kind] = max(shares.get(kind, -np.inf), share)
     return sorted(shares, key=lambda kind: -shares[kind])
 
 
-def curve_of(model: CostModel, kind: str) -> Curve:
+def partial_residuals(model: CostModel, kind: str) -> Curve:
     """A kind's partial residuals: what is left of each measurement once the rest is taken out."""
     name = max(model.threads, key=lambda thread: _weight_ms(model, thread, kind))
     channel, points = model.channels[name], model.points
     counts, measured = np.array(points.counts[kind]), np.array(points.measured_ms[name], float)
-    if channel.formula is None or channel.costs[kind].ms is None:
+    if channel.costs[kind].ms is None:
         return Curve(kind, name, counts, measured, None)
-    formula = channel.formula
-    (term,) = (term for term in formula.terms if term.kind == kind)
-    along = np.linspace(*term.measured, _STEPS)
+    along = np.linspace(*channel.results.counted[kind].measured, _STEPS)
     with np.errstate(all="ignore"):
-        rows = formula.part(kind, model.typical | {kind: np.append(along, counts)})
-    own_ms = rows[_STEPS:] @ formula.coefficients
-    miss = measured - np.array(points.fitted_ms[name], float)
-    return Curve(kind, name, counts, own_ms + miss, (along, formula.estimate(rows[:_STEPS])))
+        line, own = (
+            channel.results.contribution(model.typical | {kind: n}, [[kind]])
+            for n in (along, counts)
+        )
+    resid = measured - np.array(points.fitted_ms[name], float)
+    return Curve(kind, name, counts, own.values + resid, (along, line.band()))

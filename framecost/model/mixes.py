@@ -10,6 +10,8 @@ from framecost.regression.least_squares import solve
 
 # Mixes are told apart no more finely than this share of each count's spread.
 _RESOLUTION = 0.02
+STILL = 0.02
+"""A count that moves by less than this share of itself stands still."""
 
 
 class Kind(msgspec.Struct, frozen=True):
@@ -25,9 +27,16 @@ class Kind(msgspec.Struct, frozen=True):
     """With each kind that varied, in the order of their sorted names; empty for a constant one."""
     aliases: list[str] = []
     """Columns that count the same entity."""
+    censored_below: int = 0
+    """The engine logs counts under this as 0."""
+
+    @property
+    def moves(self) -> bool:
+        """Whether the count changed enough for two runs' costs to be compared."""
+        return self.spread > STILL * abs(self.typical)
 
 
-def correlations(kinds: Mapping[str, Kind]) -> tuple[list[str], Floats]:
+def correlation_matrix(kinds: Mapping[str, Kind]) -> tuple[list[str], Floats]:
     """The kinds that varied, and their correlation matrix."""
     names = [name for name, kind in kinds.items() if kind.correlations]
     matrix = np.array([kinds[name].correlations for name in names])
@@ -35,26 +44,25 @@ def correlations(kinds: Mapping[str, Kind]) -> tuple[list[str], Floats]:
     return names, matrix.reshape(len(names), len(names))[:, [place[name] for name in names]]
 
 
-def distance(kinds: Mapping[str, Kind], counts: Mapping[str, Floats]) -> Floats:
-    """How unlike the measured mixes each scene is (its Mahalanobis distance)."""
-    names, matrix = correlations(kinds)
+def whiten_counts(kinds: Mapping[str, Kind], counts: Mapping[str, Floats]) -> Floats:
+    """A column for each scene, whose norm is its Mahalanobis distance from the measured mixes."""
+    names, matrix = correlation_matrix(kinds)
     if not names:
-        return np.zeros(1)
+        return np.zeros((1, 1))
     scores = np.array([(counts[n] - kinds[n].typical) / kinds[n].spread for n in names])
     values, vectors = np.linalg.eigh(matrix)
-    along = (vectors.T @ scores) / np.sqrt(np.abs(values) + _RESOLUTION**2)[:, None]
-    return np.asarray(np.linalg.norm(along, axis=0))
+    return (vectors.T @ scores) / np.sqrt(np.abs(values) + _RESOLUTION**2)[:, None]
 
 
-def following(kinds: Mapping[str, Kind], given: Mapping[str, float]) -> dict[str, float]:
-    """The counts that were not given, as they went with the given ones in the captures."""
-    names, matrix = correlations(kinds)
+def impute_counts(kinds: Mapping[str, Kind], given: Mapping[str, float]) -> dict[str, float]:
+    """The counts that were not given, by their regression on the given ones."""
+    names, matrix = correlation_matrix(kinds)
     lead = [i for i, name in enumerate(names) if name in given]
     scores = np.array(
         [(given[names[i]] - kinds[names[i]].typical) / kinds[names[i]].spread for i in lead]
     )
-    pull = solve(matrix[np.ix_(lead, lead)] + 1e-9 * np.eye(len(lead)), scores).coefficients
-    moved = dict(zip(names, (matrix[:, lead] @ pull).tolist(), strict=True))
+    weights = solve(matrix[np.ix_(lead, lead)] + 1e-9 * np.eye(len(lead)), scores).coefs
+    moved = dict(zip(names, (matrix[:, lead] @ weights).tolist(), strict=True))
     # Beside counts that were measured, the others stayed within their own ranges too.
     measured = all(kinds[name].min <= count <= kinds[name].max for name, count in given.items())
     return {
@@ -69,7 +77,7 @@ def following(kinds: Mapping[str, Kind], given: Mapping[str, float]) -> dict[str
     }
 
 
-def connected(near: Flags) -> list[list[int]]:
+def connected_components(near: Flags) -> list[list[int]]:
     """The groups that a symmetric table of links falls into."""
     group = np.arange(len(near))
     for at, row in enumerate(near):

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
+from framecost import names
 from framecost.errors import FramecostError, listed, nearest
 from framecost.findings import Finding
-from framecost.model import mixes
-from framecost.model.formula import Band, Counts
-from framecost.model.records import Channel, Estimate, known
+from framecost.model.effects import Band, Estimate, known
+from framecost.model.mixes import impute_counts, whiten_counts
+from framecost.model.records import Channel, ModelRecord
+from framecost.model.results import Counts
 from framecost.regression import Floats
 from framecost.units import amount
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from framecost.model.cost_model import CostModel
 
 MAX_COUNT = 1e15
 
@@ -50,26 +50,23 @@ class Prediction(msgspec.Struct, frozen=True):
         return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("channel")
 
 
-def kind_named(model: "CostModel", name: str) -> str:
-    """The kind that a user means: in any letter case, by an alias, or without its prefix."""
-    if name in model.counts:
-        return name
-    for spelled in (str.casefold, lambda column: column.rpartition("/")[2].casefold()):
-        matches = [
-            kind
-            for kind, count in model.counts.items()
-            if name.casefold() in map(spelled, [kind, *count.aliases])
-        ]
-        if len(matches) == 1:
-            return matches[0]
-    raise FramecostError(f"the model has no count '{name}'. {nearest(name, model.counts)}")
+def find_kind(model: ModelRecord, name: str) -> str | None:
+    """The kind that a user means, if the model has it."""
+    return name if name in model.counts else names.find(name, model.counts, model.aliases)
 
 
-def given_counts(model: "CostModel", given: Mapping[str, float | str]) -> dict[str, float]:
+def require_kind(model: ModelRecord, name: str) -> str:
+    """The kind that a user means, or an error that offers the nearest."""
+    if (kind := find_kind(model, name)) is None:
+        raise FramecostError(f"the model has no count '{name}'. {nearest(name, model.counts)}")
+    return kind
+
+
+def parse_counts(model: ModelRecord, given: Mapping[str, float | str]) -> dict[str, float]:
     """A user's counts as numbers, under the model's own names."""
     counts: dict[str, float] = {}
     for name, value in given.items():
-        kind = kind_named(model, name)
+        kind = require_kind(model, name)
         if kind in counts:
             raise FramecostError(f"'{name}' gives the count of {kind} a second time.")
         try:
@@ -83,12 +80,14 @@ def given_counts(model: "CostModel", given: Mapping[str, float | str]) -> dict[s
     return counts
 
 
-def work(model: "CostModel", counts: Counts, percentile: float | None, channel: str | None) -> Band:
-    """One channel's work, or the frame's: that of its slowest thread."""
+def predict_work(
+    model: ModelRecord, counts: Counts, percentile: float | None = None, channel: str | None = None
+) -> Band:
+    """One channel's work, or the frame's: that of its slowest thread, plus the gap."""
     if channel is not None and (channel != model.time or channel in model.threads):
-        steady = _steady(model, model.channels[channel], counts)
+        steady = model.channels[channel].results.predict(counts)
     else:
-        bands = [_steady(model, model.channels[name], counts) for name in model.threads]
+        bands = [model.channels[name].results.predict(counts) for name in model.threads]
         steady = Band(*(np.max(bands, axis=0) + model.gap_ms))
     tail = model.channels[channel or model.time].tail
     if percentile is None or tail is None:
@@ -97,19 +96,7 @@ def work(model: "CostModel", counts: Counts, percentile: float | None, channel: 
         return Band(*(np.where(np.isinf(ms), ms, tail.frame_ms(ms, percentile)) for ms in steady))
 
 
-def _steady(model: "CostModel", channel: Channel, counts: Counts) -> Band:
-    unknown = np.zeros(np.broadcast_shapes(1, *map(np.shape, counts.values())), bool)
-    if channel.formula is None:
-        return Band(*np.full((3, len(unknown)), np.nan))
-    fitted = {term.kind for term in channel.formula.terms}
-    for name, kind in model.counts.items():
-        if name not in fitted and kind.min == kind.max:
-            unknown |= ~np.isclose(counts[name], kind.typical)
-    band = channel.formula.band(counts)
-    return Band(*np.where(unknown, np.nan, band))
-
-
-def doubts(model: "CostModel", counts: Mapping[str, float]) -> list[Finding]:
+def check_extrapolation(model: ModelRecord, counts: Mapping[str, float]) -> list[Finding]:
     """Why a scene's time is extrapolated; empty where such scenes were measured."""
     outside = {
         name: kind
@@ -129,7 +116,7 @@ def doubts(model: "CostModel", counts: Mapping[str, float]) -> list[Finding]:
         for name, kind in outside.items()
     ]
     scene = {name: np.array([count]) for name, count in counts.items()}
-    if not found and mixes.distance(model.counts, scene)[0] > model.farthest_mix:
+    if not found and np.linalg.norm(whiten_counts(model.counts, scene)) > model.farthest_mix:
         message = (
             "Each count was measured, but never in a mix like this one. "
             "`framecost plan` lists mixes that would cover it."
@@ -138,23 +125,23 @@ def doubts(model: "CostModel", counts: Mapping[str, float]) -> list[Finding]:
     return found
 
 
-def predict(model: "CostModel", given: Mapping[str, float | str]) -> Prediction:
+def predict(model: ModelRecord, given: Mapping[str, float | str]) -> Prediction:
     """The mean steady frame at these counts."""
-    chosen = given_counts(model, given)
-    followed = mixes.following(model.counts, chosen)
+    chosen = parse_counts(model, given)
+    followed = impute_counts(model.counts, chosen)
     counts = {name: (chosen | followed)[name] for name in model.counts}
-    findings = doubts(model, counts)
+    findings = check_extrapolation(model, counts)
     extrapolated = bool(findings)
-    band = work(model, counts, None, None)
-    frame = model.channels[model.time]
-    shown = Band(*(_under_cap(frame, ms) for ms in band))
+    band = predict_work(model, counts)
+    frame = model.frame
+    shown = Band(*(_apply_cap(frame, ms) for ms in band))
     if band.ms[0] <= 0 < frame.observed.median_ms:
         message = "The fit falls below zero here, so it says nothing about so few. Record fewer."
         findings.append(Finding("unknown", message))
         band = Band(*np.full((3, 1), np.nan))
         shown = shown if frame.cap else band
     elif not isfinite(band.ms[0]):
-        findings.append(_why_unknown(model, counts))
+        findings.append(_explain_unknown(model, counts))
     if frame.cap and frame.cap.share > 0.9 and not (extrapolated or isfinite(band.ms[0])):
         shown = Band(np.array([frame.observed.steady_ms]), band.low, band.high)
     if moving := [name for name in followed if model.counts[name].spread]:
@@ -163,7 +150,7 @@ def predict(model: "CostModel", given: Mapping[str, float | str]) -> Prediction:
         findings.append(
             Finding("followed", f"Taken {how} in the capture: {values}.", tuple(moving))
         )
-    channels = {name: Estimate.of(work(model, counts, None, name)) for name in model.channels}
+    channels = {name: predict_work(model, counts, None, name).first() for name in model.channels}
     several = len(model.threads) > 1 and isfinite(band.ms[0])
     return Prediction(
         ms=known(shown.ms[0]),
@@ -181,13 +168,12 @@ def predict(model: "CostModel", given: Mapping[str, float | str]) -> Prediction:
     )
 
 
-def _why_unknown(model: "CostModel", counts: Mapping[str, float]) -> Finding:
+def _explain_unknown(model: ModelRecord, counts: Mapping[str, float]) -> Finding:
     for name in model.threads:
-        formula = model.channels[name].formula
-        for term in formula.terms if formula else []:
-            if term.law.name == "blowup" and counts[term.kind] >= term.law.bend:
+        for term in model.channels[name].results.counted.values():
+            if counts[term.kind] >= term.law.limit:
                 message = (
-                    f"From about {amount(term.law.bend)} {term.kind} on, the simulation falls "
+                    f"From about {amount(term.law.limit)} {term.kind} on, the simulation falls "
                     "behind for good: there is no steady frame."
                 )
                 return Finding("unknown", message, (term.kind,))
@@ -198,7 +184,7 @@ def _why_unknown(model: "CostModel", counts: Mapping[str, float]) -> Finding:
     )
 
 
-def _under_cap(channel: Channel, work_ms: Floats) -> Floats:
+def _apply_cap(channel: Channel, work_ms: Floats) -> Floats:
     """The mean of what the limiter makes of frames that scatter about this work."""
     if channel.cap is None:
         return work_ms

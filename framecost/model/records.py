@@ -1,30 +1,17 @@
-"""The parts of a model file. Times are in ms throughout."""
+"""The records of a model file. Times are in ms throughout."""
 
-from math import isfinite
+from functools import reduce
 
 import msgspec
 import numpy as np
 
-from framecost.model.formula import Band, Formula
+from framecost.findings import Finding
+from framecost.model.effects import Estimate
+from framecost.model.mixes import Kind
+from framecost.model.results import Results
 from framecost.regression import Floats
 
-
-def known(value: float) -> float | None:
-    """The value, or None where it is not a finite number."""
-    return float(value) if isfinite(value) else None
-
-
-class Estimate(msgspec.Struct, frozen=True):
-    """A time with its 95% interval. None where the data cannot tell."""
-
-    ms: float | None = None
-    low: float | None = None
-    high: float | None = None
-
-    @staticmethod
-    def of(band: Band) -> "Estimate":
-        """The first scene of a band."""
-        return Estimate(*(known(values[0]) for values in band))
+FORMAT = 2
 
 
 class Cost(Estimate, frozen=True):
@@ -33,7 +20,7 @@ class Cost(Estimate, frozen=True):
     share: float | None = None
     """Of this channel's time in a typical frame."""
     law: str | None = None
-    parameters: dict[str, float] = {}
+    parameters: dict[str, float] = msgspec.field(default_factory=dict)
     """The law's own numbers where it is curved, such as k and r of k·e^(r·n)."""
     linear_up_to: float | None = None
     """For a curve, the count up to which a straight line is within 5% of the frame."""
@@ -42,7 +29,7 @@ class Cost(Estimate, frozen=True):
 class JointCost(Estimate, frozen=True):
     """What kinds that only moved together cost, in the mix in which they moved."""
 
-    mix: dict[str, float] = {}
+    mix: dict[str, float] = msgspec.field(default_factory=dict)
     share: float | None = None
 
 
@@ -61,9 +48,11 @@ class Cap(msgspec.Struct, frozen=True):
     """Of the steady frames that waited for it, or came too close to tell."""
     stepped: bool = False
     """Times are whole multiples of `ms`, as under double-buffered vsync."""
+    exact_share: float = 0.0
+    """Of the steady frames whose measured time is the cap itself."""
 
 
-class Stretch(msgspec.Struct, frozen=True):
+class Segment(msgspec.Struct, frozen=True):
     """A part of a capture, such as a menu or another map, with an overhead of its own."""
 
     capture: str
@@ -71,7 +60,7 @@ class Stretch(msgspec.Struct, frozen=True):
     frames: int
     event: str
     extra_ms: float
-    """Over the channel's overhead, which is that of the stretch with the most entities in it."""
+    """Over the channel's overhead, which is that of the segment with the most entities in it."""
 
 
 class Observed(msgspec.Struct, frozen=True):
@@ -101,12 +90,17 @@ class Tail(msgspec.Struct, frozen=True):
 
     def frame_ms(self, steady_ms: Floats, percentile: float) -> Floats:
         """The frame time that this share of frames stays under."""
-        scale = np.maximum(steady_ms, 0)[:, None] / self.at_ms
-        table = np.maximum.accumulate(self.excess_ms * scale ** np.array(self.power), axis=1)
+        scale = np.maximum(steady_ms, 0) / self.at_ms
         place = np.interp(percentile, self.percentiles, np.arange(len(self.percentiles)))
         below = min(int(place), len(self.percentiles) - 2)
-        between = (place - below) * (table[:, below + 1] - table[:, below])
-        return np.asarray(steady_ms + table[:, below] + between)
+
+        def excess_ms(upto: int) -> Floats:
+            # Quantiles must not cross, so each is at least as high as all those below it.
+            largest = dict(sorted(zip(self.power[: upto + 1], self.excess_ms, strict=False)))
+            return reduce(np.maximum, (ms * scale**power for power, ms in largest.items()))
+
+        low, high = excess_ms(below), excess_ms(below + 1)
+        return steady_ms + low + (place - below) * (high - low)
 
 
 class Channel(msgspec.Struct, frozen=True):
@@ -116,13 +110,13 @@ class Channel(msgspec.Struct, frozen=True):
     costs: dict[str, Cost]
     r2: float | None
     observed: Observed
+    results: Results
     method: str | None = None
     """`ols`, `relative` (a table, by relative error), `series`, `vsync` or `slowest thread`."""
     joint: list[JointCost] = []
     spawn: dict[str, SpawnCost] = {}
     cap: Cap | None = None
-    stretches: list[Stretch] = []
-    formula: Formula | None = None
+    stretches: list[Segment] = []
     tail: Tail | None = None
     """None for a summary table, which has only means."""
 
@@ -148,12 +142,15 @@ class Frames(msgspec.Struct, frozen=True):
     """Among those, with hitches on neighbouring frames counted as one."""
     hitch_rate: float | None = None
     worst: list[SlowFrame] = []
+    hitch_overdispersion: float = 1.0
+    """Above 1 where the hitches came in spells rather than at random."""
 
 
 class CaptureNote(msgspec.Struct, frozen=True):
-    """Which capture went in: its name without folders above those that tell it from the rest."""
+    """One of the captures that were fitted."""
 
     name: str
+    """With only as many folders as it takes to tell it from the others."""
     reader: str
     frames: int
     fingerprint: str
@@ -169,7 +166,7 @@ class PartTimer(msgspec.Struct, frozen=True):
 
 
 class Points(msgspec.Struct, frozen=True):
-    """Some of the blocks that were fitted, for plots. None where a channel did not use one."""
+    """Some of the fitted blocks, for plots only. None where a channel did not use one."""
 
     counts: dict[str, list[float]]
     measured_ms: dict[str, list[float | None]]
@@ -195,3 +192,59 @@ class Histogram(msgspec.Struct, frozen=True):
 
     edges_ms: list[float]
     shares: list[float]
+
+
+class ModelRecord(msgspec.Struct, frozen=True):
+    """The content of a model file. `CostModel` adds what users call."""
+
+    format: int
+    time: str
+    """The channel that is the frame time."""
+    frames: Frames
+    channels: dict[str, Channel]
+    findings: list[Finding]
+    counts: dict[str, Kind]
+    farthest_mix: float
+    """The Mahalanobis distance past which a scene is unlike any that was measured."""
+    threads: list[str]
+    """The channels whose slowest decides the frame; just `time` where none is known."""
+    gap_ms: float
+    """What a frame takes beyond its slowest thread."""
+    labels: dict[str, str]
+    """The captures' metadata (platform, config, build, date, cpu, ...) and `--label`s."""
+    captures: list[CaptureNote]
+    parts: dict[str, PartTimer]
+    points: Points
+    timeline: Timeline | None
+    histogram: Histogram | None
+    private_labels: list[str] = []
+    """Keys of `labels` that format 1 took from a capture unasked, and that are never printed."""
+
+    @property
+    def typical(self) -> dict[str, float]:
+        """The mean count of each kind."""
+        return {name: kind.typical for name, kind in self.counts.items()}
+
+    @property
+    def frame(self) -> Channel:
+        """The channel that is the frame time."""
+        return self.channels[self.time]
+
+    @property
+    def shown_labels(self) -> dict[str, str]:
+        """The labels that may be printed."""
+        return {key: value for key, value in self.labels.items() if key not in self.private_labels}
+
+    @property
+    def aliases(self) -> dict[str, list[str]]:
+        """For each kind, the other columns that count it."""
+        return {name: kind.aliases for name, kind in self.counts.items()}
+
+    @property
+    def measured_anything(self) -> bool:
+        """Whether any cost, if only a joint one, is known on any channel."""
+        return any(
+            cost.ms is not None
+            for channel in self.channels.values()
+            for cost in [*channel.costs.values(), *channel.joint]
+        )

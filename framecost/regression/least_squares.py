@@ -1,11 +1,11 @@
 """Linear least squares by QR and SVD on scaled columns, with equality constraints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from framecost.regression import Flags, Floats
+from framecost.regression import Z95, Flags, Floats
 
 # Below this share of the largest singular value a direction is rounding error. A degree-10
 # polynomial on NIST's Filip data, which is solvable, stands at 2e-10.
@@ -38,74 +38,98 @@ class Constraints:
 class Solution:
     """Coefficients, with what the data can and cannot tell of them."""
 
-    coefficients: Floats
-    root: Floats
-    """The covariance is `root @ root.T`; from `solve`, for errors of unit variance."""
-    blind: Floats
+    coefs: Floats
+    cov_factor: Floats
+    """F such that the covariance is F·Fᵀ; from `solve`, for errors of unit variance."""
+    null_space: Floats
     """Each column is a change of the coefficients that changes no fitted value."""
 
     @property
     def rank(self) -> int:
         """How many numbers the data decided."""
-        return int(self.root.shape[1])
+        return int(self.cov_factor.shape[1])
 
     @property
     def undecided(self) -> Flags:
         """Which coefficients the data leaves open."""
-        return np.asarray(self.blind.any(axis=1))
+        return np.asarray(self.null_space.any(axis=1))
+
+
+@dataclass(frozen=True)
+class Regression:
+    """What an estimator returns: a solution, and the noise under which it was found."""
+
+    solution: Solution
+    method: str
+    """`ols` or `relative` for independent rows; `series` or `vsync` for blocks of frames."""
+    whiten: Callable[[Floats], Floats]
+    """Turns columns into independent rows whose errors have the variance `inflation`."""
+    df_resid: float
+    inflation: float = 1.0
+    run_sd: float = 0.0
+    """The relative standard deviation of the level of a whole run."""
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the rows were taken as independent."""
+        return self.method in ("ols", "relative")
+
+    @property
+    def critical_value(self) -> float | None:
+        """Standard errors to each side of a 95% interval; None where the scatter is unknown."""
+        if not self.is_table:
+            return Z95
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.df_resid, 0.975)) if self.df_resid > 0 else None
 
 
 def solve(design: Floats, target: Floats, constraints: Constraints | None = None) -> Solution:
-    """Minimise |target - design @ b|. Scale each row by the root of its weight beforehand."""
+    """Minimise |target - design @ b|. Weights must be in the rows already."""
     if constraints is not None:
         inner = solve(design @ constraints.free, target - design @ constraints.fixed)
         free = constraints.free
-        coefficients = constraints.fixed + free @ inner.coefficients
-        return Solution(coefficients, free @ inner.root, free @ inner.blind)
+        coefs = constraints.fixed + free @ inner.coefs
+        return Solution(coefs, free @ inner.cov_factor, free @ inner.null_space)
     columns = design.shape[1]
     # Powers of two, so that scaling adds no rounding error of its own.
     scale = np.exp2(np.frexp(np.sqrt(np.einsum("ij,ij->j", design, design)))[1])
     stacked = np.zeros((max(len(target), columns + 1), columns + 1), order="F")
     np.divide(design, scale, out=stacked[: len(target), :-1])
     stacked[: len(target), -1] = target
-    triangle = narrowed(stacked.T).T[:-1]
+    triangle = qr_compress(stacked.T).T[:-1]
     left, singular, right = np.linalg.svd(triangle[:, :-1])
     seen = singular > _RANK_TOLERANCE * singular.max(initial=0)
-    root = right[seen].T / singular[seen]
+    cov_factor = right[seen].T / singular[seen]
     if seen.all():
         scaled = np.linalg.solve(triangle[:, :-1], triangle[:, -1])
     else:
-        scaled = root @ (left[:, seen].T @ triangle[:, -1])
-    blind = np.where(np.abs(right[~seen].T) > 1e-8, right[~seen].T, 0)
-    return Solution(scaled / scale, root / scale[:, None], blind / scale[:, None])
+        scaled = cov_factor @ (left[:, seen].T @ triangle[:, -1])
+    null_space = np.where(np.abs(right[~seen].T) > 1e-8, right[~seen].T, 0)
+    return Solution(scaled / scale, cov_factor / scale[:, None], null_space / scale[:, None])
 
 
 def minimum_norm(solution: Solution) -> Solution:
     """Of all the coefficients that fit equally well, the shortest."""
-    directions = np.linalg.qr(solution.blind)[0]
+    directions = np.linalg.qr(solution.null_space)[0]
     keep = np.eye(len(directions)) - directions @ directions.T
     return replace(
         solution,
-        coefficients=keep @ solution.coefficients,
-        root=keep @ solution.root,
-        blind=solution.blind[:, :0],
+        coefs=keep @ solution.coefs,
+        cov_factor=keep @ solution.cov_factor,
+        null_space=solution.null_space[:, :0],
     )
 
 
-def narrowed(root: Floats) -> Floats:
-    """A root of the same covariance, with no more columns than rows."""
-    return np.asarray(np.linalg.qr(root.T, mode="r")).T
-
-
-def hidden(rows: Floats, blind: Floats, tolerance: float = 1e-6) -> Flags:
-    """Whether each `row @ coefficients` depends on a direction that the data did not see."""
-    return np.asarray((np.abs(rows @ blind) > tolerance * (np.abs(rows) @ np.abs(blind))).any(-1))
+def qr_compress(cov_factor: Floats) -> Floats:
+    """A factor of the same covariance, with no more columns than rows."""
+    return np.asarray(np.linalg.qr(cov_factor.T, mode="r")).T
 
 
 def held_at_zero(
     design: Floats, target: Floats, constraints: Constraints, bounded: Sequence[int]
 ) -> list[int]:
-    """The columns, of those that may not be negative, that end on their bound."""
+    """The active set of non-negative least squares: the `bounded` columns that end at zero."""
     from scipy.optimize import lsq_linear
 
     reduced = design @ constraints.free
@@ -117,10 +141,3 @@ def held_at_zero(
         reduced / scale, target - design @ constraints.fixed, (lower, np.inf), method="bvls"
     )
     return np.flatnonzero(constraints.free[:, found.active_mask < 0].any(axis=1)).tolist()
-
-
-def t95(degrees: float) -> float:
-    """Standard errors to each side of a 95% interval, by Student's t."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees, 0.975))

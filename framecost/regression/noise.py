@@ -1,10 +1,11 @@
-"""The noise of frame times, as a transformation that leaves independent rows of unit variance.
+"""The noise of frame times, as a whitening transformation: it leaves independent unit errors.
 
     time = steady time × (1 + level of the run + drift within it + jitter)
 
-The evidence is of two sorts. Each run gives its mean, which is as sure as runs are alike. Within
-a run each block gives its innovation: what is new in it once the blocks before it are known.
-Slow drift predicts itself, so it is the quick changes in the counts that decide the costs.
+This is a random-intercept model with autoregressive errors, and its rows are of two sorts. Between
+runs, each run gives its mean, whose error is how far runs differ. Within a run, each block gives
+its innovation: what is left of it once the blocks before it are known. Slow drift predicts itself,
+so it is the quick changes in the counts that decide the costs.
 """
 
 from dataclasses import dataclass
@@ -13,25 +14,23 @@ from functools import cached_property
 import numpy as np
 
 from framecost.regression import Flags, Floats, Indices
-from framecost.regression.whitening import Past, innovations
+from framecost.regression.autoregression import LagBands, innovations
 
-FINEST = 1e-7
+MIN_SCALE = 1e-7
 """The least relative noise that is believed, so that exact data divides by no zero."""
 _LONGEST_GAP = 12
+"""After more missing blocks than this, a block's past no longer predicts it."""
 
 
 @dataclass(frozen=True)
-class Runs:
-    """Blocks in time order, run after run."""
+class Observations:
+    """The times of blocks, in time order, run after run."""
 
     ms: Floats
     weight: Floats
     run: Indices
     """Rises by one with each new run."""
-    moved: Flags
-    """A count stepped since the block before."""
-    broken: Flags
-    """Too much is missing before the block for its past to predict it."""
+    after_gap: Flags
 
     @cached_property
     def linked(self) -> Flags:
@@ -43,14 +42,13 @@ class Runs:
         """The first block of each run."""
         return np.flatnonzero(~self.linked)
 
-    def only(self, kept: Flags) -> "Runs":
-        """Some of the blocks. A step is handed on to the next that is kept."""
+    def only(self, kept: Flags) -> "Observations":
+        """Some of the blocks."""
         at = np.flatnonzero(kept)
         run = np.cumsum(np.diff(self.run[at], prepend=-1) > 0) - 1
-        moved = np.diff(np.cumsum(self.moved)[at], prepend=0) > 0
-        broken = np.diff(np.cumsum(self.broken)[at], prepend=0) > 0
-        broken |= np.diff(at, prepend=0) > _LONGEST_GAP
-        return Runs(self.ms[at], self.weight[at], run, moved, broken)
+        after_gap = np.diff(np.cumsum(self.after_gap)[at], prepend=0) > 0
+        after_gap |= np.diff(at, prepend=0) > _LONGEST_GAP
+        return Observations(self.ms[at], self.weight[at], run, after_gap)
 
     def shares(self, weight: Floats) -> Floats:
         """Each block's weight as a share of its run's."""
@@ -59,43 +57,44 @@ class Runs:
 
 @dataclass(frozen=True, slots=True)
 class Noise:
-    """Rows are the blocks' innovations, followed by the runs' means."""
+    """The whitening of n blocks in r runs. Its n + r rows are the innovations, then the means."""
 
-    runs: Runs
-    past: Past
-    expected_ms: Floats
-    share: Floats
-    """Each block's share in the mean of its run."""
-    memory: Floats
+    observed: Observations
+    bands: LagBands
+    ar_coefs: Floats
     drifts: bool
-    sureness: Floats
-    """One over the scale of each row."""
-    trust: Floats
-    """The Student-t weight of each row."""
+    """Whether the residuals of a plain fit were autocorrelated."""
+    expected_ms: Floats
+    """What each block is divided by, since errors are relative."""
+    level_shares: Floats
+    """Each block's share in the mean of its run."""
+    inv_scale: Floats
+    """For each row. A run's first block has no innovation, and gets 0."""
+    robust_weights: Floats
+    """For each row: the weights of Student's t for blocks, and Huber's for runs."""
+    t_dof: float = 30.0
+    """The degrees of freedom of that t distribution."""
 
     @property
     def root_weights(self) -> Floats:
         """What each row is multiplied by."""
-        return self.sureness * np.sqrt(self.trust)
+        return self.inv_scale * np.sqrt(self.robust_weights)
 
     def split(self, columns: Floats) -> tuple[Floats, Floats]:
         """Relative to the expected time: each block less its run's mean, and those means."""
         relative = columns / self.expected_ms[:, None]
-        if len(self.runs.starts) == 1:
-            means = (self.share @ relative)[None]
-            return relative - means, means
-        means = np.add.reduceat(relative * self.share[:, None], self.runs.starts)
-        return relative - means.take(self.runs.run, axis=0), means
+        means = np.add.reduceat(relative * self.level_shares[:, None], self.observed.starts)
+        return relative - (means if len(means) == 1 else means[self.observed.run]), means
 
-    def within(self, miss_ms: Floats) -> Floats:
+    def within(self, resid_ms: Floats) -> Floats:
         """One column of residuals, relative and less its runs' means."""
-        return self.split(miss_ms[:, None])[0][:, 0]
+        return self.split(resid_ms[:, None])[0][:, 0]
 
-    def rows(self, columns: Floats) -> Floats:
+    def transform(self, columns: Floats) -> Floats:
         """The innovations and the means, not yet weighted."""
         within, means = self.split(columns)
-        return np.vstack([innovations(self.past, self.memory, within), means])
+        return np.vstack([innovations(self.bands, self.ar_coefs, within), means])
 
-    def whiten(self, columns: Floats) -> Floats:
-        """The rows, weighted."""
-        return self.rows(columns) * self.root_weights[:, None]
+    def __call__(self, columns: Floats) -> Floats:
+        """Whiten these columns."""
+        return self.transform(columns) * self.root_weights[:, None]

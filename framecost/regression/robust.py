@@ -1,19 +1,26 @@
-"""Summaries that a few wild values do not move."""
+"""Quantiles and other summaries that a few wild values do not move."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from framecost.regression import Flags, Floats
 
-_MOST_VALUES = 20_000
+_MOST_VALUES = 40_000
+
+
+def thinning(length: int, most: int) -> slice:
+    """An even sample of at most so many values, with an odd stride to see both of two bands."""
+    return slice(None, None, (1 + length // most) | 1)
+
+
+def quantiles(values: Floats, shares: ArrayLike) -> Floats:
+    """The linearly interpolated order statistics at these shares, each from 0 to 1."""
+    return np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values))  # type: ignore[arg-type]
 
 
 def quantile(values: Floats, share: float) -> float:
-    """The order statistic at this share, from an even sample where there are very many."""
-    sample = values[:: 1 + 2 * (len(values) // (2 * _MOST_VALUES))]
-    rank = share * (len(sample) - 1)
-    below, above = int(rank), min(int(rank) + 1, len(sample) - 1)
-    ordered = np.partition(sample, [below, above])
-    return float(ordered[below] + (rank - below) * (ordered[above] - ordered[below]))
+    """One quantile, from an even sample where there are very many values."""
+    return float(quantiles(values[thinning(len(values), _MOST_VALUES)], share))
 
 
 def median(values: Floats) -> float:
@@ -21,14 +28,14 @@ def median(values: Floats) -> float:
     return quantile(values, 0.5)
 
 
-def spread(values: Floats) -> float:
+def mad(values: Floats, centre: float | None = None) -> float:
     """The median absolute deviation, scaled to a normal standard deviation."""
-    return 1.4826 * median(np.abs(values - median(values)))
+    return 1.4826 * median(np.abs(values - (median(values) if centre is None else centre)))
 
 
-def moving_mean(values: Floats, counted: Flags, reach: int, *, own: bool = True) -> Floats:
-    """The mean of the counted values within `reach` to each side, with or without one's own."""
-    window = np.ones(2 * reach + 1)
-    window[reach] = own
-    total, number = (np.convolve(v, window)[reach:-reach] for v in (values * counted, counted))
-    return total / np.maximum(number, 1)
+def moving_mean(values: Floats, counted: Flags, half_width: int, *, own: bool = True) -> Floats:
+    """The mean of the counted values within `half_width` to each side; `own` counts its own."""
+    window = np.ones(2 * half_width + 1)
+    window[half_width] = own
+    total, number = (np.convolve(v, window) for v in (values * counted, counted))
+    return (total / np.maximum(number, 1))[half_width:-half_width]

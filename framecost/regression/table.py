@@ -1,62 +1,47 @@
 """Least squares on independent rows, with exact t intervals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from framecost.regression import Floats
-from framecost.regression.least_squares import Constraints, Solution, solve
+from framecost.regression.least_squares import Constraints, Regression, solve
 
-# Twice the log of the odds by which relative error must fit better, to displace plain error.
+# Twice the log of the likelihood ratio by which relative error must fit better than plain error.
 _RELATIVE_ERROR_MARGIN = 9.0
 
 
-@dataclass(frozen=True, slots=True)
-class TableFit:
-    """Coefficients whose covariance is scaled by the scatter that is left."""
-
-    solution: Solution
-    root_weights: Floats
-    variance: float
-    """Of the weighted residuals."""
-    freedom: int
-    relative: bool = False
-
-    @property
-    def loss(self) -> float:
-        """Minus twice the log likelihood, comparable between weightings of the same rows."""
-        level = np.log(max(self.variance * self.freedom, 1e-300))
-        return float(level - 2 * np.log(self.root_weights).mean())
-
-    def whiten(self, columns: Floats) -> Floats:
-        """The rows, weighted to errors of unit variance."""
-        return columns * (self.root_weights / max(np.sqrt(self.variance), 1e-12))[:, None]
-
-
-def fit_weighted(design: Floats, ms: Floats, weight: Floats, constraints: Constraints) -> TableFit:
-    """Minimise Σ weight × (ms - design @ b)²."""
+def fit_weighted(
+    design: Floats, ms: Floats, weight: Floats, constraints: Constraints
+) -> Regression:
+    """Weighted least squares: minimise Σ weight × (ms - design @ b)²."""
     root = np.sqrt(weight)
     solution = solve(design * root[:, None], ms * root, constraints)
-    miss = (ms - design @ solution.coefficients) * root
-    freedom = len(ms) - solution.rank
-    variance = float(miss @ miss) / freedom if freedom > 0 else 0.0
-    return TableFit(replace(solution, root=solution.root * variance**0.5), root, variance, freedom)
+    resid, df_resid = (ms - design @ solution.coefs) * root, len(ms) - solution.rank
+    scale = float(np.sqrt(resid @ resid / df_resid)) if df_resid > 0 else 0.0
+    inv_scale = (root / max(scale, 1e-12))[:, None]
+    solution = replace(solution, cov_factor=solution.cov_factor * scale)
+    return Regression(solution, "ols", lambda columns: columns * inv_scale, df_resid)
 
 
-def fit_relative(design: Floats, ms: Floats, weight: Floats, constraints: Constraints) -> TableFit:
-    """The same for errors that are a share of the time. Times are above zero."""
+def fit_relative(
+    design: Floats, ms: Floats, weight: Floats, constraints: Constraints
+) -> Regression:
+    """The same for errors that are a share of the time, by reweighting. Times are above zero."""
     expected = ms
     for _ in range(3):
         fit = fit_weighted(design, ms, weight / expected**2, constraints)
-        expected = np.clip(design @ fit.solution.coefficients, ms / 1.5, ms * 1.5)
-    return replace(fit, relative=True)
+        expected = np.clip(design @ fit.solution.coefs, ms / 1.5, ms * 1.5)
+    return replace(fit, method="relative")
 
 
-def fit_line(design: Floats, ms: Floats, weight: Floats, constraints: Constraints) -> TableFit:
+def fit_line(design: Floats, ms: Floats, weight: Floats, constraints: Constraints) -> Regression:
     """Ordinary least squares, unless the scatter clearly grows with the time."""
     plain = fit_weighted(design, ms, weight, constraints)
-    if plain.freedom < 3 or plain.variance < (1e-6 * ms.mean()) ** 2:
+    if plain.df_resid < 3 or np.allclose(design @ plain.solution.coefs, ms, 0, 1e-6 * ms.mean()):
         return plain
     relative = fit_relative(design, ms, weight, constraints)
-    better = plain.freedom * (plain.loss - relative.loss) > _RELATIVE_ERROR_MARGIN
-    return relative if better else plain
+    # The normal log likelihood is, up to a constant, the sum of the logs of the inverse scales.
+    inv_scales = [fit.whiten(np.ones((len(ms), 1))) for fit in (relative, plain)]
+    gain = 2 * plain.df_resid * np.log(inv_scales[0] / inv_scales[1]).mean()
+    return relative if gain > _RELATIVE_ERROR_MARGIN else plain

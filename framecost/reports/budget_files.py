@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from framecost.budgets.sheet import Budget
 from framecost.model.cost_model import CostModel
-from framecost.model.records import Estimate
+from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
 from framecost.reports import budget_words as words
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text

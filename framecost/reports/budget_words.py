@@ -7,7 +7,7 @@ from framecost.budgets.scene import SceneBudget
 from framecost.budgets.sheet import GIVEN, TYPICAL, Budget
 from framecost.budgets.split import Part, Rate
 from framecost.errors import listed
-from framecost.model.records import Estimate
+from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
 from framecost.reports.formatting import interval, milliseconds
 from framecost.units import amount, duration, figure

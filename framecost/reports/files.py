@@ -6,20 +6,20 @@ from framecost.budgets.sheet import (
     Budget,
     Scene,
     check_names,
-    decided,
-    judged,
-    platforms_of,
-    scenes_of,
+    decide,
+    judge_sheet,
+    make_platforms,
+    select_scenes,
 )
 from framecost.config import Settings
 from framecost.model.cost_model import CostModel
-from framecost.model.curves import ranked_kinds
+from framecost.model.curves import rank_kinds
 from framecost.reports.budget_files import costs_csv, summary_markdown
 from framecost.reports.escaping import file_names
 from framecost.reports.palette import assign_colours
 from framecost.reports.plots import draw_plots
 from framecost.reports.report_page import report_page
-from framecost.reports.review import Review, review_of
+from framecost.reports.review import Review, review_platform
 
 Files = dict[str, str | bytes]
 
@@ -41,20 +41,22 @@ def report_files(
     of its own. With `each`, that folder gets a whole report.
     """
     options = settings.budgeting
-    scenes = scenes_of(options, counts, models.values())
+    scenes = select_scenes(options, counts, models.values())
     check_names(models, scenes, options)
-    platforms = platforms_of(models, earlier, options, assume=True)
-    sheet = judged(platforms, scenes, options)
-    kinds = ranked_kinds(models.values())
+    platforms = make_platforms(models, earlier, options, assume=True)
+    sheet = judge_sheet(platforms, scenes, options)
+    kinds = rank_kinds(models.values())
     colours = assign_colours(kinds)
-    reviews = [review_of(platform, sheet, kinds, settings.scheduling) for platform in platforms]
+    reviews = [
+        review_platform(platform, sheet, kinds, settings.scheduling) for platform in platforms
+    ]
     plots = {
         r.platform.name: draw_plots(r.platform.model, r.weakest, r.curves, colours) for r in reviews
     }
 
     def documents(chosen: list[Review]) -> Files:
         own = {review.platform.name: review.platform.model for review in chosen}
-        budget = decided([cell for cell in sheet if cell.platform in own])
+        budget = decide([cell for cell in sheet if cell.platform in own])
         return {
             "report.html": report_page(budget, chosen, plots, colours, options.reserve),
             "summary.md": summary_markdown(budget, own),
@@ -70,4 +72,4 @@ def report_files(
             own_files |= {f"{name}.{extension}": image for extension, image in plot.files.items()}
         prefix = f"{folder}/" * (each or len(reviews) > 1)
         files |= {prefix + name: content for name, content in own_files.items()}
-    return decided(sheet), files
+    return decide(sheet), files

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from framecost.model.records import Estimate
+from framecost.model.effects import Estimate
 from framecost.names import without_prefix
 from framecost.units import duration, figure, unit_for
 

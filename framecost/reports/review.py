@@ -6,9 +6,9 @@ from framecost.budgets.scene import Platform, SceneBudget
 from framecost.budgets.sheet import weakness
 from framecost.config.scheduling import Scheduling
 from framecost.errors import FramecostError
-from framecost.experiments.next_visits import NextVisits, next_visits
-from framecost.model.curves import Curve, curve_of
-from framecost.reports.what_if import WhatIf, what_if
+from framecost.experiments.next_visits import NextVisits, plan_next_visits
+from framecost.model.curves import Curve, partial_residuals
+from framecost.reports.what_if import WhatIf, build_what_if
 
 # Curves and sliders, for one platform and for all together: they decide the size of the page.
 _MOST_KINDS = 40
@@ -28,7 +28,7 @@ class Review:
     """What to record next, or why that cannot be planned."""
 
 
-def review_of(
+def review_platform(
     platform: Platform, sheet: list[SceneBudget], kinds: list[str], scheduling: Scheduling
 ) -> Review:
     """From the whole sheet, and all kinds with the most important first."""
@@ -39,8 +39,8 @@ def review_of(
     cells.sort(key=weakness, reverse=True)
     plan: NextVisits | str
     try:
-        plan = next_visits(model, {}, scheduling)
+        plan = plan_next_visits(model, {}, scheduling)
     except FramecostError as error:
         plan = str(error)
-    curves = [curve_of(model, name) for name in shown if name in model.points.counts]
-    return Review(platform, cells[0], curves, what_if(platform, cells, shown), plan)
+    curves = [partial_residuals(model, name) for name in shown if name in model.points.counts]
+    return Review(platform, cells[0], curves, build_what_if(platform, cells, shown), plan)

@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from framecost.budgets.scene import SceneBudget
-from framecost.model.records import Estimate
+from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
 from framecost.reports import budget_words as words
 from framecost.reports import palette

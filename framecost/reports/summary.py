@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from framecost.errors import listed
 from framecost.model.cost_model import CostModel
+from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction
-from framecost.model.records import Channel, Cost, Estimate
+from framecost.model.records import Channel, Cost
 from framecost.names import OVERHEAD
 from framecost.reports.formatting import interval
 from framecost.reports.terminal import (
@@ -45,7 +46,7 @@ def _print_model(model: CostModel) -> None:
         print_lines(styled(f"{name}: {duration(mean)} in a typical frame{fit}", "bold"))
         if channel.method == "slowest thread":
             print_lines("  It follows the slowest of the threads below.")
-        elif channel.method and channel.formula and channel.formula.terms:
+        elif channel.results.counted:
             _print_costs(model, channel)
         print_lines("")
     if minor:

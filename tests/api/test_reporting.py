@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 import framecost
 from benchmarks.simulate import Play, make_game, simulate
-from framecost.model.curves import curve_of
+from framecost.model.curves import partial_residuals
 from framecost.reports.palette import KINDS
 
 PLOTS = ("costs", "predicted", "split", "timeline", "distribution")
@@ -45,7 +45,9 @@ def test_fit_writes_the_model_the_plots_and_the_documents(samples, tmp_path):
 
 def test_a_curves_dots_lie_on_the_true_cost():
     game = make_game(2)
-    curve = curve_of(framecost.fit(simulate(game, Play(noise=0.001), 2)), next(iter(game.costs)))
+    curve = partial_residuals(
+        framecost.fit(simulate(game, Play(noise=0.001), 2)), next(iter(game.costs))
+    )
     assert curve.measured_ms == pytest.approx(game.costs[curve.kind] * curve.counts, abs=0.05)
 
 

@@ -25,7 +25,7 @@ def test_json_is_the_model_file_and_keeps_the_contract(command, samples, tmp_pat
     done = command("fit", samples / "godot_play.csv", "--json", "-o", tmp_path)
     model = json.loads(done.stdout)
     assert model == json.loads((tmp_path / "model.json").read_text("utf-8"))
-    assert (model["format"], model["time"], model["frames"]["read"]) == (1, "ms", 6000)
+    assert (model["format"], model["time"], model["frames"]["read"]) == (2, "ms", 6000)
     actors = model["channels"]["ms"]["costs"]["actors"]
     assert actors["low"] < 0.01274 < actors["high"]
     assert str(samples) not in done.stdout

@@ -39,7 +39,7 @@ def test_a_capture_still_being_written_loses_only_its_cut_line(samples, tmp_path
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: text.replace('"name":"linear"', '"name":"Linear"'), "damaged"),
-        (lambda text: text.replace('"format":1', '"format":2'), "Upgrade"),
+        (lambda text: text.replace('"format":1', '"format":3'), "Upgrade"),
         (lambda text: text.replace('"coefficients":[', '"coefficients":[1,'), "damaged"),
         (lambda text: text.replace('"time":"ms"', '"time":"gone"'), "damaged"),
     ],
@@ -65,7 +65,10 @@ def test_a_model_of_format_1_opens_whole_and_predicts_as_it_did(name):
             return all(holds(*pair) for pair in zip(now, then, strict=True))
         return now == then
 
-    assert holds(json.loads(model.to_json()), stored)
+    # The formula became the results, which tests/model/test_migrations.py holds to its answers.
+    for channel in stored["channels"].values():
+        del channel["formula"]
+    assert holds(json.loads(model.to_json()), stored | {"format": 2})
     expected = json.loads((FORMAT_1 / "predictions.json").read_text())[name]
     assert model.predict(expected["counts"]).ms == pytest.approx(expected["ms"])
 

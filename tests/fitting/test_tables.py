@@ -58,7 +58,7 @@ def test_the_exponentials_interval_matches_scipy(samples):
 
 def test_the_worked_quadratic(samples):
     model = framecost.fit(samples / "exponential.csv", method="ols", shape={"x": "quadratic"}, **XY)
-    found = model.channels["y"].formula.coefficients
+    found = model.channels["y"].results.coefs
     np.testing.assert_allclose(found, [16.90041, -24.68017, 13.50108], atol=1e-5)
 
 
@@ -156,3 +156,13 @@ def test_any_small_table_gives_a_model_that_saves_and_loads(seed, tmp_path):
     model.save(tmp_path / "model.json")
     assert framecost.load(tmp_path) == model
     assert model.frames.read == rows == model.frames.used + sum(model.frames.left_out.values())
+
+
+def test_one_light_mix_at_a_displays_rate_is_a_cap():
+    boids = np.array([100, 100, 2000, 3000, 4000, 5000, 6000])
+    ms = np.maximum(2 + 0.01 * boids, 1000 / 60) * np.random.default_rng(0).normal(1, 0.002, 7)
+    model = framecost.fit(
+        [pd.DataFrame({"boids": [n], "ms": [t]}) for n, t in zip(boids, ms, strict=True)]
+    )
+    assert "capped" in codes(model)
+    assert model.channels["ms"].costs["boids"].ms == pytest.approx(0.01, rel=0.02)

@@ -45,10 +45,10 @@ def test_the_fit_matches_nists_certified_values(shared, name, degree):
         time="y", count=counts, unit="ms", method="ols",
         shape={"x1": f"poly{degree}"}, pin={"overhead": 0} if origin else {},
     )  # fmt: skip
-    formula = model.channels["y"].formula
+    results = model.channels["y"].results
     digits = 5 if name == "Wampler5" else 7
-    np.testing.assert_allclose(formula.coefficients[origin:], certified[:, 0], rtol=10**-digits)
-    errors = np.linalg.norm(formula.root, axis=1)[origin:]
+    np.testing.assert_allclose(results.coefs[origin:], certified[:, 0], rtol=10**-digits)
+    errors = np.linalg.norm(results.cov_factor, axis=1)[origin:]
     np.testing.assert_allclose(errors, certified[:, 1], rtol=1e-5, atol=1e-8 * (name < "Wampler3"))
     r2 = float(re.search(r"R-Squared\s+(\S+)", text)[1])
     assert model.channels["y"].r2 == pytest.approx(r2, rel=1e-7)
@@ -110,11 +110,11 @@ def test_minimum_norm_matches_the_pseudoinverse(seed):
     design = rng.normal(size=(rng.integers(3, 20), 3)) @ rng.normal(size=(3, 6))
     design *= 10 ** rng.uniform(-2, 2, 6)
     target = rng.normal(size=len(design))
-    found = minimum_norm(solve(design, target)).coefficients
+    found = minimum_norm(solve(design, target)).coefs
     np.testing.assert_allclose(found, np.linalg.pinv(design, 1e-11) @ target, rtol=1e-5, atol=1e-9)
 
 
 def test_groups_of_equal_costs_that_overlap_join():
     limits = Constraints.of(5, {4: 2.0}, [[0, 1], [1, 2], [3, 4]])
-    found = solve(np.eye(5), np.arange(5.0), limits).coefficients
+    found = solve(np.eye(5), np.arange(5.0), limits).coefs
     np.testing.assert_allclose(found, [1, 1, 1, 2, 2])

@@ -1,15 +1,12 @@
 """Drives report.html and history.html in Chromium."""
 
-import os
 import re
-import shutil
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import framecost
 from benchmarks.growth import experiment
@@ -17,8 +14,6 @@ from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 from benchmarks.simulate_unreal import simulate_unreal, write_unreal
 from framecost.reports.budget_words import HEADLINES
 from tests.nights import model as simulated_night
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 def tangled(samples, folder):
@@ -46,15 +41,6 @@ MODELS = {
     "forty": lambda *_: framecost.fit(simulate(make_game(3, 40), Play(together=0.2, hold=20), 3)),
     "tangled": tangled,
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

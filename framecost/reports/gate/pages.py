@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from framecost.gate.history import History
-from framecost.gate.results import Comparison, Thread
+from framecost.gate.results import ChannelChange, Comparison
 from framecost.reports import palette
 from framecost.reports.bars import BarPart, stack
 from framecost.reports.gate import text
@@ -33,7 +33,7 @@ def comparison_page(result: Comparison) -> str:
     )
 
 
-def _bar(thread: Thread, side: str, colours: Mapping[str, str]) -> list[BarPart]:
+def _bar(thread: ChannelChange, side: str, colours: Mapping[str, str]) -> list[BarPart]:
     """The `base` or `new` time by kind. What the known costs leave of it is `unknown`."""
     costs = sorted(thread.costs, key=lambda cost: (not cost.kinds, -abs(cost.new_ms or 0)))
     parts = [(cost.name, colours[cost.name], getattr(cost, f"{side}_ms") or 0) for cost in costs]

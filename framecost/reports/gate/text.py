@@ -8,7 +8,7 @@ from typing import NamedTuple
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.gate.history import Change, History, Series
-from framecost.gate.results import Comparison, Difference, Thread
+from framecost.gate.results import ChannelChange, Comparison, Difference
 from framecost.gate.wording import value
 from framecost.units import amount, duration
 
@@ -51,7 +51,7 @@ def other_findings(result: Comparison) -> list[Finding]:
     return [finding for finding in result.findings if finding.message not in result.reasons]
 
 
-def causes(thread: Thread) -> str:
+def causes(thread: ChannelChange) -> str:
     """The change in the measured time, by cause. Empty if no count varied."""
     if not (split := thread.split) or len(thread.costs) == 1:
         return ""
@@ -63,7 +63,7 @@ def causes(thread: Thread) -> str:
     )
 
 
-def shown_costs(thread: Thread) -> list[Difference]:
+def shown_costs(thread: ChannelChange) -> list[Difference]:
     """The largest kinds and all that changed, then the overhead. Empty if no count varied."""
     *kinds, overhead = thread.costs
     kinds.sort(key=lambda cost: (cost.status != "rose", -abs(cost.new_ms or 0)))
@@ -71,14 +71,14 @@ def shown_costs(thread: Thread) -> list[Difference]:
     return [*kept, overhead] if kinds else []
 
 
-def in_ms(thread: Thread, ms: float | None, sign: str = "") -> str:
+def in_ms(thread: ChannelChange, ms: float | None, sign: str = "") -> str:
     """A time with the decimals that suit its thread, so that a column lines up."""
     size = abs(thread.total.base_ms or thread.total.new_ms or 1)
     decimals = min(max(2 - floor(log10(size / 5)), 0), 9) if size < 5 else 2
     return "unknown" if ms is None else f"{ms:{sign}z,.{decimals}f} ms"
 
 
-def cost_cells(thread: Thread, cost: Difference, name: str | None = None) -> Sequence[str]:
+def cost_cells(thread: ChannelChange, cost: Difference, name: str | None = None) -> Sequence[str]:
     """One row under `COST_HEADINGS`."""
     change, interval = cost.change, ""
     if change.low is not None and change.high is not None:
@@ -90,7 +90,7 @@ def cost_cells(thread: Thread, cost: Difference, name: str | None = None) -> Seq
     return name or cost.name, count, *times, percent, interval, _STATUS_WORDS[cost.status]
 
 
-def cost_table(thread: Thread) -> ChangeTable:
+def cost_table(thread: ChannelChange) -> ChangeTable:
     """What each kind takes at the reference load, and last their sum."""
     costs = shown_costs(thread)
     rows: list[tuple[Sequence[str], str]] = [(cost_cells(thread, c), c.status) for c in costs]

@@ -1,4 +1,4 @@
-// Adds up rows of the tables that planning/what_if.py describes. Unknown is NaN throughout.
+// Evaluates what reports/what_if.py and model/export.py describe. Unknown is NaN throughout.
 "use strict";
 const byId = (id) => document.getElementById(id);
 const tables = JSON.parse(byId("tables").textContent);
@@ -9,60 +9,70 @@ const HEADLINES = { fits: "Fits", over: "Over budget", unsure: "Unsure" };
 const FIRST_SLIDERS = 8;
 let platform, start, counts;
 
-function lookUp({ at, values, into }, x) {
-  const above = at.findIndex((knot, index) => index > 0 && knot >= x);
-  if (above < 0 || x < at[0]) return [NaN];
-  const share = (x - at[above - 1]) / (at[above] - at[above - 1]);
-  const here = values[above - 1].map((low, index) => low + share * (values[above][index] - low));
-  return into[0].map((_, column) => sum(here.map((value, index) => value * into[index][column])));
+// The numpy functions that JavaScript's Math does not have under the same name.
+const NUMPY = {
+  add: (a, b) => a + b, subtract: (a, b) => a - b, multiply: (a, b) => a * b, divide: (a, b) => a / b,
+  negative: (a) => -a, positive: (a) => a, square: (a) => a * a, power: Math.pow, absolute: Math.abs,
+  maximum: Math.max, minimum: Math.min, isnan: Number.isNaN, where: (test, a, b) => (test ? a : b),
+  less: (a, b) => a < b, less_equal: (a, b) => a <= b, equal: (a, b) => a === b,
+  greater: (a, b) => a > b, greater_equal: (a, b) => a >= b, arctan: Math.atan,
+};
+
+function run({ steps, outputs }, inputs) {
+  const values = [];
+  for (const [name, ...places] of steps) {
+    if (name === "input") values.push(inputs[places[0]]);
+    else if (name === "constant") values.push(Number(places[0]));
+    else values.push((NUMPY[name] ?? Math[name])(...places.map((place) => values[place])));
+  }
+  return outputs.map((place) => values[place]);
 }
 
+const times = (row, matrix) =>
+  matrix.at(-1).map((_, column) => sum(row.map((value, at) => value * (matrix[at][column] ?? 0))));
+const chosenScene = () => platform.starts.map((each) => Number(each === start));
+
 function threadTime(name, thread) {
-  const parts = thread.sliders.map((table, index) => table && lookUp(table, counts[index]));
-  const base = thread.bases[platform.starts.indexOf(start)] ?? [NaN];
-  const row = base.map((value, at) => value + sum(parts.map((part) => (part ? part[at] : 0))));
-  const errors = row.slice(3, 3 + thread.errors);
-  const steps = row.slice(3 + thread.errors);
-  const blind = steps.some((step, at) => Math.abs(step) > steps[at + thread.blind]);
-  const ms = blind ? NaN : row[0];
-  const half = errors.length ? Math.hypot(...errors) : NaN;
-  const spent = parts.map((part, index) => (part ? part[0] - lookUp(thread.sliders[index], 0)[0] : 0));
-  return { name, ms, low: ms - half + row[1], high: ms + half + row[2], spent };
+  const scene = platform.starts.indexOf(start);
+  const inputs = (some) => [...some, ...thread.held[scene]];
+  const rowAt = (some) => [...run(thread.columns, inputs(some)), ...chosenScene()];
+  const timeAt = (some) => sum(rowAt(some).map((value, at) => value * thread.values[at]));
+  const row = rowAt(counts);
+  const scale = times(row.map(Math.abs), thread.null_scale);
+  const confounded = times(row, thread.null_space)
+    .some((step, at) => Math.abs(step) > platform.mix_tolerance * scale[at]);
+  const rest = thread.scene_bounds[scene];
+  const ms = confounded || !rest ? NaN : timeAt(counts);
+  const half = thread.half_widths ? Math.hypot(...times(row, thread.half_widths)) : NaN;
+  const [down, up] = run(thread.bounds, inputs(counts)).map((bound, end) => bound + rest?.[end]);
+  const spent = counts.map((_, index) => ms - timeAt(counts.map((count, at) => count * (at !== index))));
+  return { name, ms, low: ms - half + down, high: ms + half + up, spent };
 }
 
 function isExtrapolated() {
   const moved = counts.map((count, index) => count - start.counts[index]);
-  const slopes = platform.unlike.map((row, index) =>
-    start.unlike[index + 1] + sum(row.map((value, other) => value * moved[other])));
   return start.extrapolated
     || platform.sliders.some((slider, index) => counts[index] < slider.min || counts[index] > slider.max)
-    || start.unlike[0] + sum(slopes.map((slope, index) => slope * moved[index])) > 1;
+    || Math.hypot(...times([...moved, ...chosenScene()], platform.distance)) > 1;
 }
 
 function answer() {
   const threads = Object.entries(platform.threads).map(([name, thread]) => threadTime(name, thread));
   const slowest = (end) => Math.max(...threads.map((thread) => thread[end])) + platform.gap_ms;
   const steady = slowest("ms") > 0 ? slowest("ms") : NaN;
-  const measure = platform.measures[byId("measure").selectedIndex];
-  const judged = (ms) => {
-    if (Number.isNaN(steady)) return NaN;
-    if (!measure.table || ms > measure.table.at.at(-1)) return ms;
-    return lookUp(measure.table, Math.max(ms, 0))[0] + Math.min(ms, 0);
-  };
-  const [, below = 0, above = 0] = measure.table ? lookUp(measure.table, steady) : [];
-  const ms = judged(steady);
-  const low = ms - Math.hypot(ms - judged(slowest("low")), below);
-  const high = ms + Math.hypot(judged(slowest("high")) - ms, above);
+  const statistic = platform.statistics[byId("measure").selectedIndex];
+  const band = ["ms", "low", "high"].map((end) => (Number.isNaN(steady) ? NaN : slowest(end)));
+  const [ms, low, high] = run(statistic.program, band);
   const target = 1000 / byId("fps").valueAsNumber;
   const reserve = Number(byId("reserve").value) * (tables.reserve_is_share ? target / 100 : 1);
   const budget = reserve >= 0 && target > reserve && Number.isFinite(target) ? target - reserve : NaN;
   const extrapolated = isExtrapolated();
-  const vouched = start.vouched && measure.vouched && !(extrapolated && platform.measured_only)
+  const supported = start.supported && statistic.supported && !(extrapolated && platform.measured_only)
     && platform.sliders.every((slider, index) => counts[index] <= (slider.ceiling ?? Infinity));
   const over = Number.isNaN(ms) ? threads.some((thread) => thread.low > budget) : low > budget;
-  const verdict = over ? "over" : vouched && high <= budget ? "fits" : "unsure";
+  const verdict = over ? "over" : supported && high <= budget ? "fits" : "unsure";
   const bottleneck = threads.reduce((a, b) => (b.ms > a.ms ? b : a));
-  return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, vouched };
+  return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, supported };
 }
 
 function figure(value, most = 3) {
@@ -98,7 +108,7 @@ function why(now) {
   if (Number.isNaN(now.budget)) return "Give a target above zero that is longer than the reserve.";
   if (counts.some(Number.isNaN)) return "Give each kind a count.";
   if (Number.isNaN(now.ms)) return "The captures cannot tell what this scene takes.";
-  if (!now.vouched) return "This rests on something that was not measured, so it cannot pass.";
+  if (!now.supported) return "This rests on something that was not measured, so it cannot pass.";
   return `Against a budget of ${millis(now.budget)}.`;
 }
 
@@ -161,7 +171,7 @@ function chooseStart() {
 function choosePlatform() {
   platform = tables.platforms[byId("platform").selectedIndex];
   offer("start", platform.starts.map((each) => each.name), start?.name);
-  offer("measure", platform.measures.map(({ percentile }) => (percentile ? `p${percentile}` : "mean")));
+  offer("measure", platform.statistics.map(({ percentile }) => (percentile ? `p${percentile}` : "mean")));
   const reserve = platform.reserve_ms * (tables.reserve_is_share ? 100 / platform.frame_ms : 1);
   byId("fps").value = Number((1000 / platform.frame_ms).toPrecision(6));
   byId("reserve").value = Number(reserve.toPrecision(6));

@@ -8,62 +8,64 @@ import msgspec
 
 from framecost.config.gating import Gating
 from framecost.findings import Finding
-from framecost.gate import stutter, wording
-from framecost.gate.noise import Noise, from_nights, is_known
-from framecost.gate.readings import Reading, channel_in, readings_of
-from framecost.gate.reference import Reference, Side, is_still
-from framecost.gate.results import Measure, Thread
-from framecost.gate.shifts import bar
-from framecost.gate.steady import FEW_PERCENT, Bars, Pair, judged, paired
+from framecost.gate import hitches, wording
+from framecost.gate.estimates import LoadEstimate, estimate_at_load
+from framecost.gate.noise import RunNoise
+from framecost.gate.reference import Reference, Side, channel_in, is_still
+from framecost.gate.results import ChannelChange, Measure
+from framecost.gate.shifts import critical_z
+from framecost.gate.steady import FEW_PERCENT, Pair, Thresholds, pair_up, test_costs
+from framecost.names import fold
 
-# The chance of a false alarm that each family of tests may spend, over all channels. The total
+# The false-alarm rate of each family of tests, split within it by Bonferroni. The total
 # gets little: how far whole runs differ is the one thing that a single run cannot show.
-_CHANCES = {"costs": 0.013, "total": 0.0003, "hitches": 0.004, "spawn": 0.002, "p95": 0.001}
-_STILL_TOTAL = 0.014
+_ALPHAS = {"costs": 0.013, "total": 0.0003, "hitches": 0.004, "spawn": 0.002, "p95": 0.001}
+_STILL_TOTAL_ALPHA = 0.014
 """Where no count moves there are no costs to test, and the total takes their share."""
 _MINOR = 0.25
 """A channel under this share of the frame cannot move by enough to raise a false alarm."""
-_ON_CAP = 0.012
 
 
 @dataclass(slots=True)
-class Evidence:
+class TestResults:
     """What the tests found, by channel. `blocking` findings rule out a pass."""
 
-    bars: Bars
+    thresholds: Thresholds
     pairs: dict[str, Pair] = field(default_factory=dict)
-    threads: dict[str, Thread] = field(default_factory=dict)
+    threads: dict[str, ChannelChange] = field(default_factory=dict)
     measures: list[Measure] = field(default_factory=list)
     blocking: list[Finding] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
 
 
-def gathered(
-    base: Side, new: Side, nights: Side, reference: Reference, more: float, gating: Gating
-) -> Evidence:
-    """`more` is the share by which counts of unknown cost rose."""
-    bars = _bars(base, new, reference, matter_ms(base, gating), more)
-    found = Evidence(bars)
-    for name in channels_of(base, new):
-        _channel(found, name, base, new, nights, reference, gating.noise_percent / 100)
-    for rate in stutter.hitch_rate(base, new, _CHANCES["hitches"]):
+def run_tests(
+    base: Side, new: Side, nights: Side, reference: Reference, unpriced_rise: float, gating: Gating
+) -> TestResults:
+    """`unpriced_rise` is the share by which counts of unknown cost rose."""
+    thresholds = _choose_thresholds(
+        base, new, reference, least_rise_ms(base, gating), unpriced_rise
+    )
+    found = TestResults(thresholds)
+    for name in work_channels(base, new):
+        _test_channel(found, name, base, new, nights, reference, gating.noise_percent / 100)
+    for rate in hitches.test_hitch_rate(base, new, _ALPHAS["hitches"]):
         found.measures.append(rate)
         if rate.status == "unknown":
             found.blocking.append(Finding("bunched", wording.bunched(rate)))
-    found.measures += _gap(base, new, found.pairs, bars)
+    found.measures += _gap(base, new, found.pairs, thresholds)
     found.notes += _all_threads_rose(found.pairs) if not reference.groups else ()
     return found
 
 
-def matter_ms(base: Side, gating: Gating) -> float:
+def least_rise_ms(base: Side, gating: Gating) -> float:
     """The least rise that counts."""
     return gating.min_percent / 100 * _frame_ms(base)
 
 
-def channels_of(*sides: Side) -> list[str]:
+def work_channels(*sides: Side) -> list[str]:
     """Those that hold work. The frame, named '', is left out where threads explain it."""
     models = [model for side in sides for model in side]
-    names = {n.casefold(): n for model in models for n in model.channels if n != model.time}
+    names = {fold(n): n for model in models for n in model.channels if n != model.time}
     threaded = all(any(model.time not in model.threads for model in side) for side in sides)
     return [""] * (not threaded) + list(names.values())
 
@@ -82,33 +84,37 @@ def _frame_ms(side: Side, name: str | None = None) -> float:
     )
 
 
-def _bars(base: Side, new: Side, reference: Reference, least_ms: float, more: float) -> Bars:
-    major = [n for n in channels_of(base, new) if _frame_ms(new, n) > _MINOR * _frame_ms(new)]
+def _choose_thresholds(
+    base: Side, new: Side, reference: Reference, least_ms: float, unpriced_rise: float
+) -> Thresholds:
+    major = [n for n in work_channels(base, new) if _frame_ms(new, n) > _MINOR * _frame_ms(new)]
     channels = max(len(major), 1)
-    return Bars(
-        cost_z=bar(_CHANCES["costs"] / channels / max(len(reference.groups), 1)),
-        total_z=bar((_CHANCES["total"] if reference.groups else _STILL_TOTAL) / channels),
-        matter_ms=least_ms,
-        more=more,
+    return Thresholds(
+        cost_z=critical_z(_ALPHAS["costs"] / channels / max(len(reference.groups), 1)),
+        total_z=critical_z(
+            (_ALPHAS["total"] if reference.groups else _STILL_TOTAL_ALPHA) / channels
+        ),
+        min_effect_ms=least_ms,
+        unpriced_rise=unpriced_rise,
         channels=channels,
     )
 
 
-def _channel(
-    found: Evidence,
+def _test_channel(
+    found: TestResults,
     name: str,
     base: Side,
     new: Side,
     nights: Side,
     reference: Reference,
-    least_noise: float,
+    calm_sd: float,
 ) -> None:
-    title, bars = name or new[-1].time, found.bars
-    readings = readings_of([*base, *new, *nights], name, reference)
+    title, thresholds = name or new[-1].time, found.thresholds
+    estimates = estimate_at_load([*base, *new, *nights], name, reference)
     ends = len(base), len(base) + len(new)
     before, after, series = (
         list(filter(None, some))
-        for some in (readings[: ends[0]], readings[ends[0] : ends[1]], readings[ends[1] :])
+        for some in (estimates[: ends[0]], estimates[ends[0] : ends[1]], estimates[ends[1] :])
     )
     deciding = decides(base, name) or decides(new, name)
     if not (before and after):
@@ -116,18 +122,18 @@ def _channel(
         finding = Finding("unknown", wording.why_unread(side[-1], name, which), channel=title)
         (found.blocking if deciding else found.notes).append(finding)
         if after and deciding:
-            found.measures += _past_the_cap(name, base, after, bars, Noise(least_noise))
+            found.measures += _past_the_cap(name, base, after, thresholds, RunNoise(calm_sd))
         return
-    noise = from_nights(series, least_noise) if series else Noise(least_noise)
-    noise = (noise if noise.freedom else noise.with_repeats(before)).with_repeats(after)
-    pair = paired(before, after, noise)
+    noise = RunNoise(calm_sd).with_nights(series)
+    noise = (noise if noise.dof else noise.with_repeats(before)).with_repeats(after)
+    pair = pair_up(before, after, noise)
     if _waited(new, name):
         # The new time is only a ceiling on the work, which neither shows a rise nor rules one out.
         message = wording.why_unread(new[-1], name, "new run")
         (found.blocking if deciding else found.notes).append(Finding("capped", message, (), title))
-        bars = replace(bars, matter_ms=float("inf"))
+        thresholds = replace(thresholds, min_effect_ms=float("inf"))
     found.pairs[title] = pair
-    found.threads[title], findings = judged(title, pair, reference, bars)
+    found.threads[title], findings = test_costs(title, pair, reference, thresholds)
     found.notes += findings
     if deciding and not pair.known:
         message = (
@@ -135,34 +141,34 @@ def _channel(
             "`framecost plan` lists counts that would tell the kinds apart."
         )
         found.blocking.append(Finding("unknown", message, channel=title))
-    spawn_chance = _CHANCES["spawn"] / bars.channels
-    measures = list(stutter.spawn_costs(base, new, name, reference, spawn_chance, bars.matter_ms))
-    if all(map(is_still, [*base, *new])) and bars.more < 0.05:
-        chance = _CHANCES["p95"] / bars.channels
-        measures.append(stutter.slow_frames(base, new, name, pair, chance, bars.matter_ms))
+    alpha = _ALPHAS["spawn"] / thresholds.channels
+    measures = list(
+        hitches.test_spawn_costs(base, new, name, reference, alpha, thresholds.min_effect_ms)
+    )
+    if all(map(is_still, [*base, *new])) and thresholds.unpriced_rise < 0.05:
+        alpha = _ALPHAS["p95"] / thresholds.channels
+        measures.append(hitches.test_p95(base, new, name, pair, alpha, thresholds.min_effect_ms))
     found.measures += (msgspec.structs.replace(measure, channel=title) for measure in measures)
 
 
 def _waited(side: Side, name: str) -> bool:
     """Whether runs that were measured, not fitted, spent most frames waiting for a cap."""
-    for model in filter(is_still, side):
-        if (own := channel_in(model, name)) and (cap := model.channels[own].cap):
-            on_cap = [abs(ms / cap.ms - 1) < _ON_CAP for ms in model.points.measured_ms[own] if ms]
-            if cap.stepped or sum(on_cap) > 0.6 * len(on_cap):
-                return True
-    return False
+    caps = (m.channels[own].cap for m in filter(is_still, side) if (own := channel_in(m, name)))
+    return any(cap and (cap.stepped or cap.exact_share > 0.6) for cap in caps)
 
 
 def _past_the_cap(
-    name: str, base: Side, after: list[Reading], bars: Bars, noise: Noise
+    name: str, base: Side, after: list[LoadEstimate], thresholds: Thresholds, noise: RunNoise
 ) -> Iterator[Measure]:
     """A base that always waited for its cap did less work than that, though it has no costs."""
     channels = [model.channels[own] for model in base if (own := channel_in(model, name))]
     if channels and all(channel.cap and channel.cap.share > 0.9 for channel in channels):
         ceiling = fmean(channel.observed.steady_ms for channel in channels)
-        work = fmean(reading.ms.sum() for reading in after)
-        margin = bars.total_z * noise.level(after[0]) * work
-        if all(map(is_known, after)) and work - ceiling > max(bars.matter_ms, margin):
+        work = fmean(estimate.ms.sum() for estimate in after)
+        margin = thresholds.total_z * noise.level_error(after[0]) * work
+        if all(each.is_known for each in after) and work - ceiling > max(
+            thresholds.min_effect_ms, margin
+        ):
             yield Measure("frame, which kept to its cap", "rose", ceiling, float(work))
 
 
@@ -177,12 +183,16 @@ def _all_threads_rose(pairs: Mapping[str, Pair]) -> Iterator[Finding]:
         yield Finding("machine", message)
 
 
-def _gap(base: Side, new: Side, pairs: Mapping[str, Pair], bars: Bars) -> Iterator[Measure]:
+def _gap(
+    base: Side, new: Side, pairs: Mapping[str, Pair], thresholds: Thresholds
+) -> Iterator[Measure]:
     """What the frame takes beyond its slowest thread, which no thread's time shows."""
-    if not pairs or "" in channels_of(base, new):
+    if not pairs or "" in work_channels(base, new):
         return
     before, after = (median(model.gap_ms for model in side) for side in (base, new))
     slowest = max(pairs.values(), key=lambda pair: pair.new.sum())
-    least = max(bars.matter_ms, bars.total_z * slowest.noise * slowest.new.sum() / 2)
+    least = max(
+        thresholds.min_effect_ms, thresholds.total_z * slowest.noise * slowest.new.sum() / 2
+    )
     if after - before > least:
         yield Measure("wait between threads", "rose", before, after)

@@ -4,26 +4,22 @@ from collections.abc import Iterator
 from math import copysign, hypot, log, sqrt
 from statistics import fmean, variance
 
-import numpy as np
-
 from framecost.gate.history import HITCH_RATE
-from framecost.gate.readings import channel_in
-from framecost.gate.reference import Reference, Side, kind_in, spelled
+from framecost.gate.reference import Reference, Side, channel_in, kind_in, name_in
 from framecost.gate.results import Measure, Status
-from framecost.gate.shifts import bar
+from framecost.gate.shifts import critical_z
 from framecost.gate.steady import Pair
-from framecost.model.records import Estimate, Observed
+from framecost.model.effects import Estimate
+from framecost.model.records import Observed
 from framecost.regression import Z95
 
 _MOST_DRIFT = 0.05
-_HITCH_WOBBLE = 0.1
-"""The share by which the rate differs between runs, beyond the luck of a Poisson count."""
-_PIECES = (4, 12)
-"""A run is cut into so many to see whether its hitches come in short or in long spells."""
+_RATE_SD = 0.1
+"""The share by which the rate differs between runs, beyond the variance of a Poisson count."""
 _LEAST_RATIO = 1.4
 _LEAST_HITCHES = 1.0
 """More in 1,000 frames."""
-_SPAWN_WOBBLE = 0.12
+_SPAWN_SD = 0.12
 """Of the whole batch's time: allocation depends on what the heap has been through."""
 _BATCH = 0.25
 """A usual batch of new entities, in standard deviations of their count."""
@@ -33,7 +29,7 @@ def _status(z: float, least_z: float, matters: bool) -> Status:
     return "same" if abs(z) < least_z or not matters else "rose" if z > 0 else "fell"
 
 
-def hitch_rate(base: Side, new: Side, chance: float) -> Iterator[Measure]:
+def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     """A likelihood-ratio test of two Poisson rates, widened for runs that differ.
 
     A rise that rests on a few spells is `unknown`.
@@ -45,18 +41,15 @@ def hitch_rate(base: Side, new: Side, chance: float) -> Iterator[Measure]:
     before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
     expected = [sum(counts) * length / sum(frames) for length in frames]
     deviance = 2 * sum(n * log(n / e) for n, e in zip(counts, expected, strict=True) if n)
-    # A hitch is long against its own frame, so a lighter run counts more of the same stalls.
-    loads = [fmean(m.channels[m.time].observed.steady_ms for m in side) for side in (base, new)]
-    wobble = max(log(loads[0] / loads[1]), 0) ** 2 / 2 if min(loads) > 0 else 0
-    wobble += _hitch_wobble(base) * sum(1 / sum(len(m.captures) for m in s) for s in (base, new))
+    between = _rate_variance(base) * sum(1 / sum(len(m.captures) for m in s) for s in (base, new))
     information = expected[0] * expected[1] / max(sum(counts), 1)
     matters = hitches_matter(before, after)
 
-    def status(bunching: float) -> Status:
-        z = sqrt(max(deviance, 0) / (bunching + wobble * information))
-        return _status(copysign(z, after - before), bar(chance), matters)
+    def status(overdispersion: float) -> Status:
+        z = sqrt(max(deviance, 0) / (overdispersion + between * information))
+        return _status(copysign(z, after - before), critical_z(alpha), matters)
 
-    found = status(max(_bunching(base), _bunching(new)))
+    found = status(max(_overdispersion(base), _overdispersion(new)))
     if found == "same" and status(1) == "rose":
         found = "unknown"
     yield Measure(HITCH_RATE, found, before, after, "per 1000 frames")
@@ -67,36 +60,24 @@ def hitches_matter(*rates: float) -> bool:
     return max(rates) >= max(_LEAST_RATIO * min(rates), min(rates) + _LEAST_HITCHES)
 
 
-def _bunching(side: Side) -> float:
-    """How many times less the hitches say than as many at random would.
-
-    Another process stalls the game many times in one spell, and that is one event.
-    """
-    total = weighted = 0.0
-    for model in side:
-        spans = model.timeline.frames.get("hitch", []) if model.timeline else []
-        ratio, hitches = 1.0, model.frames.hitches
-        for number in _PIECES if len(spans) >= max(_PIECES) and any(spans) else ():
-            pieces = np.array([piece.mean() for piece in np.array_split(spans, number)])
-            seen = float(pieces.var(ddof=1) / pieces.mean() ** 2 / number * hitches)
-            if seen > 1 + 3.5 * sqrt(2 / (number - 1)):
-                ratio = max(ratio, seen)
-        total, weighted = total + hitches, weighted + hitches * ratio
-    return weighted / total if total else 1.0
+def _overdispersion(side: Side) -> float:
+    """The mean of the runs' quasi-Poisson overdispersions, weighted by their hitches."""
+    hitches = [model.frames.hitches for model in side]
+    return fmean([m.frames.hitch_overdispersion for m in side], hitches) if any(hitches) else 1.0
 
 
-def _hitch_wobble(side: Side) -> float:
-    """As a squared share: the usual, or what these runs show if that is more."""
+def _rate_variance(side: Side) -> float:
+    """The squared relative spread of the true rate between runs: as measured, or the usual."""
     runs = [model.frames for model in side if model.frames.gameplay]
     rates = [run.hitches / run.gameplay for run in runs]
     if len(rates) < 3 or not (mean := fmean(rates)):
-        return _HITCH_WOBBLE**2
-    luck = fmean(mean / run.gameplay for run in runs)
-    return max((variance(rates) - luck) / mean**2, _HITCH_WOBBLE**2)
+        return _RATE_SD**2
+    poisson = fmean(mean / run.gameplay for run in runs)
+    return max((variance(rates) - poisson) / mean**2, _RATE_SD**2)
 
 
-def spawn_costs(
-    base: Side, new: Side, channel: str, reference: Reference, chance: float, matter_ms: float
+def test_spawn_costs(
+    base: Side, new: Side, channel: str, reference: Reference, alpha: float, min_effect_ms: float
 ) -> Iterator[Measure]:
     """Each kind's cost to create and to free, and that of a usual batch of all kinds."""
     batch = {
@@ -112,7 +93,7 @@ def spawn_costs(
             and (after := _spawn(new, channel, kind, action))
         }
         totals = [sum(batch[kind] * pairs[kind][side][0] for kind in pairs) for side in (0, 1)]
-        wobble_ms = _SPAWN_WOBBLE * sqrt(runs) * max(fmean(totals), 0)
+        random_ms = _SPAWN_SD * sqrt(runs) * max(fmean(totals), 0)
         rows = {
             f"{title} of {kind}": (before[0], after[0], hypot(before[1], after[1]), batch[kind])
             for kind, (before, after) in pairs.items()
@@ -121,18 +102,18 @@ def spawn_costs(
             error = hypot(*(error * size for _, _, error, size in rows.values()))
             rows[f"{title} of a usual batch"] = (totals[0], totals[1], error, 1)
         for name, (old, now, error, size) in rows.items():
-            # Where the batch as a whole is the subject, it takes the whole wobble.
-            z = (now - old) / max(hypot(error, wobble_ms / size), 1e-12)
+            # Where the batch as a whole is the subject, it takes the whole random effect.
+            z = (now - old) / max(hypot(error, random_ms / size), 1e-12)
             low, high = sorted((old, now))
-            matters = high >= _LEAST_RATIO * low and (high - low) * size >= matter_ms
-            yield Measure(name, _status(z, bar(chance / 2 / len(rows)), matters), old, now)
+            matters = high >= _LEAST_RATIO * low and (high - low) * size >= min_effect_ms
+            yield Measure(name, _status(z, critical_z(alpha / 2 / len(rows)), matters), old, now)
 
 
 def _spawn(side: Side, channel: str, kind: str, action: str) -> tuple[float, float] | None:
     """The side's mean cost and its standard error."""
     found = []
     for model in side:
-        own, name = spelled(model, kind), channel_in(model, channel)
+        own, name = name_in(model, kind), channel_in(model, channel)
         if own and name and (cost := model.channels[name].spawn.get(own)):
             estimate: Estimate = getattr(cost, action)
             if estimate.ms is not None and estimate.high is not None:
@@ -145,8 +126,8 @@ def _spawn(side: Side, channel: str, kind: str, action: str) -> tuple[float, flo
     return fmean(ms for ms, _ in found), sqrt(spread / len(found))
 
 
-def slow_frames(
-    base: Side, new: Side, channel: str, pair: Pair, chance: float, matter_ms: float
+def test_p95(
+    base: Side, new: Side, channel: str, pair: Pair, alpha: float, min_effect_ms: float
 ) -> Measure:
     """The 95th percentile of runs whose counts stood still."""
     (before, base_error), (after, new_error) = _p95(base, channel), _p95(new, channel)
@@ -154,7 +135,9 @@ def slow_frames(
     # part of the path that got far slower looks like drift too, and must not excuse itself.
     error = hypot(pair.noise, 1.5 * min(pair.drift, _MOST_DRIFT), base_error, new_error)
     z = 2 * (after - before) / (after + before) / error
-    return Measure("p95", _status(z, bar(chance), abs(after - before) >= matter_ms), before, after)
+    return Measure(
+        "p95", _status(z, critical_z(alpha), abs(after - before) >= min_effect_ms), before, after
+    )
 
 
 def _p95(side: Side, channel: str) -> tuple[float, float]:

@@ -1,0 +1,125 @@
+"""Gives menus, cinematics and each map an overhead of its own, so that no entity pays for it.
+
+Change points are proposed where a moving sum of the residuals jumps (MOSUM). Each segment then gets
+an offset in the fit, and a change point stays if the offsets confirm it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from framecost.fitting.problem import Fit, fit_problem
+from framecost.frames.spans import span_at, sums
+from framecost.model.records import Segment
+from framecost.model.terms.standard import Nuisance
+from framecost.regression import Floats, Indices
+from framecost.regression.robust import mad, median
+
+_WINDOW = 16
+"""Blocks to each side of a change point that show the level there."""
+_MARKED_JUMP = 0.04
+_UNMARKED_JUMP = 0.15
+"""Without an event, a jump must be larger than a machine's switches of speed."""
+_MOST_CHANGES = 40
+
+
+def add_segments(fit: Fit) -> Fit | None:
+    """The fit with an offset for each segment whose level clearly differs; None if none does."""
+    if not len(proposed := _propose(fit)):
+        return None
+    trial = _fit_offsets(fit, proposed)
+    if not len(kept := _confirm(trial, proposed)):
+        return None
+    return trial if len(kept) == len(proposed) else _fit_offsets(fit, kept)
+
+
+def _marked_rows(fit: Fit) -> Indices:
+    """The first row of the problem at or after each event."""
+    block, pool = fit.problem.block, fit.problem.pool
+    place = pool.capture[block] * 2**40 + pool.blocks.row[block]
+    events = [n * 2**40 + row for n, capture in enumerate(pool.captures) for row in capture.marks]
+    return np.array(sorted(set(np.searchsorted(place, events).tolist())), np.intp)
+
+
+def _propose(fit: Fit) -> Indices:
+    ms, run = fit.problem.observed.ms, fit.problem.observed.run
+    if len(ms) < 6 * _WINDOW or not any(c.ordered for c in fit.problem.pool.captures):
+        return np.arange(0)
+    resid = ms - fit.fitted_ms
+    total, level = (np.append(0, np.cumsum(values)) for values in (resid, ms))
+    at, jump = np.arange(_WINDOW, len(ms) - _WINDOW), np.zeros(len(ms) + 1)
+    jump[at] = np.abs(total[at + _WINDOW] + total[at - _WINDOW] - 2 * total[at])
+    jump[at] /= np.maximum((level[at + _WINDOW] - level[at - _WINDOW]) / 2, _WINDOW * ms.mean())
+    jump[at] *= run[at - _WINDOW] == run[at + _WINDOW]
+    usual, marks = mad(jump[at], 0), _marked_rows(fit)
+    marks = marks[jump[marks] > max(_MARKED_JUMP, 2 * usual)]
+    found = sorted(marks.tolist(), key=lambda row: -jump[row])[:_MOST_CHANGES]
+    large = np.flatnonzero(jump > max(_UNMARKED_JUMP, 5 * usual))
+    # With few steps in the counts, a jump of the overhead cannot be told from a cost.
+    kinds = len(fit.problem.counted)
+    if np.count_nonzero(np.diff(fit.fitted_ms)) >= 10 + 3 * kinds or not kinds:
+        for row in large[np.argsort(-jump[large])].tolist():
+            if len(found) < _MOST_CHANGES and all(abs(row - at) > 2 * _WINDOW for at in found):
+                near = resid[row - _WINDOW : row + _WINDOW]
+                if abs(median(near[_WINDOW:]) - median(near[:_WINDOW])) > 3 * mad(np.diff(near)):
+                    found.append(row)
+    return np.array(sorted(found), np.intp)
+
+
+def _fit_offsets(plain: Fit, changes: Indices) -> Fit:
+    """In each run, the segment that holds the most entities keeps the common overhead."""
+    problem, observed = plain.problem, plain.problem.observed
+    starts = np.sort(np.append(observed.starts, changes))
+    counts = (problem.data[kind] for kind in problem.counted)
+    busy = sums(sum((n / max(n.mean(), 1e-300) for n in counts), 1e-6) * observed.weight, starts)
+    segment = span_at(starts, np.arange(len(observed.ms)))
+    offsets = {
+        Nuisance("segment", str(start)): 1.0 * (segment == number)
+        for number, start in enumerate(starts)
+        if number != np.where(observed.run[starts] == observed.run[start], busy, -1).argmax()
+    }
+    return fit_problem(replace(problem, data={**problem.data, **offsets}), plain)
+
+
+def _offset_columns(fit: Fit) -> list[int]:
+    problem = fit.problem
+    return [problem.places[term][0] for term in problem.nuisances if term.role == "segment"]
+
+
+def _confirm(fit: Fit, changes: Indices) -> Indices:
+    """Those change points at which the offsets step by enough, and by three standard errors."""
+    design, solution, columns = fit.problem.design, fit.solution, _offset_columns(fit)
+    contrasts = (design[changes] - design[changes - 1])[:, columns]
+    level = np.array(
+        [fit.problem.observed.ms[at - _WINDOW : at + _WINDOW].mean() for at in changes]
+    )
+    least = (
+        np.where(np.isin(changes, _marked_rows(fit)), _MARKED_JUMP, 0.8 * _UNMARKED_JUMP) * level
+    )
+    errors = np.linalg.norm(contrasts @ solution.cov_factor[columns], axis=1)
+    clear = np.abs(contrasts @ solution.coefs[columns]) > np.maximum(least, 3 * errors)
+    return changes[clear & ~(contrasts @ solution.null_space[columns]).any(axis=1)]
+
+
+def segment_offsets(fit: Fit) -> Floats:
+    """Each row's overhead beyond the common one."""
+    columns = _offset_columns(fit)
+    return fit.problem.design[:, columns] @ fit.solution.coefs[columns]
+
+
+def list_segments(fit: Fit) -> list[Segment]:
+    """The segments that have an overhead of their own."""
+    pool, found = fit.problem.pool, []
+    for column in _offset_columns(fit):
+        if not len(blocks := fit.problem.block[fit.problem.design[:, column] > 0]):
+            continue
+        number, row = int(pool.capture[blocks[0]]), pool.blocks.row[blocks[0]]
+        trace, marks = pool.captures[number].trace, pool.captures[number].marks
+        span = span_at(trace.row, row)
+        events = ["", *(text for at, text in marks.items() if at <= row and text)]
+        first, frames = trace.frame[span] + row - trace.row[span], pool.blocks.frames[blocks].sum()
+        extra_ms = float(fit.solution.coefs[column])
+        found.append(
+            Segment(pool.capture_names[number], int(first), int(frames), events[-1][:80], extra_ms)
+        )
+    return found

@@ -1,0 +1,80 @@
+"""The terms with which every channel's fit starts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from framecost.config.fitting import Fitting
+from framecost.fitting.pool import Pool
+from framecost.fitting.problem import Fit, Problem, fit_problem
+from framecost.model.terms import TERMS
+from framecost.model.terms.standard import Nuisance
+from framecost.names import OVERHEAD
+from framecost.regression import Floats
+from framecost.regression.noise import Observations
+
+
+def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
+    """The problem for the frame time, with every law linear, and the fit of the camera's load."""
+    blocks = pool.blocks
+    tied = {*options.pin, *(name for group in options.equal for name in group)}
+    # A constant count is part of the overhead, unless something else is known of either.
+    apart = OVERHEAD in options.pin or options.min_norm
+    counts = {
+        name: blocks.counts[name]
+        for name, kind in pool.kinds.items()
+        if kind.spread or name in tied or (apart and kind.typical)
+    }
+    rows = np.arange(len(blocks.row))
+    observed = Observations(blocks.ms[pool.time], blocks.weight, pool.capture, rows < 0)
+    terms = [term for family in TERMS for term in family.propose(counts)]
+    problem = Problem(pool, observed, rows, terms, counts, options, pool.per_frame)
+    if not pool.per_frame:
+        return problem, None
+    changes = {Nuisance("create", k): n for k, n in blocks.created.items()}
+    changes |= {Nuisance("free", k): n for k, n in blocks.freed.items()}
+    nuisances = {term: n for term, n in changes.items() if term.name in counts and np.ptp(n)}
+    for name, n in counts.items():
+        if _crosses_threshold(n, pool.kinds[name].censored_below):
+            nuisances[Nuisance("censored", name)] = 1.0 * (n == 0)
+    camera = None
+    for name, load in list(blocks.loads.items())[:1]:
+        if camera := _fit_load(problem, load):
+            nuisances[Nuisance("camera", name)] = camera.problem.observed.ms - camera.fitted_ms
+    return replace(problem, data={**counts, **nuisances}), camera
+
+
+def _crosses_threshold(counts: Floats, threshold: int) -> bool:
+    """Whether a count passes through the range in which the engine logs it as 0."""
+    if not threshold or counts.min() > 0:
+        return False
+    # A block's mean can lie below the threshold even so, where the count crosses within it.
+    top = threshold - 1
+    below, just_above = (((counts > low) & (counts <= low + top)).sum() for low in (0, top))
+    return bool(below < 0.3 * just_above and np.ptp(counts[counts > top]) > 0)
+
+
+def _fit_load(problem: Problem, load: Floats) -> Fit | None:
+    """A load such as draw calls, regressed on the counts; None if they explain all of it."""
+    if not (np.isfinite(load).all() and load.min() >= 0 and np.ptp(load)):
+        return None
+    # Lifted, because the estimator's errors are relative and a load may be near zero.
+    lifted = replace(problem.observed, ms=load + 3 * load.mean())
+    fit = fit_problem(replace(problem, observed=lifted, options=Fitting()))
+    return fit if (lifted.ms - fit.fitted_ms).std() >= 0.005 * load.mean() else None
+
+
+def camera_errors(camera: Fit, fit: Fit) -> Floats:
+    """Further columns for a fit's covariance factor: how much load each kind brings is estimated.
+
+    A kind's cost includes the load that it brings, so that error passes into the cost in proportion
+    to the load's own cost.
+    """
+    factor = camera.solution.cov_factor
+    errors = np.zeros((len(fit.solution.coefs), factor.shape[1]))
+    for load in (term for term in fit.problem.nuisances if term.role == "camera"):
+        for first, final in zip(camera.problem.terms, fit.problem.terms, strict=True):
+            if first == final:
+                rows = factor[camera.problem.places[first.key]]
+                errors[fit.problem.places[final.key]] = rows * fit.coefficient(load)[0]
+    return errors

@@ -1,0 +1,194 @@
+"""What each model says of one channel at the reference load, and how sure it is."""
+
+from dataclasses import dataclass
+from math import hypot
+from statistics import median
+
+import numpy as np
+
+from framecost.gate.reference import Reference, Side, channel_in, is_still, kind_in, moving_name
+from framecost.model.cost_model import CostModel
+from framecost.model.effects import Effects
+from framecost.regression import Z95, Floats
+
+VAGUE = 30.0
+"""What a model cannot tell gets a standard error of this many frames, so it weighs nothing."""
+_BATCHES = 6
+_USUAL_INTERFERENCE = 0.09
+"""How far a machine's own drift and switches of speed lift a run above its fastest pieces."""
+_SAME_PATH = 0.75
+"""The correlation from which two flythroughs' ups and downs are the scene's, not the machine's."""
+
+
+@dataclass(frozen=True, slots=True)
+class LoadEstimate:
+    """One model's channel. Vectors hold each group of kinds, and last the overhead."""
+
+    ms: Floats
+    """What each takes of the reference frame."""
+    cov_factor: Floats
+    """F such that F·Fᵀ is their covariance, apart from the run's level: a factor common to all."""
+    drift: float
+    """The relative standard error of one run's level, as far as the run itself shows it."""
+    levels: Floats
+    """How far each run in the model lay from their mean, as a share."""
+    frames: float | None
+    """In each run; None for a summary table."""
+    played_ms: float
+    """The steady time at the model's own typical counts."""
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the whole time at the reference load is larger than its standard error."""
+        return bool(0 < self.ms.sum() > np.linalg.norm(self.cov_factor.sum(axis=0)))
+
+
+def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[LoadEstimate | None]:
+    """One estimate for each model; None where it knows nothing of the channel's work."""
+    found: list[LoadEstimate | None] = [None] * len(models)
+    names = {at: name for at, model in enumerate(models) if (name := channel_in(model, channel))}
+    profiles = {
+        at: np.array(models[at].channels[n].results.runs.profiles) for at, n in names.items()
+    }
+    still = [at for at in names if is_still(models[at])]
+    path = _shared_path(np.vstack([profiles[at] for at in still])) if len(still) > 1 else None
+    for at in still:
+        found[at] = _from_mean(models[at], names[at], reference, profiles[at], path)
+    fitted = {at: _evaluate(models[at], names[at], reference) for at in names.keys() - still}
+    if sizes := [each[1] for each in fitted.values() if each]:
+        # One size for each kind in all the models, so that a change of law is no change of cost.
+        columns = (
+            [size for size in each if size >= 0] or [0.0] for each in zip(*sizes, strict=True)
+        )
+        common = np.array(list(map(median, columns)))
+        for at, each in fitted.items():
+            found[at] = each and _from_fit(models[at], reference, *each, common, profiles[at])
+    return found
+
+
+def _evaluate(model: CostModel, name: str, reference: Reference) -> tuple[Effects, Floats] | None:
+    """The played frame, the reference frame and each kind's slope; and each kind's size.
+
+    The slope is the mean cost of one more over the kind's span, on which different laws agree. The
+    size is what the kind takes in all over that slope: its count, unless it is curved. A kind that
+    does not move in this model has a slope of 0 and a size of NaN.
+    """
+    results, kinds = model.channels[name].results, len(reference.spans)
+    if results.critical_value is None:
+        return None
+    # The scenes: as played, at the reference, then that with each kind high, low and absent.
+    scenes = {kind: np.full(2 + 3 * kinds, count) for kind, count in model.typical.items()}
+    for kind, count in reference.counts.items():
+        if own := moving_name(model, kind):
+            scenes[own][1:] = count
+    moving = [moving_name(model, kind) for kind in reference.spans]
+    for at, (own, (low, high)) in enumerate(zip(moving, reference.spans.values(), strict=True)):
+        if own:
+            scenes[own][2 + at :: kinds] = high, low, 0
+    times, unit = results.contrast(scenes), np.eye(2 + 3 * kinds)
+    widths = np.array([high - low for low, high in reference.spans.values()]).reshape(-1, 1)
+    slopes = (unit[2 : 2 + kinds] - unit[2 + kinds : 2 + 2 * kinds]) / widths
+    ms, counts = times.values, np.array([reference.counts[kind] for kind in reference.spans])
+    if not (np.isfinite(ms).all() and ms[0] > 0):
+        return None
+    with np.errstate(all="ignore"):
+        ratios = np.nan_to_num((ms[1] - ms[2 + 2 * kinds :]) / (slopes @ ms * counts), nan=1)
+    sizes = np.where(np.array(moving, bool), np.abs(counts) * ratios.clip(0.1, 3), np.nan)
+    return times.combine(np.vstack([unit[:2], slopes])), sizes
+
+
+def _from_fit(
+    model: CostModel,
+    reference: Reference,
+    effects: Effects,
+    sizes: Floats,
+    common: Floats,
+    profiles: Floats,
+) -> LoadEstimate:
+    member = np.array([[k in group for k in reference.spans] for group in reference.groups], float)
+    member = member.reshape(len(reference.groups), len(sizes))
+    # The parts: each group of kinds, and the whole reference frame.
+    weights = np.zeros((len(member) + 1, 2 + len(sizes)))
+    weights[:-1, 2:], weights[-1, 1] = member * common, 1
+    parts, played_ms = effects.combine(weights), float(effects.values[0])
+    to_normal = (effects.critical_value or Z95) / Z95
+    level = effects.cov_factor[0] * to_normal / played_ms
+    # Other processes only add time: a run far above its own best was disturbed all along.
+    interference = float((profiles.mean(axis=1) - np.sort(profiles, axis=1)[:, 1]).mean())
+    # A slow spell at a high count looks like a curve, so a law that others lack is in doubt.
+    disputed = np.abs(member @ np.nan_to_num((sizes - common) * effects.values[2:]))
+    disputed *= min(interference / _USUAL_INTERFERENCE, 1) ** 2
+    errors = parts.cov_factor * to_normal - np.outer(parts.values, level)
+    null_space = _subtract_kinds(parts.null_space * parts.confounded())
+    null_space /= np.maximum(np.abs(null_space).max(axis=0), 1e-300)
+    vague = VAGUE * played_ms * np.hstack([null_space, _unmoved(model, reference)])
+    own = _subtract_kinds(np.hstack([errors, np.eye(len(errors), len(member)) * disputed]))
+    ms, own = _bound(_subtract_kinds(parts.values), own, VAGUE * played_ms)
+    # With several runs the error holds how they differ, which `levels` tells directly.
+    drift = float(np.linalg.norm(level)) if len(profiles) == 1 else effects.run_sd / 2
+    drift = hypot(drift, max(interference - _USUAL_INTERFERENCE, 0))
+    frames = model.frames.gameplay / len(model.captures) or None
+    return LoadEstimate(ms, np.hstack([own, vague]), drift, _levels(profiles), frames, played_ms)
+
+
+def _subtract_kinds(rows: Floats) -> Floats:
+    """From the groups and the whole frame, to the groups and the overhead."""
+    return np.concatenate([rows[:-1], rows[-1:] - rows[:-1].sum(axis=0)])
+
+
+def _bound(ms: Floats, cov_factor: Floats, most_ms: float) -> tuple[Floats, Floats]:
+    """Scale down each direction whose standard error is over `most_ms`, and the estimate along it.
+
+    A nearly singular fit has such directions. They say nothing, and cannot be inverted.
+    """
+    if np.linalg.norm(cov_factor) <= most_ms:
+        return ms, cov_factor
+    axes, errors, _ = np.linalg.svd(cov_factor, full_matrices=False)
+    excess = 1 - most_ms / np.maximum(errors, most_ms)
+    return ms - axes @ (excess * (ms @ axes)), axes * np.minimum(errors, most_ms)
+
+
+def _unmoved(model: CostModel, reference: Reference) -> Floats:
+    """A column of the null space for each kind that has a cost elsewhere but stood still here."""
+    columns = []
+    for at, group in enumerate(reference.groups):
+        for kind in (kind for kind in group if not moving_name(model, kind)):
+            column = np.zeros(len(reference.groups) + 1)
+            column[at], column[-1] = (
+                1,
+                -kind_in(model, kind).typical / (reference.counts[kind] or 1),
+            )
+            columns.append(column)
+    return np.array(columns).reshape(-1, len(reference.groups) + 1).T
+
+
+def _from_mean(
+    model: CostModel,
+    name: str,
+    reference: Reference,
+    profiles: Floats,
+    path: tuple[Floats, int] | None,
+) -> LoadEstimate | None:
+    """A run whose counts stood still needs no fit: its mean is its cost."""
+    ms = model.channels[name].observed.steady_ms
+    if not ms > 0 or not (model.frames.gameplay or model.frames.used > 2):
+        return None
+    own = profiles if path is None else (profiles - path[0]) / np.sqrt(1 - 1 / path[1])
+    # The standard error by batch means, widened as the model's is for so few batches.
+    batches = own.reshape(len(own), _BATCHES, -1).mean(axis=2)
+    drift = float(np.sqrt(2 * batches.var(axis=1, ddof=1).mean() / _BATCHES))
+    times = np.append(np.zeros(len(reference.groups)), ms)
+    frames = model.frames.gameplay / len(model.captures) or model.frames.used
+    vague = VAGUE * ms * _unmoved(model, reference)
+    return LoadEstimate(times, vague, drift, _levels(profiles), frames, ms)
+
+
+def _levels(profiles: Floats) -> Floats:
+    return profiles.mean(axis=1) - profiles.mean()
+
+
+def _shared_path(profiles: Floats) -> tuple[Floats, int] | None:
+    """The ups and downs that all the runs share, if they flew the same way, and their number."""
+    centred = profiles - profiles.mean(axis=1, keepdims=True)
+    same = centred.var(axis=0, ddof=1).mean() < (1 - _SAME_PATH) * (centred**2).mean()
+    return (centred.mean(axis=0), len(profiles)) if same else None

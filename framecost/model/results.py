@@ -1,0 +1,112 @@
+"""The results of one channel's fit: all that budgets, the gate and plans may ask of it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from framecost.model.effects import Band, Effects
+from framecost.model.run_statistics import RunStatistics
+from framecost.model.terms import AnyTerm
+from framecost.model.terms.base import design_matrix, locate_columns
+from framecost.model.terms.standard import Count
+from framecost.regression import Floats
+from framecost.regression.least_squares import Solution
+
+Counts = Mapping[str, ArrayLike]
+"""For every kind a count, or an array of them: arrays give one result for each scene."""
+
+
+class Results(msgspec.Struct, frozen=True, dict=True):
+    """A channel's steady time, Σ columns(term) · coefs(term), with its uncertainty.
+
+    A channel that could not be fitted has no terms, and all that is asked of it is unknown.
+    """
+
+    unit: str = "ms"
+    terms: list[AnyTerm] = msgspec.field(default_factory=list)
+    coefs: list[float] = msgspec.field(default_factory=list)
+    cov_factor: list[list[float]] = msgspec.field(default_factory=list)
+    """F, with a row for each coefficient, such that F·Fᵀ is their covariance."""
+    null_space: list[list[float]] = msgspec.field(default_factory=list)
+    """Each row is a change of the coefficients that the captures could not have shown."""
+    critical_value: float | None = None
+    """Standard errors to each side of a 95% interval; None where the scatter is unknown."""
+    run_sd: float = 0.0
+    """The relative standard deviation by which all of another run's times may be off."""
+    constants: dict[str, float] = msgspec.field(default_factory=dict)
+    """Counts that never changed. Their cost is in the overhead, so any other value is unknown."""
+    runs: RunStatistics = msgspec.field(default_factory=RunStatistics)
+
+    @cached_property
+    def solution(self) -> Solution:
+        """The coefficients, covariance and null space as arrays."""
+        width = len(self.coefs)
+        if not width:
+            return Solution(np.zeros(1), np.zeros((1, 0)), np.zeros((1, 0)))
+        null_space = np.reshape(self.null_space, (-1, width)).T
+        return Solution(np.array(self.coefs), np.reshape(self.cov_factor, (width, -1)), null_space)
+
+    @cached_property
+    def places(self) -> list[range]:
+        """Where each term's coefficients stand."""
+        kinds = [kind for term in self.terms for kind in term.kinds]
+        return locate_columns(self.terms, dict.fromkeys(kinds, np.zeros(1)))
+
+    @cached_property
+    def counted(self) -> dict[str, Count]:
+        """The kinds that were fitted, each with its growth law and measured range."""
+        return {term.kind: term for term in self.terms if isinstance(term, Count)}
+
+    def predict(self, counts: Counts) -> Band:
+        """The time of each scene. Past the measured range, intervals take in other growth laws."""
+        ms, low, high = self.contrast(counts).band()
+        data = _arrays(counts)
+        for term, place in zip(self.terms, self.places, strict=True):
+            down, up = term.extrapolation_bounds(data, self.coefs[place.start : place.stop])
+            low, high = low + down, high + up
+        return Band(ms, low, high)
+
+    def marginal(self, scene: Mapping[str, float], kinds: Sequence[str]) -> Effects:
+        """The cost of one more of each of these kinds, in one scene."""
+        data, row_of = _arrays(scene), {kind: row for row, kind in enumerate(kinds)}
+        rows = np.zeros((len(kinds), len(self.solution.coefs)))
+        for term, place in zip(self.terms, self.places, strict=True):
+            for kind in row_of.keys() & term.kinds:
+                rows[row_of[kind], place] = term.derivatives(data, kind)
+        rows[[row for kind, row in row_of.items() if kind not in self.counted]] = np.nan
+        return self._effects(rows)
+
+    def contribution(self, counts: Counts, groups: Sequence[Collection[str]]) -> Effects:
+        """The time that each group of kinds adds to a scene, or that one group adds to many."""
+        members = {kind for group in groups for kind in group}
+        without = {
+            kind: np.where([kind in group for group in groups], 0.0, n) if kind in members else n
+            for kind, n in counts.items()
+        }
+        return self.contrast(counts, without)
+
+    def contrast(self, counts: Counts, baseline: Counts | None = None) -> Effects:
+        """The time of each scene, less that of its baseline if there is one."""
+        rows = self._design(counts)
+        return self._effects(rows if baseline is None else rows - self._design(baseline))
+
+    def _effects(self, rows: Floats) -> Effects:
+        return Effects(rows, self.solution, self.critical_value, self.run_sd)
+
+    def _design(self, counts: Counts) -> Floats:
+        data = _arrays(counts)
+        scenes = max((n.size for n in data.values()), default=1)
+        if not self.terms:
+            return np.full((scenes, 1), np.nan)
+        design = design_matrix(self.terms, data, scenes)
+        for kind, count in self.constants.items():
+            if data[kind].size > 1 or data[kind].item() != count:
+                design[np.broadcast_to(~np.isclose(data[kind], count), scenes)] = np.nan
+        return design
+
+
+def _arrays(counts: Counts) -> dict[str, Floats]:
+    return {kind: np.asarray(n, float) for kind, n in counts.items()}
