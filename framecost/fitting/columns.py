@@ -174,7 +174,11 @@ def _find_aliases(counts: dict[str, Floats], facts: _Facts) -> dict[str, list[st
 
 
 def _name_group(members: list[str], counts: dict[str, Floats], facts: _Facts) -> str:
-    """An entity's primary count, unless another of its class shows that to be doubled or cut."""
+    """The column that names a group of aliases: the primary count of its main class.
+
+    Another column of that class is preferred if the two differ, since an editor can double the
+    primary count and a threshold can hide it.
+    """
 
     def columns_of(name: str) -> list[str]:
         same = [other for other in members if facts[other].entity == facts[name].entity]

@@ -7,7 +7,7 @@ import numpy as np
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.fitting.channel import FittedChannel
-from framecost.fitting.problem import Problem
+from framecost.fitting.problem import Fit, Problem
 from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
@@ -60,7 +60,7 @@ def diagnose_channel(
         found += [
             *_joint(problem.pool.kinds, channel),
             *_weak_costs(problem, channel),
-            *_fit_notes(problem, fitted),
+            *_fit_notes(problem, channel, fit),
         ]
     for code, message, names in found:
         yield Finding(code, message if code == "capped" else place + message, names, name)
@@ -166,10 +166,7 @@ def _weak_costs(problem: Problem, channel: Channel) -> _Worded:
         yield "correlated", message, (second, first)
 
 
-def _fit_notes(problem: Problem, fitted: FittedChannel) -> _Worded:
-    channel, fit = fitted.channel, fitted.fit
-    if fit is None:
-        return
+def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> _Worded:
     if (high := channel.overhead.high) is not None and high < 0:
         message = (
             "The overhead is below zero. It is where the fit would end at zero counts, not a "

@@ -29,7 +29,7 @@ def estimate(problem: Problem) -> Fit:
     if options.method == "ols" and any(isinstance(SHAPES[s], Exp) for s in options.shape.values()):
         return _fit_log_linear(problem)
     fit = lines = fit_given_shapes(problem)
-    if options.method == "auto" and problem.observed.ms.min() > 0:
+    if problem.is_automatic:
         fit = choose_laws(fit)
         if problem.per_frame and (split := add_segments(fit)):
             # A map's overhead can pass for a curve, so the laws are chosen afresh.
@@ -78,6 +78,7 @@ def _table_outlier(fit: Fit) -> Flags:
     resid = fit.whiten((ms - fit.fitted_ms)[:, None])[:, 0]
     leverage = ((fit.whiten(fit.problem.design) @ fit.solution.cov_factor) ** 2).sum(axis=1)
     share = resid**2 / np.maximum(1 - leverage, 0.05) / fit.df_resid
+    # Under the fit, a row's share is Beta(½, (df - 1)/2); this bounds that law's upper tail.
     rejected = share > 1 - (_OUTLIER_ALPHA / len(ms)) ** (2 / (fit.df_resid - 1))
     # A slow row at the heaviest load may be the start of a knee, and a budget must not lose it.
     inner = fit.fitted_ms < fit.fitted_ms.max()

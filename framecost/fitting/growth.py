@@ -63,14 +63,15 @@ def _open_kinds(problem: Problem) -> list[str]:
     """The kinds that are still linear, and whose law the user left open."""
     options = problem.options
     fixed = {*options.shape, *options.pin, *(name for group in options.equal for name in group)}
-    if options.method == "ols" or problem.observed.ms.min() <= 0:
+    if not problem.is_automatic:
         return []
     lines = {k: problem.data[k] for k, term in problem.counted.items() if term.is_linear}
     return [kind for kind, n in lines.items() if kind not in fixed and 0 <= n.min() < n.max()]
 
 
 def _screen(fit: Fit, kinds: list[str]) -> list[str]:
-    """The kinds that might be curved, likeliest first. A poor line hides much as noise."""
+    """The kinds that might be curved, likeliest first."""
+    # Misfit inflates the noise, so an impossible line is no fit to screen by.
     least = 0 if len(kinds) == 1 or _is_impossible(fit) else _SCREEN_Z
     z = {kind: abs(b) / se for kind, (b, se) in curvature_score_test(fit, kinds).items()}
     return sorted((kind for kind in z if z[kind] > least), key=lambda kind: -z[kind])

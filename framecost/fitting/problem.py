@@ -65,6 +65,17 @@ class Problem:
         equal = [[self.places[name][0] for name in group] for group in self.options.equal]
         return Constraints.of(self.design.shape[1], pinned, equal)
 
+    @cached_property
+    def changes(self) -> int:
+        """On how many rows a count differs from that of the row before, in the same run."""
+        steps = [np.diff(self.data[kind], prepend=0) != 0 for kind in self.counted]
+        return int((np.any(steps, axis=0) & self.observed.linked).sum())
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the estimator, the laws and the outliers are chosen from the data."""
+        return self.options.method == "auto" and bool(self.observed.ms.min() > 0)
+
     def only(self, kept: Flags) -> "Problem":
         """The same on some of the rows."""
         data = {key: values[kept] for key, values in self.data.items()}
@@ -100,14 +111,17 @@ class Fit(Regression):
 def fit_problem(problem: Problem, start: Fit | None = None) -> Fit:
     """Fit by the estimator that suits the rows, starting from a fit of the same rows if given."""
     observed, options = problem.observed, problem.options
-    timelike = options.method == "auto" and observed.ms.min() > 0
-    if timelike and problem.per_frame:
+    if problem.is_automatic and problem.per_frame:
         noise = start.whiten if start and isinstance(start.whiten, Noise) else None
         found = fit_series(problem.design, observed, problem.constraints, noise)
+        # However many frames there are, only each run and each change of the counts speak of costs.
+        # Two more stand for what the frames themselves show of the noise.
+        steady = found.solution.rank - len(problem.nuisances)
+        found = replace(found, df_resid=problem.changes + len(observed.starts) - steady + 2)
     else:
         curved = {kind: term.law for kind, term in problem.counted.items() if not term.is_linear}
         estimator = fit_relative if curved.keys() - options.shape.keys() else fit_line
-        if not timelike or any(isinstance(law, Exp) for law in curved.values()):
+        if not problem.is_automatic or any(isinstance(law, Exp) for law in curved.values()):
             estimator = fit_weighted
         found = estimator(problem.design, observed.ms, observed.weight, problem.constraints)
     return Fit(**vars(found), problem=problem)

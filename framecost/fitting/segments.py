@@ -57,7 +57,7 @@ def _propose(fit: Fit) -> Indices:
     large = np.flatnonzero(jump > max(_UNMARKED_JUMP, 5 * usual))
     # With few steps in the counts, a jump of the overhead cannot be told from a cost.
     kinds = len(fit.problem.counted)
-    if np.count_nonzero(np.diff(fit.fitted_ms)) >= 10 + 3 * kinds or not kinds:
+    if fit.problem.changes >= 10 + 3 * kinds or not kinds:
         for row in large[np.argsort(-jump[large])].tolist():
             if len(found) < _MOST_CHANGES and all(abs(row - at) > 2 * _WINDOW for at in found):
                 near = resid[row - _WINDOW : row + _WINDOW]

@@ -38,6 +38,7 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
         if _crosses_threshold(n, pool.kinds[name].censored_below):
             nuisances[Nuisance("censored", name)] = 1.0 * (n == 0)
     camera = None
+    # A load that some capture lacks cannot be fitted, so only the first capture's is tried.
     for name, load in list(blocks.loads.items())[:1]:
         if camera := _fit_load(problem, load):
             nuisances[Nuisance("camera", name)] = camera.problem.observed.ms - camera.fitted_ms
@@ -73,8 +74,11 @@ def camera_errors(camera: Fit, fit: Fit) -> Floats:
     factor = camera.solution.cov_factor
     errors = np.zeros((len(fit.solution.coefs), factor.shape[1]))
     for load in (term for term in fit.problem.nuisances if term.role == "camera"):
-        for first, final in zip(camera.problem.terms, fit.problem.terms, strict=True):
-            if first == final:
-                rows = factor[camera.problem.places[first.key]]
-                errors[fit.problem.places[final.key]] = rows * fit.coefficient(load)[0]
+        for key, (own, *_) in camera.problem.places.items():
+            at = fit.problem.places[key][0]
+            # A curve without a linear part has no coefficient for it to pass into.
+            if np.array_equal(
+                fit.problem.design[:, at], camera.problem.design[fit.problem.block, own]
+            ):
+                errors[at] = factor[own] * fit.coefficient(load)[0]
     return errors

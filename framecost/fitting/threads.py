@@ -44,7 +44,7 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
     """Fit the threads, and then the frame time as far as it has anything of its own to tell."""
     pool = problem.pool
     times, frame = pool.blocks.ms, pool.time
-    auto = problem.options.method == "auto" and times[frame].min() > 0
+    auto = problem.is_automatic
     faults = {name: find_fault(pool, name, auto=auto) for name in times if name != frame}
     others = [name for name, fault in faults.items() if not fault]
     findings = [

@@ -78,7 +78,7 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         margin = np.full(_NEIGHBOURS, np.clip(3 * mad(ratio), 0.15, 0.9))
         return FrameSeries(ms, pilot, ratio, 1 + margin, 1 - margin)
     every = np.arange(0, len(ms), WINDOW)
-    # Spawning is no part of what frames usually margin, however often the counts step.
+    # Spawn frames are no part of the usual highs, however often the counts step.
     settled = ratio.copy()
     settled[plateaus] = 1
     ceiling = _rolling_lower_quartile(np.maximum.reduceat(settled, every))
@@ -112,7 +112,7 @@ def _fit_pilot(ms: Floats, counts: list[Floats]) -> Floats:
 
 
 def blips(series: FrameSeries) -> Flags:
-    """Frames clearly above or below anything that their neighbours margin."""
+    """Frames clearly above or below anything that their neighbours reach."""
     high = series.ceiling + np.clip(1.2 * (series.ceiling - 1), 0.04, 0.4 * series.ceiling)
     low = series.floor - np.clip(1.5 * (1 - series.floor), 0.08, 0.5 * series.floor + 0.08)
     return (series.ratio > series.each_frame(high)) | (series.ratio < series.each_frame(low))

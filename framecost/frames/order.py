@@ -29,8 +29,8 @@ def sort_by_time(capture: Capture) -> tuple[Capture, bool]:
         return capture, True
     note = Finding(
         "sorted",
-        "The rows are sorted by time and have no frame numbers, so warm-up, spawning and drift "
-        "cannot be seen in them. The file as it was recorded would give surer costs.",
+        "The rows are sorted by frame time and have no frame numbers, so warm-up, spawning and "
+        "drift cannot be seen in them. The file as it was recorded would give surer costs.",
     )
     capture = select_rows(capture, _nearest_neighbour_order(capture))
     return replace(capture, frame_numbers=None, findings=(*capture.findings, note)), False

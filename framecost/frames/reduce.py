@@ -134,7 +134,7 @@ def _align(capture: Capture, motion: _Motion) -> Capture:
         Finding(
             "lag",
             f"{name} is logged {abs(lag)} frame{'s' * (abs(lag) > 1)} "
-            f"{'after' if lag > 0 else 'before'} its counts, and was stepped to match them.",
+            f"{'after' if lag > 0 else 'before'} its counts, and was moved to match them.",
             channel=name,
         )
         for name, lag in lags.items()
@@ -144,7 +144,7 @@ def _align(capture: Capture, motion: _Motion) -> Capture:
 
 
 def _clean(capture: Capture, motion: _Motion, consecutive: bool) -> tuple[Reasons, Sample, int]:
-    """Each frame's reason, the time that spawning added, and the frames that cover some ticks.
+    """Each frame's reason, the time that spawning added, and a block length to span ticks.
 
     What disturbs any one thread is left out for them all.
     """

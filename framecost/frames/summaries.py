@@ -5,25 +5,20 @@ import numpy as np
 from framecost.frames.reduction import IS_GAMEPLAY, SAMPLED_FRAMES, Reason, Reasons, Sample, Trace
 from framecost.frames.spans import span_lengths, sums
 from framecost.readers.capture import Capture
+from framecost.regression.robust import thinning
 
 _TRACE_SPANS = 600
 _WORST_FRAMES = 5
 
 
 def sample_gameplay(capture: Capture, reason: Reasons) -> tuple[Sample, Sample]:
-    """A stratified sample of the gameplay frames, and each time's mean over all of them.
-
-    A fixed stride could keep missing periodic work.
-    """
-    rows = np.arange(capture.frames)
-    if capture.frames > SAMPLED_FRAMES:
-        places = np.arange(SAMPLED_FRAMES) + np.random.default_rng(0).random(SAMPLED_FRAMES)
-        rows = (places * capture.frames / SAMPLED_FRAMES).astype(np.intp)
+    """A stratified sample of the gameplay frames, and each time's mean over all of them."""
+    rows = np.arange(capture.frames)[thinning(capture.frames, SAMPLED_FRAMES)]
     gameplay = IS_GAMEPLAY[reason]
     means = {}
     for name, ms in capture.times.items():
         counted = gameplay & np.isfinite(ms)
-        means[name] = np.atleast_1d(ms.sum(where=counted) / max(np.count_nonzero(counted), 1))
+        means[name] = np.atleast_1d(ms.sum(where=counted) / (np.count_nonzero(counted) or np.nan))
     rows = rows[gameplay[rows]]
     return Sample(rows, {name: ms[rows] for name, ms in capture.times.items()}), Sample(
         np.arange(1), means

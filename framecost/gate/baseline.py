@@ -31,7 +31,11 @@ _BLOCKING = ("appeared", "vanished", "other-counts", "skipped", "short", "bunche
 def compare_with_history(
     new: Side, store: Sequence[Night], acceptances: Sequence[Acceptance], settings: Settings
 ) -> Comparison:
-    """The new runs may be in the store already. They, and later builds, are no part of the base."""
+    """The new runs may be in the store already. They, and later builds, are no part of the base.
+
+    A run that is not stored and sorts before all others, such as a local build, is judged against
+    the whole series.
+    """
     like = _find_series(new[-1], store)
     own = [night for night in like if any(_is_stored_as(model, night) for model in new)]
     if accepted := next(filter(None, (night.accepted_by(acceptances) for night in own)), None):

@@ -73,9 +73,10 @@ def find_changepoints(
     length, width = values.shape
     directions = np.eye(width) if common is None else np.column_stack([np.eye(width), common])
     series = _weigh(values, covariances, directions)
-    # Neighbouring places test nearly the same thing, so they count for less than one test each.
+    # Neighbouring places test nearly the same thing, so n of them count as about 3.5·√n tests.
     tests = directions.shape[1] * min(max(length - 1, 1), 3.5 * sqrt(length))
     least = critical_z(alpha / 2 / tests) ** 2
+    # Towards Student's t, since the scale is estimated.
     least *= 1 + least / (4 * (length + 2 * _PRIOR_NIGHTS))
     points: list[Changepoint] = []
     while length > 1 and len(points) < MOST_CHANGES:
@@ -83,7 +84,7 @@ def find_changepoints(
         if gain < least:
             break
         before, points = points, _relocate(series, [*points, point], least)
-        if len(points) <= len(before) and set(points) == set(before):
+        if set(points) == set(before):
             break
     axes, shapes, sizes, inverse = _solve(series, points)
     fitted = (shapes * sizes) @ directions[:, axes].T

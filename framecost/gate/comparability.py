@@ -18,6 +18,8 @@ from framecost.model.cost_model import CostModel
 from framecost.model.mixes import STILL
 from framecost.units import amount
 
+_UNBOUNDED_RISE = 10.0
+"""A new kind whose count is constant may explain any rise of the overhead."""
 _CUT_SHORT = 0.5
 _FEWEST_FRAMES = 150
 
@@ -122,7 +124,7 @@ def _check_count(
         finding = Finding("appeared" if appeared else "vanished", message, (name,))
         (found.notes if small else found.blocking).append(finding)
         if appeared and not moving[1] and not unlisted:
-            found.unpriced_rise = max(found.unpriced_rise, 10.0)
+            found.unpriced_rise = max(found.unpriced_rise, _UNBOUNDED_RISE)
     elif not any(moving) and before != after:
         change = (after - before) / (abs(before) or abs(after))
         found.unpriced_rise = max(found.unpriced_rise, change)
@@ -155,12 +157,12 @@ def _most_ms(side: Side, name: str) -> float:
 
 def _cut_short(base: Side, new: Side) -> Finding | None:
     before, after = (fmean(m.frames.read / len(m.captures) for m in s) for s in (base, new))
-    seconds = [
+    duration_ms = [
         frames * fmean(m.frame.observed.mean_ms for m in side)
         for frames, side in ((before, base), (after, new))
     ]
     # A run of fixed duration has fewer frames when it is slower, and is still whole.
-    if after >= _CUT_SHORT * before or seconds[1] >= _CUT_SHORT * seconds[0]:
+    if after >= _CUT_SHORT * before or duration_ms[1] >= _CUT_SHORT * duration_ms[0]:
         return None
     message = f"The new run has {after:,.0f} frames to the base's {before:,.0f}. Did it end early?"
     return Finding("short", message)

@@ -112,6 +112,7 @@ def _pass_or_unsure(
     if upper < limit:
         reason = f"{grounds}, which rules out one {detect_percent:g}% slower. No cost clearly rose."
         return msgspec.structs.replace(result, verdict="pass", reasons=[reason])
+    # The standard error at which this change would pass or fail, less a margin of a fifth.
     enough = max((limit - max(change, 0)) / _PASS_Z, change / thresholds.total_z) * 0.8
     runs = min(result.new.runs, result.base.runs if result.base else 1)
     needed = max(ceil(runs * (worst.noise / enough) ** 2), runs + 1)

@@ -12,7 +12,7 @@ from framecost.model.effects import Effects
 from framecost.regression import Z95, Floats
 
 VAGUE = 30.0
-"""What a model cannot tell gets a standard error of this many frames, so it weighs nothing."""
+"""What a model cannot tell gets a standard error of this many times the frame time."""
 _BATCHES = 6
 _USUAL_INTERFERENCE = 0.09
 """How far a machine's own drift and switches of speed lift a run above its fastest pieces."""
@@ -55,11 +55,9 @@ def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[L
     for at in still:
         found[at] = _from_mean(models[at], names[at], reference, profiles[at], path)
     fitted = {at: _evaluate(models[at], names[at], reference) for at in names.keys() - still}
-    if sizes := [each[1] for each in fitted.values() if each]:
-        # One size for each kind in all the models, so that a change of law is no change of cost.
-        columns = (
-            [size for size in each if size >= 0] or [0.0] for each in zip(*sizes, strict=True)
-        )
+    if effective := [each[1] for each in fitted.values() if each]:
+        # One effective count in all the models, so that a change of law is no change of cost.
+        columns = ([n for n in each if n >= 0] or [0.0] for each in zip(*effective, strict=True))
         common = np.array(list(map(median, columns)))
         for at, each in fitted.items():
             found[at] = each and _from_fit(models[at], reference, *each, common, profiles[at])
@@ -67,11 +65,11 @@ def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[L
 
 
 def _evaluate(model: CostModel, name: str, reference: Reference) -> tuple[Effects, Floats] | None:
-    """The played frame, the reference frame and each kind's slope; and each kind's size.
+    """The played frame, the reference frame and each kind's slope; and each kind's effective count.
 
     The slope is the mean cost of one more over the kind's span, on which different laws agree. The
-    size is what the kind takes in all over that slope: its count, unless it is curved. A kind that
-    does not move in this model has a slope of 0 and a size of NaN.
+    effective count is what the kind takes in all over that slope: its count, unless it is curved.
+    A kind that does not move in this model has a slope of 0 and an effective count of NaN.
     """
     results, kinds = model.channels[name].results, len(reference.spans)
     if results.critical_value is None:
@@ -93,22 +91,22 @@ def _evaluate(model: CostModel, name: str, reference: Reference) -> tuple[Effect
         return None
     with np.errstate(all="ignore"):
         ratios = np.nan_to_num((ms[1] - ms[2 + 2 * kinds :]) / (slopes @ ms * counts), nan=1)
-    sizes = np.where(np.array(moving, bool), np.abs(counts) * ratios.clip(0.1, 3), np.nan)
-    return times.combine(np.vstack([unit[:2], slopes])), sizes
+    effective = np.where(np.array(moving, bool), np.abs(counts) * ratios.clip(0.1, 3), np.nan)
+    return times.combine(np.vstack([unit[:2], slopes])), effective
 
 
 def _from_fit(
     model: CostModel,
     reference: Reference,
     effects: Effects,
-    sizes: Floats,
+    effective: Floats,
     common: Floats,
     profiles: Floats,
 ) -> LoadEstimate:
     member = np.array([[k in group for k in reference.spans] for group in reference.groups], float)
-    member = member.reshape(len(reference.groups), len(sizes))
+    member = member.reshape(len(reference.groups), len(effective))
     # The parts: each group of kinds, and the whole reference frame.
-    weights = np.zeros((len(member) + 1, 2 + len(sizes)))
+    weights = np.zeros((len(member) + 1, 2 + len(effective)))
     weights[:-1, 2:], weights[-1, 1] = member * common, 1
     parts, played_ms = effects.combine(weights), float(effects.values[0])
     to_normal = (effects.critical_value or Z95) / Z95
@@ -116,7 +114,7 @@ def _from_fit(
     # Other processes only add time: a run far above its own best was disturbed all along.
     interference = float((profiles.mean(axis=1) - np.sort(profiles, axis=1)[:, 1]).mean())
     # A slow spell at a high count looks like a curve, so a law that others lack is in doubt.
-    disputed = np.abs(member @ np.nan_to_num((sizes - common) * effects.values[2:]))
+    disputed = np.abs(member @ np.nan_to_num((effective - common) * effects.values[2:]))
     disputed *= min(interference / _USUAL_INTERFERENCE, 1) ** 2
     errors = parts.cov_factor * to_normal - np.outer(parts.values, level)
     null_space = _subtract_kinds(parts.null_space * parts.confounded())

@@ -18,7 +18,7 @@ _RATE_SD = 0.1
 """The share by which the rate differs between runs, beyond the variance of a Poisson count."""
 _LEAST_RATIO = 1.4
 _LEAST_HITCHES = 1.0
-"""More in 1,000 frames."""
+"""The least rise that counts, in hitches per 1,000 frames."""
 _SPAWN_SD = 0.12
 """Of the whole batch's time: allocation depends on what the heap has been through."""
 _BATCH = 0.25
@@ -147,5 +147,7 @@ def _p95(side: Side, channel: str) -> tuple[float, float]:
     ]
     frames = sum(model.frames.gameplay or model.frames.used for model in side)
     p95 = fmean(each.p95_ms for each in seen)
+    # The quantile function's slope, at its worst: the whole rise from the median may lie just
+    # above p95, as it does where a twentieth of the frames do extra work.
     steepness = fmean(each.p99_ms - each.median_ms for each in seen) / p95 / 0.04
     return p95, steepness * sqrt(0.05 * 0.95 / frames)

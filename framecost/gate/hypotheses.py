@@ -17,8 +17,9 @@ from framecost.gate.shifts import critical_z
 from framecost.gate.steady import FEW_PERCENT, Pair, Thresholds, pair_up, test_costs
 from framecost.names import fold
 
-# The false-alarm rate of each family of tests, split within it by Bonferroni. The total
-# gets little: how far whole runs differ is the one thing that a single run cannot show.
+# The nominal false-alarm rate of each family of tests, split within it by Bonferroni.
+# The tests use normal quantiles although the level's variance is itself uncertain, so the total,
+# which rests on that variance alone, gets little. The scoreboard measures the true rates.
 _ALPHAS = {"costs": 0.013, "total": 0.0003, "hitches": 0.004, "spawn": 0.002, "p95": 0.001}
 _STILL_TOTAL_ALPHA = 0.014
 """Where no count moves there are no costs to test, and the total takes their share."""
@@ -119,7 +120,7 @@ def _test_channel(
     deciding = decides(base, name) or decides(new, name)
     if not (before and after):
         side, which = (new, "new run") if before else (base, "base")
-        finding = Finding("unknown", wording.why_unread(side[-1], name, which), channel=title)
+        finding = Finding("unknown", wording.why_no_estimate(side[-1], name, which), channel=title)
         (found.blocking if deciding else found.notes).append(finding)
         if after and deciding:
             found.measures += _past_the_cap(name, base, after, thresholds, RunNoise(calm_sd))
@@ -129,7 +130,7 @@ def _test_channel(
     pair = pair_up(before, after, noise)
     if _waited(new, name):
         # The new time is only a ceiling on the work, which neither shows a rise nor rules one out.
-        message = wording.why_unread(new[-1], name, "new run")
+        message = wording.why_no_estimate(new[-1], name, "new run")
         (found.blocking if deciding else found.notes).append(Finding("capped", message, (), title))
         thresholds = replace(thresholds, min_effect_ms=float("inf"))
     found.pairs[title] = pair
@@ -191,8 +192,7 @@ def _gap(
         return
     before, after = (median(model.gap_ms for model in side) for side in (base, new))
     slowest = max(pairs.values(), key=lambda pair: pair.new.sum())
-    least = max(
-        thresholds.min_effect_ms, thresholds.total_z * slowest.noise * slowest.new.sum() / 2
-    )
-    if after - before > least:
+    # The gap is a difference within each run, which its level moves little: half the noise will do.
+    error_ms = slowest.noise * slowest.new.sum() / 2
+    if after - before > max(thresholds.min_effect_ms, thresholds.total_z * error_ms):
         yield Measure("wait between threads", "rose", before, after)

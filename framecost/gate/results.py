@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 GateVerdict = Literal["pass", "regressed", "unsure"]
 Status = Literal["rose", "fell", "same", "unknown"]
-"""`rose` fails the build. `same` is no change that is both clear and large enough."""
+"""`same` is no change that is both clear and large enough. A cost or a measure that `rose` fails
+the build; a total or a part timer does not."""
 
 
 class Difference(msgspec.Struct, frozen=True):

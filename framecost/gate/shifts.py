@@ -47,7 +47,8 @@ def select_shifts(change: Floats, covariance: Floats, usual: Floats, least_z: fl
         along = precision @ usual
         common: float = float(along @ change / np.sqrt(max(float(along @ usual), 1e-300)))
         best = int(np.abs(z).argmax())
-        if abs(float(z[best])) < max(least_z, abs(common)) or len(change) == 1:
+        # The last one has no others to move against.
+        if abs(float(z[best])) < max(least_z, abs(common)) or len(moved) == len(change) - 1:
             break
         near = (z * z[best] > 0) & (z**2 > z[best] ** 2 - _AS_GOOD)
         moved.append(best)

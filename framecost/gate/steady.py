@@ -19,7 +19,8 @@ from framecost.regression import Z95, Floats
 from framecost.units import duration
 
 _UNUSUAL_LEVEL = 0.7
-"""Added to the level's noise when one cost is judged, so that a slow run is blamed on none."""
+"""Extra common-mode noise when one cost is judged, as a multiple of the total's standard
+error, so that an unusually slow run is blamed on no kind."""
 _OWN_Z = 1.0
 """Standard errors by which a cost must rise in its own right, not only against the others."""
 FEW_PERCENT = 0.03
@@ -59,7 +60,7 @@ class Pair:
 
     @property
     def known(self) -> bool:
-        """Whether both totals are."""
+        """Whether both totals are above zero, and their change is known to within a half."""
         return min(self.base.sum(), self.new.sum()) > 0 and self.noise < 0.5
 
     @property

@@ -39,7 +39,7 @@ _ALPHA = 0.02
 """The probability of reporting any change in a flat series."""
 _HITCH_ALPHA = 0.002
 _OWN_SHARE = 0.05
-"""A small cost's change counts from this share of itself, if that is a sixth of what matters."""
+"""A kind's change is also reported above this share of its cost and a sixth of the least rise."""
 
 
 def build_history(
@@ -215,6 +215,7 @@ def _hitches(models: Side) -> tuple[Trend, list[Change]]:
     """On the square root of the rate, where a Poisson count has one variance at any size."""
     counts, thousands = np.array([(m.frames.hitches, m.frames.gameplay / 1000) for m in models]).T
     roots = np.sqrt(counts / thousands)
+    # Poisson's ¼ with 60% of overdispersion, and a true rate that varies by a tenth.
     variances = 0.4 / thousands + (0.05 * median(roots.tolist())) ** 2
     found = find_changepoints(roots[:, None], variances[:, None, None], None, _HITCH_ALPHA)
     rates, half = np.maximum(found.fitted[:, 0], 0) ** 2, Z95 * np.sqrt(variances)

@@ -60,7 +60,7 @@ def bunched(rate: Measure) -> str:
     )
 
 
-def why_unread(model: CostModel, channel: str, side: str) -> str:
+def why_no_estimate(model: CostModel, channel: str, side: str) -> str:
     """Why a model tells nothing of a channel's work."""
     name = channel_in(model, channel)
     if name is None:

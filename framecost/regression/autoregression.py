@@ -64,7 +64,7 @@ def fit_autoregression(bands: LagBands, series: Floats, root_weights: Floats) ->
         limits = Constraints.of(len(bands.longest_lag), barred)
         ar_coefs = solve(triangle[:, :-1], triangle[:, -1], limits).coefs
         if ar_coefs[_SHORT_BANDS:].min(initial=0) >= 0:
-            # Stationarity: the coefficients sum to less than 1.
+            # Drift is bounded, so the coefficients keep away from a unit root.
             most = max(1 - 4 / len(series), 0.5)
             return ar_coefs * most / max(ar_coefs.sum(), most)
         barred[_SHORT_BANDS + int(ar_coefs[_SHORT_BANDS:].argmin())] = 0.0

@@ -20,7 +20,7 @@ _TOLERANCE = 0.15
 """The rounds end once no coefficient moves by more than this many standard errors."""
 _REML_DIRECTIONS = 3
 _REML_WEIGHT = 1.6
-"""Where drift shows at all, a short capture more often hides some of it than makes any up."""
+"""A short capture underestimates drift, so where there is any, the correction is inflated."""
 _CLUSTERS = 40
 _PRIOR_CLUSTERS = 10
 """The noise model's own covariance counts as this many clusters beside the jackknife's."""
@@ -44,15 +44,12 @@ def fit_series(
         if settled and number >= (1 if start else 2):
             break
     cov_factor, inflation = _covariance(noise, rows, solution, run_sd)
-    # However many frames there are, only each run and each change of the counts speak of costs.
-    changes = (np.diff(design, axis=0, prepend=0) != 0).any(axis=1) & observed.linked
-    df_resid = float(changes.sum() + len(observed.starts) - solution.rank + 2)
     solution = replace(solution, cov_factor=cov_factor)
-    return Regression(solution, "series", noise, df_resid, inflation, run_sd)
+    return Regression(solution, "series", noise, len(design) - solution.rank, inflation, run_sd)
 
 
 def _initial_noise(design: Floats, observed: Observations, constraints: Constraints) -> Noise:
-    """If a plain fit's residuals drift, an AR(1) of 0.9: drift cannot mislead near differences."""
+    """If a plain fit's residuals drift, start near first differences, which drift barely biases."""
     ms = observed.ms
     rough = solve(design / ms[:, None], np.ones(len(ms)), constraints).coefs
     expected = np.maximum(design @ rough, ms.min() / 2)
@@ -78,7 +75,7 @@ def _update_correlation(noise: Noise, fitted: Floats, fit_errors: Floats) -> Noi
     """New expected times, shares of the runs' levels and autoregression, given a fit.
 
     Residuals alone hide the drift that the fit has absorbed. So the autoregression must also
-    predict the main directions in which the fitted times may be wrong: an EM step for REML.
+    predict the main directions in which the fitted times may be wrong, much as REML does.
     """
     observed = noise.observed
     resid = observed.ms - fitted
@@ -108,9 +105,9 @@ def _update_weights(
     squares = (resid / scales) ** 2
     t_dof = variance.estimate_t_dof((resid / scales)[:blocks])
     student = (t_dof + 1) / (t_dof + squares[:blocks])
-    huber = 1 / np.maximum(squares[blocks:] / _RUN_OUTLIER_Z**2, 1)
+    redescending = 1 / np.maximum(squares[blocks:] / _RUN_OUTLIER_Z**2, 1)
     inv_scale = np.append(observed.linked / scales[:blocks], 1 / scales[blocks:])
-    weights = np.append(student, huber)
+    weights = np.append(student, redescending)
     return replace(noise, inv_scale=inv_scale, robust_weights=weights, t_dof=t_dof), run_sd
 
 
@@ -138,8 +135,8 @@ def _covariance(
         resid = (weighted[:, -1] - weighted[:, :-1] @ solution.coefs)[:blocks]
         jackknife = _jackknife_meat(within, resid, leverage, noise)
         inflation = max(float(np.trace(jackknife) / leverage.sum()), 1.0)
-        # Calibrated on simulated play: the jackknife errs wide under steady noise, while a short
-        # capture that drifts shows too little of its drift.
+        # The jackknife errs wide under steady noise, while a short capture shows too little of
+        # its drift. These factors bring the coverage on simulated play to about 95%.
         short = 1 / (blocks + 50)
         meat += jackknife * (1 + 100 * short if noise.drifts else 0.85 + 60 * short)
     values, vectors = np.linalg.eigh(meat)

@@ -121,9 +121,9 @@ def minimum_norm(solution: Solution) -> Solution:
     )
 
 
-def qr_compress(cov_factor: Floats) -> Floats:
-    """A factor of the same covariance, with no more columns than rows."""
-    return np.asarray(np.linalg.qr(cov_factor.T, mode="r")).T
+def qr_compress(wide: Floats) -> Floats:
+    """The lower triangular L, with no more columns than rows, for which L·Lᵀ = wide·wideᵀ."""
+    return np.asarray(np.linalg.qr(wide.T, mode="r")).T
 
 
 def held_at_zero(

@@ -71,9 +71,9 @@ class Noise:
     inv_scale: Floats
     """For each row. A run's first block has no innovation, and gets 0."""
     robust_weights: Floats
-    """For each row: the weights of Student's t for blocks, and Huber's for runs."""
+    """For each row: Student-t weights for blocks, and min(1, 9/z²) for runs."""
     t_dof: float = 30.0
-    """The degrees of freedom of that t distribution."""
+    """The degrees of freedom of the t distribution."""
 
     @property
     def root_weights(self) -> Floats:

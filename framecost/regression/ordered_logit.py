@@ -16,12 +16,12 @@ _LEAST_BLOCKS = 5
 def fit_ordered_logit(
     design: Floats, ms: Floats, frames: Floats, interval_ms: float, constraints: Constraints
 ) -> tuple[Solution, float] | None:
-    """The coefficients and the frames' relative standard deviation, by ordered logistic regression.
+    """The coefficients and the frames' relative standard deviation, by cumulative logits.
 
     The share of a block's frames that miss the k-th refresh is logistic in
-    (work / (k × interval) - 1) / scale. It is solved by iteratively reweighted least squares. One
-    threshold cannot tell the scale from the size of the costs, so None is returned unless the work
-    crosses two.
+    (work / (k × interval) - 1) / scale. The thresholds are stacked as binomial rows (a composite
+    likelihood) and solved by iteratively reweighted least squares. One threshold cannot tell the
+    scale from the size of the costs, so None is returned unless the work crosses two.
     """
     multiples = np.arange(1, int(ms.max() / interval_ms + 0.9))
     missed = np.round((ms / interval_ms - multiples[:, None]).clip(0, 1) * frames) / frames
@@ -50,7 +50,7 @@ def fit_ordered_logit(
     free = found.coefs[:-1] / inv_scale
     jacobian = constraints.free @ np.column_stack([np.eye(len(free)), -free]) / inv_scale
     # For the few clusters: calibrated on simulated play.
-    few = np.sqrt(len(scores) / max(len(scores) - 5, 1))
+    few = np.sqrt(len(scores) / max(len(scores) - 4, 1))
     cov_factor = jacobian @ found.cov_factor @ qr_compress(scores.T) * few
     coefs = constraints.fixed + constraints.free @ free
     return Solution(coefs, cov_factor, jacobian @ found.null_space), float(LOGISTIC_SD / inv_scale)

@@ -3,14 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from framecost.regression import Flags, Floats
+from framecost.regression import Flags, Floats, Indices
 
-_MOST_VALUES = 40_000
+_MOST_VALUES = 20_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def thinning(length: int, most: int) -> slice:
-    """An even sample of at most so many values, with an odd stride to see both of two bands."""
-    return slice(None, None, (1 + length // most) | 1)
+def thinning(length: int, most: int) -> Indices | slice:
+    """A stratified sample of at most so many rows: a fixed stride aliases with periodic work."""
+    if length <= most:
+        return slice(None)
+    strata = np.arange(most)
+    return ((strata + strata * _GOLDEN_RATIO % 1) * (length / most)).astype(np.intp)
 
 
 def quantiles(values: Floats, shares: ArrayLike) -> Floats:
@@ -19,7 +23,7 @@ def quantiles(values: Floats, shares: ArrayLike) -> Floats:
 
 
 def quantile(values: Floats, share: float) -> float:
-    """One quantile, from an even sample where there are very many values."""
+    """One quantile, from a sample where there are very many values."""
     return float(quantiles(values[thinning(len(values), _MOST_VALUES)], share))
 
 

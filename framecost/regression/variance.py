@@ -76,6 +76,7 @@ def _widen_steps(scales: Floats, innovations: Floats, steps: Floats) -> Floats:
     """
     steps, some = np.hypot(steps, steps.mean()), thinning(len(steps), 1000)
     variances = scales[some, None] ** 2 + (steps[some, None] * _SLOPE_ERRORS) ** 2
+    # 3.75 is five times the squared scale of a t(5) whose MAD is that of a unit normal.
     loss = np.log(variances) / 2 + 3 * np.log1p(innovations[some, None] ** 2 / variances / 3.75)
     posterior = np.exp(loss.sum(axis=0).min() - loss.sum(axis=0))
     return np.hypot(scales, steps * np.sqrt(np.average(_SLOPE_ERRORS**2, weights=posterior)))
@@ -111,8 +112,8 @@ def _batch_means(observed: Observations, within: Floats, most: int) -> tuple[Flo
 def run_scales(observed: Observations, within: Floats) -> tuple[Floats, float]:
     """The standard error of each run's own mean, and a prior for how far runs differ.
 
-    The prior is the drift within runs. It is at least `MIN_RUN_SD` if short batches show any drift,
-    which in a long run averages out of long ones, or if the runs are too short to show it.
+    The prior is the drift within runs. It is raised towards `MIN_RUN_SD` where short batches show
+    drift that averages out of long ones, and where the runs are too short to show any.
     """
     frames = float(observed.weight.sum())
     errors, drift = _batch_means(observed, within, _BATCHES)

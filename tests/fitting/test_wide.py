@@ -166,3 +166,10 @@ def test_a_count_that_changes_only_with_the_map_is_not_billed_for_it():
     )
     assert abs(channel.stretches[0].extra_ms) == pytest.approx(2.5, rel=0.1)
     assert finding(model, "constant").names == ("lights",)
+
+
+def test_a_time_that_one_capture_left_empty_keeps_its_mean():
+    runs = [simulate(make_game(0, kinds=2), Play(frames=n), n) for n in (4000, 1000)]
+    runs = [runs[0].assign(gpu_ms=0.5 * runs[0].ms), runs[1].assign(gpu_ms=np.nan)]
+    observed = framecost.fit(runs, time=["ms", "gpu_ms"]).channels["gpu_ms"].observed
+    assert observed.mean_ms == pytest.approx(runs[0].gpu_ms.mean(), rel=0.01)

@@ -9,7 +9,7 @@ from framecost.regression.jackknife import cluster_starts, jackknife_scores
 from framecost.regression.least_squares import Constraints, solve
 from framecost.regression.noise import Observations
 from framecost.regression.ordered_logit import fit_ordered_logit
-from framecost.regression.robust import mad, quantiles
+from framecost.regression.robust import mad, median, quantiles
 from framecost.regression.variance import estimate_t_dof
 
 FREE = Constraints.of(2, {})
@@ -61,3 +61,10 @@ def test_costs_are_recovered_from_which_refresh_each_frame_made():
     solution, jitter = fit_ordered_logit(design, ms, np.ones(3000), 10, FREE)
     np.testing.assert_allclose(solution.coefs, [4, 0.04], rtol=0.06)
     assert jitter == pytest.approx(0.02 * 1.81, rel=0.15)
+
+
+@pytest.mark.parametrize("period", [3, 4, 5, 6, 10])
+def test_the_median_of_very_many_values_does_not_alias_with_periodic_work(period):
+    for length in (20_000 * period, 20_000 * period + 7):
+        values = np.where(np.arange(length) % period == 0, 20.0, 10.0 + np.arange(length) % 7 / 7)
+        assert median(values) < 11
