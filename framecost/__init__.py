@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from framecost.api.gate import accept as accept
     from framecost.api.gate import compare as compare
     from framecost.api.gate import history as history
+    from framecost.api.models import load as load
     from framecost.api.reporting import report as report
     from framecost.errors import FramecostError as FramecostError
     from framecost.errors import FramecostWarning as FramecostWarning
     from framecost.model.cost_model import CostModel as CostModel
-    from framecost.model.cost_model import load as load
 
 # Each name is imported on first use, so that a game that only records loads no numerics.
 _MODULE_OF = {
@@ -31,7 +31,7 @@ _MODULE_OF = {
     "fit": "api.fitting",
     "history": "api.gate",
     "inspect": "api.fitting",
-    "load": "model.cost_model",
+    "load": "api.models",
     "plan": "api.experiments",
     "report": "api.reporting",
     "write_recorder": "api.experiments",

@@ -62,8 +62,9 @@ def plan(
     if model is None:
         schedule = schedule_from_ranges(spans, settings.scheduling)
     else:
+        from framecost.api.models import load
         from framecost.experiments.next_visits import plan_next_visits
-        from framecost.model.cost_model import CostModel, load
+        from framecost.model.cost_model import CostModel
 
         fitted = model if isinstance(model, CostModel) else load(model)
         schedule = plan_next_visits(fitted, spans, settings.scheduling)

@@ -9,13 +9,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from framecost.api.arguments import Models, StrPath, keywords_override_config
-from framecost.api.budgets import judge_models, open_by_platform, open_earlier
+from framecost.api.budgets import judge_models, open_earlier
+from framecost.api.models import load, open_by_platform
 from framecost.budgets.sheet import Budget, Scene
 from framecost.config import Budgeting, Config, Settings, settings_from
 from framecost.errors import FramecostError, FramecostWarning, listed
 from framecost.files import MODEL_FILE, write_report
 from framecost.findings import Finding
-from framecost.model.cost_model import CostModel, load
+from framecost.model.cost_model import CostModel
 from framecost.reports.escaping import file_names
 from framecost.reports.files import Files, report_files
 

@@ -22,7 +22,7 @@ def run(
     ] = None,
 ) -> Exit:
     """Give the mean steady frame time of a scene."""
-    from framecost.model.cost_model import load
+    from framecost.api.models import load
     from framecost.model.prediction import predict
 
     fitted = load(model)

@@ -32,14 +32,15 @@ def write_report(
 ) -> list[Path]:
     """Write a report in place of the folder's earlier one, of which nothing is left.
 
-    A fit brings its own models, and removes those of the earlier fit. A report of saved models
-    gives `is_reported`, which tells whether a model file is one of them, and removes no model.
+    A fit brings its own models, and removes those that the manifest shows the earlier fit to have
+    written. A report of saved models gives `is_reported`, which tells whether a model file is one
+    of them, and removes no model.
     """
     files, is_fit = _encode(folder, contents), is_reported is None
     written = {folder} | {path.parent for path in files}
     with lock_folder(folder):
         top = read_manifest(folder)
-        earlier = {folder / name: by_fit for name, by_fit in top.folders.items()}
+        earlier = {folder / name: model_sum for name, model_sum in top.folders.items()}
         manifests = {place: read_manifest(place) for place in {*written, *earlier}} | {folder: top}
         with_model = {place for place in manifests if (place / MODEL_FILE).exists()}
         members = {place for place in with_model if earlier.get(place)}
@@ -47,6 +48,8 @@ def write_report(
             # The report may be of only some of the models of `fit --by`.
             for places in [*({place} for place in with_model & written), members]:
                 _check_reported([place / MODEL_FILE for place in sorted(places)], is_reported)
+        else:
+            members = {p for p in members if checksum((p / MODEL_FILE).read_bytes()) == earlier[p]}
         # A subfolder that keeps its model also keeps that model's report.
         kept = with_model - (written | members if is_fit else {folder})
         stale = []
@@ -58,8 +61,10 @@ def write_report(
             unwanted = (place / name for name in set(own.report) - names)
             stale += filter(own.owns, unwanted)
             own.report = sorted(names - {MODEL_FILE})
-        top.folders = {place.name: is_fit for place in sorted(written - kept - {folder})}
-        top.folders |= {place.name: True for place in sorted(members & kept)}
+        top.folders = {place.name: earlier[place] for place in members & kept}
+        for place in written - kept - {folder}:
+            model = files.get(place / MODEL_FILE)
+            top.folders[place.name] = checksum(model) if model else ""
         changed = {place: manifests[place] for place in (manifests.keys() - kept) | written}
         _replace(folder, files, stale, changed, save_manifests=True)
         for place in earlier.keys() - written:

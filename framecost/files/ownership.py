@@ -7,42 +7,23 @@ often leaves hidden files behind.
 
 import csv
 import re
+from contextlib import suppress
 from hashlib import sha256
-from json import detect_encoding
 from pathlib import Path
 
 import msgspec
 
 from framecost.errors import at
+from framecost.files.signatures import is_recognised
 
 MANIFEST = ".framecost.manifest"
 """It holds JSON, but a script that looks for models as `*.json` must not find it."""
 MODEL_FILE = "model.json"
+COSTS_FILE = "costs.csv"
 
 _PLOTS = ("split", "costs", "predicted", "timeline", "distribution")
-_REPORT_FILES = ["report.html", "summary.md", "costs.csv"]
+_REPORT_FILES = ["report.html", "summary.md", COSTS_FILE]
 _REPORT_FILES += [f"{plot}.{suffix}" for plot in _PLOTS for suffix in ("png", "svg")]
-_HEAD_BYTES = 4096
-_SIGNATURE = re.compile(
-    r"""
-      \{"format":\d+,"time":"                                           # a model
-    | \{\s+"format":\ \d+,\s+"accepted":\ \[                            # an acceptance
-    | \{"verdict":"\w+","regressed":\[                                  # compare.json
-    | \{"changes":\[(\],"runs":\[|\{"index":)                           # history.json
-    | name,channel,ms,low,high,share,law,typical_count,                 # costs.csv
-    | index,build,date,file,series,channel,name,unit,                   # history.csv
-    | settle,frames,.*\n \d+,(?P<frames>\d+),.*\n                       # schedule.csv, whose
-      (?P<visit>\d+,(?P=frames),).*\n ((?P=visit).*\n)* .*\Z            # visits last alike
-    | \#\ Frame\ budget\n\n\*\*(Fits|Over\ budget|Unsure):\*\*\ the     # summary.md
-    | \#\#\ (✅\ Pass|❌\ Regressed|❔\ Unsure).*\n\n-                  # compare.md
-    | <\?xml.*\n<testsuites\ name="framecost"                           # junit.xml
-    | <!doctype\ html>(?s:.*)"Content-Security-Policy"(?s:.*)           # a page
-      <title>(Frame\ budget:\ |.*\ ·\ framecost</title>)
-    | <\?xml(?s:.*)>framecost</dc:                                      # a plot as SVG
-    | PNG(?s:.*)tEXtSoftware\0framecost                                 # a plot as PNG
-    """,
-    re.VERBOSE,
-)
 
 
 def checksum(content: bytes) -> str:
@@ -56,8 +37,12 @@ class Manifest(msgspec.Struct):
     checksums: dict[str, str]
     report: list[str] = []
     """The names of the files of the folder's report."""
-    folders: dict[str, bool] = {}
-    """The report's subfolders, each with whether `fit --by` put a model in it."""
+    folders: dict[str, str] = {}
+    """The report's subfolders, each with the checksum of the model that `fit --by` put there."""
+
+    def proves(self, path: Path) -> bool:
+        """Whether this file is listed, and unchanged."""
+        return path.name in self.checksums and self.owns(path)
 
     def owns(self, path: Path) -> bool:
         """Whether this file is as framecost wrote it."""
@@ -65,10 +50,7 @@ class Manifest(msgspec.Struct):
             return False
         if path.name in self.checksums:
             return checksum(path.read_bytes()) == self.checksums[path.name]
-        with path.open("rb") as stream:
-            head = stream.read(_HEAD_BYTES)
-        text = head.decode(detect_encoding(head), "ignore").replace("\r\n", "\n")
-        return bool(_SIGNATURE.match(text))
+        return is_recognised(path)
 
     def check(self, path: Path, content: bytes = b"") -> None:
         """Raise unless `content` can take this file's place with nothing of a user's lost."""
@@ -110,8 +92,10 @@ def read_manifest(folder: Path) -> Manifest:
     # Keeping to the folder's own entries also keeps a name such as `..` from leading out of it.
     present = {path.name: path for path in folder.glob("*")}
     subfolders = [path for path in present.values() if path.is_dir() and not path.is_symlink()]
-    if "costs.csv" not in manifest.checksums and manifest.owns(folder / "costs.csv"):
-        manifest.folders = _infer_folders(folder / "costs.csv", subfolders)
+    if COSTS_FILE not in manifest.checksums:
+        # The names show where a report put its plots, but not which job fitted a model there.
+        platforms = {_letters(row.get("platform") or "") for row in read_costs(folder)} - {""}
+        manifest.folders = {p.name: "" for p in subfolders if _letters(p.name) in platforms}
     return Manifest(
         {name: value for name, value in manifest.checksums.items() if name in present},
         [name for name in {*manifest.report, *_REPORT_FILES} if name in present],
@@ -119,19 +103,17 @@ def read_manifest(folder: Path) -> Manifest:
     )
 
 
-def _infer_folders(costs: Path, subfolders: list[Path]) -> dict[str, bool]:
-    """`Manifest.folders` for a report that has no manifest, from the platforms in its costs."""
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
 
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]", "", text)
 
-    with costs.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
-        platforms = {letters(row.get("platform") or "") for row in csv.DictReader(stream)} - {""}
-    folders = {}
-    for place in subfolders:
-        if (name := letters(place.name)) in platforms:
-            # `fit --by` names the value in each summary. A separate fit, in a store, does not.
-            summary = place / "summary.md"
-            text = summary.read_text("utf-8", "replace") if summary.is_file() else ""
-            folders[place.name] = f"on{name}" in letters("".join(text.splitlines()[:3]))
-    return folders
+def read_costs(folder: Path) -> list[dict[str, str]]:
+    """The rows of the costs in the folder's report; none if it has no report."""
+    with (
+        suppress(OSError, csv.Error),
+        (folder / COSTS_FILE).open(encoding="utf-8-sig", errors="replace", newline="") as stream,
+    ):
+        rows = csv.DictReader(stream)
+        if {"ms", "typical_count"} <= set(rows.fieldnames or ()):
+            return list(rows)
+    return []

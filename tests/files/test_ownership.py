@@ -3,6 +3,7 @@
 import json
 import shutil
 import tarfile
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pytest
 
 import framecost
 from framecost import FramecostError
-from framecost.files.ownership import MANIFEST, Manifest
+from framecost.files.ownership import MANIFEST, Manifest, checksum
 
 TABLE = Path(__file__).parents[2] / "captures" / "models_actors.csv"
 DATA = pd.read_csv(TABLE)
@@ -229,7 +230,8 @@ def test_a_manifest_cannot_reach_outside_its_folder(written, tmp_path):
     victim, folder = written("fit"), written("plan")
     before = snapshot(victim)
     (folder / "link").symlink_to(victim)
-    names = {"report": ["../fit/summary.md"], "folders": {"../fit": True, "link": True}}
+    own = checksum(before["model.json"])
+    names = {"report": ["../fit/summary.md"], "folders": dict.fromkeys(["../fit", "link"], own)}
     (folder / MANIFEST).write_text(json.dumps({"checksums": {}} | names))
     framecost.fit(TABLE, output=folder)
     assert snapshot(victim) == before
@@ -247,11 +249,149 @@ def test_a_folder_of_version_0_1_is_replaced_whole(name, released, originals, mo
     assert snapshot(released / name) == snapshot(originals / name)
 
 
-@pytest.mark.parametrize(("old", "new"), [("by", "fit"), ("fit", "by"), ("report", "fit")])
+@pytest.mark.parametrize(("old", "new"), [("fit", "by"), ("report", "fit")])
 def test_a_folder_of_version_0_1_keeps_no_stale_model(old, new, released, originals, model):
     shutil.rmtree(released / "fit" / "accepted")
     WRITERS[new](released / old, model)
     assert snapshot(released / old) == snapshot(originals / new)
+
+
+def drop_manifests(folder):
+    for path in list(folder.rglob(MANIFEST)):
+        path.unlink()
+
+
+def judged(folder):
+    return {cell.platform for cell in framecost.budget(folder, fps=60).sheet}
+
+
+def fit_apart(folder, *names, scale=1):
+    for name in names:
+        data = DATA.assign(ms=DATA["ms"] * scale * len(name))
+        framecost.fit(data, label={"platform": name}, output=folder / name)
+
+
+@pytest.mark.parametrize("writer", ["fit", "by"])
+@pytest.mark.parametrize("manifests", [True, False])
+def test_separate_fits_named_after_their_platforms_outlive_a_fit(writer, manifests, tmp_path):
+    fit_apart(tmp_path, "PS5", "Xbox")
+    framecost.report(tmp_path, tmp_path)
+    if not manifests:
+        drop_manifests(tmp_path)
+    before = [snapshot(tmp_path / name) for name in ("PS5", "Xbox")]
+    WRITERS[writer](tmp_path, None)
+    assert [snapshot(tmp_path / name) for name in ("PS5", "Xbox")] == before
+
+
+def test_a_platform_that_was_fitted_again_alone_is_judged_and_never_removed(written):
+    folder = written("by")
+    fit_apart(folder, "PC", scale=7)
+    framecost.report(folder, folder)
+    assert judged(folder) == {"PC", "Steam Deck"}
+    framecost.fit(TABLE, output=folder)
+    assert {path.parent for path in folder.rglob("model.json")} == {folder, folder / "PC"}
+
+
+def test_subfolders_of_version_0_1_are_kept_but_not_judged_with_a_later_fit(released):
+    folder = released / "by"
+    before = snapshot(folder / "Steam_Deck")
+    assert judged(folder) == {"PC", "Steam Deck"}
+    fit_by(folder, "PC")
+    with pytest.raises(FramecostError, match=r"not about Steam_Deck/model\.json, .* holds PC/"):
+        judged(folder)
+    assert judged(folder / "*" / "model.json") == {"PC", "Steam Deck"}
+    model = framecost.fit(DATA[1:], output=folder)
+    assert framecost.load(folder).to_json() == model.to_json()
+    assert snapshot(folder / "Steam_Deck") == before
+
+
+READERS = {
+    "load": framecost.load,
+    "budget": judged,
+    "earlier": lambda folder: framecost.budget(framecost.fit(TABLE), fps=60, earlier=folder),
+    "report": lambda folder: framecost.report(folder, folder.parent / "elsewhere"),
+    "plan": framecost.plan,
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("stale", ["fit", "by/PC"], ids=["other costs", "same costs"])
+def test_a_stale_model_above_those_of_version_0_1_is_not_judged(reader, stale, released):
+    shutil.copy(released / stale / "model.json", released / "by")
+    with pytest.raises(FramecostError, match=r"not about model\.json, .* holds PC/model\.json"):
+        READERS[reader](released / "by")
+
+
+def test_predict_refuses_a_mixed_folder_but_takes_its_file(command, released):
+    stale = shutil.copy(released / "fit" / "model.json", released / "by")
+    assert [command("predict", given).returncode for given in (released / "by", stale)] == [2, 0]
+
+
+def test_a_platform_that_version_0_1_left_behind_is_not_judged(released):
+    (released / "by" / "PS5").mkdir()
+    shutil.copy(released / "fit" / "model.json", released / "by" / "PS5")
+    with pytest.raises(FramecostError, match=r"not about PS5/model\.json"):
+        judged(released / "by")
+
+
+@pytest.mark.parametrize("manifests", [True, False])
+def test_a_folder_of_separate_fits_is_judged_whole_as_they_change(manifests, tmp_path):
+    fit_apart(tmp_path, "PC", "PS5")
+    assert judged(tmp_path) == {"PC", "PS5"}
+    framecost.report(tmp_path, tmp_path)
+    if not manifests:
+        drop_manifests(tmp_path)
+    fit_apart(tmp_path, "PC", "Xbox", scale=2)
+    assert judged(tmp_path) == {"PC", "PS5", "Xbox"}
+
+
+def test_a_fit_of_version_0_1_with_another_below_it_still_opens(released):
+    shutil.copytree(released / "by" / "PC", released / "fit" / "trial")
+    own = framecost.load(released / "fit" / "model.json")
+    assert framecost.load(released / "fit").to_json() == own.to_json()
+
+
+@pytest.mark.parametrize("note", ["Ask about the boss fight.\n", "\n- my note\n", "\n## Notes\n"])
+@pytest.mark.parametrize(
+    "name", ["fit/summary.md", "fit/costs.csv", "compare/compare.md", "history/history.csv"]
+)
+def test_a_note_appended_to_a_file_of_version_0_1_is_kept(name, note, released, model):
+    path = released / name
+    path.write_bytes(path.read_bytes() + note.encode())
+    assert_refused(lambda: WRITERS[path.parent.name](path.parent, model), path.parent, path.name)
+
+
+def test_a_summary_of_scenes_and_owners_is_recognised_without_its_manifest(model, tmp_path):
+    owners = {"AI": {"kinds": ["actors"], "allowance": 4}}
+    framecost.report(model, tmp_path, scenes={"Siege": {"actors": 900}}, owners=owners)
+    assert Manifest({}).owns(tmp_path / "summary.md")
+
+
+@pytest.mark.parametrize(
+    "visits",
+    [
+        [(200, 4), (33, 24)],
+        list(product(range(0, 101, 25), repeat=2)),
+        [(count, 4) for count in range(0, 300, 10)],
+        [(0, 0), (100, 0), (0, 9), (100, 9)] * 3,
+    ],
+    ids=["manual", "grid", "ramp", "corners"],
+)
+def test_a_users_schedule_in_the_layout_of_a_plan_is_kept(visits, tmp_path):
+    rows = "".join(f"{10 if at else 130},20,{a},{b}\n" for at, (a, b) in enumerate(visits))
+    (tmp_path / "schedule.csv").write_text(f"settle,frames,enemies,lights\n{rows}")
+    assert_refused(lambda: WRITERS["plan"](tmp_path, None), tmp_path, "schedule.csv: was not")
+
+
+@pytest.mark.parametrize("from_model", [True, False])
+@pytest.mark.parametrize("options", [{"seconds": 12}, {"settle": 3, "mixes": 2}, {"seconds": 9000}])
+def test_a_plan_is_recognised_without_its_manifest(from_model, options, model, tmp_path):
+    ranges = {"actors": (3, 1000), "models": (0, 3)}
+    framecost.plan(model if from_model else None, ranges, frame_ms=16, output=tmp_path, **options)
+    path = tmp_path / "schedule.csv"
+    assert Manifest({}).owns(path)
+    path.write_text(path.read_text().rstrip() + "77\n")
+    assert not Manifest({}).owns(path)
 
 
 def test_a_store_of_version_0_1_with_a_report_on_top_keeps_its_fits(released):
