@@ -17,6 +17,7 @@ def main() -> None:
     """Run the command line."""
     interrupts = _watch_interrupts()
     try:
+        _set_native_exit_code(Exit.INTERNAL_ERROR)
         # The matrices are small: starting and waking BLAS threads costs more than they save.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Importing makes many objects and no garbage: collecting would take a sixth of the time.
@@ -32,7 +33,22 @@ def main() -> None:
         code = Exit.INTERRUPTED if interrupts else _explain(error)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
+    _set_native_exit_code(code)
     sys.exit(code)
+
+
+def _set_native_exit_code(code: int) -> None:
+    """Make C's `exit` give this code, whatever it is called with. The last one set holds.
+
+    OpenBLAS calls exit(1) when it runs out of memory, which would read as a verdict. The handler
+    is C's own `_exit`, so it needs neither Python nor memory. Windows has no such handlers.
+    """
+    if os.name == "posix":
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            libc = ctypes.CDLL(None)
+            libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(code), None)
 
 
 def _watch_interrupts() -> list[int]:

@@ -37,7 +37,8 @@ def call(decoder: Callable[[str, bytes], _Result], name: str, data: bytes) -> _R
         child.stdin.flush()
         result: _Result | FramecostError = pickle.load(child.stdout)
     except (OSError, EOFError, pickle.UnpicklingError):
-        result = at(name, "is damaged, or takes over 4 GB to decode. Save it again, or as CSV.")
+        cause = "is damaged, or takes over 4 GB, or more memory than is free, to decode."
+        result = at(name, f"{cause} Free some memory, or save it again or as CSV.")
     if isinstance(result, FramecostError):
         _stop(child)
         raise result

@@ -37,6 +37,8 @@ _MODULES = (
 FORMATS: tuple[Format, ...] = tuple(
     import_module(f"framecost.readers.formats.{module}").FORMAT for module in _MODULES
 )
+_OUT_OF_MEMORY = re.compile(r"(can't|not) spawn (worker )?thread|(Errno|os error|Os \{ code:) 12\b")
+"""How Python and polars say that there is no room for a thread, or for data (ENOMEM)."""
 
 
 def load(name: str, content: Path | bytes, reading: Reading) -> list[Table]:
@@ -51,9 +53,11 @@ def load(name: str, content: Path | bytes, reading: Reading) -> list[Table]:
                     return tables
             content = content.read_bytes()
         return _unpack(replace(file, data=content, stored_bytes=len(content)))
-    except OSError as error:
-        raise at(name, f"cannot be read ({error.strerror or error}).") from error
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        if _OUT_OF_MEMORY.search(str(error)):
+            raise MemoryError from error
+        if isinstance(error, OSError):
+            raise at(name, f"cannot be read ({error.strerror or error}).") from error
         cause = redact(str(error).splitlines()[0])[:200]
         raise at(name, f"is damaged and cannot be read ({cause}). Save it again.") from error
 

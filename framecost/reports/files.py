@@ -14,6 +14,7 @@ from framecost.budgets.sheet import (
 from framecost.config import Settings
 from framecost.model.cost_model import CostModel
 from framecost.model.curves import rank_kinds
+from framecost.reports import matplotlib_setup  # noqa: F401
 from framecost.reports.budget_files import costs_csv, summary_markdown
 from framecost.reports.escaping import file_names
 from framecost.reports.palette import assign_colours

@@ -118,6 +118,56 @@ def test_an_internal_error_exits_4_and_asks_for_a_report(module, error):
     assert (len(done.stderr.splitlines()), os.sep + "framecost" in done.stderr) == (3, False)
 
 
+@posix
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_native_library_that_ends_the_process_gives_no_verdict(code):
+    hook = on_import("polars", f"import ctypes; ctypes.CDLL(None).exit({code})")
+    assert run(["compare", TABLE, TABLE], before=hook).returncode == 4
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        """PanicException("OS can't spawn worker thread: Try again (os error 11)")""",
+        'PanicException("could not spawn threads: ThreadPoolBuildError")',
+        'ComputeError("Cannot allocate memory (os error 12)")',
+        'OSError(12, "Cannot allocate memory")',
+    ],
+)
+def test_a_lack_of_memory_is_not_blamed_on_the_file(error):
+    failing = (
+        "from polars.exceptions import *; from framecost.readers import registry\n"
+        f"def fail(file): raise {error}\n"
+        "registry._unpack = fail"
+    )
+    done = run(["fit", TABLE], before=failing)
+    assert (done.returncode, done.stderr.startswith("error: out of memory.")) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["fit", "report", "history"])
+def test_the_users_matplotlib_settings_change_no_output(name, command, tmp_path):
+    given, out = arguments(name, tmp_path), tmp_path / "a_out"
+    assert command(name, *given).returncode == 0
+    plain = {path: path.read_bytes() for path in out.rglob("*.*")}
+    shutil.rmtree(out)
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True\nsavefig.dpi: 9\nfont.size: 30")
+    env = os.environ | {"MPLBACKEND": "a_backend_that_is_not_installed"}
+    done = command(name, *given, env=env, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert {path: path.read_bytes() for path in out.rglob("*.*")} == plain
+
+
+@pytest.mark.parametrize(("backend", "check"), [("pdf", "== 'pdf'"), ("missing", "!= 'missing'")])
+def test_a_python_caller_keeps_their_matplotlib_backend(backend, check, tmp_path):
+    script = (
+        "import os, sys, framecost; framecost.fit(sys.argv[1], output=sys.argv[2])\n"
+        f"import matplotlib; assert matplotlib.get_backend() {check}\n"
+        f"assert os.environ['MPLBACKEND'] == '{backend}'"
+    )
+    env = os.environ | {"MPLBACKEND": backend}
+    assert subprocess.run([sys.executable, "-c", script, TABLE, tmp_path], env=env).returncode == 0
+
+
 @pytest.mark.parametrize("module", ["typer", "framecost.commands.fit", "numpy", "datetime"])
 def test_ctrl_c_during_start_up_prints_no_traceback(module):
     default = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"

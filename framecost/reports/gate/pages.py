@@ -44,6 +44,7 @@ def _bar(thread: ChannelChange, side: str, colours: Mapping[str, str]) -> list[B
 
 def history_page(history: History) -> str:
     """For each series its changes, and a panel for each trend."""
+    from framecost.reports import matplotlib_setup  # noqa: F401
     from framecost.reports.gate.trend_plot import trend_plot  # A comparison needs no matplotlib.
 
     return render("history.html", history=history, text=text, trend_plot=trend_plot)
