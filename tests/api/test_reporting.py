@@ -105,3 +105,18 @@ def test_a_budget_for_other_captures_does_not_lose_the_fit(samples, tmp_path, co
         assert ("The report leaves out" in text, "no/such" in text) == (True, False)
     with pytest.raises(framecost.FramecostError):
         framecost.budget(models, config=config)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"pin": {"boats": 0.1}},
+        {"shape": {"boats": "linear"}},
+        {"equal": [["boats", "actors"]]},
+        {"count": ["actors", "boats"]},
+    ],
+)
+def test_an_unknown_kind_in_a_key_that_changes_the_fit_is_an_error(samples, tmp_path, config):
+    with pytest.raises(framecost.FramecostError, match="'boats'"):
+        framecost.fit(samples / "models_actors.csv", config, output=tmp_path)
+    assert list(tmp_path.iterdir()) == []
