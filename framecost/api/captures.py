@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
+from threading import Lock
 
 from framecost.api.arguments import Captures, as_list
 from framecost.config import Settings
@@ -14,6 +15,7 @@ from framecost.findings import Finding
 from framecost.frames.reduce import reduce_capture
 from framecost.frames.reduction import Reduction
 from framecost.readers.assemble import read_source
+from framecost.readers.limits import share_memory
 from framecost.readers.sources import Source, find_sources
 
 Progress = Callable[[int, int], None]
@@ -21,6 +23,8 @@ Progress = Callable[[int, int], None]
 
 _Outcome = list[Reduction] | FramecostError
 _MAX_ERRORS_SHOWN = 5
+_MOST_DEFAULT_JOBS = 8
+"""So that the small files being read take less memory, together, than one at the limits."""
 
 
 def list_sources(captures: Captures, settings: Settings) -> list[Source]:
@@ -68,7 +72,7 @@ def reduce_captures(
 def _reduce_all(sources: list[Source], settings: Settings) -> Generator[_Outcome, None, None]:
     """On threads, since polars and numpy release the interpreter's lock; or on a Dask cluster."""
     task, running = partial(_reduce, settings=settings), settings.running
-    jobs = min(running.jobs or os.cpu_count() or 1, len(sources))
+    jobs = min(running.jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS), len(sources))
     if running.scheduler:
         from framecost.api.cluster import run_on_cluster
 
@@ -76,8 +80,14 @@ def _reduce_all(sources: list[Source], settings: Settings) -> Generator[_Outcome
     elif jobs > 1:
         from concurrent.futures import ThreadPoolExecutor
 
+        large_file = Lock()
+
+        def take_turns(source: Source) -> _Outcome:
+            with share_memory(large_file):
+                return task(source)
+
         with ThreadPoolExecutor(jobs) as executor:
-            yield from executor.map(task, sources)
+            yield from executor.map(task if running.jobs else take_turns, sources)
     else:
         yield from map(task, sources)
 

@@ -9,7 +9,7 @@ from framecost.config.fitting import Fitting
 from framecost.errors import FramecostError
 from framecost.findings import Finding
 from framecost.fitting.accounting import add_run_statistics, count_frames, tally_reasons
-from framecost.fitting.columns import choose_columns
+from framecost.fitting.columns import MAX_KINDS, choose_columns
 from framecost.fitting.diagnostics import diagnose_channel, diagnose_counts
 from framecost.fitting.options import check_options
 from framecost.fitting.parts import fit_part_timers
@@ -25,7 +25,6 @@ from framecost.model.records import FORMAT, CaptureNote
 
 _MIX_MARGIN = 1.15
 """A scene may lie this much further out than any measured mix, and not be extrapolated."""
-MAX_KINDS = 500
 
 
 def build_model(

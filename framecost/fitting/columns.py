@@ -1,6 +1,7 @@
 """Decides which of the counts are kinds of their own: not totals, and not other names for one."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from framecost.regression import Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import thinning
 
+MAX_KINDS = 500
 _ROWS = 1500
+_COLUMNS_AT_ONCE = 500
+"""Of the correlation matrix, which would take gigabytes for the widest captures."""
 # The correlation from which two columns are aliases; a lower one will do for a single class.
 _SAME_ENTITY, _SAME_CLASS = 0.9995, 0.98
 _MOSTLY_A_SUM = 0.25
@@ -39,7 +43,9 @@ def choose_columns(pool: Pool, *, keep_all: bool) -> Columns:
     varying = {name: n[rows] for name, n in pool.blocks.counts.items() if np.ptp(n[rows])}
     facts = {name: pool.facts(name) for name in varying}
     totals = {name for name in varying if facts[name].total}
-    totals |= _find_totals(varying, first.engine_counts)
+    totals |= _find_totals(
+        {k: n for k, n in varying.items() if k not in totals}, first.engine_counts
+    )
     rest = {name: n for name, n in varying.items() if name not in totals}
     aliases = _find_aliases(rest, facts) if first.engine_counts else {}
     if aliases:
@@ -83,11 +89,27 @@ def _regress_on_others(name: str, counts: dict[str, Floats]) -> tuple[Floats, fl
     return weights, float((counts[name] - design @ weights).std() / counts[name].std())
 
 
+def _find_explained(targets: dict[str, Floats], by: dict[str, Floats], most: float) -> set[str]:
+    """The targets of whose spread a regression on the counts in `by` leaves under `most`."""
+    if not (targets and by):
+        return set()
+    design, wanted = (_standardize(counts).T for counts in (by, targets))
+    resid = wanted - design @ np.linalg.lstsq(design, wanted, rcond=1e-10)[0]
+    return set(compress(targets, np.linalg.norm(resid, axis=0) < most))
+
+
+def _standardize(counts: dict[str, Floats]) -> Floats:
+    """A row for each count, with mean 0 and norm 1, so that their products are correlations."""
+    table = np.array(list(counts.values()), float)
+    table -= table.mean(axis=1, keepdims=True)
+    table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-300)
+    return table
+
+
 def _find_totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
     """Counts that are named as totals and all but follow from the others, or are exact sums."""
     parts = {name: n for name, n in counts.items() if "total" not in name.casefold()}
-    named = counts.keys() - parts.keys() if parts else set()
-    totals = {n for n in named if _regress_on_others(n, parts | {n: counts[n]})[1] < 0.02}
+    totals = _find_explained({n: counts[n] for n in counts if n not in parts}, parts, 0.02)
     left = {name: n for name, n in counts.items() if name not in totals}
     if not engine_counts and 3 <= len(left) < len(next(iter(left.values()))) - 3:
         design = np.column_stack(list(left.values()))
@@ -118,12 +140,8 @@ def _find_components(
     }
     if not owners or len(next(iter(owners.values()))) < 3 * len(owners) + 10:
         return set()
-    return {
-        name
-        for name in steps.keys() - owners.keys()
-        if np.ptp(steps[name])
-        and _regress_on_others(name, owners | {name: steps[name]})[1] < _MOSTLY_A_SUM
-    }
+    others = {name: step for name, step in steps.items() if name not in owners and np.ptp(step)}
+    return _find_explained(others, owners, _MOSTLY_A_SUM)
 
 
 def _find_scenery(pool: Pool, names: list[str]) -> list[str]:
@@ -142,7 +160,7 @@ def _find_scenery(pool: Pool, names: list[str]) -> list[str]:
 def _find_blends(counts: dict[str, Floats]) -> set[str]:
     """Components that several kinds bring along, such as the meshes of enemies and of allies."""
     blends: set[str] = set()
-    if len(counts) < 3:
+    if not 3 <= len(counts) <= MAX_KINDS:
         return blends
     design = np.column_stack([np.ones(len(next(iter(counts.values())))), *counts.values()])
     tied = solve(design, design[:, 0]).undecided[1:]
@@ -162,9 +180,13 @@ def _find_aliases(counts: dict[str, Floats], facts: _Facts) -> dict[str, list[st
     names = list(counts)
     if len(names) < 2:
         return {}
-    correlation = np.corrcoef(list(counts.values()))
-    entities = np.array([facts[name].entity or name for name in names])
-    linked = correlation > np.where(entities[:, None] == entities, _SAME_CLASS, _SAME_ENTITY)
+    scores = _standardize(counts)
+    entities = np.unique([facts[name].entity or name for name in names], return_inverse=True)[1]
+    linked = np.zeros((len(names), len(names)), bool)  # Its upper triangle is enough.
+    for start in range(0, len(names), _COLUMNS_AT_ONCE):
+        some = slice(start, start + _COLUMNS_AT_ONCE)
+        least = np.where(entities[some, None] == entities[start:], _SAME_CLASS, _SAME_ENTITY)
+        linked[some, start:] = scores[some] @ scores[start:].T > least
     aliases = {}
     for group in connected_components(linked):
         members = [names[at] for at in group]
@@ -179,15 +201,14 @@ def _name_group(members: list[str], counts: dict[str, Floats], facts: _Facts) ->
     Another column of that class is preferred if the two differ, since an editor can double the
     primary count and a threshold can hide it.
     """
-
-    def columns_of(name: str) -> list[str]:
-        same = [other for other in members if facts[other].entity == facts[name].entity]
-        return sorted(same, key=lambda other: not facts[other].primary)
+    by_class: dict[str, list[str]] = {}
+    for name in sorted(members, key=lambda name: not facts[name].primary):
+        by_class.setdefault(facts[name].entity, []).append(name)
 
     def rank(name: str) -> tuple[bool, bool, int, float, str]:
-        same = columns_of(name)
+        same = by_class[facts[name].entity]
         return facts[name].helper, not facts[same[0]].primary, -len(same), -counts[name].std(), name
 
-    first, *others = columns_of(min(members, key=rank))
+    first, *others = by_class[facts[min(members, key=rank)].entity]
     differing = (name for name in others if not np.array_equal(counts[name], counts[first]))
     return next(differing, first) if facts[first].primary else first

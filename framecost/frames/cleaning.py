@@ -14,6 +14,8 @@ WINDOW = 24
 """Frames that share a level. Work that recurs at least this often is work, not a hitch."""
 _NEIGHBOURS = 9
 _PILOT_ROWS = 1500
+_MOST_PILOT_COUNTS = 1000
+"""Room for each kind that can be fitted and an alias of it. The work grows with the cube."""
 _LONGEST_SETTLING = 6
 _LOADING_MS = 1000.0
 _SLOWEST_TICK_MS = 110.0
@@ -93,6 +95,16 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
 def _rolling_lower_quartile(values: Floats) -> Floats:
     padded = np.pad(values, _NEIGHBOURS // 2, mode="reflect")
     return np.sort(sliding_window_view(padded, _NEIGHBOURS), axis=1)[:, 2]
+
+
+def shortlist_counts(ms: Floats, counts: list[Floats]) -> list[Floats]:
+    """The counts for a rough fit: all, or of very many, those most correlated with the time."""
+    if len(counts) <= _MOST_PILOT_COUNTS:
+        return counts
+    rows = thinning(len(ms), _PILOT_ROWS)
+    centred = np.nan_to_num(ms[rows] - np.nanmean(ms))
+    strength = [abs(centred @ n[rows]) / (n[rows].std() or np.inf) for n in counts]
+    return [counts[at] for at in np.argsort(strength)[-_MOST_PILOT_COUNTS:]]
 
 
 def _fit_pilot(ms: Floats, counts: list[Floats]) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from framecost.findings import Finding
+from framecost.frames.cleaning import shortlist_counts
 from framecost.readers.capture import Capture, PartTimers
 from framecost.regression import Floats, Indices
 from framecost.regression.robust import quantile, thinning
@@ -47,10 +48,11 @@ def _is_sorted(ms: Floats) -> bool:
 def _nearest_neighbour_order(capture: Capture) -> Indices:
     """An order that walks from each mix to the nearest one: like mixes were close in time."""
     shuffled = np.random.default_rng(0).permutation(capture.frames)
-    varying = [n[shuffled] / n.std() for n in capture.counts.values() if np.ptp(n)]
+    varying = [n for n in capture.counts.values() if np.ptp(n)]
     if not varying:
         return shuffled
-    counts = np.column_stack(varying)
+    varying = shortlist_counts(capture.times[capture.time], varying)
+    counts = np.column_stack([n[shuffled] / n.std() for n in varying])
     _, first, mix = np.unique(counts, axis=0, return_index=True, return_inverse=True)
     centres = counts[first]
     if len(centres) > _MOST_MIXES:

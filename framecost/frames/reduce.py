@@ -31,7 +31,7 @@ class _Motion:
     """How the counts move: some step now and then, others churn on most frames."""
 
     varying: dict[str, Floats]
-    churning: list[str]
+    churning: dict[str, Floats]
     steps: Indices
     """The rows on which a count that does not churn changes."""
     changed: Indices
@@ -100,11 +100,11 @@ def _classify_motion(varying: dict[str, Floats], frames: int, per_frame: bool) -
     changes = {name: n[1:] != n[:-1] for name, n in varying.items()}
     stepped = np.zeros(frames - 1, bool)
     changed = stepped.copy()
-    churning = []
+    churning = {}
     for name in sorted(changes, key=lambda name: np.count_nonzero(changes[name])):
         changed |= changes[name]
         if per_frame and np.count_nonzero(changed) > _MOST_STEP_SHARE * frames:
-            churning.append(name)
+            churning[name] = varying[name]
         else:
             stepped |= changes[name]
     return _Motion(varying, churning, np.flatnonzero(stepped) + 1, np.flatnonzero(changed) + 1)
@@ -129,7 +129,8 @@ def _after_no_gap(capture: Capture, rows: Indices) -> Indices:
 
 def _align(capture: Capture, motion: _Motion) -> Capture:
     rows = _after_no_gap(capture, motion.changed)
-    lags = estimate_lags(capture.times, list(motion.varying.values()), rows)
+    counts = cleaning.shortlist_counts(capture.times[capture.time], list(motion.varying.values()))
+    lags = estimate_lags(capture.times, counts, rows)
     notes = [
         Finding(
             "lag",
@@ -149,7 +150,7 @@ def _clean(capture: Capture, motion: _Motion, consecutive: bool) -> tuple[Reason
     What disturbs any one thread is left out for them all.
     """
     plateaus = np.append(0, motion.steps)
-    counts = list(motion.varying.values())
+    counts = cleaning.shortlist_counts(capture.times[capture.time], list(motion.varying.values()))
     channels = {}
     for name, ms in capture.times.items():
         timed = ms > 0

@@ -30,6 +30,7 @@ _idle: list["subprocess.Popen[bytes]"] = []
 
 def call(decoder: Callable[[str, bytes], _Result], name: str, data: bytes) -> _Result:
     """`decoder(name, data)`, run in a child. Whatever goes wrong there is an error in the file."""
+    limits.wait_if_large()  # Only the child learns the size, so it is taken to be large.
     child = _get_child()
     assert child.stdin and child.stdout
     try:

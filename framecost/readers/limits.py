@@ -2,7 +2,14 @@
 
 Compression, repeated values and short rows all let a few bytes stand for many cells, so each format
 counts its rows and cells before it builds its columns. `docs/formats.md` lists the limits.
+
+For the same reason a file's size on disk cannot say how many may be read at once. Threads instead
+`share_memory`: they read small files side by side, and take turns once a count shows a large one.
 """
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
 
 from framecost.errors import at
 
@@ -20,12 +27,35 @@ MAX_LINES = 2 * MAX_ROWS
 MAX_SHEET_CELLS = 30_000_000
 """A workbook's decoder takes several times more memory for a cell, even an empty one."""
 MAX_EVENTS = 5_000_000
+_LARGE_SHARE = 1 / 16
+"""A file is large from this share of any limit, at which it takes about 200 MB."""
+
+_turn: ContextVar[tuple[ExitStack, AbstractContextManager[bool]] | None] = ContextVar(
+    "turn", default=None
+)
+
+
+@contextmanager
+def share_memory(lock: AbstractContextManager[bool]) -> Iterator[None]:
+    """Within this block, the thread holds `lock` from when its file turns out to be large."""
+    with ExitStack() as stack:
+        stack.callback(_turn.reset, _turn.set((stack, lock)))
+        yield
+
+
+def wait_if_large(share_of_limit: float = 1.0) -> None:
+    """Call this before taking memory. For a large file, it waits until no other is being read."""
+    if share_of_limit > _LARGE_SHARE and (turn := _turn.get()):
+        stack, lock = turn
+        stack.enter_context(lock)
+        _turn.set(None)
 
 
 def check(name: str, amount: int, limit: int, what: str) -> None:
     """Refuse the file `name` if its `amount` of `what`, such as "rows", is over the limit."""
     if amount > limit:
         raise at(name, f"has {amount:,} {what}; the limit is {limit:,}. Export fewer, or split it.")
+    wait_if_large(amount / limit)
 
 
 def check_table(name: str, rows: int, columns: int) -> None:

@@ -11,7 +11,7 @@ from framecost.config.reading import Reading
 from framecost.errors import at
 from framecost.labels import redact
 from framecost.readers.formats.base import CaptureFile, Format
-from framecost.readers.limits import MAX_BYTES
+from framecost.readers.limits import MAX_BYTES, MAX_DECODED_BYTES, wait_if_large
 from framecost.readers.table import Table
 from framecost.readers.text import encoding
 
@@ -46,8 +46,9 @@ def load(name: str, content: Path | bytes, reading: Reading) -> list[Table]:
     file = CaptureFile(name, b"", reading, FORMATS)
     try:
         if isinstance(content, Path):
-            if content.stat().st_size > MAX_BYTES:
+            if (size := content.stat().st_size) > MAX_BYTES:
                 raise at(name, "is over 4 GB, the limit for one file. Split it into several.")
+            wait_if_large(size / MAX_DECODED_BYTES)
             for known in FORMATS:
                 if known.read_path and (tables := known.read_path(file, content)) is not None:
                     return tables

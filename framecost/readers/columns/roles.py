@@ -122,7 +122,7 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
     """Give another role to each would-be count whose values are not those of a count."""
     roles = table.roles
     counts = [name for name in among if roles[name].use is Use.COUNT]
-    plain = [name for name in counts if hints.is_countable(name)]
+    plain = dict.fromkeys(filter(hints.is_countable, counts))
     logged = bool(table.used_as(Use.FRAME_NUMBER, Use.CLOCK))
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
@@ -138,7 +138,7 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             roles[name] = ignored("fractional or negative, so no count")
         elif len(counts) > 1 and len(values) > SUMMARY_ROWS and _counts_up_by_one(values):
             roles[name] = Role(Use.FRAME_NUMBER)
-        elif plain and not logged and _is_switch(values, table.columns[plain[0]]):
+        elif plain and not logged and _is_switch(values, table.columns[next(iter(plain))]):
             roles[name] = Role(Use.LABEL)
 
 

@@ -185,13 +185,13 @@ class _StatReader:
         closed = closed and self.events < width - 1
         wanted = [str(place) for place in sorted(needed | ({width} if closed else set()))]
         limits.check_table(self.name, rows, len(needed))
-        frame = parse(data, start, types, wanted, lenient=True).head(rows)
+        cells = parse(data, start, types, wanted, lenient=True).head(rows).to_dict()
         whole = np.ones(rows, bool)
         if closed:
-            whole &= trim(frame.drop_in_place(str(width))).is_null().to_numpy()
+            whole &= trim(cells.pop(str(width))).is_null().to_numpy()
         values: dict[int, Floats] = {}
         for place in needed - {self.events}:
-            column = floats(frame.drop_in_place(str(place)))
+            column = floats(cells.pop(str(place)))
             if (absent := np.isnan(column)).any():
                 begun = np.maximum.accumulate(~absent) | (place < self.narrowest)
                 whole &= ~(absent & begun)
@@ -201,7 +201,7 @@ class _StatReader:
         for stat in stats:
             one, *more = self.places[stat]
             if one == self.events:
-                columns[stat] = trim(frame[str(one)].str.replace_all(r"##[\d.]+", ""))
+                columns[stat] = trim(cells[str(one)].str.replace_all(r"##[\d.]+", ""))
             else:
                 columns[stat] = sum((values[place] for place in more), values[one])
         return columns, whole

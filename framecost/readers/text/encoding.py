@@ -26,6 +26,7 @@ def gunzip(name: str, data: bytes) -> tuple[bytes, bool]:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             while piece := stream.read1(_CHUNK_BYTES):
                 unpacked.write(piece)
+                limits.wait_if_large(unpacked.tell() / limits.MAX_DECODED_BYTES)
                 if unpacked.tell() > limit:
                     cause = "unpacks to over 4 GB or 200 times its size, which is past the limit."
                     raise at(name, f"{cause} Unpack it and split it.")
