@@ -3,11 +3,13 @@
 A capture's metadata can hold anything, such as a password in a launch option, while models, pages
 and CI logs are passed around. So a label's value is stored and printed only if its key is in
 `KNOWN`, or the user named it. The others are *withheld*: only a digest is kept, in memory, by which
-differences can still be told.
+differences can still be told. A value that is stored loses whatever looks private, and gains a
+short checksum in its place, so that unlike runs stay unlike.
 """
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Protocol
 
@@ -34,34 +36,69 @@ KNOWN = (
 HIDDEN = "[hidden]"
 """What is printed in place of private text."""
 
-_SECRET = (
-    r"pass(?:word|wd|phrase)|pwd|secret|token|credential|cookie|auth(?![a-z])"
-    r"|(?:api|access|private|licen[cs]e)[ _-]?key"
+_CHECKSUM = re.compile(r"\[hidden #[0-9a-f]{4}\]$")
+
+# Whatever follows one of these words is a secret.
+_PASSWORD = (
+    r"pass(?:word|wd|phrase)|pwd|credentials?|authorization|bearer"
+    r"|(?:api|access|auth|client|private|secret|session|licen[cs]e)[ _-]?(?:key|token|secret)"
 )
+# These are also a game's words, as in "Secret Level", so they count only where a value is given.
+_SECRET = r"secret|token|cookie|auth|login"
 _PERSON = (
-    r"user(?:[ _]?name)?|login|account|e?mail|contact|host(?:name)?"
-    r"|(?:steam|user|login|player|device)[ _]?id"
+    r"user(?:[ _]?name)?|account|session|e?mail|contact|host(?:name)?"
+    r"|(?:steam|user|login|player|device|session)[ _]?id"
 )
-_PRIVATE_KEY = re.compile(rf"{_SECRET}|(?<![a-z])(?:{_PERSON})(?![a-z])", re.IGNORECASE)
-_PATH = r"\b[A-Za-z]:[\\/]|\\\\\w|(?<![^\s\"'=])~?/(?!Game/)[\w.]+/"
+# And these only as the name of a launch option or a column.
+_CODE = r"key|pass|pw|ticket|licen[cs]e|serial"
+_PRIVATE_KEY = re.compile(rf"(?i){_PASSWORD}|{_SECRET}|(?:{_PERSON}|{_CODE})(?![a-z])")
+
+_WORD_START = r"(?<![^\s\"'(\[=,])"
+_SMALL_NUMBER = r"-?\d{1,6}(?:\.\d+)?(?![\w-])"
 _QUAD = r"\d{1,3}(?:\.\d{1,3}){3}"
-_PRIVATE_TEXT = re.compile(
-    "|".join(
-        [
-            rf"(?i:(?:{_PRIVATE_KEY.pattern})\w*[\"']?\s*[=:]|-(?:{_SECRET})\s|\bbearer\s)",
-            r"\b(?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{16}",
-            r"\b(?!res:|user:)[A-Za-z][\w+]+://",  # res:// and user:// are Godot's own folders.
-            r"[\w.+-]@[\w-]+\.[A-Za-z]{2}|\w:[^\s@]+@\w",
-            # A version also has four numbers, so an IP address must be plainly one.
-            rf"\b{_QUAD}:\d|\b192\.168\.\d|\b[\dA-Fa-f]{{2}}(?::[\dA-Fa-f]{{2}}){{5}}\b",
-            rf"{_PATH}|[\\/](?:home|Users)[\\/]",
-        ]
-    )
+_ADDRESS = rf"(?<![\d.]){_QUAD}(?!\.?\d)"
+_HOME = r"(?:[\\/](?:home|(?i:users))|\bUsers)[\\/]+"
+# An engine's asset paths, such as /Game/Maps/Arena, start with a capital, and are not private.
+_PATH = rf"\b[A-Za-z]:[\\/]|\\\\\w|{_WORD_START}(?:~\w*|/[a-z.][\w.]*|/Volumes)/|{_HOME}"
+_FOLDERS = rf"(?<!\S)\S*?(?:{_PATH}).*(?<=[\\/])(?=[^\\/]+$)"
+_USER_FOLDER = rf"(?:{_HOME}|~)(?:[^\\/]{{0,64}}(?=[\\/])|\S+)"
+_BUILD_FOLDER = r"[\\/](?:\d+|[\w.-]{0,40}\d{3}[\w.-]{0,40})(?=[\\/])"
+
+_SECRET_NAME = (
+    rf"(?:{_PASSWORD})(?:\w{{0,40}}[\"']? ?[=:]|[\s(])\s*(?:(?:is|basic|bearer|token) )?"
+    rf"|(?:{_WORD_START}[-+/]|[?&])[\w-]{{0,40}}(?:{_SECRET}|{_CODE}|account|user(?:name)?)"
+    r"[\s=:]+(?![-+]|\d\b)"
+    rf"|(?:{_SECRET})(?: ?= ?|[\"']: ?)(?!{_SMALL_NUMBER})"
 )
-_MAY_BE_PRIVATE = re.compile(r"[=:@\\/.-]|[Bb][Ee][Aa][Rr]|\w{16}")
+_CREDENTIAL = "|".join(
+    [
+        rf"(?i:{_SECRET_NAME})(?:\"[^\"]*\"|'[^']*'|(?:(?![;?&,]\w+=)\S)+)",
+        # The tokens of well-known issuers.
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{16}[\w.-]*",
+        r"\b[sr]k[-_](?:[a-z\d]{1,6}[-_]){0,2}[A-Za-z\d]{16}[\w-]*",
+        # NAME:PASSWORD@HOST, but for a Plastic SCM changeset; and an e-mail address.
+        r"\b(?!cs:)[\w.+-]{1,64}(?::[^\s/]\S{0,200}@(?=\w)|(?:@|%40)[\w-]+\.[A-Za-z]{2})",
+    ]
+)
+"""Matches all of a secret, so that it can be left out of a checksum."""
+
+_PRIVATE_TEXT = "|".join(
+    [
+        _CREDENTIAL,
+        # Any launch option's value may be a secret, whatever the option is called.
+        rf"{_WORD_START}(?:--?|\+)[A-Za-z][\w.-]*(?:[=:]|\s+[^\s+/-])|(?<=\?)\w+=",
+        rf"(?i:{_SECRET}|(?<![a-z])(?:{_PERSON})(?![a-z]))\w*[\"']?\s*[=:](?!//|\s*{_SMALL_NUMBER})",
+        r"\b(?!res:|user:)[A-Za-z][\w+]+://|\bwww\.",  # res:// and user:// are Godot's own folders.
+        # A version also has four numbers, so an IP address must be plainly one.
+        rf"\b{_QUAD}:\d|\b192\.168\.\d|\b[\dA-Fa-f]{{2}}(?::[\dA-Fa-f]{{2}}){{5}}\b",
+    ]
+)
+"""Matches where text starts to look private."""
+
+_MAY_BE_PRIVATE = re.compile(rf"(?i)[^\w ]|\w{{16}}|{_PASSWORD}|{_SECRET}")
 """A quick test that most events fail, and that all which `redact` would change pass."""
 _VERSIONS = ("build", "version", "engine", "os", "kernel", "driver")
-_PAIR = re.compile(r"([^\W\d][\w.-]*)=(?!-?\d{1,6}(?:\.\d+)?(?!\d))(?:\"[^\"]*\"|[^\s,;?&]+)")
+_PAIR = re.compile(rf"([^\W\d][\w.-]*)=(?!{_SMALL_NUMBER})(?:\"[^\"]*\"|[^\s,;?&]+)")
 _LONGEST_TEXT = 300
 """Free text is cut to this before it is searched, which bounds the time that a search takes."""
 
@@ -86,51 +123,85 @@ class Labelled(Protocol):
         """A digest of each other label's value."""
 
 
-def is_private(key: str, value: str) -> bool:
-    """Whether a value looks like a credential, an address or a folder, or its key says so."""
-    address = key not in _VERSIONS and re.search(rf"(?<![\d.]){_QUAD}(?![\d.])", value)
-    return bool(address or _PRIVATE_KEY.search(key) or _PRIVATE_TEXT.search(value[:_LONGEST_TEXT]))
-
-
-def may_print(key: str, value: str) -> bool:
-    """Whether a label that the user did not give or name may be stored and printed."""
-    return fold(key) in KNOWN and not is_private(fold(key), value)
+def is_private(key: str, value: str = "") -> bool:
+    """Whether a key names something private, or a part of its value looks so."""
+    return bool(_PRIVATE_KEY.search(key)) or redact_label(key, value) != value
 
 
 def withhold(labels: Labels, named: Collection[str] = ()) -> tuple[dict[str, str], dict[str, str]]:
-    """Split labels into those that may be printed or are `named`, and digests of the others."""
-    shown = {key: value for key, value in labels.items() if key in named or may_print(key, value)}
-    return shown, {key: _digest(value) for key, value in labels.items() if key not in shown}
+    """Split labels into the known or `named` ones as they are stored, and digests of the others."""
+    shown = {k: redact_label(k, value) for k, value in labels.items() if k in KNOWN or k in named}
+    others = {key: value for key, value in labels.items() if key not in shown}
+    # A path says where a run was and not what, so it gets no digest.
+    return shown, {k: "" if re.search(_PATH, v) else _digest(v) for k, v in others.items()}
 
 
 def _digest(value: str) -> str:
-    """Equal for equal values. Empty for a path, which says where a run was and not what."""
-    if re.search(_PATH, value):
-        return ""
     return blake2b(fold(value).encode(errors="replace"), digest_size=16).hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def redact_label(key: str, value: str) -> str:
+    """A label's value as it is stored and printed, as in `Quest 3 [hidden #3fa2]`.
+
+    The checksum tells apart values that differ only in what is hidden. It leaves out what may
+    change between runs of one setup: credentials, a user's folder and a build's numbered folder.
+    Redacting the result changes nothing.
+    """
+    shown = _hide_private(value[:_LONGEST_TEXT], "" if key in _VERSIONS else _ADDRESS)
+    if shown == value or _CHECKSUM.search(value):
+        return value
+    lasting = re.sub(f"{_CREDENTIAL}|{_USER_FOLDER}", "", value)
+    if key not in _VERSIONS and re.search(_PATH, value):
+        lasting = re.sub(_BUILD_FOLDER, "", lasting)
+    checksum = _digest(lasting)[:4]
+    return f"{shown.removesuffix(HIDDEN).rstrip()} [hidden #{checksum}]".lstrip()
+
+
+def fold_label(key: str, value: str) -> str:
+    """The form in which a value as captured, as stored and as typed by the user are equal."""
+    return fold(redact_label(key, value))
 
 
 def redact(text: str) -> str:
     """Free text, such as an event or a damaged cell, in the form in which it may be printed.
 
-    In `key=value`, only a small number or a known label's value stays. From the first word that
-    looks private, all is hidden, since a password or a folder may hold spaces. The last part of a
-    path stays, since that is how games name maps.
+    It is held to stricter rules than a label: a word such as "token" needs no `=` after it, and
+    in `key=value` only a small number or a known label's value stays.
     """
     text = text[:_LONGEST_TEXT]
     if not _MAY_BE_PRIVATE.search(text):
         return text
-    text = re.sub(rf"(?:{_PATH})(?:.*[\\/])?", _folders, text)
-    if found := _PRIVATE_TEXT.search(text) or re.search(rf"\b{_QUAD}\b", text):
-        text = re.sub(r"\S*$", "", text[: found.start()]) + HIDDEN
+    text = _hide_private(text, rf"{_ADDRESS}|(?i:{_SECRET})\s+\S")
     return _PAIR.sub(
         lambda pair: pair[0] if fold(pair[1]) in KNOWN else f"{pair[1]}={HIDDEN}", text
     )
 
 
-def _folders(path: re.Match[str]) -> str:
-    """Nothing for the folders of a path, unless the name that follows is that of a home folder."""
-    return path[0] if re.search(r"(?i)(home|users)[\\/]+$|://", path[0]) else ""
+def _hide_private(text: str, also: str) -> str:
+    """Hide all from the first word that looks private, or that matches the pattern `also`.
+
+    Nothing says where a password or a folder ends, since either may hold spaces. The last part
+    of a path stays, since that is how games name maps.
+    """
+    for pattern in filter(None, [_PRIVATE_TEXT, also]):
+        text = _hide_from(pattern, text)
+    return _hide_from(_PATH, re.sub(_FOLDERS, _drop_folders, text))
+
+
+def _hide_from(pattern: str, text: str) -> str:
+    found = re.search(pattern, text)
+    return re.sub(r"[^\s?]*$", "", text[: found.start()]) + HIDDEN if found else text
+
+
+def _drop_folders(path: re.Match[str]) -> str:
+    """Nothing for the folders of a path, unless what follows may be named after a user."""
+    return path[0] if re.search(rf"(?:{_HOME}|~/|(?<![\w:])\\\\[^\\]+\\+)$", path[0]) else ""
+
+
+def has_path(value: str) -> bool:
+    """Whether a stored value may have held a path, for which format 1 left the whole label out."""
+    return bool(re.search(rf"{_WORD_START}/\w+/", value) or _CHECKSUM.search(value))
 
 
 def setup_of(labels: Labels) -> dict[str, str]:
@@ -141,10 +212,10 @@ def setup_of(labels: Labels) -> dict[str, str]:
 def differences(runs: Iterable[Labels], keys: Iterable[str] = SETUP) -> dict[str, list[str]]:
     """Each key for which the runs have several values, with those values.
 
-    Letter case makes no difference, and nor does a run that lacks the key.
+    Values are compared by `fold_label`. A run that lacks the key makes no difference.
     """
     every = list(runs)
-    values = {key: {fold(run[key]): run[key] for run in every if key in run} for key in keys}
+    values = {k: {fold_label(k, run[k]): run[k] for run in every if k in run} for k in keys}
     return {key: list(found.values()) for key, found in values.items() if len(found) > 1}
 
 

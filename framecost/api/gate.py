@@ -28,7 +28,7 @@ from framecost.gate.comparison import compare_builds
 from framecost.gate.history import History
 from framecost.gate.results import Comparison
 from framecost.gate.store import ACCEPTANCE_FORMAT, Acceptance, AcceptedRun, Night, group_series
-from framecost.labels import setup_of
+from framecost.labels import fold_label, setup_of
 from framecost.model.cost_model import CostModel
 
 _OWN_TABLES = {"costs.csv", "history.csv", "schedule.csv"}
@@ -248,7 +248,7 @@ def accept(
     for group in group_series(nights):
         series = [nights[at] for at in group]
         wanted = series[-1].build or series[-1].name if build is None else valid_text(str(build))
-        named = (n for n in series if wanted in (n.build, n.name, n.name.removesuffix(".json")))
+        named = (n for n in series if n.has_build(wanted) or n.name in (wanted, f"{wanted}.json"))
         # A label that never changes, such as "dev", says nothing of which run is meant.
         unlabelled = build is None and series[0].build == series[-1].build
         if night := series[-1] if unlabelled else next(named, None):
@@ -273,18 +273,22 @@ def _select_runs(
     if not nights:
         place = fspath(source) if isinstance(source, str | PathLike) else "the history"
         raise at(place, "holds no model. Write one with: framecost fit CAPTURE -o DIR/BUILD")
-    where = {key.casefold(): value.casefold() for key, value in settings.reading.where.items()}
+    where = {key.casefold(): value for key, value in settings.reading.where.items()}
     known = dict.fromkeys(key for night in nights for key in night.model.labels)
     # A config's `where` may also name columns, which the fit has used already.
     if unknown := [key for key in asked or {} if key.casefold() not in known]:
         raise FramecostError(f"no model has the label '{unknown[0]}'. {nearest(unknown[0], known)}")
     keys = [key for key in where if key in known]
     kept = [
-        n for n in nights if all(n.model.labels.get(k, "").casefold() == where[k] for k in keys)
+        night
+        for night in nights
+        if all(
+            fold_label(k, night.model.labels.get(k, "")) == fold_label(k, where[k]) for k in keys
+        )
     ]
     if not kept:
         wanted = listed(f"{key}={where[key]}" for key in keys)
-        values = [night.model.labels.get(keys[0], "") for night in nights]
+        values = [night.model.shown_labels.get(keys[0], "") for night in nights]
         raise FramecostError(
             f"no model has {wanted}. {nearest(where[keys[0]], filter(None, values))}"
         )

@@ -14,7 +14,14 @@ from framecost.gate.comparison import compare_builds, describe_build
 from framecost.gate.history import HITCH_RATE
 from framecost.gate.reference import Side
 from framecost.gate.results import Comparison
-from framecost.gate.store import Acceptance, Night, group_series, series_names, sort_nights
+from framecost.gate.store import (
+    Acceptance,
+    Night,
+    group_series,
+    series_names,
+    series_setup,
+    sort_nights,
+)
 from framecost.gate.trends import follow_series
 from framecost.labels import differences, setup_of
 from framecost.model.cost_model import CostModel
@@ -62,7 +69,7 @@ def compare_with_history(
 
 
 def _is_stored_as(model: CostModel, night: Night) -> bool:
-    same_build = model.labels.get("build") in (None, night.build)
+    same_build = "build" not in model.labels or night.has_build(model.labels["build"])
     return same_build and fingerprints(model) == fingerprints(night.model)
 
 
@@ -76,8 +83,8 @@ def _before(run: Night, nights: list[Night]) -> list[Night]:
 def _find_series(new: CostModel, store: Sequence[Night]) -> list[Night]:
     """The one series that the run belongs to."""
     groups = [[store[at] for at in group] for group in group_series(store)]
-    groups = [group for group in groups if not differences([group[0].model.labels, new.labels])]
-    setups = [setup_of(group[0].model.labels) for group in groups]
+    groups = [group for group in groups if not differences([series_setup(group), new.labels])]
+    setups = [series_setup(group) for group in groups]
     exact = [at for at, setup in enumerate(setups) if setup.keys() == setup_of(new.labels).keys()]
     if len(groups) > 1 and not exact:
         raise FramecostError(

@@ -13,7 +13,7 @@ from framecost.gate.reference import (
     kind_in,
     name_in,
 )
-from framecost.labels import HIDDEN, differences, may_print
+from framecost.labels import differences
 from framecost.model.cost_model import CostModel
 from framecost.model.mixes import STILL
 from framecost.units import amount
@@ -89,7 +89,7 @@ def _is_textbook(model: CostModel) -> bool:
 
 def _other_setups(models: Side) -> Iterator[Finding]:
     for key, values in differences(model.labels for model in models).items():
-        shown = listed((value if may_print(key, value) else HIDDEN for value in values), 4)
+        shown = listed(values, 4)
         message = (
             f"The runs differ in {key} ({shown}), so their times say nothing of the builds. "
             f"Compare like runs, or overrule it with --label {key}=NAME."

@@ -27,8 +27,7 @@ from framecost.gate.hitches import hitches_matter
 from framecost.gate.hypotheses import work_channels
 from framecost.gate.noise import RunNoise, usual_ms
 from framecost.gate.reference import Reference, Side, kind_in, reference_across
-from framecost.gate.store import Acceptance, Night, group_series, series_names
-from framecost.labels import setup_of
+from framecost.gate.store import Acceptance, Night, group_series, series_names, series_setup
 from framecost.model.effects import known
 from framecost.model.mixes import STILL
 from framecost.names import OVERHEAD
@@ -47,7 +46,7 @@ def build_history(
 ) -> History:
     """The trends and changes of nights that are in order."""
     groups = group_series(nights)
-    names = series_names([setup_of(nights[group[0]].model.labels) for group in groups])
+    names = series_names([series_setup(nights[at] for at in group) for group in groups])
     reasons = [night.accepted_by(acceptances) for night in nights]
     runs = [
         Run(

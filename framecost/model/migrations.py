@@ -46,8 +46,9 @@ def migrate(model: Document) -> Document:
     per_span = model["timeline"]["frames"].get("hitch", []) if model["timeline"] else []
     hitches = model["frames"].get("hitches", 0)
     model["frames"]["hitch_overdispersion"] = hitch_overdispersion(per_span, hitches)
-    private = [key for key, value in model["labels"].items() if not labels.may_print(key, value)]
-    return model | {"format": FORMAT, "private_labels": private}
+    shown, private = labels.withhold(model["labels"])
+    changed = {"format": FORMAT, "labels": model["labels"] | shown, "private_labels": list(private)}
+    return model | changed
 
 
 def _convert_formula(formula: Document, kinds: dict[str, Kind]) -> Results:

@@ -8,7 +8,7 @@ import numpy as np
 from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import at, listed
-from framecost.labels import KNOWN, is_private, withhold
+from framecost.labels import is_private, withhold
 from framecost.readers import counts_from, metadata, rows
 from framecost.readers.capture import Capture, Floats, PartTimers
 from framecost.readers.columns import choices, hints, roles
@@ -193,8 +193,8 @@ def _split_metadata(
 ) -> tuple[dict[str, str], dict[str, str], str | None]:
     """The labels that may be shown, digests of the others, and the run's id.
 
-    A label that the user groups by, or whose value they typed, is shown as it is. One that a glob
-    matched, or that came from a path or a list, is shown unless it looks private.
+    A label that the user groups by, or whose value they typed, is shown. One that a glob matched,
+    or that came from a path or a list, is shown unless its key names something private.
     """
     notes = [n for n in table.used_as(Use.NOTE) if n in table.columns and table.is_constant(n)]
     labels = metadata.normalise((n, table.text(n).drop_nulls().first()) for n in notes)
@@ -206,13 +206,11 @@ def _split_metadata(
 
     typed = [key for key, value in reading.where.items() if not re.search(r"[*?[]", value)]
     named = set(map(key_of, [*typed, reading.by] if reading.by else typed))
-    matched = {*map(key_of, reading.where), *map(metadata.key_for, source.labels)} & set(labels)
-    shown, withheld = withhold(labels, named | {k for k in matched if not is_private(k, labels[k])})
-    for key in (key for key in withheld if key in KNOWN):
-        cause = (
-            f"The label '{key}' looks like a credential, an address or a folder, and is not stored."
-        )
-        table.note("withheld", f"{cause} Give one with --label {key}=NAME.", key)
+    matched = {*map(key_of, reading.where), *map(metadata.key_for, source.labels)}
+    shown, withheld = withhold(labels, named | {key for key in matched if not is_private(key)})
+    for key in (key for key in shown if shown[key] != labels[key]):
+        cause = f"Part of the label '{key}' may be private, so it is stored as '{shown[key]}'."
+        table.note("withheld", f"{cause} To name it yourself, use --label {key}=NAME.", key)
     return shown, withheld, None if is_private("", run_id or "") else run_id
 
 

@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from framecost.errors import at, nearest
-from framecost.labels import HIDDEN, is_private, redact
+from framecost.labels import HIDDEN, KNOWN, is_private, redact
 from framecost.readers import limits
 from framecost.readers.capture import Event
+from framecost.readers.columns import hints
+from framecost.readers.metadata import key_for
 from framecost.readers.table import Table, Use
 
 _MOST_OFFERED = 1000
@@ -27,7 +29,7 @@ def find_events(table: Table, *, hide_private: bool = True) -> list[Event]:
         marks = pl.DataFrame({"row": rows.arg_true(), "text": cells.filter(rows)})
         more = len(marks) + int(marks["text"].str.count_matches(";").sum())
         limits.check(table.name, len(found) + more, limits.MAX_EVENTS, "events")
-        if state and hide_private and is_private(name, ""):
+        if state and hide_private and not _may_print_state(table, name):
             found += [Event(row, f"{name}={HIDDEN}") for row in marks["row"]]
         elif state:
             found += [Event(row, f"{name}={clean(text)}") for row, text in marks.iter_rows()]
@@ -35,6 +37,12 @@ def find_events(table: Table, *, hide_private: bool = True) -> list[Event]:
             each = ((row, t.strip()) for row, text in marks.iter_rows() for t in text.split(";"))
             found += [Event(row, clean(text)) for row, text in each if text]
     return sorted(found, key=lambda event: event.row)
+
+
+def _may_print_state(table: Table, name: str) -> bool:
+    """Whether a column is known to say where or how the game runs. Any other may hold anything."""
+    known = key_for(name) in KNOWN or hints.has(name, hints.STATE, hints.SETTING)
+    return (known or not table.is_text(name)) and not is_private(name)
 
 
 def keep_between(table: Table, start: str, end: str) -> Table:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from framecost import names
 from framecost.errors import FramecostError, at, listed, nearest
-from framecost.labels import HIDDEN, is_private, may_print
+from framecost.labels import HIDDEN, KNOWN, fold_label, is_private, redact_label
 from framecost.readers.columns import hints
 from framecost.readers.metadata import key_for
 from framecost.readers.table import Role, Table, Use, flags, quote
@@ -38,6 +38,8 @@ def keep_where(table: Table, key: str, wanted: str) -> Table | None:
     values = values_of(table, key, len(table))
     same = [value for value in values if _is_same_value(value, wanted)]
     same = same or [value for value in values if fnmatchcase(value.casefold(), wanted.casefold())]
+    if not same and "[hidden #" in wanted:  # As a message gave it.
+        same = [value for value in values if fold_label(key_for(name), value) == names.fold(wanted)]
     if not same or not is_column:
         return table if same else None
     table = table.keep(flags(table.text(name).fill_null("").is_in(same)), f"{name} is not {wanted}")
@@ -68,7 +70,7 @@ def split_by(table: Table, key: str) -> list[tuple[str, Table]]:
 
 def hide_if_private(key: str, value: str) -> str:
     """A value that tells rows apart, as it may be printed."""
-    return HIDDEN if is_private(key_for(key), value) else value
+    return HIDDEN if is_private(key_for(key)) else redact_label(key_for(key), value)
 
 
 def unmatched_error(tables: list[Table], key: str, wanted: str) -> FramecostError:
@@ -76,7 +78,8 @@ def unmatched_error(tables: list[Table], key: str, wanted: str) -> FramecostErro
     name, is_column = locate(tables[0], key)
     values = [value for table in tables for value in values_of(table, key)]
     label, varies = key_for(name), is_column and len(set(values)) > 1
-    offered = [v for v in values if may_print(label, v) or (varies and not is_private(label, v))]
+    shown = label in KNOWN or (varies and not is_private(label))
+    offered = [redact_label(label, value) for value in values if shown]
     hint = nearest(wanted, offered) if offered else f'inspect --by "{key}" shows its values.'
     return at(tables[0].name, f"has no rows where {key} is '{wanted}' (--where). {hint}")
 

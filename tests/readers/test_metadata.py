@@ -106,7 +106,7 @@ def test_a_capture_holds_only_what_may_be_printed(read_all, capture):
     [read] = read_all(capture)
     assert "PRIVATE" not in repr(read)
     assert read.metadata["platform"] == "PC"
-    assert {"api_key", "tester", "build"} <= set(read.withheld)
+    assert {"api_key", "tester"} <= set(read.withheld)
     assert [f.names for f in read.findings if f.code == "withheld"] == [("build",), ("device",)]
 
 
@@ -135,7 +135,26 @@ def test_any_key_selects_and_groups_and_is_then_shown(read_all, capture):
 
 def test_a_glob_shows_a_harmless_value_and_no_credential(read):
     capture = read(preamble(frames()), where={"tester": "*", "launch": "*"})
-    assert ("tester" in capture.metadata, "launch" in capture.metadata) == (True, False)
+    assert capture.metadata["tester"] == "PRIVATE"
+    assert capture.metadata["launch"].startswith("[hidden #")
+
+
+def test_a_label_selects_as_it_is_printed(read, refusal):
+    content = preamble(frames())
+    stored = read(content).metadata["device"]
+    assert read(content, where={"device": stored}).metadata["device"] == stored
+    assert stored in refusal(content, where={"device": "[hidden #0000]"})
+
+
+@pytest.mark.parametrize(
+    ("column", "printed"),
+    [("key", False), ("session", False), ("anything", False), ("map", True), ("game_phase", True)],
+)
+def test_the_changes_of_a_column_give_its_values_only_if_it_is_known(read, column, printed):
+    values = pl.Series(column, ["Cave"] * 600 + ["Town"] * 600)
+    table = frames().drop("event").with_row_index("frame").with_columns(values)
+    expected = ["Cave", "Town"] if printed else ["[hidden]"] * 2
+    assert [e.text for e in read(table.write_csv()).events] == [f"{column}={v}" for v in expected]
 
 
 def test_between_finds_an_event_by_its_hidden_words(read):
@@ -148,6 +167,7 @@ def test_between_finds_an_event_by_its_hidden_words(read):
     [
         "n,server,ms\n" + "1,a://u:PRIVATE1@h,2\n2,a://u:PRIVATE2@h,3\n2,a://u:PRIVATE1@h,4\n",
         "n,user,ms\n" + "1,PRIVATE1,2\n2,PRIVATE2,3\n2,PRIVATE1,4\n",
+        "n,key,ms\n" + "1,PRIVATE1,2\n2,PRIVATE2,3\n2,PRIVATE1,4\n",
         "n,ms\n1,2\n2,3\n3,token=PRIVATE\n4,5\n",
         "# tester: PRIVATE\nn,ms\n1,2\n2,3\n\nGrid\nn,ms\n1,4\n2,5\n",
     ],
