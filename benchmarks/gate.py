@@ -62,6 +62,8 @@ def score_pair(sort, seed, peers):
     model = framecost.fit(base)
     named = framecost.compare(model, slower).regressed == [kind]
     scores = _same_build(framecost.compare(model, same)) | {"named alone": named}
+    unlogged = framecost.compare(model, same.drop(columns=kind))
+    scores["false alarms, a count unlogged"] = unlogged.verdict == "regressed"
     return scores | (_peer_alarms(base, same, kinds) if peers else {})
 
 
@@ -139,7 +141,9 @@ def score_history(sort, seed, peers):
     flat = nights([game] * NIGHTS)
     step = flat[:at] + nights([dearer(game, kind, 1.15)] * (NIGHTS - at), at)
     creep = nights([dearer(game, kind, 1.005**night) for night in range(NIGHTS)])
-    scores = {}
+    # Half of the nights are enough to see whether one large step brings false changes with it.
+    large = flat[:15] + nights([dearer(game, kind, 10)] * 15, 15)
+    scores = {"10 × step found alone": own_changes(large) == [(15, kind)]}
     for prefix, changes in [("", own_changes), ("PELT: ", pelt_changes)][: 1 + peers]:
         placed = any(name == kind and abs(index - at) <= 1 for index, name in changes(step))
         scores[f"{prefix}false alarms"] = bool(changes(flat))

@@ -73,6 +73,26 @@ def table(law, seed, drift):
     return game, counts.assign(ms=ms), top
 
 
+def doubling_table(law, seed, drift):
+    """A table of 5 to 8 counts that double, as benchmarks publish them: 4% off, or 8%."""
+    game, _, top = experiment(law, seed, drift=False)
+    rng = np.random.default_rng([seed, 12])
+    counts = pd.DataFrame({"boids": (top / 2.0 ** np.arange(rng.integers(5, 9))).round()})
+    ms = game.work(counts) * rng.normal(1, 0.08 if drift else 0.04, len(counts))
+    return game, counts.assign(ms=ms), top
+
+
+def two_kind_table(law, seed, drift):
+    """A table of 7 to 9 rows with a second, linear kind, each row 0.3% off, or 1% with `drift`."""
+    game, _, top = experiment(law, seed, drift=False)
+    game = replace(game, costs=game.costs | {"props": 0.01}, typical=game.typical | {"props": 150})
+    rng = np.random.default_rng([seed, 11])
+    boids = np.linspace(0, top, rng.integers(7, 10)).round()
+    counts = pd.DataFrame({"boids": boids, "props": rng.integers(40, 300, len(boids))})
+    ms = game.work(counts) * rng.normal(1, 0.01 if drift else 0.003, len(counts))
+    return game, counts.assign(ms=ms), top
+
+
 def score_law(make, law, seed):
     """Odd seeds have drift. The scene holds 1.5 times the largest count that was measured."""
     game, capture, top = make(law, seed, seed % 2)

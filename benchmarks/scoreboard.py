@@ -50,7 +50,8 @@ def tables(first_seed, scale, peers):
         seeds = range(first_seed, first_seed + max(round(number * scale), 1))
         return [partial(score, *arguments, seed, **options) for seed in seeds]
 
-    curves = {growth.experiment: 30, growth.ramp: 40, growth.table: 80, growth.gameplay: 40}.items()
+    curves = {growth.experiment: 30, growth.ramp: 40, growth.gameplay: 40}
+    curves |= {growth.table: 80, growth.doubling_table: 40, growth.two_kind_table: 40}
     sets = sorted(folder.name for folder in accuracy.RECORDINGS.iterdir())
     yield Table(
         "Costs: recorded play",
@@ -104,8 +105,8 @@ def tables(first_seed, scale, peers):
         coverage are those of the frame at 1.5 times the largest measured count. Over gameplay's
         narrow range, n log n lies within about 1% of a line.""",
         {
-            f"{make.__name__}, {law}": seeded(number, growth.score_law, make, law)
-            for make, number in curves
+            f"{make.__name__.replace('_', ' ')}, {law}": seeded(number, growth.score_law, make, law)
+            for make, number in curves.items()
             for law in growth.LAWS
         }
         | {"five uneven mixes, linear": seeded(40, growth.score_law, growth.few_mixes, "linear")},
@@ -131,7 +132,8 @@ def tables(first_seed, scale, peers):
         """Runs of 6,000 frames with four like-sized kinds, hitches and spawning. Each plays
         differently, at a load that varies by 15%. The calm machine has 1% jitter, 2% drift and 4%
         switches of speed; the busy one 3%, 4% and 8%. Whole runs differ by a further 2% unless the
-        row says otherwise. "Named alone" is with one kind 30% dearer. Beside the gate stand a limit
+        row says otherwise. "Named alone" is with one kind 30% dearer. Where the second run
+        does not log a count, the right verdict is unsure. Beside the gate stand a limit
         of 5% on the mean frame, and RLM (a cost 10% higher, with intervals that do not meet).""",
         {
             sort: seeded(20 if "36,000" in sort else 60, gate.score_pair, sort, peers=peers)

@@ -68,7 +68,7 @@ def fit(
         non_negative: Keep every cost at or above zero.
         min_norm: Split costs that cannot be separated by the minimum-norm solution.
         label: Labels to store in the model, as in `{"build": 1042}`.
-        jobs: How many captures to read at once. The default is one for each core.
+        jobs: How many captures to read at once: by default up to 8 small files and a large one.
         scheduler: The address of a Dask cluster to read them on.
         skip_bad: Go on without the files that cannot be read.
         fps, ms, platform_fps, reserve, percentile, scene, scenes, owners, earlier: The report's

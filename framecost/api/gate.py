@@ -19,6 +19,7 @@ from framecost.api.arguments import (
     expand_glob,
     keywords_override_config,
 )
+from framecost.api.models import check_one_result
 from framecost.api.stores import ACCEPTED, classify_json, find_json_files, open_store
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError, at, listed, nearest, valid_text
@@ -129,6 +130,7 @@ def _open_side(runs: Any, settings: Settings, *, is_new: bool) -> list[CostModel
     store = open_store(stored, skip_bad=settings.running.skip_bad)
     for run in stored:
         if isinstance(run, str | PathLike):
+            check_one_result(Path(run))
             _refuse_unfitted(Path(run), store.nights)
     # The same run twice is no more evidence than once.
     models = list({tuple(fingerprints(n.model)): n.model for n in store.nights}.values())

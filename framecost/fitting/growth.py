@@ -13,6 +13,7 @@ from framecost.model.laws.standard import Quadratic
 from framecost.model.terms.standard import Alternative
 from framecost.names import OVERHEAD
 from framecost.regression.robust import median
+from framecost.regression.table import likelihood_gain
 
 # Gains are in twice the log likelihood.
 _MIN_GAIN = 10.0
@@ -73,6 +74,8 @@ def _screen(fit: Fit, kinds: list[str]) -> list[str]:
     """The kinds that might be curved, likeliest first."""
     # Misfit inflates the noise, so an impossible line is no fit to screen by.
     least = 0 if len(kinds) == 1 or _is_impossible(fit) else _SCREEN_Z
+    # With few rows the curve is most of the residual, and z cannot exceed √df however clear it is.
+    least = min(least, 0.4 * np.sqrt(max(fit.df_resid, 0)))
     z = {kind: abs(b) / se for kind, (b, se) in curvature_score_test(fit, kinds).items()}
     return sorted((kind for kind in z if z[kind] > least), key=lambda kind: -z[kind])
 
@@ -102,7 +105,12 @@ def _try_curves(line: Fit, kind: str, needed: float) -> Fit | None:
         if trial.law == chosen:
             break
         fit, chosen = _refit(fit, kind, trial.law), trial.law
-    if not fit.is_table:
+    if min(fit.df_resid, line.df_resid) < 1:
+        return gross  # A curve through every row would leave nothing to judge it by.
+    if fit.is_table:
+        # The trials share the curve's weights, while the line may have had none.
+        gain = likelihood_gain(fit, line, len(fit.fitted_ms)) - (trial.law.penalty or 0) / 2
+    else:
         # Among many changes drift can mimic a slight bend: the slighter, the clearer it must be.
         needed *= 1 + (_DRIFT_GAP / gap) ** 2 * fit.df_resid / (fit.df_resid + 50)
     return fit if gross or gain > needed else _replace_impossible(line, kind, ranked)

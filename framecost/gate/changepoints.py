@@ -158,7 +158,11 @@ def _best(series: _Weighted, points: list[Changepoint]) -> tuple[float, Changepo
     both = np.array(gains)
     both[1] -= _RAMP_PENALTY
     both[:, 0] = both[1, 1 - _SHORTEST_RAMP :] = 0
-    ramp, start, at = np.unravel_index(both.argmax(), both.shape)
+    ramp, start, _ = np.unravel_index(both.argmax(), both.shape)
+    # Where rival directions both show a change, the likelihood tells them apart. Their scales are
+    # estimates, whose errors would outweigh it for a large change.
+    rivals = both[ramp, start] >= both.max() / 2
+    at = (rivals * both[ramp, start] * series.scales).argmax()
     return float(both.max()), Changepoint(int(at), int(start), bool(ramp))
 
 

@@ -122,7 +122,9 @@ def _check_count(
             message += " If that is meant, take this build as the base, or accept it."
         small |= unlisted
         finding = Finding("appeared" if appeared else "vanished", message, (name,))
-        (found.notes if small else found.blocking).append(finding)
+        # A kind that is no longer logged may still be there, and the others then take its time.
+        unlogged = not any(name_in(model, name) for model in new)
+        (found.notes if small else found.foreign if unlogged else found.blocking).append(finding)
         if appeared and not moving[1] and not unlisted:
             found.unpriced_rise = max(found.unpriced_rise, _UNBOUNDED_RISE)
     elif not any(moving) and before != after:

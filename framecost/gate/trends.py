@@ -36,6 +36,7 @@ from framecost.regression import Z95, Floats
 MOST_KINDS = 24
 _ALPHA = 0.02
 """The probability of reporting any change in a flat series."""
+_NEAR = 3
 _HITCH_ALPHA = 0.002
 _OWN_SHARE = 0.05
 """A kind's change is also reported above this share of its cost and a sixth of the least rise."""
@@ -120,7 +121,9 @@ class _ChannelTrends:
         self.level = median(map(noise.level_error, read))
         self.ms = np.array([estimate.ms for estimate in read])
         self.common = usual_ms(read)
-        self.covariances = np.array([noise.covariance(each, self.common) for each in read])
+        # A night's noise is in proportion to its own build's times, which its neighbours show.
+        usual = (usual_ms(read[max(at - _NEAR, 0) : at + _NEAR + 1]) for at in range(len(read)))
+        self.covariances = np.array(list(map(noise.covariance, read, usual)))
         together = self.common if reference.groups else None
         self.found = find_changepoints(self.ms, self.covariances, together, alpha)
         self.frame_ms = median(estimate.played_ms for estimate in read)

@@ -90,22 +90,22 @@ class Results(msgspec.Struct, frozen=True, dict=True):
 
     def contrast(self, counts: Counts, baseline: Counts | None = None) -> Effects:
         """The time of each scene, less that of its baseline if there is one."""
-        rows = self._design(counts)
-        return self._effects(rows if baseline is None else rows - self._design(baseline))
+        data = _arrays(counts)
+        rows = self._design(data) - (0 if baseline is None else self._design(_arrays(baseline)))
+        for kind, count in self.constants.items():
+            before = count if baseline is None else baseline[kind]
+            if data[kind].size > 1 or np.size(before) > 1 or data[kind].item() != before:
+                rows[np.broadcast_to(~np.isclose(data[kind], before), len(rows))] = np.nan
+        return self._effects(rows)
 
     def _effects(self, rows: Floats) -> Effects:
         return Effects(rows, self.solution, self.critical_value, self.run_sd)
 
-    def _design(self, counts: Counts) -> Floats:
-        data = _arrays(counts)
+    def _design(self, data: dict[str, Floats]) -> Floats:
         scenes = max((n.size for n in data.values()), default=1)
-        if not self.terms:
-            return np.full((scenes, 1), np.nan)
-        design = design_matrix(self.terms, data, scenes)
-        for kind, count in self.constants.items():
-            if data[kind].size > 1 or data[kind].item() != count:
-                design[np.broadcast_to(~np.isclose(data[kind], count), scenes)] = np.nan
-        return design
+        return (
+            design_matrix(self.terms, data, scenes) if self.terms else np.full((scenes, 1), np.nan)
+        )
 
 
 def _arrays(counts: Counts) -> dict[str, Floats]:

@@ -41,7 +41,14 @@ def fit_line(design: Floats, ms: Floats, weight: Floats, constraints: Constraint
     if plain.df_resid < 3 or np.allclose(design @ plain.solution.coefs, ms, 0, 1e-6 * ms.mean()):
         return plain
     relative = fit_relative(design, ms, weight, constraints)
-    # The normal log likelihood is, up to a constant, the sum of the logs of the inverse scales.
-    inv_scales = [fit.whiten(np.ones((len(ms), 1))) for fit in (relative, plain)]
-    gain = 2 * plain.df_resid * np.log(inv_scales[0] / inv_scales[1]).mean()
+    gain = likelihood_gain(relative, plain, len(ms))
     return relative if gain > _RELATIVE_ERROR_MARGIN else plain
+
+
+def likelihood_gain(fit: Regression, other: Regression, rows: int) -> float:
+    """Twice the log likelihood ratio of two fits of one table, whose weights may differ.
+
+    It is scaled by the residual degrees of freedom rather than by the rows, which suits few rows.
+    """
+    own, others = (each.whiten(np.ones((rows, 1))) / each.df_resid**0.5 for each in (fit, other))
+    return float(2 * fit.df_resid * np.log(own / others).mean())

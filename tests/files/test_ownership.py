@@ -311,6 +311,7 @@ READERS = {
     "earlier": lambda folder: framecost.budget(framecost.fit(TABLE), fps=60, earlier=folder),
     "report": lambda folder: framecost.report(folder, folder.parent / "elsewhere"),
     "plan": framecost.plan,
+    "compare": lambda folder: framecost.compare(framecost.fit(TABLE), folder),
 }
 
 

@@ -3,7 +3,14 @@ import pandas as pd
 import pytest
 
 import framecost
-from benchmarks.growth import LAWS, experiment, gameplay, public_experiments
+from benchmarks.growth import (
+    LAWS,
+    doubling_table,
+    experiment,
+    gameplay,
+    public_experiments,
+    two_kind_table,
+)
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 
 
@@ -77,3 +84,28 @@ def test_a_table_of_eight_rows_shows_a_plain_curve(law):
         framecost.fit(pd.DataFrame({"boids": boids, "ms": ms})).channels["ms"].costs["boids"].law
         == law
     )
+
+
+@pytest.mark.parametrize(
+    ("make", "law"),
+    [(two_kind_table, "knee"), (two_kind_table, "blowup"), (doubling_table, "quadratic")],
+)
+def test_a_plain_curve_is_not_missed_in_a_table_with_few_rows_to_spare(make, law):
+    models = (framecost.fit(make(law, seed, drift=False)[1]) for seed in range(20))
+    assert sum(model.channels["ms"].costs["boids"].law == "linear" for model in models) <= 3
+
+
+def test_the_last_spare_row_is_never_spent_on_a_curve():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        data = pd.DataFrame(rng.integers(10, 300, (6, 2)), columns=["ants", "bees"])
+        data["ms"] = (2 + data @ [0.015, 0.01]) * rng.normal(1, 0.03, 6)
+        cost = framecost.fit(data, shape={"ants": "cubic"}).channels["ms"].costs["bees"]
+        assert (cost.law, cost.low is None) == ("linear", False)
+
+
+def test_an_exponential_over_a_narrow_range_of_large_counts_does_not_overflow():
+    boids = np.arange(100_000, 100_120, 10)
+    ms = 5 * np.exp(2e-4 * (boids - boids[0]))
+    model = framecost.fit(pd.DataFrame({"boids": boids, "ms": ms}), shape={"boids": "exp"})
+    assert model.predict(boids=boids[-1]).ms == pytest.approx(ms[-1], rel=1e-3)

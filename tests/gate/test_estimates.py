@@ -9,7 +9,7 @@ import framecost
 from framecost.fitting import plot_data
 from framecost.gate.estimates import estimate_at_load
 from framecost.gate.reference import reference_between
-from tests.nights import ACTORS_UP, COSTS, GAME, capture, model
+from tests.nights import ACTORS_UP, COSTS, GAME, capture, codes, model, night
 
 
 def test_an_estimate_holds_each_kinds_time_at_the_reference_load_and_the_overhead():
@@ -56,3 +56,14 @@ def test_runs_on_another_device_are_unlike_for_fit_and_for_the_gate_alike(tmp_pa
         framecost.fit(tmp_path)
     result = framecost.compare(tmp_path / "Deck.csv", tmp_path / "Tower.csv")
     assert (result.verdict, result.findings[0].code) == ("unsure", "unlike")
+
+
+def test_a_count_that_is_no_longer_logged_is_not_blamed_on_the_others():
+    result = framecost.compare(model(1), capture(2).drop(columns="bodies"))
+    assert (result.verdict, "vanished" in codes(result)) == ("unsure", True)
+
+
+@pytest.mark.parametrize("change", [{"dearer": (("actors", 20),)}, {"overhead": 15.0}], ids=str)
+def test_a_very_large_step_brings_no_false_changes_with_it(change):
+    nights = [night(build, **(change if build >= 12 else {})) for build in range(24)]
+    assert [found.index for found in framecost.history(nights).changes] == [12]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy.differentiate import derivative
+from statsmodels.tools.numdiff import approx_fprime
 
 import framecost
 from framecost.model.export import trace
@@ -64,9 +64,13 @@ def law_of(name):
 def test_every_law_saves_itself_and_gives_its_derivatives(name):
     term = Count("n", law_of(name))
     assert msgspec.json.decode(msgspec.json.encode(term), type=Count) == term
+    expected = np.ravel(
+        approx_fprime(
+            np.array([50.0]), lambda n: np.ravel(term.columns({"n": n})), 1e-3, centered=True
+        )
+    )
     for at, slope in enumerate(term.derivatives({"n": np.array(50.0)}, "n")):
-        expected = derivative(lambda n, at=at: term.columns({"n": n})[at], 50.0).df
-        assert slope == pytest.approx(expected, rel=1e-6, abs=1e-9)
+        assert slope == pytest.approx(expected[at], rel=1e-6, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", SHAPES)
@@ -89,6 +93,8 @@ def line(**more):
 def test_what_was_not_measured_is_unknown():
     results = line(constants={"bees": 40.0})
     np.testing.assert_allclose(results.predict({"ants": 10, "bees": [40, 41]}).ms, [3, np.nan])
+    added = results.contribution({"ants": 10, "bees": 41}, [["ants"], ["bees"]]).values
+    np.testing.assert_allclose(added, [1, np.nan])
     assert np.isnan(results.marginal(SCENE, ["bees"]).values).all()
     assert np.isnan(Results().predict(SCENE)).all()
 

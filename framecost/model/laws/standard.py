@@ -99,7 +99,7 @@ class Knee(NonlinearLaw, frozen=True):
     def can_linearize(self, n: Floats) -> bool:
         # The gradient frees the two lines of each other, so each needs rows to spare.
         sides = n[n < self.theta], n[n > self.theta]
-        return all(len(side) >= 4 and np.ptp(side) > 0 for side in sides)
+        return all(len(side) >= 6 and np.ptp(side) > 0 for side in sides)
 
     def at(self, position: float, low: float, high: float) -> "Knee":
         # Each segment keeps at least 8% of the range.
@@ -149,8 +149,9 @@ class Exp(NonlinearLaw, frozen=True):
         return [n * self.curve(n)[0]]
 
     def at(self, position: float, low: float, high: float) -> "Exp":
-        # Up to e^±16 over the range, and never exactly flat.
-        return Exp(float(np.sinh(7 * position - 3.5) / (high - low)) + 1e-12)
+        # Up to e^±16 over the range, but far from overflow, and never exactly flat.
+        most = 100 / max(abs(low), abs(high))
+        return Exp(float(np.clip(np.sinh(7 * position - 3.5) / (high - low), -most, most)) + 1e-12)
 
     def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
         return {"k": coefs[0], "r": self.theta}
