@@ -38,7 +38,8 @@ def budget(
 
     Args:
         models: One for each platform: models, files, globs, or the folder of `fit --by`.
-        counts: The scene. Kinds that are left out follow the given ones.
+        counts: The scene. Kinds that are left out follow the given ones. With no scene at
+            all, the play is judged as it was recorded.
         config: A YAML file, or a dict of its keys. The keywords override it.
         fps, ms: The target. Either replaces every target in the config.
         platform_fps: The targets of single platforms, as in `{"Switch": 30}`.

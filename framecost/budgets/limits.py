@@ -1,6 +1,6 @@
 """How far a model supports each count, and the most of each kind that fits a budget."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from math import inf
 
 import msgspec
@@ -8,6 +8,7 @@ import numpy as np
 
 from framecost.budgets.percentiles import judged_frame
 from framecost.budgets.target import ROUNDING
+from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import MAX_COUNT, check_extrapolation
 from framecost.model.records import Channel
@@ -37,6 +38,14 @@ class Support(msgspec.Struct, frozen=True):
     """The count up to which each kind is known to add time, or was measured."""
     negative: list[str]
     """Kinds that seem to save time."""
+    misfits: list[Finding] = []
+    """The failed backtests of the channels that decide the frame. No predicted frame can pass."""
+
+
+def find_findings(model: CostModel, code: str, channels: Collection[str] = ()) -> list[Finding]:
+    """The findings of one code on these channels; by default, those that decide the frame."""
+    concerned = {None, *(channels or [model.time, *model.threads])}
+    return [each for each in model.findings if each.code == code and each.channel in concerned]
 
 
 def find_support(model: CostModel) -> Support:
@@ -57,7 +66,7 @@ def find_support(model: CostModel) -> Support:
         else max(_rising_limit(t, name, kind.max) for t in threads)
         for name, kind in model.counts.items()
     }
-    return Support(ceilings, list(dict.fromkeys(negative)))
+    return Support(ceilings, list(dict.fromkeys(negative)), find_findings(model, "misfit"))
 
 
 def _rising_limit(thread: Channel, name: str, measured: float) -> float:
@@ -123,6 +132,8 @@ def _why_no_limit(
     costs = [model.channels[thread].costs[name] for thread in model.threads]
     if all(cost.ms is None for cost in costs):
         return "its cost is unknown"
+    if support.misfits:
+        return "the fit failed its backtest"
     if name in support.negative or all((cost.low or 0) <= 0 for cost in costs):
         return "its cost is not clearly above zero"
     if any(counts[other] > top for other, top in support.ceilings.items() if other != name):

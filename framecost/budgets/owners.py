@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from framecost import names
-from framecost.budgets.limits import Support
+from framecost.budgets.limits import Support, find_findings
 from framecost.budgets.split import estimate_spend
 from framecost.budgets.target import Verdict, judge_time
 from framecost.config.budgeting import Owner
@@ -65,6 +65,7 @@ def judge_owners(
                 spend = Estimate()
                 if all(matches) and thread in model.channels:
                     spend = estimate_spend(model.channels[thread], kinds, counts)
-                verdict = judge_time(spend, allowance_ms, supported=supported)
+                sound = not find_findings(model, "misfit", [thread])
+                verdict = judge_time(spend, allowance_ms, supported=supported and sound)
                 accounts.append(Account(name, thread, kinds, allowance_ms, spend, verdict))
     return accounts

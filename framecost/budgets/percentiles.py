@@ -21,19 +21,23 @@ def has_frames_for(model: CostModel, percentile: float | None) -> bool:
     return percentile is None or _frames_seen(model) * (1 - percentile / 100) >= _FEWEST_SLOWER
 
 
+def rank_error(model: CostModel, percentile: float) -> float:
+    """Half the 95% interval of a percentile's rank, by the binomial distribution."""
+    return float(Z95 * np.sqrt(percentile * (100 - percentile) / max(_frames_seen(model), 1)))
+
+
 def to_percentile(model: CostModel, steady: Band, percentile: float | None) -> Band:
     """From the mean steady frame to the frame at a percentile.
 
-    The share of frames under a given time is binomial, which gives an interval for the
-    percentile's rank. That is added, in quadrature, to the interval of the steady frame.
+    The error of the percentile's rank is added, in quadrature, to the steady frame's interval.
     """
     tail = model.frame.tail
     if percentile is None or tail is None:
         return steady
-    rank_error = Z95 * np.sqrt(percentile * (100 - percentile) / max(_frames_seen(model), 1))
+    error = rank_error(model, percentile)
     with np.errstate(invalid="ignore"):
         ms, low, high = (tail.frame_ms(end, percentile) for end in steady)
-        lower, higher = (tail.frame_ms(steady.ms, percentile + by * rank_error) for by in (-1, 1))
+        lower, higher = (tail.frame_ms(steady.ms, percentile + by * error) for by in (-1, 1))
         return Band(ms, ms - np.hypot(ms - low, ms - lower), ms + np.hypot(high - ms, higher - ms))
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import hypot
+from typing import Literal
 
 import msgspec
 
-from framecost.budgets.limits import MaxCount, Support, max_counts
+from framecost.budgets.limits import MaxCount, Support, find_findings, max_counts
 from framecost.budgets.owners import Account, judge_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
+from framecost.budgets.play import choose_scene, recorded_frame
 from framecost.budgets.split import Rate, Split, exchange_rates, split_channel
 from framecost.budgets.target import Target, Verdict, judge_time, worst_verdict
 from framecost.config.budgeting import Budgeting
@@ -17,7 +19,10 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction, predict
-from framecost.units import amount, duration
+from framecost.units import amount
+
+Judged = Literal["predicted scene", "recorded frames", "slowest row"]
+_SMOOTHED = "The logged time is smoothed, or refreshed only now and then, which hides slow frames"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +49,9 @@ class SceneBudget(msgspec.Struct, frozen=True):
     """The build configuration, which names an editor capture too."""
     budget_ms: float
     target: Target
+    judged: Judged
     percentile: float | None
-    """None where the mean was judged."""
+    """None where a mean was judged."""
     ms: float | None
     low: float | None
     high: float | None
@@ -53,10 +59,11 @@ class SceneBudget(msgspec.Struct, frozen=True):
     steady_ms: float | None
     """The mean steady frame, which the splits add up to."""
     change: Estimate
-    """Of `ms` since the earlier model, at the same counts."""
+    """Of the predicted frame since the earlier model, at the same counts."""
     extrapolated: bool
     bottleneck: str
     counts: dict[str, float]
+    """For the recorded play, those of a scene that is as heavy as the frame that was judged."""
     followed: list[str]
     threads: dict[str, Split]
     max_counts: dict[str, MaxCount]
@@ -68,24 +75,35 @@ class SceneBudget(msgspec.Struct, frozen=True):
 def judge_scene(
     platform: Platform,
     scene: str,
-    given: Mapping[str, float],
+    given: Mapping[str, float] | None,
     missing: list[str],
     options: Budgeting,
 ) -> SceneBudget:
-    """Judge a scene. `missing` are its kinds that only other platforms' captures counted."""
+    """Judge a scene, or with None the play as it was recorded.
+
+    `missing` are the scene's kinds that only other platforms' captures counted.
+    """
     model, budget_ms = platform.model, platform.target.budget_ms
-    percentile = options.judged_at if model.frame.tail else None
-    steady = predict(model, given)
+    percentile = predicted_at = options.judged_at if model.frame.tail else None
+    judged: Judged = "predicted scene"
+    if given is None:
+        judged = "recorded frames" if model.frames.gameplay else "slowest row"
+        percentile = options.judged_at if model.frames.gameplay else None
+        frame, objections = judge_play(platform, percentile)
+        steady = predict(model, choose_scene(model, frame.ms, percentile))
+    else:
+        steady = predict(model, given)
     counts = steady.counts
-    frame = (
-        Estimate() if steady.work_ms is None else judged_frame(model, counts, percentile).first()
+    predicted = (
+        Estimate() if steady.work_ms is None else judged_frame(model, counts, predicted_at).first()
     )
-    objections = list(_objections(platform, steady, missing, percentile))
+    if given is not None:
+        frame, objections = predicted, list(_objections(platform, steady, missing, percentile))
     verdict = judge_time(frame, budget_ms, supported=not objections)
     shown = [name for name in model.channels if name != model.time or name in model.threads]
     threads = {name: split_channel(model, name, counts) for name in shown}
-    totals = [threads[name].total for name in model.threads]
-    if frame.ms is None and any(judge_time(total, budget_ms) == "over" for total in totals):
+    totals = [judge_time(threads[name].total, budget_ms) for name in model.threads]
+    if given is not None and frame.ms is None and "over" in totals:
         # One thread that is surely too slow settles it, whatever is unknown of the others.
         verdict = "over"
     bottleneck = max(model.threads, key=lambda name: threads[name].total.ms or 0)
@@ -93,13 +111,19 @@ def judge_scene(
     change = Estimate()
     if platform.earlier:
         change, owners = _compare_earlier(
-            platform.earlier, counts, frame, percentile, owners, options
+            platform.earlier, counts, predicted, predicted_at, owners, options
         )
     if missing or not has_frames_for(model, percentile):
         limits = dict.fromkeys([*counts, *missing], MaxCount(note="the captures cannot tell"))
+    elif not platform.support.misfits and _contradicts(predicted, frame, budget_ms):
+        limits = dict.fromkeys(counts, MaxCount(note="the fit and the recording disagree"))
     else:
-        limits = max_counts(model, platform.support, counts, budget_ms, percentile)
-    heavier = [] if given or verdict != "fits" else _heavier_scenes(model, budget_ms, percentile)
+        limits = max_counts(model, platform.support, counts, budget_ms, predicted_at)
+    # An owner's thread need not decide the frame.
+    misfits = find_findings(model, "misfit", [account.thread for account in owners])
+    findings = [*objections, *platform.support.misfits, *misfits]
+    findings += _cautions(model, options, judged)
+    findings += steady.findings if given is not None else []
     return SceneBudget(
         verdict=worst_verdict([verdict, *(account.verdict for account in owners)]),
         frame_verdict=verdict,
@@ -109,6 +133,7 @@ def judge_scene(
         config=_build_config(model.shown_labels),
         budget_ms=budget_ms,
         target=platform.target,
+        judged=judged,
         percentile=percentile,
         ms=frame.ms,
         low=frame.low,
@@ -116,16 +141,40 @@ def judge_scene(
         headroom_ms=None if frame.ms is None else budget_ms - frame.ms,
         steady_ms=steady.work_ms,
         change=change,
-        extrapolated=steady.extrapolated or bool(missing),
+        extrapolated=given is not None and (steady.extrapolated or bool(missing)),
         bottleneck=bottleneck,
         counts=counts,
-        followed=steady.followed,
+        followed=list(counts) if given is None else steady.followed,
         threads=threads,
         max_counts=limits,
         exchange_rates=exchange_rates(model, bottleneck, threads[bottleneck], counts),
         owners=owners,
-        findings=[*objections, *_cautions(model, options), *heavier, *steady.findings],
+        findings=list(dict.fromkeys(findings)),
     )
+
+
+def judge_play(platform: Platform, percentile: float | None) -> tuple[Estimate, list[Finding]]:
+    """The recorded frame, and why it cannot pass, however short it is."""
+    model = platform.model
+    frame = recorded_frame(model, percentile, trust_fit=not platform.support.misfits)
+    objections = list(_check_frames(model, percentile))
+    if percentile is not None and find_findings(model, "smoothed"):
+        message = (
+            f"{_SMOOTHED}: its percentiles can show that a budget is missed, never that it is "
+            "met, and the most that fit are for the mean frame. Log each frame's own time, or "
+            "judge with --percentile mean."
+        )
+        objections.append(Finding("means-only", message))
+        frame = msgspec.structs.replace(frame, high=None)
+    return frame, objections
+
+
+def _contradicts(predicted: Estimate, frame: Estimate, budget_ms: float) -> bool:
+    """Whether the fit puts the scene on one side of the budget, and the recording on the other."""
+    if predicted.ms is None:
+        return False
+    ms = frame.ms or min(max(predicted.ms, frame.low or 0), frame.high or predicted.ms)
+    return (predicted.ms > budget_ms) != (ms > budget_ms)
 
 
 def _objections(
@@ -133,6 +182,7 @@ def _objections(
 ) -> Iterator[Finding]:
     """Why the scene cannot pass, however short its predicted frame."""
     model, support = platform.model, platform.support
+    yield from support.misfits
     if missing:
         message = f"This platform's captures do not count {listed(missing)}. Record with them."
         yield Finding("unknown", message, tuple(missing))
@@ -150,6 +200,10 @@ def _objections(
             "those that were measured can pass. Record this one."
         )
         yield Finding("unpriced", message, tuple(support.negative))
+    yield from _check_frames(model, percentile)
+
+
+def _check_frames(model: CostModel, percentile: float | None) -> Iterator[Finding]:
     if not has_frames_for(model, percentile):
         message = (
             f"{model.frames.gameplay:,} frames are too few to show percentile {percentile:g}. "
@@ -158,15 +212,26 @@ def _objections(
         yield Finding("few-frames", message)
 
 
-def _cautions(model: CostModel, options: Budgeting) -> Iterator[Finding]:
-    frame = model.frame
-    if frame.tail is None and frame.results.terms and options.judged_at is not None:
-        source = "Too few single frames were seen" if model.frames.gameplay else None
+def _cautions(model: CostModel, options: Budgeting, judged: Judged) -> Iterator[Finding]:
+    frame, smoothed = model.frame, find_findings(model, "smoothed")
+    if frame.tail is None and options.judged_at is not None:
+        cause = "Too few single frames were seen" if not smoothed else _SMOOTHED
+        cause = cause if model.frames.gameplay else "A summary table has only means"
+        what = "the most that fit are for the mean frame"
+        what = what if judged == "recorded frames" else "the mean frame is judged"
         message = (
-            f"{source or 'A summary table has only means'}, so the mean frame is judged. One that "
-            "just fits misses about half its frames: keep a reserve, or record every frame."
+            f"{cause}, so {what}. One that just fits misses about half its frames: keep a "
+            f"reserve, or {'log each frame unsmoothed' if smoothed else 'record every frame'}."
         )
-        yield Finding("means-only", message)
+        if frame.results.terms and not (smoothed and judged == "recorded frames"):
+            yield Finding("means-only", message)
+    if judged == "recorded frames" and model.recorded is None:
+        message = (
+            "This model is from an earlier release, which kept only the median, p95 and p99 of "
+            "its frames, with any wait for a cap. Fit the captures again for a closer answer."
+        )
+        if frame.cap or options.judged_at not in (None, 50, 95, 99):
+            yield Finding("old-model", message)
     config = (_build_config(model.labels) or "").casefold()
     if called := next((word for word in ("editor", "debug") if word in config), None):
         message = (
@@ -179,20 +244,6 @@ def _cautions(model: CostModel, options: Budgeting) -> Iterator[Finding]:
         for finding in model.findings
         if finding.code == "scaling" or (finding.code == "capped" and not model.measured_anything)
     )
-
-
-def _heavier_scenes(model: CostModel, budget_ms: float, percentile: float | None) -> list[Finding]:
-    """That the typical scene fits must not be taken to mean that the whole capture did."""
-    frame = model.frame
-    seen = frame.observed
-    waited_ms = 1.2 * frame.cap.ms if frame.cap else 0
-    if percentile is None or percentile < 95 or seen.p95_ms <= max(budget_ms, waited_ms):
-        return []
-    message = (
-        "The capture also has heavier scenes than the typical one: over all of it, one frame in "
-        f"20 took more than {duration(seen.p95_ms)}, which is over the budget. Judge those too."
-    )
-    return [Finding("heavier", message)]
 
 
 def _hardware(labels: Mapping[str, str]) -> str | None:

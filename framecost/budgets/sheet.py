@@ -19,6 +19,7 @@ from framecost.model.prediction import find_kind, parse_counts
 if TYPE_CHECKING:
     import pandas as pd
 
+RECORDED = "recorded play"
 TYPICAL = "typical scene"
 GIVEN = "given scene"
 
@@ -47,9 +48,10 @@ class Budget(SceneBudget, frozen=True):
 def select_scenes(
     options: Budgeting, counts: Scene, models: Collection[CostModel]
 ) -> dict[str, Scene]:
-    """The named scene with these counts laid over it; else the counts; else all that are named."""
+    """The named scene with these counts laid over it; else the counts; else all that are named;
+    else the play as it was recorded."""
     if options.scene is None:
-        return {GIVEN: counts} if counts else {**options.scenes} or {TYPICAL: {}}
+        return {GIVEN: counts} if counts else {**options.scenes} or {RECORDED: {}}
     if (name := names.same(options.scene, options.scenes)) is None:
         hint = nearest(options.scene, options.scenes) if options.scenes else "Give one with -c."
         raise FramecostError(f"the config has no scene '{options.scene}'. {hint}")
@@ -126,7 +128,10 @@ def judge_sheet(
                 raise FramecostError(
                     f"scene '{scene}': " * (scene != GIVEN) + str(error)
                 ) from error
-            sheet.append(judge_scene(platform, scene, given, missing, options))
+            as_played = scene == RECORDED and not counts
+            sheet.append(
+                judge_scene(platform, scene, None if as_played else given, missing, options)
+            )
     return sheet
 
 

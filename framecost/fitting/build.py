@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from framecost.config.fitting import Fitting
@@ -15,6 +16,7 @@ from framecost.fitting.options import check_options
 from framecost.fitting.parts import fit_part_timers
 from framecost.fitting.plot_data import build_timeline, sample_points
 from framecost.fitting.pool import Pool, coarsen, pool_captures
+from framecost.fitting.recorded import measure_play
 from framecost.fitting.tails import build_histogram
 from framecost.fitting.terms import initial_problem
 from framecost.fitting.threads import fit_channels
@@ -51,7 +53,7 @@ def build_model(
     reasons = tally_reasons(pool, frame)
     distances = np.linalg.norm(whiten_counts(pool.kinds, pool.blocks.counts), axis=0)
     labels = {key: value for c in pool.captures for key, value in c.header.metadata.items()}
-    return CostModel(
+    model = CostModel(
         format=FORMAT,
         time=pool.time,
         frames=count_frames(pool, reasons),
@@ -73,6 +75,7 @@ def build_model(
         timeline=build_timeline(pool, frame, reasons),
         histogram=build_histogram(pool),
     )
+    return msgspec.structs.replace(model, recorded=measure_play(pool, model))
 
 
 def _describe_counts(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kind]:

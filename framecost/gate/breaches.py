@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from framecost import names
 from framecost.budgets.scene import SceneBudget
-from framecost.budgets.sheet import TYPICAL, check_names, judge_sheet, make_platforms, select_scenes
+from framecost.budgets.sheet import (
+    RECORDED,
+    TYPICAL,
+    check_names,
+    judge_sheet,
+    make_platforms,
+    select_scenes,
+)
 from framecost.config.budgeting import Budgeting
 from framecost.findings import Finding
 from framecost.gate.reference import Side
@@ -25,6 +32,7 @@ def check_budgets(base: Side, new: Side, options: Budgeting) -> Iterator[Measure
             yield Finding("no-budget", message)
         return
     scenes = {TYPICAL: {}, **select_scenes(options, {}, [*base, *new])}
+    scenes.pop(RECORDED, None)
     check_names({"": base[-1], platform or "new": new[-1]}, scenes, options)
 
     def sheet(model: CostModel) -> list[SceneBudget]:

@@ -8,6 +8,7 @@ import numpy as np
 from framecost.findings import Finding
 from framecost.model.effects import Estimate
 from framecost.model.mixes import Kind
+from framecost.model.recorded import Recorded
 from framecost.model.results import Results
 from framecost.regression import Floats
 
@@ -219,6 +220,8 @@ class ModelRecord(msgspec.Struct, frozen=True):
     histogram: Histogram | None
     private_labels: list[str] = []
     """Keys of `labels` that format 1 took from a capture unasked, and that are never printed."""
+    recorded: Recorded | None = None
+    """None in a model of format 1."""
 
     @property
     def typical(self) -> dict[str, float]:

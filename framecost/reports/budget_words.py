@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from framecost.budgets.limits import MaxCount
 from framecost.budgets.scene import SceneBudget
-from framecost.budgets.sheet import GIVEN, TYPICAL, Budget
+from framecost.budgets.sheet import GIVEN, Budget
 from framecost.budgets.split import Part, Rate
 from framecost.errors import listed
 from framecost.model.effects import Estimate
@@ -13,6 +13,9 @@ from framecost.reports.formatting import interval, milliseconds
 from framecost.units import amount, duration, figure
 
 HEADLINES = {"fits": "Fits", "over": "Over budget", "unsure": "Unsure"}
+_SUBJECTS = {"recorded frames": "the recorded play", "slowest row": "the table's slowest row"}
+_ROUGH = 1.1
+"""A recorded time whose interval's ends differ by this factor is not stated as a plain fact."""
 
 
 class KindRow(NamedTuple):
@@ -54,6 +57,15 @@ def statistic(cell: SceneBudget) -> str:
     return f"the {number}{ending} percentile"
 
 
+def step_from_steady(cell: SceneBudget) -> str:
+    """What lies between the scene's mean steady frame and the time that was judged."""
+    if cell.judged == "slowest row":
+        return "from the fit to the measured row"
+    if cell.percentile is None:
+        return "from the steady frame to the recorded mean"
+    return f"from the mean frame to {statistic(cell)}"
+
+
 def frame_rate(cell: SceneBudget) -> str:
     """The target in frames a second."""
     return f"{figure(1000 / cell.target.frame_ms).removesuffix('.0')} fps"
@@ -67,26 +79,36 @@ def target(cell: SceneBudget) -> str:
 
 def outcome(cell: SceneBudget) -> str:
     """The sentence that follows the headline: what the scene takes, against its budget."""
-    subject = {TYPICAL: "the typical scene", GIVEN: "this scene"}.get(cell.scene, cell.scene)
+    subject = _SUBJECTS.get(cell.judged) or {GIVEN: "this scene"}.get(cell.scene, cell.scene)
     subject += f" on {cell.platform}" * bool(cell.platform)
     allowed = f"the {duration(cell.budget_ms)} budget"
+    predicted = cell.judged == "predicted scene"
+    verb = "takes" if predicted else "took"
+    at = f" at {statistic(cell)}" if cell.percentile else " on average"
+    at *= cell.judged == "recorded frames"
     if cell.headroom_ms is None:
         if cell.frame_verdict == "over":
-            return f"{subject} takes more than {allowed} on {cell.bottleneck} alone."
-        return f"the captures cannot tell what {subject} takes."
-    takes = f"{subject} takes {duration(cell.ms)}"
-    margin = duration(abs(cell.headroom_ms))
+            alone = f" on {cell.bottleneck} alone" * predicted
+            return f"{subject} {verb} more than {allowed}{at}{alone}."
+        if cell.frame_verdict == "unsure":
+            return f"the captures cannot tell what {subject} {verb}{at}."
+    rough = not predicted and (cell.high or 0) > _ROUGH * (cell.low or 0)
+    takes = f"{subject} {verb} {'about ' * rough}{duration(cell.ms)}{at}"
+    if cell.ms is None:
+        takes = f"{subject} {verb} at most {duration(cell.high)}{at}"
+    margin = duration(abs(cell.headroom_ms or 0))
     if cell.frame_verdict == "over":
         return f"{takes}, {margin} more than {allowed}."
     if cell.frame_verdict == "unsure":
         if cell.high is None or cell.high <= cell.budget_ms:
-            return f"{takes} by the fit, but the captures cannot vouch for that."
+            source = "fit" if predicted else "log"
+            return f"{takes} by the {source}, but the captures cannot vouch for that."
         return f"{takes}, too close to {allowed} to call."
     owners = list(dict.fromkeys(a.owner for a in cell.owners if a.verdict == cell.verdict))
     if owners and cell.verdict != "fits":
         verb = "may be" if cell.verdict == "unsure" else "is" if len(owners) == 1 else "are"
         return f"{takes}, within {allowed}, but {listed(owners, 3)} {verb} over allowance."
-    return f"{takes}, {margin} under {allowed}."
+    return f"{takes}, {'within' if cell.ms is None else f'{margin} under'} {allowed}."
 
 
 def basis(cell: SceneBudget) -> str:
@@ -94,14 +116,35 @@ def basis(cell: SceneBudget) -> str:
     judged = "Judged on the mean frame"
     if cell.percentile is not None:
         judged = f"Judged at {statistic(cell)} of gameplay frames, spawns and hitches included,"
+    if cell.judged == "recorded frames":
+        judged = (
+            "No scene was given, so all gameplay frames are judged as they were recorded, with "
+            "their heavy scenes, spawns and hitches,"
+        )
+    elif cell.judged == "slowest row":
+        judged = "No scene was given, so the mean frame of the heaviest measured mix is judged"
     text = f"{judged} against {target(cell)}."
-    if cell.ms is None:
+    if cell.ms is None and cell.judged == "predicted scene":
         text = f"The target is {target(cell)}."
-    if ends := interval(frame_of(cell)):
+    if cell.ms is not None and cell.low != cell.high and (ends := interval(frame_of(cell))):
         text += f" 95% interval {ends}."
+    elif cell.ms is None and cell.high is not None and cell.judged != "predicted scene":
+        more = f"more than {duration(cell.low)} and " * bool(cell.low)
+        text += f" The cap hides the work, which was {more}at most {duration(cell.high)}."
     if cell.change.ms is not None:
         text += f" Since the earlier model: {change(cell.change)}."
     return text + " Extrapolated." * cell.extrapolated
+
+
+def counts_note(cell: SceneBudget) -> str:
+    """Where the counts of the recorded play come from."""
+    if cell.judged == "predicted scene" or not cell.counts:
+        return ""
+    if cell.judged == "slowest row":
+        return "The counts stand for that row, and their times come from the fit."
+    if cell.percentile is None or cell.ms is None:
+        return "The counts are the means of the capture."
+    return f"The counts are those of a scene that stands for {statistic(cell)} of the play."
 
 
 def assumption(cell: SceneBudget) -> str:
@@ -138,7 +181,8 @@ def tally(budget: Budget) -> str:
 
 def notes(budget: Budget) -> list[str]:
     """The lines under the headline."""
-    lines = [assumption(budget), basis(budget), f"{hardware(budget)}.", tally(budget)]
+    lines = [assumption(budget), basis(budget), counts_note(budget)]
+    lines += [f"{hardware(budget)}.", tally(budget)]
     return list(filter(None, lines))
 
 
@@ -200,4 +244,7 @@ def rest_of_frame(cell: SceneBudget) -> dict[str, float]:
         return {}
     kinds_ms = sum(part.spend.ms or 0 for part in cell.threads[cell.bottleneck].parts.values())
     rest = {OVERHEAD: cell.steady_ms - kinds_ms}
-    return rest if cell.percentile is None else rest | {"slow frames": cell.ms - cell.steady_ms}
+    if cell.judged == "slowest row":
+        return rest | {"off the fit": cell.ms - cell.steady_ms}
+    steady = cell.percentile is None and cell.judged == "predicted scene"
+    return rest if steady else rest | {"slow frames": cell.ms - cell.steady_ms}

@@ -4,9 +4,8 @@ import msgspec
 import numpy as np
 
 from framecost.budgets.percentiles import has_frames_for, to_percentile
-from framecost.budgets.scene import Platform, SceneBudget
-from framecost.model.cost_model import CostModel
-from framecost.model.effects import MIX_TOLERANCE, Band
+from framecost.budgets.scene import Platform, SceneBudget, judge_play
+from framecost.model.effects import MIX_TOLERANCE, Band, Estimate
 from framecost.model.export import ExportedResults, Program, export_distance, export_results, trace
 
 _MOST_SCENES = 12
@@ -30,6 +29,8 @@ class Start(msgspec.Struct, frozen=True):
     counts: list[float]
     extrapolated: bool
     supported: bool
+    recorded: bool
+    """Whether it stands for the recorded play, which is judged until a count is changed."""
 
 
 class Statistic(msgspec.Struct, frozen=True):
@@ -38,6 +39,7 @@ class Statistic(msgspec.Struct, frozen=True):
     percentile: float | None
     program: Program
     supported: bool
+    recorded: Estimate
 
 
 class WhatIf(msgspec.Struct, frozen=True):
@@ -57,6 +59,10 @@ class WhatIf(msgspec.Struct, frozen=True):
     """See `export_distance`."""
     measured_only: bool
     """Whether only scenes like the measured ones can pass."""
+    misfit: bool
+    """Whether the fit failed its backtest, so that no predicted scene can pass."""
+    means_only: bool
+    """Whether a predicted frame is a mean, whatever percentile was chosen."""
     mix_tolerance: float = MIX_TOLERANCE
 
 
@@ -77,12 +83,14 @@ def _start(platform: Platform, cell: SceneBudget, kinds: list[str], held: list[s
         [counts[name] for name in kinds],
         not (counted and all(measured[n].min <= counts[n] <= measured[n].max for n in held)),
         counted and all(counts[name] <= platform.support.ceilings[name] for name in held),
+        cell.judged != "predicted scene",
     )
 
 
-def _statistic(model: CostModel, percentile: float | None) -> Statistic:
+def _statistic(platform: Platform, percentile: float | None) -> Statistic:
+    model, recorded = platform.model, judge_play(platform, percentile)[0]
     program = trace(lambda *steady: to_percentile(model, Band(*steady), percentile), 3)
-    return Statistic(percentile, program, has_frames_for(model, percentile))
+    return Statistic(percentile, program, has_frames_for(model, percentile), recorded)
 
 
 def build_what_if(platform: Platform, cells: list[SceneBudget], kinds: list[str]) -> WhatIf:
@@ -90,9 +98,7 @@ def build_what_if(platform: Platform, cells: list[SceneBudget], kinds: list[str]
     model, cells = platform.model, cells[:_MOST_SCENES]
     held = [name for name in model.counts if name not in kinds]
     scenes = [cell.counts for cell in cells]
-    percentiles = (
-        [cells[0].percentile, None, 50.0, 90.0, 95.0, 99.0] if model.frame.tail else [None]
-    )
+    percentiles = [cells[0].percentile, None, *[50.0, 90.0, 95.0, 99.0] * bool(model.frame.tail)]
     return WhatIf(
         platform=platform.name,
         frame_ms=platform.target.frame_ms,
@@ -105,7 +111,9 @@ def build_what_if(platform: Platform, cells: list[SceneBudget], kinds: list[str]
             name: export_results(model.channels[name].results, kinds, scenes)
             for name in model.threads
         },
-        statistics=[_statistic(model, percentile) for percentile in dict.fromkeys(percentiles)],
+        statistics=[_statistic(platform, at) for at in dict.fromkeys(percentiles)],
         distance=export_distance(model, kinds, scenes),
         measured_only=bool(platform.support.negative),
+        misfit=bool(platform.support.misfits),
+        means_only=model.frame.tail is None,
     )

@@ -34,7 +34,8 @@ def test_fit_writes_the_model_the_plots_and_the_documents(samples, tmp_path):
     widths = [
         (pixels == list(bytes.fromhex(c[1:]))).all(axis=2).sum(axis=1).max() for c in KINDS[:4]
     ]
-    shares = sorted((cost.share for cost in model.channels["ms"].costs.values()), reverse=True)
+    parts, costs = framecost.budget(model, fps=60).threads["ms"].parts, model.channels["ms"].costs
+    shares = [parts[kind].spend.ms for kind in sorted(costs, key=lambda kind: -costs[kind].share)]
     assert np.divide(widths, sum(widths)) == pytest.approx(np.divide(shares, sum(shares)), abs=0.01)
 
     (tmp_path / "distribution.png").write_bytes(b"the user's own")
@@ -75,6 +76,10 @@ def test_by_gives_each_value_a_safe_folder_and_one_report_of_all(samples, tmp_pa
 
 def test_a_capture_that_tells_nothing_still_gets_a_report(tmp_path):
     framecost.fit(simulate(make_game(1), Play(frames=1500, cap_ms=50), 1), output=tmp_path)
+    assert "**Fits:** the recorded play took at most" in (tmp_path / "summary.md").read_text(
+        "utf-8"
+    )
+    framecost.report(tmp_path, tmp_path, fps=30)
     assert "**Unsure:**" in (tmp_path / "summary.md").read_text("utf-8")
     assert {row["ms"] for row in costs_in(tmp_path).values()} == {""}
 

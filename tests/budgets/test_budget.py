@@ -10,6 +10,7 @@ from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 from benchmarks.simulate_unreal import THREADS, simulate_unreal, write_unreal
 from framecost import FramecostError, budget
 from framecost.config import settings_from
+from tests.edited import with_finding
 
 
 def table(seed=0, scale=1.0, **costs):
@@ -66,7 +67,9 @@ def test_a_table_is_judged_on_its_mean_and_says_so(model):
 
 
 def test_frames_are_judged_at_the_95th_percentile(play):
-    usual, mean, strict = (budget(play, fps=60, percentile=p) for p in (None, "mean", "p99"))
+    usual, mean, strict = (
+        budget(play, play.typical, fps=60, percentile=p) for p in (None, "mean", "p99")
+    )
     assert usual.percentile == 95
     assert mean.ms == play.predict().work_ms < usual.ms < strict.ms
 
@@ -206,9 +209,32 @@ def test_an_editor_or_debug_capture_is_called_that(model, labels, called):
     assert (result.hardware, called in result.config.lower()) == ("Zen 2", True)
 
 
-def test_a_typical_scene_that_fits_does_not_hide_the_heavier_ones(play):
-    assert "heavier" in codes(budget(play, ms=budget(play, fps=60).high * 1.01))
-    assert "heavier" not in codes(budget(play, fps=10))
+def test_a_failed_backtest_lets_no_scene_fit_and_withholds_the_most_that_fit(play):
+    failed = with_finding(play, "misfit", "ms")
+    scenes = {"Town": play.typical, "Cave": dict.fromkeys(play.counts, 1e5)}
+    assert budget(play, play.typical, fps=10).verdict == "fits"
+    for cell, verdict in zip(
+        budget(failed, fps=10, scenes=scenes).sheet, ["unsure", "over"], strict=True
+    ):
+        assert (cell.verdict, "misfit" in codes(cell)) == (verdict, True)
+        assert {most.count for most in cell.max_counts.values()} == {None}
+    recorded = budget(failed, fps=10)
+    assert (recorded.verdict, recorded.ms) == ("fits", budget(play, fps=10).ms)
+    assert "misfit" in codes(recorded)
+    assert {most.note for most in recorded.max_counts.values()} == {"the fit failed its backtest"}
+
+
+def test_an_owner_cannot_pass_on_a_thread_that_failed_its_backtest(unreal):
+    owners = {"AI": {"kinds": "Enemy", "allowance": {"game": 99, "GPUTime": 99}}}
+    result = budget(with_finding(unreal, "misfit", "GPUTime"), fps=10, owners=owners)
+    assert [account.verdict for account in result.owners] == ["fits", "unsure"]
+    assert (result.frame_verdict, result.verdict) == ("fits", "unsure")
+
+
+def test_a_misfit_on_a_channel_that_does_not_decide_the_frame_stops_nothing(unreal):
+    minor = msgspec.structs.replace(unreal, threads=["GameThreadTime"])
+    result = budget(with_finding(minor, "misfit", "GPUTime"), {"Enemy": 100}, fps=10)
+    assert (result.verdict, "misfit" in codes(result)) == ("fits", False)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from benchmarks.growth import experiment
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 from benchmarks.simulate_unreal import simulate_unreal, write_unreal
 from framecost.reports.budget_words import HEADLINES
+from tests.edited import smoothed, with_finding
 from tests.nights import model as simulated_night
 
 
@@ -40,6 +41,7 @@ MODELS = {
     ),
     "forty": lambda *_: framecost.fit(simulate(make_game(3, 40), Play(together=0.2, hold=20), 3)),
     "tangled": tangled,
+    "misfit": lambda samples, _: with_finding(MODELS["play"](samples, _), "misfit", "ms"),
 }
 
 
@@ -91,12 +93,13 @@ def assert_agrees(page, result, prediction):
 def test_the_what_if_agrees_with_predict_and_budget(opened, samples, tmp_path, name):
     model = MODELS[name](samples, tmp_path)
     page = opened(framecost.report(model, tmp_path, fps=60, reserve="5%"))
-    assert_agrees(page, framecost.budget(model, fps=60, reserve="5%"), model.predict())
+    recorded = framecost.budget(model, fps=60, reserve="5%")
+    assert_agrees(page, recorded, model.predict(recorded.counts))
     kinds = page.evaluate("platform.sliders.map(slider => slider.name)")[:5]
     assert kinds
     rng = np.random.default_rng(1)
     for reach in (0.05, 0.3, 1, 1, 2, 4):
-        scene, along = model.typical, rng.uniform(-0.8, 1) * reach
+        scene, along = dict(recorded.counts), rng.uniform(-0.8, 1) * reach
         for index, kind in enumerate(kinds):
             # Kinds of one group keep their mix on the first trials, where its cost is known.
             moved = along if reach < 1 else rng.uniform(-0.8, 1) * reach
@@ -111,6 +114,19 @@ def test_the_what_if_agrees_with_predict_and_budget(opened, samples, tmp_path, n
         assert_agrees(page, result, model.predict(scene))
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_page_judges_the_recorded_play_until_a_count_is_changed(opened, samples, tmp_path):
+    model = smoothed(MODELS["play"](samples, tmp_path))
+    page = opened(framecost.report(model, tmp_path, fps=60))
+    assert page.inner_text("h1").startswith("Unsure: the recorded play took")
+    assert "the recorded play took" in (tmp_path / "summary.md").read_text("utf-8")
+    for fps, verdict in ((60, "Unsure"), (120, "Over budget")):
+        page.fill("#fps", str(fps))
+        assert shown(page)["verdict"] == verdict
+        assert page.inner_text("#why").startswith("As it was recorded")
+    page.fill("#count-0", "100")
+    assert page.inner_text("#why").startswith("The predicted mean frame")
 
 
 def test_scenes_and_platforms_can_be_explored_by_keyboard(opened, samples, tmp_path):

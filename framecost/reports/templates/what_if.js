@@ -62,17 +62,20 @@ function answer() {
   const steady = slowest("ms") > 0 ? slowest("ms") : NaN;
   const statistic = platform.statistics[byId("measure").selectedIndex];
   const band = ["ms", "low", "high"].map((end) => (Number.isNaN(steady) ? NaN : slowest(end)));
-  const [ms, low, high] = run(statistic.program, band);
+  const recorded = start.recorded && counts.every((count, index) => count === start.counts[index]);
+  const [ms, low, high] = recorded
+    ? ["ms", "low", "high"].map((end) => statistic.recorded[end] ?? NaN) : run(statistic.program, band);
   const target = 1000 / byId("fps").valueAsNumber;
   const reserve = Number(byId("reserve").value) * (tables.reserve_is_share ? target / 100 : 1);
   const budget = reserve >= 0 && target > reserve && Number.isFinite(target) ? target - reserve : NaN;
-  const extrapolated = isExtrapolated();
-  const supported = start.supported && statistic.supported && !(extrapolated && platform.measured_only)
+  const extrapolated = !recorded && isExtrapolated();
+  const predictable = start.supported && !platform.misfit && !(extrapolated && platform.measured_only)
     && platform.sliders.every((slider, index) => counts[index] <= (slider.ceiling ?? Infinity));
-  const over = Number.isNaN(ms) ? threads.some((thread) => thread.low > budget) : low > budget;
+  const supported = statistic.supported && (recorded || predictable);
+  const over = Number.isNaN(ms) && !recorded ? threads.some((thread) => thread.low > budget) : low > budget;
   const verdict = over ? "over" : supported && high <= budget ? "fits" : "unsure";
   const bottleneck = threads.reduce((a, b) => (b.ms > a.ms ? b : a));
-  return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, supported };
+  return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, supported, recorded };
 }
 
 function figure(value, most = 3) {
@@ -107,9 +110,12 @@ function drawBar(now) {
 function why(now) {
   if (Number.isNaN(now.budget)) return "Give a target above zero that is longer than the reserve.";
   if (counts.some(Number.isNaN)) return "Give each kind a count.";
+  const against = `against a budget of ${millis(now.budget)}.`;
+  if (now.recorded) return `As it was recorded, ${against} Change a count to predict a scene.`;
   if (Number.isNaN(now.ms)) return "The captures cannot tell what this scene takes.";
+  if (platform.misfit) return "The fit failed its backtest, so no predicted scene can pass.";
   if (!now.supported) return "This rests on something that was not measured, so it cannot pass.";
-  return `Against a budget of ${millis(now.budget)}.`;
+  return `The predicted ${platform.means_only ? "mean " : ""}frame, ${against}`;
 }
 
 function update() {
@@ -122,6 +128,7 @@ function update() {
     : `${figure(now.low, digits)} to ${figure(now.high, digits)} ms`;
   byId("headroom").textContent = (now.budget > now.ms ? "+" : "") + millis(now.budget - now.ms);
   byId("steady").textContent = millis(now.steady);
+  byId("steady").parentNode.hidden = now.recorded;
   byId("bottleneck").textContent = Number.isNaN(now.ms) ? "unknown" : now.bottleneck.name;
   byId("bottleneck").parentNode.hidden = Object.keys(platform.threads).length < 2;
   byId("why").textContent = why(now);

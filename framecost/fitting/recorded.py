@@ -1,0 +1,77 @@
+"""Takes the percentiles of the recorded frames' work, without their wait for a cap."""
+
+import numpy as np
+
+from framecost.fitting.pool import Pool
+from framecost.model.cost_model import CostModel
+from framecost.model.effects import Band, Estimate
+from framecost.model.recorded import Recorded
+from framecost.model.waiting import MOST_JITTER, bound_work
+from framecost.regression import Floats
+from framecost.regression.ordered_logit import LOGISTIC_SD
+from framecost.regression.robust import median, quantiles
+
+# From below the median, which is the least that can be asked for, to allow for its sampling error.
+_PERCENTILES = sorted([*range(35, 100), 92.5, 97.5, 98.5, 99.25, 99.5, 99.75, 99.9, 99.95, 99.99])
+
+
+def measure_play(pool: Pool, model: CostModel) -> Recorded:
+    """The work of the gameplay frames, or of a table's slowest mix."""
+    times = pool.gameplay.columns if pool.per_frame else pool.blocks.ms
+    logged = np.isfinite(times[model.time])
+    frames = times[model.time][logged]
+    least, most = bound_work(frames, model.frame.cap, _limiter_jitter(model, frames))
+    others = [times[name][logged] for name in model.threads if name != model.time]
+    busiest = np.fmax.reduce(others) + model.gap_ms if others else np.full(len(frames), np.nan)
+    guess, modelled = np.full((3, len(frames)), np.nan), False
+    if model.time not in model.threads:
+        # Threads that do not explain why a frame missed the cap are not all of its work.
+        guess[:] = np.where(busiest > np.maximum(least, model.gap_ms), busiest, np.nan)
+    elif model.frame.cap and model.frame.tail and pool.per_frame:
+        steady = np.array(model.work(pool.blocks.counts))
+        steady = np.broadcast_to(steady, (3, len(pool.capture)))[:, pool.gameplay.row[logged]]
+        guess, modelled = _draw_work(steady, model.frame.tail.jitter, least, most), True
+    # Work that is unknown is taken once as the least and once as the most that it can be.
+    work = np.where(np.isnan(guess[[0, 0, 1, 2]]), [least, most, least, most], guess[[0, 0, 1, 2]])
+    work = work.clip(least, most)
+    if model.time in model.threads:
+        work = np.fmax(work, busiest)
+    if not pool.per_frame:
+        slowest = np.flatnonzero(logged)[(work[0] + work[1]).argmax()]
+        counts = {name: float(pool.blocks.counts[name][slowest]) for name in model.counts}
+        (row,) = _to_estimates(work.max(axis=1, keepdims=True))
+        return Recorded([100.0], [row], row, counts=counts)
+    shares = np.divide(_PERCENTILES, 100)
+    # The frames are a sample, and may lack a rare long hitch that the measured mean has.
+    means = work.mean(axis=1, keepdims=True) + model.frame.observed.mean_ms - frames.mean()
+    return Recorded(
+        percentiles=list(map(float, _PERCENTILES)),
+        work=_to_estimates(np.array([quantiles(each, shares) for each in work])),
+        mean=_to_estimates(means)[0],
+        modelled=modelled,
+    )
+
+
+def _limiter_jitter(model: CostModel, frames_ms: Floats) -> float:
+    """The share by which a frame that waited may overshoot: as far as others undershoot."""
+    if (cap := model.frame.cap) is None or not (frames_ms < cap.ms).any():
+        return 0.0
+    # Five median deviations are about 3.4 standard deviations.
+    return min(5 * median(1 - frames_ms[frames_ms < cap.ms] / cap.ms), MOST_JITTER)
+
+
+def _draw_work(steady_ms: Floats, jitter: float, least: Floats, most: Floats) -> Floats:
+    """Draws from the logistic scatter about each steady time, truncated to the frame's bounds."""
+    scale = max(jitter, 1e-6) * np.abs(steady_ms) / LOGISTIC_SD
+    place = np.random.default_rng(0).random(len(least))
+    with np.errstate(all="ignore"):
+        start, end = (np.tanh((ms - steady_ms) / (2 * scale)) for ms in (least, most))
+        drawn = steady_ms + 2 * scale * np.arctanh(start + place * (end - start))
+    return np.where(np.isfinite(drawn), drawn, np.nan)
+
+
+def _to_estimates(work: Floats) -> list[Estimate]:
+    """From four rows: the time with unknown work at its least and at its most, low, and high."""
+    lighter, heavier, low, high = work
+    ms = np.where(heavier <= 1.01 * lighter, heavier, np.nan)
+    return Band(ms, np.fmin(low, ms), np.fmax(high, ms)).estimates()

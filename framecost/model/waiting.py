@@ -1,0 +1,27 @@
+"""What a measured frame time says of the frame's work, when there is a cap."""
+
+import numpy as np
+
+from framecost.model.records import Cap
+from framecost.regression import Floats
+
+MOST_JITTER = 0.08
+"""A frame that is longer than the cap by this share missed it, however unsteady the limiter."""
+_CLOCK_ERROR = 0.005
+"""A cap is measured no better than this: frames that keep to 59.94 Hz meet a 60 fps budget."""
+
+
+def bound_work(frames_ms: Floats, cap: Cap | None, jitter: float = 0.0) -> tuple[Floats, Floats]:
+    """The least and the most work that each frame can have had.
+
+    A frame waited if it is no longer than the cap by the share `jitter`. Under stepped vsync every
+    frame waited, for less than one refresh.
+    """
+    if cap is None:
+        return frames_ms, frames_ms
+    if cap.stepped:
+        steps = np.maximum(np.round(frames_ms / cap.ms), 1)
+        return (steps - 1) * cap.ms * (1 + _CLOCK_ERROR), steps * cap.ms * (1 - _CLOCK_ERROR)
+    waited = frames_ms <= cap.ms * (1 + max(jitter, _CLOCK_ERROR))
+    most = np.minimum(frames_ms, cap.ms * (1 - _CLOCK_ERROR))
+    return np.where(waited, 0, frames_ms), np.where(waited, most, frames_ms)
