@@ -22,7 +22,15 @@ LAWS = {
     "quadratic": lambda n, top: 0.2 * n + 0.8 * n**2 / top,
     "knee": lambda n, top: 0.3 * n + 1.75 * np.maximum(n - 0.6 * top, 0),
     "blowup": lambda n, top: 0.5 * n / (1 - n / (2 * top)),
+    "saturating": lambda n, top: top * (1 - np.exp(-3 * n / top)),
 }
+# Costs that level off in other ways than the law that is fitted.
+OTHER_CURVES = {
+    "full pool": lambda n, top: np.minimum(2 * n, top),
+    "square root": lambda n, top: np.sqrt(n * top),
+    "level, then rising": lambda n, top: top * np.tanh(4 * n / top) * 0.7 + 0.3 * n,
+}
+CURVES = LAWS | OTHER_CURVES
 
 
 def experiment(law, seed, drift):
@@ -31,7 +39,7 @@ def experiment(law, seed, drift):
     top = int(10 ** rng.uniform(2.5, 4))
     levels = np.round(np.append(np.geomspace(1, top / 10, 8), np.linspace(top / 8, top, 16)))
     game = Game(
-        {"boids": 20 / top}, {"boids": top / 2}, 0.5, {"boids": lambda n: LAWS[law](n, top)}
+        {"boids": 20 / top}, {"boids": top / 2}, 0.5, {"boids": lambda n: CURVES[law](n, top)}
     )
     counts = pd.DataFrame({"boids": np.repeat(np.tile(rng.permutation(levels), 2), 40)})
     play = Play(frames=len(counts), **(TROUBLED if drift else {}))
@@ -45,7 +53,7 @@ def gameplay(law, seed, drift):
     play = Play(**(TROUBLED if drift else {}))
     top = simulate(game, play, seed)[kind].max()
     costs = game.costs | {kind: 20 / top}
-    game = replace(game, costs=costs, bends={kind: lambda n: LAWS[law](n, top)})
+    game = replace(game, costs=costs, bends={kind: lambda n: CURVES[law](n, top)})
     return game, simulate(game, play, seed), top
 
 
@@ -101,9 +109,43 @@ def score_law(make, law, seed):
     scene = game.typical | {next(iter(game.costs)): 1.5 * top}
     found, true = model.predict(scene), game.work(scene)
     return {
-        "right law": first == law and set(others) <= {"linear"},
+        "right law": first == law and set(others) <= {"linear"} if law in LAWS else np.nan,
         "error": min(abs((found.ms or np.inf) / true - 1), 1),
         "covered": (found.low or np.inf) <= true <= (found.high or np.inf),
+        **score_verdicts(model, game, top),
+    }
+
+
+def score_verdicts(model, game, top):
+    """Scenes at 1.3, 2 and 3 times the largest count, against a budget that their mean frame
+    truly misses by 10%, and against one that leaves 25% to spare."""
+    false_fits, unsure = [], []
+    for factor in (1.3, 2, 3):
+        with np.errstate(divide="ignore"):
+            scene = game.typical | {next(iter(game.costs)): factor * top}
+            true = float(game.work(scene))
+        if 0 < true < np.inf:
+            roomy = framecost.budget(model, scene, ms=1.25 * true, percentile="mean")
+            unsure.append(roomy.verdict == "unsure")
+        else:
+            true = game.work(game.typical | {next(iter(game.costs)): 1.8 * top})  # It blew up.
+        tight = framecost.budget(model, scene, ms=true / 1.1, percentile="mean")
+        false_fits.append(tight.verdict == "fits")
+    return {"false fits": np.mean(false_fits), "unsure with room": np.mean(unsure)}
+
+
+def score_all_pairs(power, seed):
+    """A cost of n + n^power at 4 to 7 counts that about triple, 2% off and 500 frames long."""
+    rng = np.random.default_rng([seed, 13])
+    top, levels = 60_000, 4 + seed % 4
+    boids = (top / np.cumprod([1, *rng.uniform(2, 4, levels - 1)]))[::-1].round()
+    ms = (0.8 + 15 * boids / top + 40 * (boids / top) ** power) * rng.normal(1, 0.02, levels)
+    ms = ms.repeat(500) * rng.normal(1, 0.01, 500 * levels)
+    model = framecost.fit(pd.DataFrame({"boids": boids.repeat(500), "ms": ms}))
+    found, true = model.predict(boids=1.5 * top), 23.3 + 40 * 1.5**power
+    return {
+        "called a blow-up": model.channels["ms"].costs["boids"].law == "blowup",
+        "error": min(abs((found.ms or np.inf) / true - 1), 1),
     }
 
 

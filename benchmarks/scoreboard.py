@@ -103,13 +103,27 @@ def tables(first_seed, scale, peers):
         raises it once, slowly, a table has 6 to 14 rows,
         and in gameplay one of four wandering kinds is curved. The error and the
         coverage are those of the frame at 1.5 times the largest measured count. Over gameplay's
-        narrow range, n log n lies within about 1% of a line.""",
+        narrow range, n log n lies within about 1% of a line. The last columns judge scenes at 1.3,
+        2 and 3 times that count: how often one that is 10% over its budget "fits", and how often
+        one with 25% to spare is "unsure".""",
         {
             f"{make.__name__.replace('_', ' ')}, {law}": seeded(number, growth.score_law, make, law)
             for make, number in curves.items()
             for law in growth.LAWS
         }
+        | {
+            f"{make.__name__}, {curve}": seeded(20, growth.score_law, make, curve)
+            for make in (growth.experiment, growth.gameplay, growth.table)
+            for curve in growth.OTHER_CURVES
+        }
         | {"five uneven mixes, linear": seeded(40, growth.score_law, growth.few_mixes, "linear")},
+    )
+    yield Table(
+        "Curves: steep but no blow-up",
+        """Simulated tests of all pairs, at 4 to 7 counts that are each 2% off their law. Powers
+        above 2 stand for pairs that get dearer as caches overflow. The error
+        is that of the frame at 1.5 times the largest count.""",
+        {f"n^{power:g}": seeded(40, growth.score_all_pairs, power) for power in (2, 2.5, 3)},
     )
     yield Table(
         "Budgets: simulated",

@@ -13,6 +13,7 @@ from framecost.model.cost_model import CostModel
 from framecost.model.prediction import MAX_COUNT, check_extrapolation
 from framecost.model.records import Channel
 from framecost.regression import Flags, Floats
+from framecost.units import amount
 
 # A cost below zero that moves a thread by less than this share is noise about zero.
 _NEGLIGIBLE = 0.02
@@ -168,18 +169,26 @@ def _search_limits(slack_ms: Callable[[Floats], Floats], grid: Floats, whole: Fl
 def _max_count(
     model: CostModel, scene: Mapping[str, float], ends: list[float], number: type[float]
 ) -> MaxCount:
-    if np.isnan(ends[0]):
-        return MaxCount(note="the captures cannot tell")
     count, low, high = (None if np.isnan(end) else number(max(end, 0)) for end in ends)
+    if count is None:
+        return _at_least(low)
     if ends[0] < 0:
         return MaxCount(count, low, high, note="over even with none")
     return MaxCount(count, low, high, bool(check_extrapolation(model, scene)))
 
 
+def _at_least(low: float | None) -> MaxCount:
+    """A cost that levels off may never reach the budget, while the top of its interval does."""
+    note = f"at least {amount(low)}" if low else "the captures cannot tell"
+    return MaxCount(low=low or None, note=note)
+
+
 def least_count(limits: list[MaxCount]) -> MaxCount:
     """What fits on every platform, from what fits on each."""
-    if unknown := [limit for limit in limits if limit.count is None]:
+    if unknown := [limit for limit in limits if limit.count is None and not limit.low]:
         return unknown[0]
+    if any(limit.count is None for limit in limits):
+        return _at_least(min(limit.low or 0 for limit in limits))
     least = min(limits, key=lambda limit: limit.count or 0)
     low = min((limit.low for limit in limits if limit.low is not None), default=None)
     high = min((limit.high for limit in limits if limit.high is not None), default=None)

@@ -29,7 +29,8 @@ def rank_error(model: CostModel, percentile: float) -> float:
 def to_percentile(model: CostModel, steady: Band, percentile: float | None) -> Band:
     """From the mean steady frame to the frame at a percentile.
 
-    The error of the percentile's rank is added, in quadrature, to the steady frame's interval.
+    The error of the percentile's rank is added, in quadrature, to the steady frame's interval. From
+    the heaviest recorded scenes on, its top also takes in the slow frames that those had.
     """
     tail = model.frame.tail
     if percentile is None or tail is None:
@@ -38,7 +39,12 @@ def to_percentile(model: CostModel, steady: Band, percentile: float | None) -> B
     with np.errstate(invalid="ignore"):
         ms, low, high = (tail.frame_ms(end, percentile) for end in steady)
         lower, higher = (tail.frame_ms(steady.ms, percentile + by * error) for by in (-1, 1))
-        return Band(ms, ms - np.hypot(ms - low, ms - lower), ms + np.hypot(high - ms, higher - ms))
+        low, high = ms - np.hypot(ms - low, ms - lower), ms + np.hypot(high - ms, higher - ms)
+        if model.recorded and (heavy := model.recorded.heavy):
+            excess_ms = float(np.interp(percentile, model.recorded.percentiles, heavy.excess_ms))
+            top = np.maximum(high, steady.high + excess_ms)
+            high = np.where(steady.ms >= heavy.from_ms, top, high)
+        return Band(ms, low, high)
 
 
 def judged_frame(model: CostModel, counts: Counts, percentile: float | None) -> Band:

@@ -49,7 +49,11 @@ BY = group(_COLUMNS, by=(str, "COL", "One result for each value of this."))
 FITTING = group(
     "Steering the fit of captures",
     method=(str, "auto|ols", "ols is the textbook fit of every row."),
-    shape=(list[str], "NAME=LAW", "linear, quadratic, polyN, nlogn, knee, blowup or exp."),
+    shape=(
+        list[str],
+        "NAME=LAW",
+        "linear, quadratic, polyN, nlogn, knee, power, saturating, blowup or exp.",
+    ),
     pin=(list[str], "NAME=MS", "A known cost, or overhead=0."),
     equal=(list[str], "A,B", "Kinds that cost the same."),
     non_negative=(bool, None, "No cost below zero."),

@@ -75,7 +75,7 @@ def build_model(
         timeline=build_timeline(pool, frame, reasons),
         histogram=build_histogram(pool),
     )
-    return msgspec.structs.replace(model, recorded=measure_play(pool, model))
+    return msgspec.structs.replace(model, recorded=measure_play(pool, model, frame.steady_ms))
 
 
 def _describe_counts(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kind]:

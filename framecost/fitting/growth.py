@@ -1,5 +1,6 @@
 """Chooses each kind's growth law, by forward selection. A line stays unless the data rejects it."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import msgspec
@@ -9,7 +10,7 @@ from framecost.fitting.law_trials import LawTrials, Trial, curvature_score_test
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.model.laws import SHAPES
 from framecost.model.laws.base import Law, NonlinearLaw
-from framecost.model.laws.standard import Quadratic
+from framecost.model.laws.standard import Linear, Quadratic
 from framecost.model.terms.standard import Alternative
 from framecost.names import OVERHEAD
 from framecost.regression.robust import median
@@ -154,22 +155,36 @@ def _replace_impossible(line: Fit, kind: str, ranked: list[tuple[float, Trial]])
 
 
 def find_alternatives(fit: Fit) -> dict[str, list[Alternative]]:
-    """For each kind, the other curves that the data would have accepted."""
-    problem, found = fit.problem, dict[str, list[Alternative]]()
+    """For each kind, the other curves that the data allows."""
+    problem, found = fit.problem, defaultdict[str, list[Alternative]](list)
     if fit.df_resid < 1 or fit.method == "vsync":
         return found
-    for kind, (square, error) in curvature_score_test(fit, _open_kinds(problem)).items():
+    curvatures = curvature_score_test(fit, _open_kinds(problem))
+    for kind, (square, error) in curvatures.items():
         # A parabola with the line's slope in mid-range, bent as far as one standard error allows.
         middle = float(problem.data[kind].mean())
         cost = float(fit.solution.coefs[problem.places[kind][0]])
         bends = np.clip([square - error, square + error], 0, abs(cost) / (2 * middle)).tolist()
         found[kind] = [Alternative(Quadratic(), [cost - 2 * b * middle, b]) for b in bends if b > 0]
-    for kind, term in problem.counted.items():
-        if not term.is_linear and kind not in problem.options.shape:
-            ranked = LawTrials(fit, kind).rank()
-            found[kind] = [
-                Alternative(trial.law, trial.coefs.tolist())
-                for gain, trial in ranked
-                if gain > ranked[0][0] - _AS_GOOD and type(trial.law) is not type(term.law)
-            ]
+    z = {kind: square / error for kind, (square, error) in curvatures.items()}
+    # Trying every law is slow, so a line needs a hint of a bend: more than chance gives so many.
+    hint = np.sqrt(1 + 2 * np.log(max(len(z), 1)))
+    suspects = sorted((kind for kind in z if z[kind] > hint), key=lambda kind: -z[kind])
+    curved = [kind for kind, term in problem.counted.items() if not term.is_linear]
+    for kind in [*suspects[:_MOST_TRIED], *curved]:
+        if kind not in problem.options.shape:
+            allowed = LawTrials(fit, kind).allowed(_AS_GOOD)
+            found[kind] += [Alternative(trial.law, trial.coefs.tolist()) for trial in allowed]
+    for kind in curved:
+        found[kind] += _continue_chord(fit, kind)
     return found
+
+
+def _continue_chord(fit: Fit, kind: str) -> list[Alternative]:
+    """For a cost that levels off, the line at its mean slope: a pool may grow, or culling end."""
+    counts, place = fit.problem.data[kind], fit.problem.places[kind]
+    curve = Alternative(fit.problem.counted[kind].law, fit.solution.coefs[place].tolist())
+    low, high = counts.min(), counts.max()
+    starts = np.array([low, high - 0.01 * (high - low)])
+    mean, last = curve.rise(starts, np.full(2, high)) / np.maximum(high - starts, 1e-300)
+    return [Alternative(Linear(), [float(mean)])] if last < mean else []

@@ -18,6 +18,7 @@ from framecost.regression.least_squares import solve
 from framecost.regression.robust import thinning
 
 _MOST_ROWS = 6000
+_PROFILE = np.linspace(0, 1, 17)
 _CANDIDATES = list(dict.fromkeys(law for law in SHAPES.values() if law.penalty is not None))
 
 
@@ -107,8 +108,13 @@ class LawTrials:
 
     def rank(self) -> list[tuple[float, Trial]]:
         """The curves, best first, by their deviance gain over a line, less their penalty."""
+        return self._gains(self._best_of_each())
+
+    def _best_of_each(self) -> list[Trial]:
         laws = [law for law in _CANDIDATES if self.levels >= law.min_levels]
-        trials = [trial for law in laws if (trial := self.best(law, self._rises))]
+        return [trial for law in laws if (trial := self.best(law, self._rises))]
+
+    def _gains(self, trials: list[Trial]) -> list[tuple[float, Trial]]:
         (line,) = self.run([Linear()])
         least, df_resid = min(trial.rss for trial in [line, *trials]), max(self.fit.df_resid, 1)
         # A table knows its scatter only from the best law; a poor one must not set the scale.
@@ -119,6 +125,26 @@ class LawTrials:
 
         gains = [(deviance(line) - deviance(t) - (t.law.penalty or 0), t) for t in trials]
         return sorted(gains, key=lambda pair: -pair[0])
+
+    def allowed(self, margin: float) -> list[Trial]:
+        """Of each law, the member that rises most past the range, among those whose penalised gain
+        is within `margin` of the best. A law may be too rich to be chosen and still be allowed."""
+        members = [
+            member
+            for law in _CANDIDATES
+            for member in (
+                [law.at(position, self.low, self.high) for position in _PROFILE]
+                if isinstance(law, NonlinearLaw)
+                else [law]
+            )
+        ]
+        trials = [*filter(self._rises, self.run(members)), *self._best_of_each()]
+        gains = self._gains(trials)
+        least = max([0, *(gain for gain, _ in gains)]) - margin
+        ends = self.high * np.array([1, 2])
+        near = [trial for gain, trial in gains if gain > least]
+        near.sort(key=lambda trial: np.nan_to_num(np.diff(trial.curve(ends))[0], nan=np.inf))
+        return list({type(trial.law): trial for trial in near}.values())
 
     def gap_from_line(self, trial: Trial) -> float:
         """The RMS distance of a curve from its nearest line, as a share of the time."""

@@ -5,18 +5,20 @@ import numpy as np
 from framecost.fitting.pool import Pool
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Band, Estimate
-from framecost.model.recorded import Recorded
+from framecost.model.recorded import HeavyTail, Recorded
 from framecost.model.waiting import MOST_JITTER, bound_work
-from framecost.regression import Floats
+from framecost.regression import Z95, Floats
 from framecost.regression.ordered_logit import LOGISTIC_SD
 from framecost.regression.robust import median, quantiles
 
 # From below the median, which is the least that can be asked for, to allow for its sampling error.
 _PERCENTILES = sorted([*range(35, 100), 92.5, 97.5, 98.5, 99.25, 99.5, 99.75, 99.9, 99.95, 99.99])
+_HEAVY_SHARE = 0.05
+_FEWEST_HEAVY = 100
 
 
-def measure_play(pool: Pool, model: CostModel) -> Recorded:
-    """The work of the gameplay frames, or of a table's slowest mix."""
+def measure_play(pool: Pool, model: CostModel, steady_ms: Floats) -> Recorded:
+    """The work of the gameplay frames, or of a table's slowest mix. `steady_ms` is by block."""
     times = pool.gameplay.columns if pool.per_frame else pool.blocks.ms
     logged = np.isfinite(times[model.time])
     frames = times[model.time][logged]
@@ -49,7 +51,22 @@ def measure_play(pool: Pool, model: CostModel) -> Recorded:
         work=_to_estimates(np.array([quantiles(each, shares) for each in work])),
         mean=_to_estimates(means)[0],
         modelled=modelled,
+        heavy=_measure_heavy_tail(work[0], steady_ms[pool.gameplay.row[logged]]),
     )
+
+
+def _measure_heavy_tail(work_ms: Floats, steady_ms: Floats) -> HeavyTail | None:
+    """Frames that are rare over a whole play may be common at its top, as double physics ticks."""
+    if not np.isfinite(steady_ms).all():
+        return None
+    from_ms = float(quantiles(steady_ms, 1 - _HEAVY_SHARE))
+    excess = (work_ms - steady_ms)[steady_ms >= from_ms]
+    if len(excess) < _FEWEST_HEAVY:
+        return None
+    shares = np.divide(_PERCENTILES, 100)
+    shares -= Z95 * np.sqrt(shares * (1 - shares) / len(excess))
+    # A shift of all these frames is drift, which the steady time's interval covers already.
+    return HeavyTail(from_ms, (quantiles(excess, shares) - max(median(excess), 0)).tolist())
 
 
 def _limiter_jitter(model: CostModel, frames_ms: Floats) -> float:

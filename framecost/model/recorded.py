@@ -5,6 +5,15 @@ import msgspec
 from framecost.model.effects import Estimate
 
 
+class HeavyTail(msgspec.Struct, frozen=True):
+    """How far slow frames lay above the steady time in the heaviest scenes that were recorded."""
+
+    from_ms: float
+    """The least steady time of those scenes."""
+    excess_ms: list[float]
+    """For each of the recorded percentiles, the low end of its 95% interval."""
+
+
 class Recorded(msgspec.Struct, frozen=True):
     """Percentiles of the work of all gameplay frames, or a summary table's slowest row.
 
@@ -20,3 +29,4 @@ class Recorded(msgspec.Struct, frozen=True):
     """Whether the work of frames that waited for a cap was taken from the fit."""
     counts: dict[str, float] = {}
     """Those of a table's slowest row."""
+    heavy: HeavyTail | None = None

@@ -15,7 +15,7 @@ from framecost.units import amount, duration, figure
 HEADLINES = {"fits": "Fits", "over": "Over budget", "unsure": "Unsure"}
 _SUBJECTS = {"recorded frames": "the recorded play", "slowest row": "the table's slowest row"}
 _ROUGH = 1.1
-"""A recorded time whose interval's ends differ by this factor is not stated as a plain fact."""
+"""Times that differ by this factor are not called close."""
 
 
 class KindRow(NamedTuple):
@@ -103,6 +103,8 @@ def outcome(cell: SceneBudget) -> str:
         if cell.high is None or cell.high <= cell.budget_ms:
             source = "fit" if predicted else "log"
             return f"{takes} by the {source}, but the captures cannot vouch for that."
+        if _ROUGH * (cell.ms or 0) < cell.budget_ms:
+            return f"{takes}, but its interval reaches {duration(cell.high)}, past {allowed}."
         return f"{takes}, too close to {allowed} to call."
     owners = list(dict.fromkeys(a.owner for a in cell.owners if a.verdict == cell.verdict))
     if owners and cell.verdict != "fits":

@@ -257,3 +257,15 @@ def test_a_misfit_on_a_channel_that_does_not_decide_the_frame_stops_nothing(unre
 def test_a_slip_is_refused_with_the_way_out(model, options, message):
     with pytest.raises(FramecostError, match=message):
         budget(model, **options)
+
+
+def test_slow_frames_that_only_heavy_scenes_had_keep_such_scenes_from_fitting():
+    capture = simulate(make_game(1, kinds=1), Play(frames=12_000), 1)
+    count = capture.iloc[:, 1]
+    heavy = count >= count.quantile(0.95)
+    doubled = heavy & (np.random.default_rng(0).random(len(count)) < 0.2)
+    frames = capture["ms"] * np.where(doubled, 1.5, 1)
+    model = framecost.fit(capture.assign(ms=frames))
+    result = budget(model, {count.name: count[heavy].mean()}, ms=0.95 * frames[heavy].quantile(0.9))
+    assert result.verdict != "fits"
+    assert budget(model, model.typical, ms=1.2 * model.predict().ms).verdict == "fits"

@@ -5,10 +5,14 @@ import pytest
 import framecost
 from benchmarks.growth import (
     LAWS,
+    OTHER_CURVES,
     doubling_table,
     experiment,
     gameplay,
     public_experiments,
+    score_all_pairs,
+    score_law,
+    table,
     two_kind_table,
 )
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
@@ -109,3 +113,44 @@ def test_an_exponential_over_a_narrow_range_of_large_counts_does_not_overflow():
     ms = 5 * np.exp(2e-4 * (boids - boids[0]))
     model = framecost.fit(pd.DataFrame({"boids": boids, "ms": ms}), shape={"boids": "exp"})
     assert model.predict(boids=boids[-1]).ms == pytest.approx(ms[-1], rel=1e-3)
+
+
+def test_four_counts_are_no_evidence_of_a_blow_up_but_do_not_rule_one_out():
+    boids = np.repeat([800, 4000, 15_000, 50_000], 400)
+    ms = (1 + 3e-4 * boids / (1 - boids / 70_000)) * np.random.default_rng(0).normal(1, 0.01, 1600)
+    model = framecost.fit(pd.DataFrame({"boids": boids, "ms": ms}))
+    assert model.channels["ms"].costs["boids"].law == "quadratic"
+    result = framecost.budget(model, {"boids": 80_000}, ms=1000)
+    assert (result.ms < 200, result.verdict) == (True, "unsure")
+
+
+def test_growth_that_is_steeper_than_the_square_is_seldom_called_a_blow_up():
+    scores = pd.DataFrame([score_all_pairs(2.5, seed) for seed in range(20)]).mean()
+    assert scores["called a blow-up"] <= 0.1
+    assert scores["error"] < 0.2
+
+
+@pytest.mark.parametrize("curve", ["saturating", *OTHER_CURVES])
+@pytest.mark.parametrize("make", [experiment, table])
+def test_a_cost_that_levels_off_earns_no_false_pass(make, curve):
+    assert [score_law(make, curve, seed)["false fits"] for seed in range(4)] == [0] * 4
+
+
+def test_a_cost_that_levels_off_gives_only_a_least_number_that_fit():
+    _, capture, top = experiment("saturating", 0, drift=False)
+    model = framecost.fit(capture)
+    most = framecost.budget(model, {"boids": top}, ms=40).max_counts["boids"]
+    assert (most.count, most.note.startswith("at least")) == (None, True)
+    assert top < most.low < 2.1 * top
+    verdicts = [framecost.budget(model, {"boids": most.low + n}, ms=40).verdict for n in (0, 1)]
+    assert verdicts == ["fits", "unsure"]
+    both = framecost.budget(
+        {"a": model, "b": framecost.fit(capture.assign(ms=1.2 * capture["ms"]))},
+        {"boids": top},
+        ms=40,
+    )
+    assert top < both.max_counts["boids"].low < most.low
+
+
+def test_a_blow_up_that_a_short_table_only_hints_at_seldom_fits():
+    assert np.mean([score_law(doubling_table, "blowup", s)["false fits"] for s in range(60)]) < 0.12

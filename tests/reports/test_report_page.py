@@ -33,6 +33,10 @@ MODELS = {
     "curve": lambda *_: framecost.fit(experiment("quadratic", 2000, True)[1]),
     "knee": lambda *_: framecost.fit(experiment("knee", 2001, False)[1]),
     "blowup": lambda *_: framecost.fit(experiment("blowup", 2001, False)[1]),
+    "saturating": lambda *_: framecost.fit(experiment("saturating", 2001, False)[1]),
+    "power": lambda *_: framecost.fit(
+        experiment("quadratic", 1, False)[1], shape={"boids": "power"}
+    ),
     "exp": lambda samples, _: framecost.fit(
         samples / "exponential.csv", time="y", count="x", shape={"x": "exp"}
     ),

@@ -14,6 +14,8 @@ _REGISTRY = (
     "standard:Quadratic",
     "standard:Blowup",
     "standard:Knee",
+    "standard:Power",
+    "standard:Saturating",
     "standard:Exp",
     "standard:Polynomial",
 )

@@ -116,7 +116,7 @@ class Blowup(NonlinearLaw, frozen=True):
     """a·n / (1 - n/theta): a fixed timestep that falls behind for good at `theta`."""
 
     penalty = 4.0
-    min_levels = 4
+    min_levels = 5  # With one count to spare, any steep curve can pass for it by chance.
 
     @property
     def limit(self) -> float:
@@ -137,6 +137,57 @@ class Blowup(NonlinearLaw, frozen=True):
 
     def describe(self) -> str:
         return "blows up, as a fixed timestep does when it falls behind"
+
+
+class Power(NonlinearLaw, frozen=True):
+    """a·n + b·n^theta: steeper than the square, as when pairs get dearer once a cache overflows."""
+
+    penalty = 9.0
+    min_levels = 5
+
+    def curve(self, n: Floats) -> list[Floats]:
+        return [n, np.maximum(n, 0) ** self.theta]
+
+    def gradient(self, n: Floats) -> list[Floats]:
+        return [self.curve(n)[1] * np.log(np.maximum(n, 1e-9))]
+
+    def can_linearize(self, n: Floats) -> bool:
+        return len(np.unique(n)) >= self.min_levels
+
+    def at(self, position: float, low: float, high: float) -> "Power":
+        return Power(float(2.2 + 1.3 * position))
+
+    def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
+        return {"n": coefs[0], "n^power": coefs[1], "power": self.theta}
+
+    def describe(self) -> str:
+        return f"grows as the count to the power {self.theta:.1f}"
+
+    def admits(self, coefs: Sequence[float]) -> bool:
+        return coefs[1] > 0
+
+
+class Saturating(NonlinearLaw, frozen=True):
+    """a·theta·(1 - e^(-n/theta)): a cost that levels off, as under culling or a LOD budget."""
+
+    penalty = 4.0
+    min_levels = 5
+
+    def curve(self, n: Floats) -> list[Floats]:
+        return [-self.theta * np.expm1(-n / self.theta)]
+
+    def gradient(self, n: Floats) -> list[Floats]:
+        return [n * np.exp(-n / self.theta)]
+
+    def at(self, position: float, low: float, high: float) -> "Saturating":
+        # From a twentieth of the largest count to three times that count.
+        return Saturating(float(high * 0.05 * 60**position))
+
+    def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
+        return {"n": coefs[0], "scale": self.theta, "most": coefs[0] * self.theta}
+
+    def describe(self) -> str:
+        return "levels off, as under culling or a pool"
 
 
 class Exp(NonlinearLaw, frozen=True):
