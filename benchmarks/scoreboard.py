@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import accuracy, budgets, gate, growth, plan_promises
+from benchmarks import accuracy, budgets, caps, gate, growth, plan_promises
 
 PAGE = Path(__file__).parent.parent / "docs" / "scoreboard.md"
 INTRODUCTION = """\
@@ -91,6 +91,12 @@ def tables(first_seed, scale, peers):
             for fps in (60, 53)
             for share in (0, 0.15, 0.5, 0.9, 0.97, 1)
         },
+    )
+    yield Table(
+        "Costs: hard caps, and floors that are none",
+        """Simulated. "Caps right" is how often just the true caps were found, each within 2%. The
+        last five rows have no cap.""",
+        {sort: seeded(20, caps.score_caps, sort) for sort in (*caps.CAPPED, *caps.UNCAPPED)},
     )
     yield Table(
         "Costs: threads",

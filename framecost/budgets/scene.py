@@ -6,6 +6,7 @@ from math import hypot
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 from framecost.budgets.limits import MaxCount, Support, find_findings, max_counts
 from framecost.budgets.owners import Account, judge_owners
@@ -19,6 +20,7 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction, predict
+from framecost.model.waiting import bound_work
 from framecost.units import amount
 
 Judged = Literal["predicted scene", "recorded frames", "slowest row"]
@@ -113,7 +115,7 @@ def judge_scene(
         change, owners = _compare_earlier(
             platform.earlier, counts, predicted, predicted_at, owners, options
         )
-    if missing or not has_frames_for(model, percentile):
+    if missing or _find_hidden_work(platform) or not has_frames_for(model, percentile):
         limits = dict.fromkeys([*counts, *missing], MaxCount(note="the captures cannot tell"))
     elif not platform.support.misfits and _contradicts(predicted, frame, budget_ms):
         limits = dict.fromkeys(counts, MaxCount(note="the fit and the recording disagree"))
@@ -157,7 +159,7 @@ def judge_play(platform: Platform, percentile: float | None) -> tuple[Estimate, 
     """The recorded frame, and why it cannot pass, however short it is."""
     model = platform.model
     frame = recorded_frame(model, percentile, trust_fit=not platform.support.misfits)
-    objections = list(_check_frames(model, percentile))
+    objections = [*_find_hidden_work(platform), *_check_frames(model, percentile)]
     if percentile is not None and find_findings(model, "smoothed"):
         message = (
             f"{_SMOOTHED}: its percentiles can show that a budget is missed, never that it is "
@@ -182,7 +184,7 @@ def _objections(
 ) -> Iterator[Finding]:
     """Why the scene cannot pass, however short its predicted frame."""
     model, support = platform.model, platform.support
-    yield from support.misfits
+    yield from [*support.misfits, *_find_hidden_work(platform)]
     if missing:
         message = f"This platform's captures do not count {listed(missing)}. Record with them."
         yield Finding("unknown", message, tuple(missing))
@@ -201,6 +203,14 @@ def _objections(
         )
         yield Finding("unpriced", message, tuple(support.negative))
     yield from _check_frames(model, percentile)
+
+
+def _find_hidden_work(platform: Platform) -> list[Finding]:
+    """Work that no thread logged may last as long as the cap, so no shorter budget can pass."""
+    frame = platform.model.frame
+    _, (most_ms,) = bound_work(np.array([frame.observed.median_ms]), frame.cap)
+    hidden = frame.cap and frame.cap.hides_work and platform.target.budget_ms < most_ms
+    return find_findings(platform.model, "unexplained") if hidden else []
 
 
 def _check_frames(model: CostModel, percentile: float | None) -> Iterator[Finding]:

@@ -24,8 +24,8 @@ def tally_reasons(pool: Pool, frame: FittedFrame) -> Indices:
     elif not judge.channel.cap:
         return reasons
     waited = np.zeros(len(out), bool)
-    if cap := judge.channel.cap:
-        waited = ~(judge.steady_ms > 1.2 * cap.ms)
+    if judge.channel.cap:
+        waited = ~(judge.steady_ms > 1.2 * judge.cap_ms)
     ends = np.cumsum([0, *(len(capture.trace.row) for capture in pool.captures)])
     for number in set(pool.capture[out].tolist()):
         own, spans = pool.capture == number, reasons[ends[number] : ends[number + 1]]

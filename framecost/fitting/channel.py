@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from framecost.fitting import caps
@@ -14,7 +15,7 @@ from framecost.fitting.spawning import estimate_spawn_costs
 from framecost.fitting.tails import fit_tail, logistic_tail, observe
 from framecost.fitting.terms import camera_errors
 from framecost.model.effects import Estimate
-from framecost.model.records import Cap, Channel, Cost
+from framecost.model.records import Channel, Cost
 from framecost.model.results import Results
 from framecost.names import OVERHEAD
 from framecost.regression import Floats
@@ -33,6 +34,8 @@ class FittedChannel:
     """The steady work in each of the pool's blocks."""
     fitted_ms: Floats
     """The same with the nuisance terms; NaN in blocks that the fit did not use."""
+    cap_ms: Floats
+    """The cap in force in each block, or 0. Under vsync, the refresh interval."""
 
 
 def select_channel(problem: Problem, name: str) -> Problem:
@@ -43,29 +46,32 @@ def select_channel(problem: Problem, name: str) -> Problem:
     return problem if logged.all() else problem.only(logged)
 
 
-def unfitted_channel(pool: Pool, name: str, cap: Cap | None = None) -> FittedChannel:
+def unfitted_channel(pool: Pool, name: str, limiter: caps.Limiter | None = None) -> FittedChannel:
     """A channel of which only the measured times are known."""
     unknown = np.full(len(pool.capture), np.nan)
     costs = dict.fromkeys(pool.kinds, Cost())
+    cap, cap_ms = (limiter.cap, limiter.cap_ms) if limiter else (None, np.zeros(len(unknown)))
     channel = Channel(Estimate(), costs, None, observe(pool, name), Results(), cap=cap)
-    return FittedChannel(channel, None, unknown, unknown)
+    return FittedChannel(channel, None, unknown, unknown, cap_ms)
 
 
 def fit_channel(
-    problem: Problem, name: str, camera: Fit | None, cap: Cap | None = None
+    problem: Problem, name: str, camera: Fit | None, limiter: caps.Limiter | None = None
 ) -> FittedChannel:
     """Fit a channel, above its cap if it has one. `camera` is from `initial_problem`."""
     pool, own, jitter = problem.pool, select_channel(problem, name), None
-    if cap is None:
+    if limiter is None:
         fit: Fit | None = estimate(own)
-    elif cap.stepped:
-        fit, jitter = caps.fit_vsync(own.without_nuisances(), cap) or (None, None)
+    elif limiter.cap.stepped:
+        fit, jitter = caps.fit_vsync(own.without_nuisances(), limiter.cap) or (None, None)
     else:
-        fit = caps.fit_above(own, cap)
-        clear = pool.blocks.frames[fit.problem.block].sum() if fit else 0
-        cap = Cap(cap.ms, float(1 - clear / pool.blocks.frames.sum()))
+        fit = caps.fit_above(own, limiter)
     if fit is None:
-        return unfitted_channel(pool, name, cap)
+        return unfitted_channel(pool, name, limiter)
+    cap, cap_ms = (limiter.cap, limiter.cap_ms) if limiter else (None, np.zeros(len(pool.capture)))
+    if cap and not cap.stepped:
+        clear = pool.blocks.frames[fit.problem.block].sum() / pool.blocks.frames.sum()
+        cap = msgspec.structs.replace(cap, share=float(1 - clear))
     if not all(capture.ordered for capture in pool.captures if capture.per_frame):
         widened = fit.solution.cov_factor * _UNSEEN_DRIFT
         fit = replace(fit, solution=replace(fit.solution, cov_factor=widened))
@@ -79,7 +85,7 @@ def fit_channel(
     tail = logistic_tail(float(steady.mean()), jitter) if jitter else None
     if pool.per_frame and not jitter:
         tail = fit_tail(
-            pool.gameplay.columns[name], _in_play(problem, name, steady, cap)[pool.gameplay.row]
+            pool.gameplay.columns[name], _in_play(problem, name, steady, cap_ms)[pool.gameplay.row]
         )
     channel = Channel(
         overhead=estimate_overhead(results),
@@ -94,15 +100,15 @@ def fit_channel(
         stretches=list_segments(fit),
         tail=tail,
     )
-    return FittedChannel(channel, fit, steady, fitted_ms)
+    return FittedChannel(channel, fit, steady, fitted_ms, cap_ms)
 
 
-def _in_play(problem: Problem, name: str, steady_ms: Floats, cap: Cap | None) -> Floats:
+def _in_play(problem: Problem, name: str, steady_ms: Floats, cap_ms: Floats) -> Floats:
     """The steady times, less the blocks that waited for a cap, and menus and loading screens."""
     counts = [problem.data[kind] for kind in problem.counted]
     empty = np.all([n <= 0.05 * n.mean() for n in counts], axis=0) & bool(counts)
     apart = np.abs(problem.pool.blocks.ms[name] - steady_ms) > 0.2 * steady_ms
-    waited = steady_ms <= 1.05 * cap.ms if cap else False
+    waited = steady_ms <= 1.05 * cap_ms
     return np.where(waited | (empty & apart), np.nan, steady_ms)
 
 

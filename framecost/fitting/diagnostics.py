@@ -69,12 +69,13 @@ def diagnose_channel(
 def _cap(name: str, channel: Channel, remedy: str, *, threads: bool) -> _Worded:
     if not (cap := channel.cap):
         return
-    rate = f"{duration(cap.ms)} ({1000 / cap.ms:.0f} fps)"
+    rate = " or ".join(f"{duration(ms)} ({1000 / ms:.0f} fps)" for ms in [cap.ms, *cap.others_ms])
     how = "steps between multiples of" if cap.stepped else "waits for a cap of"
     if threads:
         message = f"{name} {how} {rate}, so the costs come from the threads' own times."
     elif channel.method is None:
-        message = f"{name} {how} {rate} on nearly every frame, so it shows no cost. {remedy}"
+        often = "nearly every frame" if cap.share > 0.9 else f"{cap.share:.0%} of the frames"
+        message = f"{name} {how} {rate} on {often}, so it shows no cost. {remedy}"
     elif cap.stepped:
         message = (
             f"{name} steps between multiples of {rate}, so the costs come only from the counts "

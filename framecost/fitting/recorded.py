@@ -29,6 +29,8 @@ def measure_play(pool: Pool, model: CostModel, steady_ms: Floats) -> Recorded:
     if model.time not in model.threads:
         # Threads that do not explain why a frame missed the cap are not all of its work.
         guess[:] = np.where(busiest > np.maximum(least, model.gap_ms), busiest, np.nan)
+        if model.frame.cap and model.frame.cap.hides_work:
+            guess[2] = most
     elif model.frame.cap and model.frame.tail and pool.per_frame:
         steady = np.array(model.work(pool.blocks.counts))
         steady = np.broadcast_to(steady, (3, len(pool.capture)))[:, pool.gameplay.row[logged]]

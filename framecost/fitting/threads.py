@@ -1,5 +1,6 @@
 """Threads overlap, so each is fitted apart, and the frame follows the slowest."""
 
+import re
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -7,22 +8,26 @@ import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.fitting.caps import find_cap
+from framecost.fitting.caps import ABOVE_CAP, Limiter, find_limiter
 from framecost.fitting.channel import FittedChannel, fit_channel, select_channel, unfitted_channel
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem
 from framecost.fitting.tails import fit_tail
 from framecost.model.effects import Estimate
-from framecost.model.records import Cap
 from framecost.model.results import Counts
 from framecost.regression import Floats
-from framecost.regression.robust import median
+from framecost.regression.robust import median, quantile
 from framecost.units import amount, duration
 
 _SCALER_MOVED = 0.02
 _MOSTLY_WAITING = 0.6
 _ALWAYS = 0.95
 """A thread that is the slowest in this share of the blocks is the only bottleneck."""
+_MOST_GAP = 0.25
+"""A frame that exceeds its slowest thread by more than this share waits for something else."""
+_FEW_MISSED = 0.05
+"""A budget at the usual percentile allows this share of slow frames."""
+_GPU, _CPU = re.compile("gpu", re.IGNORECASE), re.compile("cpu|game|main", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +57,16 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
         for name, fault in faults.items()
         if fault
     ]
-    cap, threads, gap, spoiled = None, [frame], 0.0, list[str]()
+    limiter, threads, gap, spoiled = None, [frame], 0.0, list[str]()
     if auto:
-        busiest = np.fmax.reduce([times[name] for name in others]) if others else None
-        cap = find_cap(select_channel(problem, frame), pool.gameplay.columns[frame], busiest)
-        if busiest is not None:
-            threads, gap = _choose_threads(pool, others, busiest, cap)
+        busiest = np.fmax.reduce([np.nan * times[frame], *(times[name] for name in others)])
+        limiter = find_limiter(
+            select_channel(problem, frame), pool.gameplay.columns[frame], busiest
+        )
+        if others:
+            threads, gap = _choose_threads(pool, others, busiest, limiter)
+        if others and limiter:
+            limiter = _check_waits(pool, threads, busiest, limiter, findings)
         spoiled = _spoiled_by_scaling(pool, others, findings)
     each = {
         name: unfitted_channel(pool, name)
@@ -67,12 +76,12 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
     }
     shares = _bottleneck_shares(times, threads)
     follows = frame not in threads and bool(problem.counted)
-    if frame in spoiled or (follows and cap and cap.share > _MOSTLY_WAITING):
-        own = unfitted_channel(pool, frame, cap)
-    elif follows and (cap or max(shares.values()) < _ALWAYS):
-        own = _copy_slowest_thread(pool, each, gap, cap)
+    if frame in spoiled or (follows and limiter and limiter.cap.share > _MOSTLY_WAITING):
+        own = unfitted_channel(pool, frame, limiter)
+    elif follows and (limiter or max(shares.values()) < _ALWAYS):
+        own = _copy_slowest_thread(pool, each, gap, limiter)
     else:
-        own = fit_channel(problem, frame, camera, cap)
+        own = fit_channel(problem, frame, camera, limiter)
     found = FittedFrame({frame: own, **each}, threads, gap, findings)
     if threads != [frame]:
         findings.append(_describe_bottleneck(pool, found, shares))
@@ -101,22 +110,61 @@ def find_fault(pool: Pool, name: str, *, auto: bool) -> str | None:
 
 
 def _choose_threads(
-    pool: Pool, others: list[str], busiest_ms: Floats, cap: Cap | None
+    pool: Pool, others: list[str], busiest_ms: Floats, limiter: Limiter | None
 ) -> tuple[list[str], float]:
     """The channels whose slowest decides the frame, and what the frame takes beyond that."""
     frame_ms, logged = pool.blocks.ms[pool.time], np.isfinite(busiest_ms)
     if (busiest_ms[logged] > 1.1 * frame_ms[logged]).mean() > 0.2:
         return [pool.time, *others], 0.0  # The so-called frame time is itself just one thread.
-    free = logged & (frame_ms > 1.08 * cap.ms) if cap else logged
-    if cap and (cap.stepped or free.mean() < 0.1):
-        return others, 0.0
+    free = logged & (frame_ms > ABOVE_CAP * limiter.cap_ms) if limiter else logged
+    if limiter and (limiter.cap.stepped or free.mean() < 0.1):
+        unexplained = busiest_ms < (1 - _MOST_GAP) * _least_work_ms(frame_ms, limiter)
+        return [pool.time] if unexplained.mean() > _FEW_MISSED else others, 0.0
     gaps = (frame_ms - busiest_ms)[free]
     gap = median(gaps)
-    if (np.abs(gaps - gap) < 0.07 * frame_ms[free]).mean() > 0.7 and gap < median(
-        frame_ms[free]
-    ) / 4:
+    steady = (np.abs(gaps - gap) < 0.07 * frame_ms[free]).mean() > 0.7
+    if steady and gap < _MOST_GAP * median(frame_ms[free]):
         return others, gap
     return [pool.time], 0.0  # The others are only parts of the frame.
+
+
+def _least_work_ms(frame_ms: Floats, limiter: Limiter) -> Floats:
+    """The work that each block must have had to miss its cap; 0 where it kept to it."""
+    cap = limiter.cap
+    if not cap.stepped:
+        return frame_ms * (frame_ms > ABOVE_CAP**2 * limiter.cap_ms)
+    # A game may be locked to every second refresh, so only frames beyond the shortest have missed.
+    refreshes = np.round(frame_ms / cap.ms)
+    return (refreshes - 1) * cap.ms * (refreshes > quantile(refreshes, 0.02))
+
+
+def _check_waits(
+    pool: Pool, threads: list[str], busiest_ms: Floats, limiter: Limiter, findings: list[Finding]
+) -> Limiter:
+    """Say where the time beyond the logged threads may be work, and mark a cap that hides it."""
+    frame_ms = pool.blocks.ms[pool.time]
+    missed = (_least_work_ms(frame_ms, limiter) > 0) & np.isfinite(busiest_ms)
+    shown = missed.mean() > _FEW_MISSED
+    if threads == [pool.time] and shown:
+        message = (
+            f"{missed.mean():.0%} of the frames missed the cap and took "
+            f"{duration(median(frame_ms[missed]))}, while the slowest logged thread took "
+            f"{duration(median(busiest_ms[missed]))}. The rest is not waiting, so the frame is "
+            f"judged on {pool.time} itself. Log the time of the GPU and of every busy thread."
+        )
+        findings.append(Finding("unexplained", message, channel=pool.time))
+    sides = {"game thread": _CPU, "GPU": _GPU}
+    lacks = [side for side, pattern in sides.items() if not any(map(pattern.search, threads))]
+    if pool.time in threads or shown or not lacks:
+        return limiter
+    message = (
+        f"No {' or '.join(lacks)} time was logged, so the frame's work lies anywhere between "
+        f"{listed(threads)} and the capped {duration(median(frame_ms))}. Log that time too, or "
+        f"record without the cap. If there is no other work, as on a server, fit with --time "
+        f"{threads[0]}."
+    )
+    findings.append(Finding("unexplained", message, channel=pool.time))
+    return replace(limiter, cap=msgspec.structs.replace(limiter.cap, hides_work=True))
 
 
 def _bottleneck_shares(times: dict[str, Floats], threads: list[str]) -> dict[str, float]:
@@ -130,7 +178,7 @@ def _spoiled_by_scaling(pool: Pool, others: list[str], findings: list[Finding]) 
     moved = {name: (a, b) for name, (a, b) in scalers.items() if b - a > _SCALER_MOVED * abs(b)}
     if not moved:
         return []
-    gpu = [name for name in others if "gpu" in name.casefold()]
+    gpu = [name for name in others if _GPU.search(name)]
     shares = _bottleneck_shares(pool.blocks.ms, others) if gpu else {}
     spoiled = gpu if gpu and sum(shares[name] for name in gpu) < 0.02 else [pool.time, *gpu]
     changes = (
@@ -152,11 +200,14 @@ def _steady_ms(pool: Pool, fitted: FittedChannel, counts: Counts) -> Floats:
 
 
 def _copy_slowest_thread(
-    pool: Pool, each: dict[str, FittedChannel], gap: float, cap: Cap | None
+    pool: Pool, each: dict[str, FittedChannel], gap: float, limiter: Limiter | None
 ) -> FittedChannel:
     """A frame whose bottleneck switches follows no one line: one more costs what it does now."""
     slowest = max(each.values(), key=lambda thread: _steady_ms(pool, thread, {})[0]).channel
-    own, ends = unfitted_channel(pool, pool.time, cap), msgspec.structs.astuple(slowest.overhead)
+    own, ends = (
+        unfitted_channel(pool, pool.time, limiter),
+        msgspec.structs.astuple(slowest.overhead),
+    )
     channel = msgspec.structs.replace(
         own.channel,
         overhead=Estimate(*(None if ms is None else ms + gap for ms in ends)),

@@ -12,7 +12,7 @@ from framecost.errors import FramecostError, listed, nearest
 from framecost.findings import Finding
 from framecost.model.effects import Band, Estimate, known
 from framecost.model.mixes import impute_counts, whiten_counts
-from framecost.model.records import Channel, ModelRecord
+from framecost.model.records import HELD_THROUGHOUT, Channel, ModelRecord
 from framecost.model.results import Counts
 from framecost.regression import Floats
 from framecost.units import amount
@@ -142,8 +142,13 @@ def predict(model: ModelRecord, given: Mapping[str, float | str]) -> Prediction:
         shown = shown if frame.cap else band
     elif not isfinite(band.ms[0]):
         findings.append(_explain_unknown(model, counts))
-    if frame.cap and frame.cap.share > 0.9 and not (extrapolated or isfinite(band.ms[0])):
-        shown = Band(np.array([frame.observed.steady_ms]), band.low, band.high)
+    if cap := frame.cap:
+        held = cap.share > HELD_THROUGHOUT and not (cap.stepped or cap.others_ms)
+        if held and not (extrapolated or isfinite(band.ms[0])):
+            shown = Band(np.array([frame.observed.steady_ms]), band.low, band.high)
+        if cap.hides_work:
+            band = band._replace(high=np.maximum(band.high, frame.observed.median_ms))
+            findings += (finding for finding in model.findings if finding.code == "unexplained")
     if moving := [name for name in followed if model.counts[name].spread]:
         values = listed(f"{name} = {amount(followed[name])}" for name in moving)
         how = "as they went with the given counts" if chosen else "as is typical"

@@ -13,6 +13,8 @@ from framecost.model.results import Results
 from framecost.regression import Floats
 
 FORMAT = 2
+HELD_THROUGHOUT = 0.99
+"""Where more of the frames than this waited for a cap, the rest are taken for disturbances."""
 
 
 class Cost(Estimate, frozen=True):
@@ -45,12 +47,17 @@ class Cap(msgspec.Struct, frozen=True):
     """A frame limiter or vsync."""
 
     ms: float
+    """The shortest, if the cap changed."""
     share: float
     """Of the steady frames that waited for it, or came too close to tell."""
     stepped: bool = False
     """Times are whole multiples of `ms`, as under double-buffered vsync."""
     exact_share: float = 0.0
     """Of the steady frames whose measured time is the cap itself."""
+    others_ms: list[float] = []
+    """Longer caps that were in force in parts of the captures."""
+    hides_work: bool = False
+    """The wait may hold the work of a thread that was not logged, such as the GPU's."""
 
 
 class Segment(msgspec.Struct, frozen=True):

@@ -22,6 +22,9 @@ def bound_work(frames_ms: Floats, cap: Cap | None, jitter: float = 0.0) -> tuple
     if cap.stepped:
         steps = np.maximum(np.round(frames_ms / cap.ms), 1)
         return (steps - 1) * cap.ms * (1 + _CLOCK_ERROR), steps * cap.ms * (1 - _CLOCK_ERROR)
-    waited = frames_ms <= cap.ms * (1 + max(jitter, _CLOCK_ERROR))
-    most = np.minimum(frames_ms, cap.ms * (1 - _CLOCK_ERROR))
+    cap_ms = np.full(len(frames_ms), cap.ms)
+    for other_ms in cap.others_ms:
+        cap_ms[np.abs(frames_ms / other_ms - 1) < MOST_JITTER] = other_ms
+    waited = frames_ms <= cap_ms * (1 + max(jitter, _CLOCK_ERROR))
+    most = np.minimum(frames_ms, cap_ms * (1 - _CLOCK_ERROR))
     return np.where(waited, 0, frames_ms), np.where(waited, most, frames_ms)
