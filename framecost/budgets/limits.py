@@ -12,6 +12,7 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.prediction import MAX_COUNT, check_extrapolation
 from framecost.model.records import Channel
+from framecost.model.waiting import bound_work
 from framecost.regression import Flags, Floats
 from framecost.units import amount
 
@@ -41,6 +42,8 @@ class Support(msgspec.Struct, frozen=True):
     """Kinds that seem to save time."""
     misfits: list[Finding] = []
     """The failed backtests of the channels that decide the frame. No predicted frame can pass."""
+    hidden_ms: float = 0.0
+    """How long work that no thread logged may have lasted under a cap."""
 
 
 def find_findings(model: CostModel, code: str, channels: Collection[str] = ()) -> list[Finding]:
@@ -67,7 +70,10 @@ def find_support(model: CostModel) -> Support:
         else max(_rising_limit(t, name, kind.max) for t in threads)
         for name, kind in model.counts.items()
     }
-    return Support(ceilings, list(dict.fromkeys(negative)), find_findings(model, "misfit"))
+    cap, misfits = model.frame.cap, find_findings(model, "misfit")
+    _, (most_ms,) = bound_work(np.array([model.frame.observed.median_ms]), cap)
+    hidden_ms = float(most_ms) if cap and cap.hides_work else 0.0
+    return Support(ceilings, list(dict.fromkeys(negative)), misfits, hidden_ms)
 
 
 def _rising_limit(thread: Channel, name: str, measured: float) -> float:

@@ -6,7 +6,6 @@ from math import hypot
 from typing import Literal
 
 import msgspec
-import numpy as np
 
 from framecost.budgets.limits import MaxCount, Support, find_findings, max_counts
 from framecost.budgets.owners import Account, judge_owners
@@ -20,7 +19,6 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction, predict
-from framecost.model.waiting import bound_work
 from framecost.units import amount
 
 Judged = Literal["predicted scene", "recorded frames", "slowest row"]
@@ -207,9 +205,7 @@ def _objections(
 
 def _find_hidden_work(platform: Platform) -> list[Finding]:
     """Work that no thread logged may last as long as the cap, so no shorter budget can pass."""
-    frame = platform.model.frame
-    _, (most_ms,) = bound_work(np.array([frame.observed.median_ms]), frame.cap)
-    hidden = frame.cap and frame.cap.hides_work and platform.target.budget_ms < most_ms
+    hidden = platform.target.budget_ms < platform.support.hidden_ms
     return find_findings(platform.model, "unexplained") if hidden else []
 
 

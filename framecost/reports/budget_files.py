@@ -92,7 +92,7 @@ def _kinds_table(budget: Budget) -> str:
 def _sheet_table(budget: Budget) -> str:
     rows = []
     for cell in budget.sheet:
-        spent = words.spend_of(cell.ms, cell.budget_ms)
+        spent = words.bound(cell) or words.spend_of(cell.ms, cell.budget_ms)
         line = "mean frame" if cell.percentile is None else f"frame, p{cell.percentile:g}"
         verdict = cell.frame_verdict + ", extrapolated" * cell.extrapolated
         rows.append([cell.scene, cell.platform, line, verdict, spent, words.change(cell.change)])

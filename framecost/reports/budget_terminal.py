@@ -49,7 +49,8 @@ def _print_sheet(budget: Budget) -> None:
         notes = [f"{a.owner} {a.verdict}" for a in cell.owners if a.verdict != "fits"]
         notes += ["extrapolated"] * cell.extrapolated + ["mean"] * (cell.percentile is None)
         verdict = styled(cell.verdict, VERDICT_STYLES[cell.verdict])
-        times = duration(cell.ms), words.signed(cell.headroom_ms), words.change(cell.change)
+        frame = words.bound(cell) or duration(cell.ms)
+        times = frame, words.signed(cell.headroom_ms), words.change(cell.change)
         rows.append([cell.scene, cell.platform, verdict, *times, ", ".join(dict.fromkeys(notes))])
     platform, change = "platform" * bool(budget.platform), "change" * any(row[5] for row in rows)
     print_table(["scene", platform, "verdict", "frame", "headroom", change, ""], rows, (3, 4, 5))

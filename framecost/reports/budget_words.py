@@ -48,6 +48,11 @@ def frame_of(cell: SceneBudget) -> Estimate:
     return Estimate(cell.ms, cell.low, cell.high)
 
 
+def bound(cell: SceneBudget) -> str:
+    """The most that the frame took, where only that is known."""
+    return f"at most {duration(cell.high)}" if cell.ms is None and cell.high else ""
+
+
 def statistic(cell: SceneBudget) -> str:
     """Which frame time was judged, as in `the 95th percentile`."""
     if cell.percentile is None:
@@ -95,7 +100,7 @@ def outcome(cell: SceneBudget) -> str:
     rough = not predicted and (cell.high or 0) > _ROUGH * (cell.low or 0)
     takes = f"{subject} {verb} {'about ' * rough}{duration(cell.ms)}{at}"
     if cell.ms is None:
-        takes = f"{subject} {verb} at most {duration(cell.high)}{at}"
+        takes = f"{subject} {verb} {bound(cell)}{at}"
     margin = duration(abs(cell.headroom_ms or 0))
     if cell.frame_verdict == "over":
         return f"{takes}, {margin} more than {allowed}."

@@ -61,6 +61,8 @@ class WhatIf(msgspec.Struct, frozen=True):
     """Whether only scenes like the measured ones can pass."""
     misfit: bool
     """Whether the fit failed its backtest, so that no predicted scene can pass."""
+    hidden_ms: float
+    """No shorter budget can pass, since a cap may hide so much work."""
     means_only: bool
     """Whether a predicted frame is a mean, whatever percentile was chosen."""
     mix_tolerance: float = MIX_TOLERANCE
@@ -115,5 +117,6 @@ def build_what_if(platform: Platform, cells: list[SceneBudget], kinds: list[str]
         distance=export_distance(model, kinds, scenes),
         measured_only=bool(platform.support.negative),
         misfit=bool(platform.support.misfits),
+        hidden_ms=platform.support.hidden_ms,
         means_only=model.frame.tail is None,
     )

@@ -133,6 +133,17 @@ def test_the_page_judges_the_recorded_play_until_a_count_is_changed(opened, samp
     assert page.inner_text("#why").startswith("The predicted mean frame")
 
 
+def test_the_what_if_passes_no_budget_below_a_cap_that_may_hide_work(opened, tmp_path):
+    data = simulate(make_game(2, frame_ms=5), Play(), 2).rename(columns={"ms": "cpu_ms"})
+    capped = 1000 / 30 + np.random.default_rng(0).normal(0, 0.02, len(data))
+    model = framecost.fit(data.assign(frame_ms=capped))
+    page = opened(framecost.report(model, tmp_path, counts=model.typical, fps=60))
+    for fps, verdict in ((60, "unsure"), (25, "fits")):
+        page.fill("#fps", str(fps))
+        assert framecost.budget(model, model.typical, fps=fps).verdict == verdict
+        assert shown(page)["verdict"] == HEADLINES[verdict]
+
+
 def test_scenes_and_platforms_can_be_explored_by_keyboard(opened, samples, tmp_path):
     data = pd.read_csv(samples / "godot_play.csv")
     models = {"PC": framecost.fit(data), "Deck": framecost.fit(data.assign(ms=2 * data["ms"]))}

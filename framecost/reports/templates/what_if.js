@@ -71,7 +71,7 @@ function answer() {
   const extrapolated = !recorded && isExtrapolated();
   const predictable = start.supported && !platform.misfit && !(extrapolated && platform.measured_only)
     && platform.sliders.every((slider, index) => counts[index] <= (slider.ceiling ?? Infinity));
-  const supported = statistic.supported && (recorded || predictable);
+  const supported = statistic.supported && budget >= platform.hidden_ms && (recorded || predictable);
   const over = Number.isNaN(ms) && !recorded ? threads.some((thread) => thread.low > budget) : low > budget;
   const verdict = over ? "over" : supported && high <= budget ? "fits" : "unsure";
   const bottleneck = threads.reduce((a, b) => (b.ms > a.ms ? b : a));
@@ -122,7 +122,7 @@ function update() {
   const now = answer();
   Object.assign(byId("verdict"), { className: `badge ${now.verdict}`, textContent: HEADLINES[now.verdict] });
   byId("extrapolated").hidden = !now.extrapolated;
-  byId("frame").textContent = millis(now.ms);
+  byId("frame").textContent = Number.isNaN(now.ms) && now.high ? `at most ${millis(now.high)}` : millis(now.ms);
   const digits = [3, 4].find((most) => figure(now.low, most) !== figure(now.high, most)) ?? 5;
   byId("interval").textContent = Number.isNaN(now.high) ? "unknown"
     : `${figure(now.low, digits)} to ${figure(now.high, digits)} ms`;
