@@ -33,7 +33,7 @@ _LOAD_STEP = 0.005
 _EVIDENCE = 9
 """The log likelihood ratio that a cap needs, and again for each stretch if it comes and goes."""
 _EVIDENCE_AT_DISPLAY_RATE = 3.5
-"""Little enough for one light scene of a table to show a cap."""
+"""Less, since few levels lie at such a rate by chance."""
 _OUTLIER_DENSITY = 0.05
 """Added under both hypotheses, so that a time which neither explains favours neither."""
 _STILL = 0.004
@@ -160,32 +160,36 @@ def _test(spans: _Spans, trial: _Trial) -> float:
         # The more of the scenes share a level, the less likely that the search met it by luck.
         scenes = spans.design.sum(axis=1)
         needed *= 1 - (len(set(scenes[on])) - 1) / len(set(scenes))
-    margin = _log_likelihood_ratio(spans, trial, on) / spans.per_reading - needed
-    idle = (spans.busiest_ms[on] < 0.9 * trial.ms).mean() > 0.5
-    if (usual and idle and share > 0.2 and not trial.stretches) or _is_held_still(spans, trial):
+    ratio, least_work_ms = _compare_hypotheses(spans, trial, on)
+    falls = least_work_ms < 0.8 * trial.ms
+    # A table has too few rows to tell a limiter's scatter from the work's, so its work must fall.
+    margin = ratio / spans.per_reading * (falls or spans.per_frame) - needed
+    # At a display's rate, work that is known to be shorter settles it, even in a single scene.
+    idle = usual and share > 0.2 and (spans.busiest_ms[on] < 0.9 * trial.ms).mean() > 0.5
+    exact = falls and ratio > 0 and is_display_rate(trial.ms, 0.002)
+    if ((idle or exact) and not trial.stretches) or _is_held_still(spans, trial):
         return max(margin, share)
     return margin
 
 
-def _log_likelihood_ratio(spans: _Spans, trial: _Trial, on: Flags) -> float:
+def _compare_hypotheses(spans: _Spans, trial: _Trial, on: Flags) -> tuple[float, float]:
     """Σ log p(time | max(cap, work)) / p(time | work), over the loads that may have waited.
 
-    The larger of two independent times has the density f_cap × F_work + f_work × F_cap.
+    The larger of two independent times has the density f_cap × F_work + f_work × F_cap. Also
+    gives the least work in the spans that are `on` the level.
     """
     rows = np.flatnonzero(trial.in_force)[thinning(int(trial.in_force.sum()), 3 * _SPANS[1])]
     ms, design, on = spans.ms[rows], spans.design[rows], on[rows]
     scatter = max(trial.scatter, spans.rounding(trial.ms))
     working = above = ms > (1.02 + 3 * scatter) * trial.ms
-    if above.sum() < 2:
-        return 0
+    if above.sum() < 2 or not on.any():
+        return 0, trial.ms
     for _ in range(3):
         work = _fit_work(design, ms, working)
         working = above | (work > trial.ms)
     slopes = _explained_sd(np.vander(work[on], 2), ms[on] / trial.ms) > 2 * _STILL
-    # A table has too few rows to tell a limiter's scatter from the work's, so the work must fall.
-    shallow = not spans.per_frame and work[on].min() > 0.8 * trial.ms
-    if slopes or shallow or _has_steps(ms[above], work[above], trial.ms):
-        return 0
+    if slopes or _has_steps(ms[above], work[above], trial.ms):
+        return 0, trial.ms
     with_cap, without = 1 - work / ms, 1 - _fit_work(design, ms, np.ones(len(ms), bool)) / ms
     work_scale = max(np.abs(with_cap[above]).clip(0, 0.2).mean(), scatter) / 1.2
     f_work, cdf_work = _logistic(with_cap, work_scale)
@@ -200,7 +204,7 @@ def _log_likelihood_ratio(spans: _Spans, trial: _Trial, on: Flags) -> float:
     ratios = np.log((capped + _OUTLIER_DENSITY) / (uncapped + _OUTLIER_DENSITY))[waited]
     loads = np.round(work[waited] / trial.ms / _LOAD_STEP)
     _, load, repeats = np.unique(loads, return_inverse=True, return_counts=True)
-    return float(ratios @ (1 / repeats[load]))
+    return float(ratios @ (1 / repeats[load])), float(work[on].min())
 
 
 def _logistic(resid: Floats, scale: float) -> tuple[Floats, Floats]:

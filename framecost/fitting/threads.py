@@ -158,10 +158,10 @@ def _check_waits(
     if pool.time in threads or shown or not lacks:
         return limiter
     message = (
-        f"No {' or '.join(lacks)} time was logged, so the frame's work lies anywhere between "
-        f"{listed(threads)} and the capped {duration(median(frame_ms))}. Log that time too, or "
-        f"record without the cap. If there is no other work, as on a server, fit with --time "
-        f"{threads[0]}."
+        f"No {' or '.join(lacks)} time was logged, so the frame's work is only known to lie "
+        f"between the slowest logged thread and the capped {duration(median(frame_ms))}. Log that "
+        "time too, or record without the cap. If there is no other work, as on a server, name the "
+        "thread with --time."
     )
     findings.append(Finding("unexplained", message, channel=pool.time))
     return replace(limiter, cap=msgspec.structs.replace(limiter.cap, hides_work=True))

@@ -57,6 +57,15 @@ def test_frames_that_waited_for_the_longer_of_two_caps_are_not_over_budget():
     assert verdicts(model, 40) == {"fits"}
 
 
+def test_one_light_run_at_a_displays_rate_is_a_cap():
+    rng = np.random.default_rng(0)
+    runs = [
+        pd.DataFrame({"boids": n, "ms": max(2 + 0.01 * n, CAP_MS) * rng.normal(1, 0.01, 300)})
+        for n in (500, 2000, 3000, 4000, 6000)
+    ]
+    assert framecost.fit(runs).predict(boids=500).work_ms == pytest.approx(7, rel=0.05)
+
+
 def test_a_table_that_leaves_its_cap_is_fitted_above_it():
     model = framecost.fit(pd.DataFrame({"sprites": SPRITES, "fps": [60] * 6 + [36, 16, 6, 2]}))
     assert model.predict(sprites=20).ms == pytest.approx(CAP_MS, rel=0.01)
