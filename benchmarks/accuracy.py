@@ -84,6 +84,7 @@ def simulated_case(sort, seed):
     return capture, game.costs
 
 
+@cache
 def recorded_cases(folder, pattern):
     """The recordings of a folder that match, with the costs from its designed run."""
     costs = json.loads((folder / "costs.json").read_text())["costs"]
@@ -109,13 +110,15 @@ def score(capture, truth, truth_errors=None, *, peers=False):
     """Means over the kinds, as shares of the true costs. Costs called unknown are counted apart."""
     kinds, true = list(truth), np.array(list(truth.values()))
     slack = 1.96 * np.array(list(truth_errors.values())) if truth_errors else 0
-    ms, low, high = own_costs(capture, kinds)
+    model = framecost.fit(capture)
+    ms, low, high = own_costs(model, kinds)
     half = (high - low) / 2
     each = {
         "error": np.abs(ms / true - 1),
         "covered": np.where(np.isnan(ms), np.nan, np.abs(ms - true) <= np.hypot(half, slack)),
         "half-width": half / true,
         "unknown": np.isnan(ms),
+        "misfit": any(finding.code == "misfit" for finding in model.findings),
     }
     if truth_errors:
         mean = capture[kinds].mean().to_numpy()

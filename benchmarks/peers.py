@@ -5,8 +5,6 @@ import warnings
 import numpy as np
 import statsmodels.api as sm
 
-import framecost
-
 PEERS = ("OLS", "RLM", "GLSAR")
 
 
@@ -25,8 +23,7 @@ def peer_costs(peer, capture, kinds):
     return np.array([fit.params[1:], *fit.conf_int()[1:].T])
 
 
-def own_costs(capture, kinds):
-    """The same from framecost with no options; NaN for a cost that it calls unknown."""
-    model = framecost.fit(capture)
+def own_costs(model, kinds):
+    """The same from a framecost model; NaN for a cost that it calls unknown."""
     costs = [model.channels[model.time].costs[kind] for kind in kinds]
     return np.array([[cost.ms, cost.low, cost.high] for cost in costs], float).T

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import accuracy, budgets, caps, gate, growth, plan_promises
+from benchmarks import accuracy, budgets, caps, gate, growth, logs, plan_promises
 
 PAGE = Path(__file__).parent.parent / "docs" / "scoreboard.md"
 INTRODUCTION = """\
@@ -81,6 +81,24 @@ def tables(first_seed, scale, peers):
             for sort in accuracy.SORTS
         }
         | {"one mix in each run": seeded(60, accuracy.score_runs, peers=peers)},
+    )
+    yield Table(
+        "Costs: recorded play, logged in other ways",
+        """The 20 plays above, whose frames take about 3.5 ms, as other loggers would have written
+        them. The first row is the floor: what the same method reaches on the frames themselves.""",
+        {
+            way: [
+                partial(logs.score_recorded, way, name, at, peers)
+                for name in sets
+                for at in range(5)
+            ]
+            for way in logs.WAYS
+        },
+    )
+    yield Table(
+        "Costs: simulated play, logged in other ways",
+        'Half of the cases are those of "drift and hitches" above, and half those of "ramps".',
+        {way: seeded(12, logs.score_simulated, way, peers=peers) for way in logs.WAYS},
     )
     yield Table(
         "Costs: frame caps",
@@ -244,7 +262,11 @@ def main():
             running = {row: pool.map(run, cases) for row, cases in table.rows.items()}
             own = scores[table.title] = {row: list(cases) for row, cases in running.items()}
             page += (section := markdown(table, own))
-            lines = changes(table.title, before[table.title], own) if before else [section]
+            lines = (
+                changes(table.title, before[table.title], own)
+                if before and table.title in before
+                else [section]
+            )
             print(*lines, sep="\n", flush=True)
     if options.save:
         options.save.write_text(json.dumps(scores))

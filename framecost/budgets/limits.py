@@ -1,6 +1,6 @@
 """How far a model supports each count, and the most of each kind that fits a budget."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from math import inf
 
 import msgspec
@@ -10,7 +10,7 @@ from framecost.budgets.percentiles import judged_frame
 from framecost.budgets.target import ROUNDING
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
-from framecost.model.prediction import MAX_COUNT, check_extrapolation
+from framecost.model.prediction import MAX_COUNT, check_extrapolation, find_findings
 from framecost.model.records import Channel
 from framecost.model.waiting import bound_work
 from framecost.regression import Flags, Floats
@@ -44,12 +44,6 @@ class Support(msgspec.Struct, frozen=True):
     """The failed backtests of the channels that decide the frame. No predicted frame can pass."""
     hidden_ms: float = 0.0
     """How long work that no thread logged may have lasted under a cap."""
-
-
-def find_findings(model: CostModel, code: str, channels: Collection[str] = ()) -> list[Finding]:
-    """The findings of one code on these channels; by default, those that decide the frame."""
-    concerned = {None, *(channels or [model.time, *model.threads])}
-    return [each for each in model.findings if each.code == code and each.channel in concerned]
 
 
 def find_support(model: CostModel) -> Support:

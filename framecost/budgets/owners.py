@@ -5,13 +5,14 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from framecost import names
-from framecost.budgets.limits import Support, find_findings
+from framecost.budgets.limits import Support
 from framecost.budgets.split import estimate_spend
 from framecost.budgets.target import Verdict, judge_time
 from framecost.config.budgeting import Owner
 from framecost.errors import FramecostError, nearest
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
+from framecost.model.prediction import find_findings
 
 
 class Account(msgspec.Struct, frozen=True):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from framecost.budgets.limits import MaxCount, Support, find_findings, max_counts
+from framecost.budgets.limits import MaxCount, Support, max_counts
 from framecost.budgets.owners import Account, judge_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
 from framecost.budgets.play import choose_scene, recorded_frame
@@ -18,7 +18,7 @@ from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
-from framecost.model.prediction import Prediction, predict
+from framecost.model.prediction import Prediction, find_findings, predict
 from framecost.units import amount
 
 Judged = Literal["predicted scene", "recorded frames", "slowest row"]

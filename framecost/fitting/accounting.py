@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 import numpy as np
 
-from framecost.fitting.channel import FittedChannel
+from framecost.fitting.breakdown import break_down
 from framecost.fitting.pool import Pool
 from framecost.fitting.threads import FittedFrame
 from framecost.frames.reduction import Reason
@@ -60,11 +60,13 @@ def count_frames(pool: Pool, reasons: Indices) -> Frames:
     ]
     worst = sorted(slow, key=lambda frame: -frame.ms)[:5]
     spells = hitch_overdispersion(reasons[:, Reason.HITCH].tolist(), hitches)
-    return Frames(read, used, dict(+left_out), gameplay, hitches, hitches / gameplay, worst, spells)
+    rate = None if pool.is_smoothed(pool.time) else hitches / gameplay
+    return Frames(read, used, dict(+left_out), gameplay, hitches, rate, worst, spells)
 
 
-def add_run_statistics(pool: Pool, name: str, fitted: FittedChannel) -> Channel:
-    """The channel, with the statistics of how its measured times lay about the fit and the cap."""
+def add_run_statistics(pool: Pool, name: str, frame: FittedFrame) -> Channel:
+    """The channel, with its breakdown and how its times lay about the fit and the cap."""
+    fitted = frame.channels[name]
     channel, measured, replace = fitted.channel, pool.blocks.ms[name], msgspec.structs.replace
     runs = summarize_runs(
         measured,
@@ -75,4 +77,8 @@ def add_run_statistics(pool: Pool, name: str, fitted: FittedChannel) -> Channel:
         rank=fitted.fit.solution.rank if fitted.fit else 0,
     )
     cap = channel.cap and replace(channel.cap, exact_share=share_on_cap(measured, channel.cap.ms))
-    return replace(channel, results=replace(channel.results, runs=runs), cap=cap)
+    # A frame that only follows its slowest thread has no fit of its own.
+    follows = name == pool.time and not fitted.fit
+    breakdown = break_down(pool, name, fitted, frame.steady_ms if follows else fitted.steady_ms)
+    results = replace(channel.results, runs=runs)
+    return replace(channel, results=results, cap=cap, breakdown=breakdown)

@@ -57,7 +57,7 @@ def build_model(
         format=FORMAT,
         time=pool.time,
         frames=count_frames(pool, reasons),
-        channels={name: add_run_statistics(pool, name, f) for name, f in frame.channels.items()},
+        channels={name: add_run_statistics(pool, name, frame) for name in frame.channels},
         findings=findings,
         counts=pool.kinds,
         farthest_mix=_MIX_MARGIN * float(distances.max()),

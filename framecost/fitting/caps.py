@@ -10,10 +10,9 @@ import numpy as np
 from framecost.fitting.cap_search import is_display_rate, search_caps
 from framecost.fitting.estimation import estimate
 from framecost.fitting.problem import Fit, Problem
-from framecost.fitting.segments import segment_offsets
 from framecost.model.records import HELD_THROUGHOUT, Cap
 from framecost.model.terms.base import design_matrix
-from framecost.regression import Floats
+from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.ordered_logit import fit_ordered_logit
 from framecost.regression.robust import mad, median, quantile, thinning
@@ -88,7 +87,7 @@ def fit_above(problem: Problem, limiter: Limiter) -> Fit | None:
     work = _work_at_foot(problem.without_nuisances(), cap_ms)
     margin, clear, found = 0.06, np.zeros(len(ms), bool), None
     for _ in range(3):
-        before, clear = clear, work > (1 + margin) * cap_ms
+        before, clear = clear, _forget_waits(problem, work > (1 + margin) * cap_ms)
         enough = 4 * (len(problem.counted) + 1)
         if clear.sum() < enough or median((cap_ms / ms)[clear]) > 0.96:
             return None
@@ -99,6 +98,14 @@ def fit_above(problem: Problem, limiter: Limiter) -> Fit | None:
         # The noisier the frames, the further work must clear the cap to be seldom cut off by it.
         margin = min(0.75 * mad(found.problem.observed.ms / found.fitted_ms) + 0.02, 0.12)
     return found
+
+
+def _forget_waits(problem: Problem, clear: Flags) -> Flags:
+    """Without the blocks in which an averaged time still holds frames that waited."""
+    pool = problem.pool
+    memory = np.array([capture.memory for capture in pool.captures])[pool.capture[problem.block]]
+    row = pool.capture[problem.block] * 2.0**40 + pool.blocks.row[problem.block]
+    return clear & (row - np.maximum.accumulate(np.where(clear, -np.inf, row)) > memory)
 
 
 def _fit_table_above(problem: Problem, cap_ms: Floats) -> Fit | None:
@@ -123,7 +130,7 @@ def _predict_work(fit: Fit, problem: Problem) -> Floats:
     """The work in all of a problem's blocks, by a fit to some of them."""
     design = design_matrix(fit.problem.terms, problem.data, len(problem.block))
     work = np.nan_to_num(design @ fit.solution.coefs[: design.shape[1]], nan=np.inf)
-    return work + np.interp(problem.block, fit.problem.block, segment_offsets(fit))
+    return work + np.interp(problem.block, fit.problem.block, fit.nuisance_ms("segment"))
 
 
 def fit_vsync(problem: Problem, cap: Cap) -> tuple[Fit, float] | None:

@@ -83,7 +83,7 @@ def fit_channel(
     withhold = problem.options.method == "auto" and not problem.options.min_norm
     costs, joint = estimate_costs(results, pool.kinds, withhold_collinear=withhold)
     tail = logistic_tail(float(steady.mean()), jitter) if jitter else None
-    if pool.per_frame and not jitter:
+    if pool.per_frame and not jitter and not pool.is_smoothed(name):
         tail = fit_tail(
             pool.gameplay.columns[name], _in_play(problem, name, steady, cap_ms)[pool.gameplay.row]
         )
@@ -99,6 +99,7 @@ def fit_channel(
         spawn=estimate_spawn_costs(fit, name) if fit.method == "series" else {},
         stretches=list_segments(fit),
         tail=tail,
+        backtest=fit.backtest,
     )
     return FittedChannel(channel, fit, steady, fitted_ms, cap_ms)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from framecost.fitting.backtest import misfit_errors
 from framecost.fitting.growth import find_alternatives
 from framecost.fitting.problem import Fit
 from framecost.model.effects import Band, Effects, Estimate, known
@@ -22,8 +23,9 @@ def to_results(fit: Fit, extra_errors: Floats | None = None) -> Results:
     """The fit without its nuisance terms. `extra_errors` are more columns of its cov_factor."""
     problem, solution = fit.problem, fit.solution
     width = len(solution.coefs) - len(problem.nuisances)
-    factor = solution.cov_factor
-    factor = (factor if extra_errors is None else np.hstack([factor, extra_errors]))[:width]
+    bias, misfit = misfit_errors(fit)
+    extra = [] if extra_errors is None else [extra_errors]
+    factor = np.hstack([solution.cov_factor, bias, *extra])[:width]
     others, terms = find_alternatives(fit), list(problem.terms)
     for at, term in enumerate(terms):
         if isinstance(term, Count):
@@ -35,7 +37,7 @@ def to_results(fit: Fit, extra_errors: Floats | None = None) -> Results:
         cov_factor=(qr_compress(factor) if factor.shape[1] > width else factor).tolist(),
         null_space=[row for row in solution.null_space[:width].T.tolist() if any(row)],
         critical_value=fit.critical_value,
-        run_sd=fit.run_sd,
+        run_sd=max(fit.run_sd, misfit),
         constants={k: n.typical for k, n in problem.pool.kinds.items() if k not in problem.counted},
     )
 

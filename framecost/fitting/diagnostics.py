@@ -58,6 +58,7 @@ def diagnose_channel(
         found += _curves(problem, channel)
     if fit is not None and decides:
         found += [
+            *_misfit(channel),
             *_joint(problem.pool.kinds, channel),
             *_weak_costs(problem, channel),
             *_fit_notes(problem, channel, fit),
@@ -103,6 +104,20 @@ def _curves(problem: Problem, channel: Channel) -> _Worded:
         if cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
             message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
         yield "curved", message, (kind,)
+
+
+def _misfit(channel: Channel) -> _Worded:
+    if not (backtest := channel.backtest) or backtest.holds:
+        return
+    worst = backtest.loads[0]
+    message = (
+        f"The counts do not explain the time: held-out predictions are typically "
+        f"{backtest.error:.0%} off, and with {amount(worst.count)} {worst.kind} they give "
+        f"{duration(worst.predicted_ms)} for a measured {duration(worst.measured_ms)}. The "
+        "intervals are widened to match. Log what else changes there, such as how many are "
+        "visible or active, or each sort within a count; or record on a quieter machine."
+    )
+    yield "misfit", message, tuple(dict.fromkeys(c.kind for c in backtest.loads if not c.holds))
 
 
 def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
@@ -177,6 +192,27 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> _Worded:
     if fit.critical_value is None:
         message = "There are no more rows than unknowns, so nothing shows how sure the costs are."
         yield "no-interval", f"{message} Measure more mixes.", ()
+    if (width := fit.problem.width) > 1 or not fit.problem.drifts:
+        frames = width * problem.pool.blocks.frames.mean()
+        message = (
+            "Quick changes of the counts show other costs than slow ones, as when work is done in "
+            "batches or builds up, or the clock is coarse. The costs come from changes that last "
+            f"{frames:,.0f} frames or more, so anything else that grew with the counts is in them."
+        )
+        yield "time-scales", message, ()
+    lags = {term.name: term for term in fit.problem.nuisances if term.role == "lag"}
+    # In a fit that fails, these terms stand in for whatever is missing.
+    for lag in lags.values() if fit.backtest and fit.backtest.holds else ():
+        share, error = fit.coefficient(lag)
+        if abs(share) < max(0.15, 4 * error):
+            continue
+        how = "builds up" if share > 0 else "falls back"
+        message = (
+            f"After the count changes, the cost of {lag.name or 'every kind'} {how} over some "
+            f"{lag.span * problem.pool.blocks.frames.mean():,.0f} frames. The cost that is given "
+            "is the settled one."
+        )
+        yield "settling", message, (lag.name,) * bool(lag.name)
     if held := [name for name in fit.problem.options.pin if name not in problem.options.pin]:
         message = f"{listed(held)} came out below zero and is held at 0, as was asked."
         yield "held", message, tuple(name for name in held if name != OVERHEAD)

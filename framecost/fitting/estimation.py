@@ -6,9 +6,13 @@ import msgspec
 import numpy as np
 
 from framecost.errors import FramecostError
+from framecost.fitting.backtest import run_backtest
 from framecost.fitting.growth import choose_laws, fit_given_shapes
+from framecost.fitting.lags import add_lags
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.segments import add_segments
+from framecost.fitting.spawning import drop_vague_spawning
+from framecost.fitting.time_scales import choose_time_scale, prefer_levels
 from framecost.model.laws import SHAPES
 from framecost.model.laws.standard import Exp
 from framecost.names import OVERHEAD
@@ -24,21 +28,34 @@ _OUTLIER_ALPHA = 1e-4
 
 
 def estimate(problem: Problem) -> Fit:
-    """Fit, choose the laws and the segments, and fit again without the outliers."""
+    """Fit, make each choice that is left to the data, backtest, and leave out the outliers."""
     options = problem.options
     if options.method == "ols" and any(isinstance(SHAPES[s], Exp) for s in options.shape.values()):
         return _fit_log_linear(problem)
     fit = lines = fit_given_shapes(problem)
     if problem.is_automatic:
         fit = choose_laws(fit)
-        if problem.per_frame and (split := add_segments(fit)):
-            # A map's overhead can pass for a curve, so the laws are chosen afresh.
-            fit = choose_laws(fit_problem(replace(split.problem, terms=lines.problem.terms), split))
+        fit = _model_series(fit, lines.problem) if problem.per_frame else fit
         if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():
-            fit = fit_problem(fit.problem.only(~outliers))
+            # Slow spells stay in the backtest: they may be where the fit is wrong.
+            fit = replace(fit_problem(fit.problem.only(~outliers)), backtest=fit.backtest)
+    backtest = fit.backtest
     if options.non_negative:
         fit = _fit_non_negative(fit)
+    fit = replace(fit, backtest=backtest or run_backtest(fit))
     return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
+
+
+def _model_series(fit: Fit, lines: Problem) -> Fit:
+    """Add segments and lags, and choose the time scale. `lines` has no chosen law yet."""
+    if split := add_segments(fit):
+        # A map's overhead can pass for a curve, so the laws are chosen afresh.
+        fit = choose_laws(fit_problem(replace(split.problem, terms=lines.terms), split))
+    fit = add_lags(fit)
+    if (width := choose_time_scale(fit)) > 1:
+        fit = choose_laws(fit_problem(lines.on_long_blocks(width)))
+    fit = drop_vague_spawning(fit)
+    return prefer_levels(replace(fit, backtest=run_backtest(fit)), lines)
 
 
 def _fit_log_linear(problem: Problem) -> Fit:

@@ -4,8 +4,9 @@ The other columns are projected out of the whitened rows (Frisch-Waugh-Lovell), 
 a regression on one to three columns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from framecost.regression import Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import thinning
 
+Key = TypeVar("Key")
 _MOST_ROWS = 6000
 _PROFILE = np.linspace(0, 1, 17)
 _CANDIDATES = list(dict.fromkeys(law for law in SHAPES.values() if law.penalty is not None))
@@ -50,17 +52,22 @@ def _partial_out(fit: Fit, kind: str | None) -> tuple[Floats, Callable[[Floats],
     return project(rows[:, -1]), project
 
 
-def curvature_score_test(fit: Fit, kinds: list[str]) -> dict[str, tuple[float, float]]:
-    """For each kind, the coefficient that an added n² would get, and its standard error."""
-    if not kinds:
+def score_test(fit: Fit, columns: Mapping[Key, Floats]) -> dict[Key, tuple[float, float]]:
+    """For each column, the coefficient that it would get if added alone, and its standard error."""
+    if not columns:
         return {}
     resid, project = _partial_out(fit, None)
-    squares = fit.whiten(np.column_stack([fit.problem.data[kind] ** 2 for kind in kinds]))
+    whitened = fit.whiten(np.column_stack(list(columns.values())))
     return {
-        kind: (float(column @ resid / size), float(np.sqrt(fit.inflation / size)))
-        for kind, column, whole in zip(kinds, project(squares).T, squares.T, strict=True)
+        key: (float(column @ resid / size), float(np.sqrt(fit.inflation / size)))
+        for key, column, whole in zip(columns, project(whitened).T, whitened.T, strict=True)
         if (size := column @ column) > 1e-14 * (whole @ whole)
     }
+
+
+def curvature_score_test(fit: Fit, kinds: list[str]) -> dict[str, tuple[float, float]]:
+    """The score test of an added n², for each kind."""
+    return score_test(fit, {kind: fit.problem.data[kind] ** 2 for kind in kinds})
 
 
 class LawTrials:

@@ -85,6 +85,10 @@ class Pool:
         logged = np.isfinite(values)
         return float(np.average(values[logged], weights=self.blocks.frames[logged]))
 
+    def is_smoothed(self, channel: str) -> bool:
+        """Whether any capture logged this time as an average, which hides single frames."""
+        return any(channel in capture.smoothed for capture in self.captures)
+
     def facts(self, name: str) -> CountFacts:
         """What the captures' format says about a count."""
         known = (capture.header.count_facts.get(name) for capture in self.captures)

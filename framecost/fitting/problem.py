@@ -1,6 +1,6 @@
 """One channel's regression: which blocks, which terms, and the estimator that suits them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,12 +10,14 @@ from framecost.config.fitting import Fitting
 from framecost.fitting.pool import Pool
 from framecost.model.laws.base import Law
 from framecost.model.laws.standard import Exp
+from framecost.model.records import Backtest
 from framecost.model.terms.base import Data, Term, design_matrix, locate_columns
 from framecost.model.terms.standard import Count, Nuisance
 from framecost.names import OVERHEAD
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.gls import fit_series
 from framecost.regression.least_squares import Constraints, Regression
+from framecost.regression.merged import fit_merged
 from framecost.regression.noise import Noise, Observations
 from framecost.regression.table import fit_line, fit_relative, fit_weighted
 
@@ -33,6 +35,10 @@ class Problem:
     """The counts and, for each nuisance term, its column."""
     options: Fitting
     per_frame: bool
+    width: int = 1
+    """How many rows are averaged into one, so that quicker changes play no part."""
+    drifts: bool = True
+    """Whether slow changes of the time are put down to drift, as far as the counts allow."""
 
     @cached_property
     def nuisances(self) -> list[Nuisance]:
@@ -85,6 +91,18 @@ class Problem:
         """The same with another law for one kind."""
         return replace(self, terms=[Count(kind, law) if t.key == kind else t for t in self.terms])
 
+    def on_long_blocks(self, width: int, *, drifts: bool = True) -> "Problem":
+        """The same on the means of so many rows, with no terms for spawning.
+
+        Over long blocks those could stand in for any misfit.
+        """
+        dropped = {term for term in self.nuisances if term.role in ("create", "free")}
+        return replace(self.without(dropped), width=width, drifts=drifts)
+
+    def without(self, nuisances: Container[Hashable]) -> "Problem":
+        """The same without these nuisance terms."""
+        return replace(self, data={k: n for k, n in self.data.items() if k not in nuisances})
+
     def without_nuisances(self) -> "Problem":
         """The same with the steady terms alone."""
         return replace(self, data={kind: self.data[kind] for kind in self.counted})
@@ -95,11 +113,18 @@ class Fit(Regression):
     """A solved problem."""
 
     problem: Problem
+    backtest: Backtest | None = None
 
     @cached_property
     def fitted_ms(self) -> Floats:
         """The time of each row by the fit, nuisances included."""
         return self.problem.design @ self.solution.coefs
+
+    def nuisance_ms(self, *roles: str) -> Floats:
+        """The time that the nuisance terms with these roles add to each row."""
+        problem = self.problem
+        columns = [problem.places[term][0] for term in problem.nuisances if term.role in roles]
+        return problem.design[:, columns] @ self.solution.coefs[columns]
 
     def coefficient(self, key: Hashable) -> tuple[float, float]:
         """A term's first coefficient and its standard error, which is infinite if it is open."""
@@ -113,11 +138,17 @@ def fit_problem(problem: Problem, start: Fit | None = None) -> Fit:
     observed, options = problem.observed, problem.options
     if problem.is_automatic and problem.per_frame:
         noise = start.whiten if start and isinstance(start.whiten, Noise) else None
-        found = fit_series(problem.design, observed, problem.constraints, noise)
+        if problem.width == 1 and problem.drifts:
+            found = fit_series(problem.design, observed, problem.constraints, noise)
+        else:
+            found = fit_merged(
+                problem.design, observed, problem.constraints, problem.width, drifts=problem.drifts
+            )
         # However many frames there are, only each run and each change of the counts speak of costs.
         # Two more stand for what the frames themselves show of the noise.
         steady = found.solution.rank - len(problem.nuisances)
-        found = replace(found, df_resid=problem.changes + len(observed.starts) - steady + 2)
+        changes = min(problem.changes, len(problem.block) // problem.width)
+        found = replace(found, df_resid=changes + len(observed.starts) - steady + 2)
     else:
         curved = {kind: term.law for kind, term in problem.counted.items() if not term.is_linear}
         estimator = fit_relative if curved.keys() - options.shape.keys() else fit_line

@@ -12,7 +12,7 @@ from framecost.fitting.problem import Fit, fit_problem
 from framecost.frames.spans import span_at, sums
 from framecost.model.records import Segment
 from framecost.model.terms.standard import Nuisance
-from framecost.regression import Floats, Indices
+from framecost.regression import Indices
 from framecost.regression.robust import mad, median
 
 _WINDOW = 16
@@ -45,7 +45,8 @@ def _propose(fit: Fit) -> Indices:
     ms, run = fit.problem.observed.ms, fit.problem.observed.run
     if len(ms) < 6 * _WINDOW or not any(c.ordered for c in fit.problem.pool.captures):
         return np.arange(0)
-    resid = ms - fit.fitted_ms
+    # Counts stand still in a pause, so spawning must not be allowed to explain it.
+    resid = ms - fit.fitted_ms + fit.nuisance_ms("create", "free")
     total, level = (np.append(0, np.cumsum(values)) for values in (resid, ms))
     at, jump = np.arange(_WINDOW, len(ms) - _WINDOW), np.zeros(len(ms) + 1)
     jump[at] = np.abs(total[at + _WINDOW] + total[at - _WINDOW] - 2 * total[at])
@@ -99,12 +100,6 @@ def _confirm(fit: Fit, changes: Indices) -> Indices:
     errors = np.linalg.norm(contrasts @ solution.cov_factor[columns], axis=1)
     clear = np.abs(contrasts @ solution.coefs[columns]) > np.maximum(least, 3 * errors)
     return changes[clear & ~(contrasts @ solution.null_space[columns]).any(axis=1)]
-
-
-def segment_offsets(fit: Fit) -> Floats:
-    """Each row's overhead beyond the common one."""
-    columns = _offset_columns(fit)
-    return fit.problem.design[:, columns] @ fit.solution.coefs[columns]
 
 
 def list_segments(fit: Fit) -> list[Segment]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framecost.fitting.problem import Fit
+from framecost.fitting.problem import Fit, fit_problem
 from framecost.model.effects import Estimate
 from framecost.model.records import SpawnCost
 from framecost.model.terms.standard import Nuisance
@@ -12,6 +12,24 @@ from framecost.regression.least_squares import solve
 from framecost.regression.robust import mad, thinning
 
 _MOST_STEPS = 3000
+_VAGUE_SHARE = 0.02
+
+
+def drop_vague_spawning(fit: Fit) -> Fit:
+    """Leave a kind's spawning in the steady frame where the two cannot be told apart.
+
+    That is so where about as many come and go on every frame.
+    """
+    problem, vague = fit.problem, set()
+    means = problem.design.mean(axis=0)
+    for kind in problem.counted:
+        terms = {Nuisance("create", kind), Nuisance("free", kind)} & problem.data.keys()
+        columns = [problem.places[term][0] for term in terms]
+        ms = means[columns] @ fit.solution.coefs[columns]
+        error = np.linalg.norm(means[columns] @ fit.solution.cov_factor[columns])
+        if error > max(_VAGUE_SHARE * problem.observed.ms.mean(), ms / 4):
+            vague |= terms
+    return fit_problem(problem.without(vague), fit) if vague else fit
 
 
 def estimate_spawn_costs(fit: Fit, channel: str) -> dict[str, SpawnCost]:

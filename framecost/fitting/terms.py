@@ -12,6 +12,9 @@ from framecost.model.terms.standard import Nuisance
 from framecost.names import OVERHEAD
 from framecost.regression import Floats
 from framecost.regression.noise import Observations
+from framecost.regression.robust import median
+
+_LEAST_UNUSUAL_BLOCKS = 8
 
 
 def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
@@ -33,7 +36,7 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
         return problem, None
     changes = {Nuisance("create", k): n for k, n in blocks.created.items()}
     changes |= {Nuisance("free", k): n for k, n in blocks.freed.items()}
-    nuisances = {term: n for term, n in changes.items() if term.name in counts and np.ptp(n)}
+    nuisances = {term: n for term, n in changes.items() if term.name in counts and _varies(n)}
     for name, n in counts.items():
         if _crosses_threshold(n, pool.kinds[name].censored_below):
             nuisances[Nuisance("censored", name)] = 1.0 * (n == 0)
@@ -43,6 +46,11 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
         if camera := _fit_load(problem, load):
             nuisances[Nuisance("camera", name)] = camera.problem.observed.ms - camera.fitted_ms
     return replace(problem, data={**counts, **nuisances}), camera
+
+
+def _varies(rate: Floats) -> bool:
+    """Whether a rate of spawning can be told from the overhead by more than a few blocks."""
+    return bool(np.count_nonzero(~np.isclose(rate, median(rate))) >= _LEAST_UNUSUAL_BLOCKS)
 
 
 def _crosses_threshold(counts: Floats, threshold: int) -> bool:

@@ -85,7 +85,7 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
     found = FittedFrame({frame: own, **each}, threads, gap, findings)
     if threads != [frame]:
         findings.append(_describe_bottleneck(pool, found, shares))
-        if pool.per_frame:
+        if pool.per_frame and not any(map(pool.is_smoothed, [frame, *threads])):
             frames = pool.gameplay.columns
             slowest = np.fmax.reduce([frames[name] for name in threads]) + gap
             work = slowest if own.channel.cap or frame in threads else frames[frame]

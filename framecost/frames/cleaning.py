@@ -17,6 +17,7 @@ _PILOT_ROWS = 1500
 _MOST_PILOT_COUNTS = 1000
 """Room for each kind that can be fitted and an alias of it. The work grows with the cube."""
 _LONGEST_SETTLING = 6
+_LONGEST_BOOT = 600
 _LOADING_MS = 1000.0
 _SLOWEST_TICK_MS = 110.0
 
@@ -46,9 +47,16 @@ class FrameSeries:
     @property
     def has_ticks(self) -> bool:
         """Whether some frames regularly do more work than others, as when physics ticks."""
-        # Most neighbours do like work. For normal jitter, a fifth of their gaps are under 0.358 σ.
-        jitter = quantile(np.abs(np.diff(self.ratio[:20_000])), 0.2) / 0.358
+        # Most frames do the work of one of the two before them. For normal jitter, a fifth of
+        # such gaps are under 0.358 σ.
+        ratio = self.ratio[:20_000]
+        jitter = min(quantile(np.abs(ratio[by:] - ratio[:-by]), 0.2) for by in (1, 2)) / 0.358
         return median(self.ceiling) > 1.05 + 5 * jitter
+
+
+def fill_untimed(ms: Floats) -> Floats:
+    """The times, with the median in place of those that are zero or missing."""
+    return ms if (timed := ms > 0).all() else np.where(timed, ms, median(ms[timed]))
 
 
 def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: bool) -> FrameSeries:
@@ -57,7 +65,7 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     `plateaus` are the rows on which counts step. Counts that are `churning` change on too many
     frames for that, and the pilot fit allows for them.
     """
-    pilot = _fit_pilot(ms, counts)
+    pilot = fit_pilot(ms, counts)
     relative = (ms / pilot if churning else ms).astype(np.float32)
     starts = subdivide(plateaus, len(ms), WINDOW)
     lengths = span_lengths(starts, len(ms))
@@ -107,7 +115,7 @@ def shortlist_counts(ms: Floats, counts: list[Floats]) -> list[Floats]:
     return [counts[at] for at in np.argsort(strength)[-_MOST_PILOT_COUNTS:]]
 
 
-def _fit_pilot(ms: Floats, counts: list[Floats]) -> Floats:
+def fit_pilot(ms: Floats, counts: list[Floats]) -> Floats:
     """Least squares on a sample of the frames, refitted without the worst tenth."""
     rows = thinning(len(ms), _PILOT_ROWS)
     target = ms[rows]
@@ -153,6 +161,25 @@ def excuse_ticks(series: FrameSeries, outliers: Flags) -> tuple[Flags, int]:
     return outliers, round(median(np.diff(rows).astype(float)))
 
 
+def steps_on_ticks(series: FrameSeries, steps: Indices) -> bool:
+    """Whether counts change on the frames that tick."""
+    steps = steps[steps < len(series.ms) - 1]
+    if len(steps) < 8:
+        return False
+    # Spawning takes more for a larger step, while one tick is like the next.
+    extra = series.ratio[steps] - 1
+    if len(steps) > len(series.ms) / WINDOW and median(extra) > 0.1 + 4 * median(
+        np.abs(np.diff(extra))
+    ):
+        return True
+    if not series.has_ticks:
+        return False
+    # Where only some ticks change a count, their neighbours are seen not to tick.
+    ratio = np.minimum(series.ratio, median(series.ceiling))
+    idle, usual = quantile(ratio, 0.3), np.delete(ratio, steps).mean()
+    return bool(ratio[np.append(steps - 1, steps + 1)].mean() < (idle + usual) / 2)
+
+
 def settling_frames(series: FrameSeries, steps: Indices) -> int:
     """How many frames, from one on which counts step, pay for creation rather than upkeep."""
     if len(steps) < 8:
@@ -168,17 +195,23 @@ def settling_frames(series: FrameSeries, steps: Indices) -> int:
 
 def warm_up_frames(series: FrameSeries) -> int:
     """How many frames at the start run slow, while caches fill and shaders compile."""
-    head = len(series.ms) // 5
-    starts = np.arange(0, head, 5)
-    excess = series.ms / series.pilot_ms
-    means = sums(excess[:head], starts) / span_lengths(starts, head)
-    smooth = np.median(sliding_window_view(np.pad(means, (0, 2), "edge"), 3), axis=1)
-    later = median(smooth[len(smooth) // 4 :])
-    slow = smooth > later + max(2.5 * mad(smooth[len(smooth) // 4 :]), 0.08 * later)
-    frames = 5 * int(slow.argmin())
-    # A warm-up fades, so its tail is left out too. Time that rises from the start is no warm-up.
-    if frames and median(series.ms[:5]) > 1.05 * median(series.ms[frames : frames + 10]):
-        return frames * 3 // 2
+    head = max(len(series.ms) // 5, min(len(series.ms) // 3, _LONGEST_BOOT))
+    starts = np.arange(0, 2 * head, 5)
+
+    def smooth(values: Floats) -> Floats:
+        means = sums(values[: 2 * head], starts) / span_lengths(starts, 2 * head)
+        return np.median(sliding_window_view(np.pad(means, (0, 2), "edge"), 3), axis=1)
+
+    ms, pilot = smooth(series.ms), smooth(series.pilot_ms)
+    excess = smooth(series.ms / series.pilot_ms)
+    later = median(rest := excess[len(excess) // 4 :])
+    # Far from the usual load, as on a ramp, the pilot's straight line may itself be off.
+    doubt = later * np.abs(np.log(pilot / median(pilot))) / 2
+    slow = excess > later + max(2.5 * mad(rest), 0.08 * later) + doubt
+    end = min(int(slow.argmin()), head // 5)
+    # Time that rises from the start is no warm-up. One that is fades, so its tail is left out too.
+    if end := int(np.append(ms[:end] > 1.03 * ms[end], False).argmin()):
+        return 5 * end * 3 // 2
     return int(blips(series)[:_LONGEST_SETTLING].argmin())
 
 

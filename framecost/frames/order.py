@@ -1,4 +1,4 @@
-"""Puts rows back in the order of time, and each time beside the counts that caused it."""
+"""Puts rows back in the order of time."""
 
 from dataclasses import replace
 
@@ -8,11 +8,8 @@ from framecost.findings import Finding
 from framecost.frames.cleaning import shortlist_counts
 from framecost.readers.capture import Capture, PartTimers
 from framecost.regression import Floats, Indices
-from framecost.regression.robust import quantile, thinning
 
 _MOST_MIXES = 1500
-_LAGS = (0, 1, 2, 3, -1)
-_ROWS_FOR_LAG = 3000
 
 
 def sort_by_time(capture: Capture) -> tuple[Capture, bool]:
@@ -90,35 +87,3 @@ def select_rows(capture: Capture, order: Indices) -> Capture:
         events=tuple(replace(event, row=int(new_row[event.row])) for event in capture.events),
         parts=capture.parts and PartTimers(new_row[capture.parts.rows], capture.parts.ms),
     )
-
-
-def estimate_lags(
-    times: dict[str, Floats], counts: list[Floats], changed: Indices
-) -> dict[str, int]:
-    """By how many rows each time trails its counts: the peak of their steps' cross-correlation."""
-    rows = changed[(changed > 2) & (changed < len(next(iter(times.values()))) - 3)]
-    rows = rows[thinning(len(rows), _ROWS_FOR_LAG)]
-    if len(rows) < 8:
-        return {}
-    steps = np.column_stack([n[rows] - n[rows - 1] for n in counts])
-    steps /= np.maximum(np.linalg.norm(steps, axis=0), 1e-300)
-    lags = {}
-    for name, ms in times.items():
-        jumps = np.nan_to_num([ms[rows + lag] - ms[rows + lag - 1] for lag in _LAGS])
-        limit = max(quantile(np.abs(jump), 0.9) for jump in jumps)
-        jumps = jumps.clip(-limit, limit)
-        # A rise with more entities, or with any change at all, since spawning costs time too.
-        along = np.maximum(jumps @ np.hstack([steps, np.abs(steps)]), 0)
-        evidence = along.max(axis=1)
-        best = int(evidence.argmax())
-        needed = max(1.5 * evidence[0], 1.15 * np.sort(evidence)[-2], 4 * jumps[0].std())
-        if best and evidence[best] > needed:
-            lags[name] = _LAGS[best]
-    return lags
-
-
-def shift(ms: Floats, lag: int) -> Floats:
-    """The times moved up by `lag` rows, with NaN where none was logged."""
-    moved = np.roll(ms, -lag)
-    moved[slice(-lag, None) if lag > 0 else slice(-lag)] = np.nan
-    return moved

@@ -26,6 +26,7 @@ class Reason(IntEnum):
     NO_TIME = 6
     CAPPED = 7
     SLOW_SPELL = 8
+    STALE_COUNTS = 9
 
     @property
     def label(self) -> str:
@@ -62,6 +63,16 @@ class Sample:
 
     row: Indices
     columns: dict[str, Floats]
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """The gameplay frames that are in no block."""
+
+    frames: Sample
+    """In its one column, `frames`, how many lie at each block."""
+    excess_ms: Sample
+    """What they took beyond their blocks, in three sums: spawning, periodic work and hitches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +113,10 @@ class Reduction:
     """Whether the rows are many enough to be a series; else each block is a row of a table."""
     ordered: bool
     """Whether they are in the order of time."""
+    smoothed: frozenset[str]
+    """The times that are logged as averages, and so do not show single frames."""
+    memory: int
+    """How many earlier frames the frame time held, if it was a moving average."""
     ranges: dict[str, Floats]
     """The least and the most of each count and each scaler."""
     marks: dict[int, str]
@@ -114,6 +129,7 @@ class Reduction:
     """The times of single frames from all over the gameplay, spawns and hitches among them."""
     mean: Sample
     """One row: each time's mean over all gameplay frames."""
+    left_out: LeftOut
     steps: Sample
     """The change of each count, on frames where counts stepped."""
     step_excess: Sample

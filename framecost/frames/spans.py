@@ -10,7 +10,7 @@ def span_lengths(starts: Indices, total: int) -> Indices:
     return np.diff(starts, append=total)
 
 
-def subdivide(starts: Indices, total: int, longest: int) -> Indices:
+def subdivide(starts: Indices, total: int, longest: int | Indices) -> Indices:
     """The starts after cutting each span into equal pieces of at most `longest` frames."""
     lengths = span_lengths(starts, total)
     pieces = -(-lengths // longest)

@@ -16,6 +16,7 @@ from framecost.gate.reference import (
 from framecost.labels import differences
 from framecost.model.cost_model import CostModel
 from framecost.model.mixes import STILL
+from framecost.model.prediction import find_findings
 from framecost.units import amount
 
 _UNBOUNDED_RISE = 10.0
@@ -49,6 +50,18 @@ def check_comparability(
     found = Comparability(foreign=list(_other_setups([*base, *new])))
     for name in reference.counts:
         _check_count(found, name, base, new, min_effect_ms)
+    found.blocking += (f for model in [base[-1], *new] for f in find_findings(model, "misfit"))
+    smoothed = {m.frames.hitch_rate is None for m in [base[-1], *new] if m.frames.gameplay}
+    if len(smoothed) > 1:
+        message = (
+            "One side's frame time is an average, which takes in the hitches that the other's "
+            "steady frames leave out. Log both alike."
+        )
+        found.foreign.append(Finding("smoothed", message))
+    elif any(smoothed):
+        found.notes.append(
+            Finding("smoothed", "The time is an average, so hitches are not judged.")
+        )
     found.notes += _unread(base[-1:], "In the base: {}")
     if skip_bad:
         found.notes += _unread(new, "{}")

@@ -36,7 +36,7 @@ def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     """
     counts = [sum(model.frames.hitches for model in side) for side in (base, new)]
     frames = [sum(model.frames.gameplay for model in side) for side in (base, new)]
-    if not all(frames):
+    if any(model.frames.hitch_rate is None for model in [*base, *new]):
         return
     before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
     expected = [sum(counts) * length / sum(frames) for length in frames]

@@ -96,7 +96,7 @@ def follow_series(models: Side, gating: Gating) -> tuple[Series, list[Change], l
             series.noise_percent[title] = 100 * channel.level
             changes += channel.changes(min_effect_ms)
             findings += channel.diagnose(models)
-    if all(model.frames.gameplay for model in models):
+    if all(model.frames.hitch_rate is not None for model in models):
         trend, steps = _hitches(models)
         series.trends.append(trend)
         changes += steps

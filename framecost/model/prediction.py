@@ -1,6 +1,6 @@
 """The frame time of a scene, and how far it rests on what was measured."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from math import isfinite
 from typing import TYPE_CHECKING
 
@@ -60,6 +60,12 @@ def require_kind(model: ModelRecord, name: str) -> str:
     if (kind := find_kind(model, name)) is None:
         raise FramecostError(f"the model has no count '{name}'. {nearest(name, model.counts)}")
     return kind
+
+
+def find_findings(model: ModelRecord, code: str, channels: Collection[str] = ()) -> list[Finding]:
+    """The findings of one code on these channels; by default, those that decide the frame."""
+    concerned = {None, *(channels or [model.time, *model.threads])}
+    return [each for each in model.findings if each.code == code and each.channel in concerned]
 
 
 def parse_counts(model: ModelRecord, given: Mapping[str, float | str]) -> dict[str, float]:
@@ -132,6 +138,7 @@ def predict(model: ModelRecord, given: Mapping[str, float | str]) -> Prediction:
     counts = {name: (chosen | followed)[name] for name in model.counts}
     findings = check_extrapolation(model, counts)
     extrapolated = bool(findings)
+    findings += find_findings(model, "misfit")
     band = predict_work(model, counts)
     frame = model.frame
     shown = Band(*(_apply_cap(frame, ms) for ms in band))

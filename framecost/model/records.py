@@ -111,6 +111,49 @@ class Tail(msgspec.Struct, frozen=True):
         return steady_ms + low + (place - below) * (high - low)
 
 
+class LoadCheck(msgspec.Struct, frozen=True):
+    """The backtest where one kind was at its fewest, or at its most."""
+
+    kind: str
+    load: str
+    """`light` or `heavy`."""
+    count: float
+    measured_ms: float
+    predicted_ms: float
+    holds: bool
+
+    @property
+    def error(self) -> float:
+        """As a share of the measured time."""
+        return self.predicted_ms / self.measured_ms - 1 if self.measured_ms else 0.0
+
+
+class Backtest(msgspec.Struct, frozen=True):
+    """How well each stretch of the captures is predicted by a fit of the others."""
+
+    holds: bool
+    error: float
+    """The mean absolute error, as a share of the mean time."""
+    stretches: int
+    loads: list[LoadCheck]
+    """The worst first, and at most 12."""
+
+
+class Breakdown(msgspec.Struct, frozen=True):
+    """The measured mean, in parts that add up to it. One that is None lies in `unexplained`."""
+
+    overhead: float | None
+    kinds: float | None
+    periodic: float
+    """What slow frames that recur at a fixed interval take beyond their neighbours."""
+    spawning: float
+    hitches: float
+    segments: float
+    """What menus and other maps take beyond the common overhead."""
+    waiting: float | None
+    unexplained: float
+
+
 class Channel(msgspec.Struct, frozen=True):
     """The fit of one time column: the frame, or one thread."""
 
@@ -126,7 +169,11 @@ class Channel(msgspec.Struct, frozen=True):
     cap: Cap | None = None
     stretches: list[Segment] = []
     tail: Tail | None = None
-    """None for a summary table, which has only means."""
+    """None for a summary table, which has only means, and for a smoothed time."""
+    backtest: Backtest | None = None
+    """None where no count was fitted, or no rows could be spared."""
+    breakdown: Breakdown | None = None
+    """None in a model of format 1."""
 
 
 class SlowFrame(msgspec.Struct, frozen=True):

@@ -45,7 +45,10 @@ def fit_series(
             break
     cov_factor, inflation = _covariance(noise, rows, solution, run_sd)
     solution = replace(solution, cov_factor=cov_factor)
-    return Regression(solution, "series", noise, len(design) - solution.rank, inflation, run_sd)
+    blocks, df_resid = np.arange(len(design)), len(design) - solution.rank
+    runs = observed.starts, np.append(observed.starts[1:], len(design)) - 1
+    spans = np.hstack([[blocks, blocks], runs])
+    return Regression(solution, "series", noise, df_resid, inflation, run_sd, spans)
 
 
 def _initial_noise(design: Floats, observed: Observations, constraints: Constraints) -> Noise:
@@ -103,7 +106,7 @@ def _update_weights(
     scales = variance.block_scales(observed, resid[:blocks], within, noise.expected_ms)
     scales = np.maximum(np.append(scales, np.hypot(errors, run_sd)), MIN_SCALE)
     squares = (resid / scales) ** 2
-    t_dof = variance.estimate_t_dof((resid / scales)[:blocks])
+    t_dof = 30.0 if observed.is_coarse else variance.estimate_t_dof((resid / scales)[:blocks])
     student = (t_dof + 1) / (t_dof + squares[:blocks])
     redescending = 1 / np.maximum(squares[blocks:] / _RUN_OUTLIER_Z**2, 1)
     inv_scale = np.append(observed.linked / scales[:blocks], 1 / scales[blocks:])

@@ -1,8 +1,12 @@
-"""Cluster-robust standard errors, for rows whose errors are shared with their neighbours."""
+"""What leaving out a cluster of rows does: cluster-robust errors, and held-out predictions."""
 
 import numpy as np
 
 from framecost.regression import Floats, Indices
+from framecost.regression.least_squares import solve
+
+_LEAST_LEFT = 0.05
+"""With less than this share of its information left, a direction is decided by one group."""
 
 
 def cluster_starts(rows: int, clusters: int) -> Indices:
@@ -24,3 +28,18 @@ def jackknife_scores(basis: Floats, resid: Floats, starts: Indices) -> Floats:
         term = np.add.reduceat(basis * np.einsum("ij,ij->i", basis, term[member])[:, None], starts)
         scores = scores + term
     return scores
+
+
+def held_out_shifts(design: Floats, resid: Floats, group: Indices, groups: int) -> Floats:
+    """How least-squares coefficients change when each group of rows is left out, exactly.
+
+    What a group alone decides, it leaves as it is. Rows of the group -1 are never left out.
+    """
+    cov_factor = solve(design, resid).cov_factor
+    basis, shifts = design @ cov_factor, []
+    for own in (group == number for number in range(groups)):
+        rows = basis[own]
+        values, vectors = np.linalg.eigh(np.eye(rows.shape[1]) - rows.T @ rows)
+        vectors, values = vectors[:, values > _LEAST_LEFT], values[values > _LEAST_LEFT]
+        shifts.append(-vectors @ (resid[own] @ rows @ vectors / values))
+    return np.array(shifts) @ cov_factor.T

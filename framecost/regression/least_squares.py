@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from framecost.regression import Z95, Flags, Floats
+from framecost.regression import Z95, Flags, Floats, Indices
 
 # Below this share of the largest singular value a direction is rounding error. A degree-10
 # polynomial on NIST's Filip data, which is solvable, stands at 2e-10.
@@ -68,6 +68,8 @@ class Regression:
     inflation: float = 1.0
     run_sd: float = 0.0
     """The relative standard deviation of the level of a whole run."""
+    row_spans: Indices | None = None
+    """2 × whitened rows: the first and the last row that each stands for. None if just its own."""
 
     @property
     def is_table(self) -> bool:

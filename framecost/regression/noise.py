@@ -42,6 +42,11 @@ class Observations:
         """The first block of each run."""
         return np.flatnonzero(~self.linked)
 
+    @cached_property
+    def is_coarse(self) -> bool:
+        """Whether the clock is so coarse that many neighbours tie: its ticks are no outliers."""
+        return bool(np.count_nonzero(np.diff(self.ms) == 0) > 0.3 * len(self.ms))
+
     def only(self, kept: Flags) -> "Observations":
         """Some of the blocks."""
         at = np.flatnonzero(kept)
@@ -49,6 +54,13 @@ class Observations:
         after_gap = np.diff(np.cumsum(self.after_gap)[at], prepend=0) > 0
         after_gap |= np.diff(at, prepend=0) > _LONGEST_GAP
         return Observations(self.ms[at], self.weight[at], run, after_gap)
+
+    def cut(self, width: int) -> Indices:
+        """The first block of each piece of a run, for pieces of about so many blocks."""
+        lengths = np.diff(self.starts, append=len(self.ms))[self.run]
+        place = np.arange(len(self.ms)) - self.starts[self.run]
+        piece = place * np.maximum(lengths // width, 1) // lengths
+        return np.flatnonzero(~self.linked | (np.diff(piece, prepend=0) > 0))
 
     def shares(self, weight: Floats) -> Floats:
         """Each block's weight as a share of its run's."""

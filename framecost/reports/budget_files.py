@@ -8,6 +8,7 @@ from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
 from framecost.reports import budget_words as words
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
+from framecost.reports.evidence import evidence_lines
 from framecost.reports.formatting import interval, milliseconds
 from framecost.units import duration
 
@@ -45,7 +46,7 @@ def costs_csv(models: Mapping[str, CostModel]) -> str:
 
 
 def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
-    """The verdict, the costs, the sheet, the exchange rates and the findings."""
+    """The verdict, the costs, the sheet, the exchange rates, the evidence and the findings."""
     blocks = [
         "# Frame budget",
         f"**{words.HEADLINES[budget.verdict]}:** {markdown_text(words.outcome(budget))}",
@@ -58,6 +59,12 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
         blocks += ["## Budget sheet", _sheet_table(budget)]
     if rates := [words.exchange_sentence(rate) for rate in budget.exchange_rates[:6]]:
         blocks += ["## Exchange rates", _bullets(rates)]
+    if evidence := [
+        f"{platform}: " * (len(models) > 1) + line
+        for platform, model in models.items()
+        for line in evidence_lines(model)
+    ]:
+        blocks += ["## Evidence", _bullets(evidence)]
     findings = [finding.message for finding in budget.findings] + [
         f"{platform}: " * (len(models) > 1) + finding.message
         for platform, model in models.items()

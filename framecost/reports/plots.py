@@ -161,6 +161,7 @@ def _distribution(model: CostModel, histogram: Histogram, budget_ms: float) -> P
     for name, ms, colour, dashes, width in lines:
         plot.legend[f"{name} {duration(ms)}"] = axes.axvline(ms, color=colour, ls=dashes, lw=width)
     waits = ", with the wait for the cap" * bool(channel.cap)
+    waits += ", as averages that hide the slowest" * (model.frames.hitch_rate is None)
     return plot.finish(
         "Frame times as they were recorded",
         f"All {model.frames.gameplay:,} gameplay frames, at whatever counts they had{waits}. The "

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from framecost.budgets.sheet import Budget
-from framecost.reports import budget_words, palette
+from framecost.reports import budget_words, evidence, palette
 from framecost.reports.figures import Plot
 from framecost.reports.formatting import short_names
 from framecost.reports.page import render
@@ -38,5 +38,6 @@ def report_page(
         colours=colours,
         tables=msgspec.to_builtins(tables),
         words=budget_words,
+        evidence=evidence,
         short=lambda name: short.get(name, name),
     )

@@ -8,6 +8,7 @@ from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction
 from framecost.model.records import Channel, Cost
 from framecost.names import OVERHEAD
+from framecost.reports.evidence import evidence_lines
 from framecost.reports.formatting import interval
 from framecost.reports.terminal import (
     Cells,
@@ -51,7 +52,7 @@ def _print_model(model: CostModel) -> None:
         print_lines("")
     if minor:
         print_lines(f"Too short to decide the frame, but in the model: {listed(minor)}.")
-    print_lines(*_timer_lines(model), *_frame_lines(model))
+    print_lines(*_timer_lines(model), *_frame_lines(model), *evidence_lines(model))
     print_findings(model.findings)
 
 

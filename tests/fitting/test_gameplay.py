@@ -112,7 +112,7 @@ def test_intervals_hold_where_each_run_has_one_mix():
             )
             for at, mix in enumerate(mixes)
         ]
-        _, low, high = own_costs(runs, list(GAME.costs))
+        _, low, high = own_costs(framecost.fit(runs), list(GAME.costs))
         covered += list((low < TRUE) & (high > TRUE))
     assert 0.9 <= np.mean(covered) < 1
 
@@ -206,7 +206,9 @@ def test_intervals_cover_the_truth_about_as_often_as_they_say(play):
     covered = []
     for seed in range(60):
         game = make_game(seed)
-        _, low, high = own_costs(simulate(game, Play(frames=3000, **play), seed), list(game.costs))
+        _, low, high = own_costs(
+            framecost.fit(simulate(game, Play(frames=3000, **play), seed)), list(game.costs)
+        )
         covered += list((low < list(game.costs.values())) & (high > list(game.costs.values())))
     assert 0.9 <= np.mean(covered) <= 0.99
 
@@ -222,7 +224,7 @@ def test_recorded_godot_costs_beat_every_peer(shared, pattern, ratio):
     for capture, truth, _ in recorded_cases(shared / "godot", pattern):
         for name, found in errors.items():
             fit = (
-                own_costs(capture, list(truth))
+                own_costs(framecost.fit(capture), list(truth))
                 if name == "own"
                 else peer_costs(name, capture, list(truth))
             )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from framecost.frames.order import estimate_lags, shift, sort_by_time
+from framecost.frames.order import sort_by_time
 from framecost.frames.reduce import reduce_capture
 from framecost.frames.reduction import SAMPLED_FRAMES, Reason
 from framecost.frames.spans import span_lengths, subdivide
@@ -54,14 +54,6 @@ def test_a_reduction_is_bounded_and_holds_no_column_of_the_capture():
     assert len(reduction.blocks.row) < 50_000
     assert len(reduction.gameplay.row) <= SAMPLED_FRAMES
     assert (reduction.header.frames, reduction.trace.frames) == (0, 1_000_000)
-
-
-@pytest.mark.parametrize("lag", [-1, 0, 1, 3])
-def test_a_time_that_trails_its_counts_is_moved_back(lag):
-    ants, ms = play()
-    lags = estimate_lags({"ms": np.roll(ms, lag)}, [ants], np.flatnonzero(np.diff(ants)) + 1)
-    assert lags.get("ms", 0) == lag
-    np.testing.assert_array_equal(shift(np.roll(ms, lag), lag)[5:-5], ms[5:-5])
 
 
 def test_rows_and_their_events_go_back_in_the_order_of_their_frame_numbers():

@@ -94,10 +94,12 @@ class Nuisance(Term, frozen=True):
     segment:      1 in the part of a capture, such as a menu, that has an overhead of its own
     censored:     1 where the count `name` is logged as 0 but may be a few
     camera:       the part of the load `name`, such as draw calls, that the counts do not explain
+    lag:          how far a decaying average of `span` blocks trails the work of the kind `name`
     """
 
-    role: Literal["create", "free", "segment", "censored", "camera"]
+    role: Literal["create", "free", "segment", "censored", "camera", "lag"]
     name: str
+    span: int = 0
 
     def columns(self, data: Data) -> list[Floats]:
         return [data[self]]

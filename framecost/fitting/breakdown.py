@@ -1,0 +1,52 @@
+"""Splits a channel's measured mean into named parts that add up to it."""
+
+import numpy as np
+
+from framecost.fitting.caps import ABOVE_CAP
+from framecost.fitting.channel import FittedChannel
+from framecost.fitting.pool import Pool
+from framecost.model.effects import known
+from framecost.model.records import Breakdown
+from framecost.regression import Floats
+
+
+def break_down(pool: Pool, name: str, fitted: FittedChannel, steady_ms: Floats) -> Breakdown:
+    """`steady_ms` is the channel's steady work in each block, or NaN where that is unknown."""
+    channel, measured = fitted.channel, pool.blocks.ms[name]
+    # A frame that was left out had the steady work of its block, and its own excess on top.
+    others = pool.stack(lambda capture: capture.left_out.frames)
+    played = pool.blocks.frames + np.bincount(others.row, others.columns["frames"], len(measured))
+    played *= np.isfinite(measured)
+    share = played / played.sum()
+
+    def mean(values: Floats) -> float:
+        return float(share[played > 0] @ values[played > 0])
+
+    excess = pool.stack(lambda capture: capture.left_out.excess_ms, 0).columns[name]
+    spawning, periodic, hitches = (excess.reshape(-1, 3).sum(axis=0) / played.sum()).tolist()
+    spawned, offsets = (_nuisance_ms(fitted, roles) for roles in (("create", "free"), ("segment",)))
+    stepped = bool(channel.cap and channel.cap.stepped)
+    waited = stepped | (measured < ABOVE_CAP * fitted.cap_ms)
+    waiting = mean(np.where(waited, np.maximum(measured - steady_ms - spawned - offsets, 0), 0))
+    overhead = channel.overhead.ms
+    parts = {
+        "overhead": overhead,
+        "kinds": None
+        if overhead is None
+        else known(mean(steady_ms + _nuisance_ms(fitted, ("lag",))) - overhead),
+        "periodic": periodic,
+        "spawning": spawning + mean(spawned),
+        "hitches": hitches,
+        "segments": mean(offsets),
+        "waiting": None if channel.cap and channel.cap.hides_work else known(waiting),
+    }
+    rest = channel.observed.mean_ms - sum(ms or 0 for ms in parts.values())
+    return Breakdown(**parts, unexplained=rest)
+
+
+def _nuisance_ms(fitted: FittedChannel, roles: tuple[str, ...]) -> Floats:
+    """The time of these nuisance terms in each block of the pool."""
+    ms = np.zeros(len(fitted.steady_ms))
+    if fit := fitted.fit:
+        ms[fit.problem.block] = fit.nuisance_ms(*roles)
+    return ms

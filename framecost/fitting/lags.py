@@ -1,0 +1,78 @@
+"""Finds costs that build up or fade after a count changes, so that the settled cost is given.
+
+This is a distributed lag in error-correction form: each term is a decaying average of a count less
+the count itself. It vanishes in a steady scene, and leaves the count's own coefficient as the cost.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from framecost.fitting.law_trials import score_test
+from framecost.fitting.problem import Fit, Problem, fit_problem
+from framecost.frames.response import Response
+from framecost.model.terms.standard import Nuisance
+from framecost.regression import Floats
+
+_SPANS = (3, 8, 20, 50)
+"""In blocks."""
+_MOST_KINDS = 6
+_ROUNDS = 3
+_LEAST_Z = 4.5
+_LEAST_SHARE = 0.1
+"""Of the cost, that must come late or early."""
+_MOST_FADED = 0.6
+"""A cost that seems to fade by more is rather a count whose members differ."""
+_ALL_KINDS = ""
+
+
+def add_lags(fit: Fit) -> Fit:
+    """The fit with a term for each of the largest kinds, or for all together, that needs one."""
+    problem, pool = fit.problem, fit.problem.pool
+    if problem.changes and (memory := max(capture.memory for capture in pool.captures)):
+        # The span of a smoothed time was estimated, and this term carries its error into the costs.
+        span = max(round(memory / pool.blocks.frames.mean()), 2)
+        work = _work(fit)
+        own = _columns(problem, {_ALL_KINDS: sum(work.values())}, [span])
+        fit = fit_problem(replace(problem, data={**problem.data, **own}), fit)
+    for _ in range(_ROUNDS):
+        if not (found := _propose(fit)):
+            break
+        fit = fit_problem(replace(fit.problem, data={**fit.problem.data, **found}), fit)
+    return fit
+
+
+def _work(fit: Fit) -> dict[str, Floats]:
+    places = {kind: fit.problem.places[kind] for kind in fit.problem.counted}
+    return {k: fit.problem.design[:, at] @ fit.solution.coefs[at] for k, at in places.items()}
+
+
+def _columns(problem: Problem, work: dict[str, Any], spans: list[int]) -> dict[Nuisance, Floats]:
+    # Nothing carries over from one run into the next.
+    series = (np.diff(list(work.values()), prepend=0) * problem.observed.linked).cumsum(axis=1)
+    return {
+        Nuisance("lag", name, span): column
+        for span in spans
+        for name, column in zip(work, Response("decay", span).apply(series) - series, strict=True)
+    }
+
+
+def _propose(fit: Fit) -> dict[Nuisance, Floats]:
+    problem = fit.problem
+    if not problem.changes:
+        return {}
+    work = _work(fit)
+    tried: dict[str, Any] = dict(
+        sorted(work.items(), key=lambda each: -each[1].std())[:_MOST_KINDS]
+    )
+    if len(work) > 1:
+        tried[_ALL_KINDS] = sum(work.values())
+    columns = _columns(problem, tried, [span for span in _SPANS if 10 * span < len(problem.block)])
+    new = {term: column for term, column in columns.items() if term not in problem.data}
+    tests = score_test(fit, {None: np.arange(len(problem.block), dtype=float), **new})
+    z = {term: abs(b) / se for term, (b, se) in tests.items()}
+    sized = [t for t, (b, _) in tests.items() if t and abs(b) > _LEAST_SHARE and b > -_MOST_FADED]
+    best = max(sized, key=z.__getitem__, default=None)
+    # Where counts only rise, a leak looks like a cost that builds up, so a lag must beat a trend.
+    return {best: columns[best]} if best and z[best] > max(_LEAST_Z, z.get(None, 0)) else {}

@@ -1,0 +1,160 @@
+"""Puts each time beside the counts that caused it, however late or smoothed the log shows it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from framecost.findings import Finding
+from framecost.frames import sampling
+from framecost.frames.cleaning import fill_untimed, fit_pilot, shortlist_counts
+from framecost.frames.motion import Motion
+from framecost.frames.response import Response, find_response
+from framecost.readers.capture import Capture
+from framecost.regression import Flags, Floats, Indices
+from framecost.regression.robust import median
+
+_WINDOW = 12_000
+"""The frames on which a response is searched."""
+_FRESH_FRAMES = 2
+"""To each side of a sample of the counts, the frames that it is taken to be right for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """A capture whose columns match row by row, and what its log had done to them."""
+
+    capture: Capture
+    motion: Motion
+    response: Response = field(default_factory=Response)
+    """What the counts have been passed through."""
+    spawning: dict[str, Floats] = field(default_factory=dict)
+    """The counts, as they were, whose creation and freeing are left to the fit."""
+    smoothed: frozenset[str] = frozenset()
+    """The times that do not show single frames."""
+    memory: int = 0
+    """How many earlier frames the frame time held, if it was a moving average."""
+    readings: Indices | None = None
+    """Where the log has only one reading for many rows, the first row of each."""
+    stale: Flags | None = None
+    """The frames whose counts are not known."""
+
+    def spawns(self) -> Iterator[tuple[str, Floats, Floats]]:
+        """By kind, how many the log would show as created, and as freed, on each frame."""
+        for name, n in self.spawning.items():
+            created, freed = self.response.apply(_steps(n))
+            yield name, created, freed
+
+
+def align(capture: Capture, motion: Motion) -> Alignment:
+    """Undo a time's delay or decay. The counts follow any other average of the frame time."""
+    log = Alignment(capture, motion, spawning=motion.churning)
+    times = {name: fill_untimed(ms) for name, ms in capture.times.items() if (ms > 0).mean() > 0.5}
+    if capture.time not in times:
+        return log
+    log = _refresh_counts(log, times[capture.time])
+    middle = motion.changed[len(motion.changed) // 2] if len(motion.changed) else 0
+    start = int(np.clip(middle - _WINDOW // 2, 0, max(capture.frames - _WINDOW, 0)))
+    window = slice(start, start + _WINDOW)
+    counts = shortlist_counts(times[capture.time], list(log.motion.varying.values()))
+    smoothed, moved, notes = dict[str, Response](), {}, []
+    for name, ms in times.items():
+        response = Response(refreshes=sampling.find_refreshes(ms, motion.changed))
+        smooth = response.averages or sampling.is_smooth(ms[window])
+        if counts and (smooth or log.stale is None):
+            rows = slice(None) if response.averages else window
+            load = fit_pilot(ms[rows], [n[rows] for n in counts])
+            response, immediate = find_response(ms[rows], np.vstack([load, _steps(load)]), response)
+            smooth = response.averages or (smooth and not immediate)
+        if smooth:
+            smoothed[name] = response
+            if (raw := response.undo(capture.times[name])) is not None:
+                moved[name] = raw
+            notes.append(_describe_average(name, response))
+        elif response.delay:
+            moved[name] = _shift(capture.times[name], response.delay)
+            notes.append(_describe_delay(name, response.delay))
+    findings = (*log.capture.findings, *notes)
+    capture = replace(log.capture, times=capture.times | moved, findings=findings)
+    response = smoothed.get(capture.time, Response())
+    log = replace(log, capture=capture, smoothed=frozenset(smoothed), memory=response.memory)
+    if not response.averages or capture.time in moved:
+        return log
+    return _follow(log, response, [name for name in times if name in moved or name not in smoothed])
+
+
+def _steps(values: Floats) -> Floats:
+    """The rises, and the falls."""
+    change = np.diff(values, prepend=values[0])
+    return np.array([change, -change]).clip(min=0)
+
+
+def _refresh_counts(log: Alignment, ms: Floats) -> Alignment:
+    """If the counts are stale, join their samples by lines and trust only the frames near one."""
+    capture, motion = log.capture, log.motion
+    stepping = {name: n for name, n in motion.varying.items() if name not in motion.churning}
+    if not stepping:
+        return log
+    load = fit_pilot(ms, shortlist_counts(ms, list(motion.varying.values())))
+    if not sampling.are_stale(ms, load, motion.steps):
+        return log
+    samples, rows = sampling.fill_gaps(motion.steps, ms)[0], np.arange(capture.frames)
+    joined = {name: np.interp(rows, samples, n[samples]) for name, n in stepping.items()}
+    note = Finding(
+        "stale-counts",
+        f"The counts are sampled about every {_usual_gap(samples)} frames, and the work changes in "
+        "between, so the costs rest on those moments. Logging them on every frame would be surer.",
+    )
+    capture = replace(capture, counts=capture.counts | joined, findings=(*capture.findings, note))
+    near = samples + np.arange(-_FRESH_FRAMES, _FRESH_FRAMES + 1)[:, None]
+    readings = np.append(0, (samples[1:] + samples[:-1] + 1) // 2)
+    motion = Motion.churn(motion.varying | joined)
+    return Alignment(capture, motion, readings=readings, stale=~np.isin(rows, near))
+
+
+def _follow(log: Alignment, response: Response, raw: list[str]) -> Alignment:
+    """Pass the counts, the loads and the times of single frames through the response."""
+    capture, apply = log.capture, response.apply
+    counts = {name: apply(n).clip(n.min(), n.max()) for name, n in log.motion.varying.items()}
+    times = {name: apply(fill_untimed(capture.times[name])) for name in raw}
+    loads = {name: apply(load) for name, load in capture.loads.items()}
+    return Alignment(
+        replace(capture, counts=capture.counts | counts, times=capture.times | times, loads=loads),
+        Motion.churn(counts),
+        response,
+        spawning=log.motion.varying if log.stale is None else {},
+        smoothed=log.smoothed | times.keys(),
+        memory=log.memory,
+        readings=log.readings if response.refreshes is None else response.refreshes,
+    )
+
+
+def _shift(ms: Floats, delay: int) -> Floats:
+    """The times moved up by so many rows, with NaN where none was logged."""
+    moved = np.roll(ms, -delay)
+    moved[slice(-delay, None) if delay > 0 else slice(-delay)] = np.nan
+    return moved
+
+
+def _describe_delay(name: str, delay: int) -> Finding:
+    message = (
+        f"{name} is logged {abs(delay)} frame{'s' * (abs(delay) > 1)} "
+        f"{'after' if delay > 0 else 'before'} its counts, and was moved to match them."
+    )
+    return Finding("lag", message, channel=name)
+
+
+def _describe_average(name: str, response: Response) -> Finding:
+    ways = []
+    if response.average in ("decay", "mean"):
+        average = "a decaying average" if response.average == "decay" else "a mean"
+        ways.append(f"follows the work as {average} of about {response.span:.0f} frames")
+    if response.refreshes is not None:
+        ways.append(f"is refreshed about every {_usual_gap(response.refreshes)} frames")
+    how = " and ".join(ways) + ", which the costs allow for" if ways else "is an average of frames"
+    message = f"{name} {how}. It hides percentiles and hitches: for those, log each frame's time."
+    return Finding("smoothed", message, channel=name)
+
+
+def _usual_gap(rows: Indices) -> int:
+    return round(median(np.diff(rows).astype(float)))

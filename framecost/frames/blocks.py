@@ -1,0 +1,69 @@
+"""Averages the steady frames in blocks, each of which has one mix of counts as far as it can."""
+
+import numpy as np
+
+from framecost.frames.alignment import Alignment
+from framecost.frames.reduction import Blocks
+from framecost.frames.spans import span_lengths, subdivide, sums
+from framecost.regression import Flags, Floats, Indices
+
+_BLOCK_FRAMES = 3
+_LEAST_BLOCKS_FOR_SPAWNS = 100
+
+
+def _most_blocks(frames: int) -> int:
+    """Room for a cut at each step of a long capture, up to a bound."""
+    return min(max(frames // 25, 8000), 40_000)
+
+
+def cut_blocks(log: Alignment, marks: list[int], ticked: int) -> Indices:
+    """The first row of each block. `ticked` is a length that spans periodic work, or 0."""
+    frames, steps = log.capture.frames, log.motion.steps
+    most = _most_blocks(frames)
+    if log.readings is not None:
+        return log.readings[:: 1 + len(log.readings) // most]
+    longest = min(ticked, frames // 20) or min(_BLOCK_FRAMES, 1 + frames // 150)
+    cuts = np.sort(np.concatenate([[0], steps[:: 1 + len(steps) // most], marks]).astype(np.intp))
+    cuts = cuts[np.diff(cuts, append=frames) > 0]
+    room = max(most - len(cuts), most // 8)
+    return subdivide(cuts, frames, max(longest, -(-frames // room)))
+
+
+def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive: bool) -> Blocks:
+    """The means of the `kept` frames, in each block that has any."""
+    capture, motion = log.capture, log.motion
+    frames = sums(kept.astype(float), starts)
+    weights = kept.astype(float) if capture.weights is None else kept * capture.weights
+    filled = frames > 0
+    weight = sums(weights, starts)[filled]
+    rows = starts[filled]
+    # Where every step starts a block, a count that only steps is the same all through each.
+    uncut = len(motion.steps) >= _most_blocks(len(kept))
+    mixed = motion.varying if uncut else motion.churning
+
+    def mean(values: Floats) -> Floats:
+        return sums(values * weights, starts)[filled] / weight
+
+    def mean_logged(ms: Floats) -> Floats:
+        logged = np.isfinite(ms)
+        if logged.all():
+            return mean(ms)
+        share = mean(logged.astype(float))
+        return mean(np.where(logged, ms, 0)) / np.where(share > 0, share, np.nan)
+
+    created, freed = {}, {}
+    if consecutive and len(starts) >= _LEAST_BLOCKS_FOR_SPAWNS:
+        for name, up, down in log.spawns():
+            created[name], freed[name] = mean(up), mean(down)
+    steps_before = np.searchsorted(motion.steps, (starts + span_lengths(starts, len(kept)))[filled])
+    return Blocks(
+        row=rows,
+        frames=frames[filled],
+        weight=weight,
+        stepped=np.diff(steps_before, prepend=0) > 0,
+        ms={name: mean_logged(ms) for name, ms in capture.times.items()},
+        counts={name: mean(n) if name in mixed else n[rows] for name, n in capture.counts.items()},
+        loads={name: mean_logged(load) for name, load in list(capture.loads.items())[:1]},
+        created=created,
+        freed=freed,
+    )

@@ -1,0 +1,41 @@
+"""How the counts move: some step now and then, others churn on most frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from framecost.regression import Floats, Indices
+
+_MOST_STEP_SHARE = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Motion:
+    """The counts that vary, and where they do."""
+
+    varying: dict[str, Floats]
+    churning: dict[str, Floats]
+    steps: Indices
+    """The rows on which a count that does not churn changes."""
+    changed: Indices
+    """The rows on which any count changes."""
+
+    @classmethod
+    def churn(cls, counts: dict[str, Floats]) -> "Motion":
+        """These counts, taken to change on every frame."""
+        return cls(counts, counts, np.arange(0), np.arange(0))
+
+
+def classify_motion(varying: dict[str, Floats], frames: int, *, per_frame: bool) -> Motion:
+    """The calmest counts step, as long as they leave most frames without a change."""
+    changes = {name: n[1:] != n[:-1] for name, n in varying.items()}
+    stepped = np.zeros(frames - 1, bool)
+    changed = stepped.copy()
+    churning = {}
+    for name in sorted(changes, key=lambda name: np.count_nonzero(changes[name])):
+        changed |= changes[name]
+        if per_frame and np.count_nonzero(changed) > _MOST_STEP_SHARE * frames:
+            churning[name] = varying[name]
+        else:
+            stepped |= changes[name]
+    return Motion(varying, churning, np.flatnonzero(stepped) + 1, np.flatnonzero(changed) + 1)

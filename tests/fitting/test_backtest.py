@@ -1,0 +1,72 @@
+"""The backtest, and what follows when it fails."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+import framecost
+from benchmarks.accuracy import RECORDINGS, recorded_models
+from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+from framecost.regression.jackknife import held_out_shifts
+
+
+def mixed_count(seed=0):
+    """One count holds a growing number of cheap things, and waves of dear ones."""
+    at = np.arange(6000)
+    cheap, dear = np.round(at / 35), np.round(35 + 30 * np.sin(at / 150))
+    ms = (0.3 + 0.015 * cheap + 0.09 * dear) * np.random.default_rng(seed).normal(1, 0.08, 6000)
+    return pd.DataFrame({"frame": at, "entities": cheap + dear, "ms": ms})
+
+
+def test_held_out_shifts_are_those_of_fitting_again():
+    rng = np.random.default_rng(0)
+    design, ms, group = rng.normal(size=(60, 3)), rng.normal(size=60), np.arange(60) % 5 - 1
+    whole = sm.OLS(ms, design).fit()
+    expected = [sm.OLS(ms[group != g], design[group != g]).fit().params for g in range(4)]
+    shifts = held_out_shifts(design, whole.resid, group, 4)
+    np.testing.assert_allclose(whole.params + shifts, expected)
+
+
+def test_a_tables_error_is_that_of_leaving_each_row_out():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"ants": rng.integers(50, 150, 12)})
+    table["ms"] = rng.normal(5 + table["ants"] / 50, 0.2)
+    press = sm.OLS(table["ms"], sm.add_constant(table["ants"])).fit().get_influence().resid_press
+    backtest = framecost.fit(table).frame.backtest
+    assert backtest.error == pytest.approx(np.abs(press).sum() / table["ms"].sum())
+    assert backtest.holds
+
+
+def test_a_fit_that_cannot_predict_its_capture_says_where_and_is_sure_of_nothing():
+    model = framecost.fit(mixed_count())
+    (finding,) = (finding for finding in model.findings if finding.code == "misfit")
+    cost = model.frame.costs["entities"]
+    assert "entities" in finding.message
+    assert model.frame.r2 >= 0
+    assert cost.low < 0.015 and cost.high > 0.03
+    assert finding in model.predict(entities=100).findings
+    assert framecost.budget(model, {"entities": 100}, fps=30).verdict == "unsure"
+    assert framecost.compare(model, mixed_count(1)).verdict == "unsure"
+
+
+def test_a_misfit_at_one_kinds_heavy_load_names_that_kind():
+    game = make_game(2, 3)
+    capture = simulate(game, Play(together=0, motion="shuffled"), 0)
+    kind = next(iter(game.costs))
+    capture["ms"] *= 1 - 0.25 * (capture[kind] > capture[kind].quantile(0.8))
+    backtest = framecost.fit(capture, shape={kind: "linear"}).frame.backtest
+    assert not backtest.holds
+    assert (backtest.loads[0].kind, backtest.loads[0].load) == (kind, "heavy")
+
+
+def test_ordinary_play_passes():
+    models = [model for folder in RECORDINGS.iterdir() for model in recorded_models(folder.name)]
+    models += [framecost.fit(simulate(make_game(s, 4), Play(**TROUBLED), s)) for s in range(10)]
+    assert sum(not model.frame.backtest.holds for model in models) <= 1
+
+
+def test_the_summary_and_the_page_show_the_backtest(tmp_path):
+    framecost.report(framecost.fit(mixed_count()), tmp_path, fps=60)
+    for name in ("summary.md", "report.html"):
+        assert "Backtest: fails" in (tmp_path / name).read_text("utf-8")

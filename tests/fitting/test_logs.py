@@ -1,0 +1,167 @@
+"""Simulated games and logs whose time does not follow the counts at once."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+from benchmarks.logs import WAYS
+from benchmarks.simulate import Play, make_game, simulate
+
+GAME = make_game(7, 3)
+FIRST = next(iter(GAME.costs))
+
+
+def played(seed=0, **play):
+    return simulate(GAME, Play(**{"frames": 9000, "together": 0.3, "drift": 0.01} | play), seed)
+
+
+def codes(result):
+    return {finding.code for finding in result.findings}
+
+
+def assert_right(model, costs=GAME.costs, tolerance=0.12):
+    for kind, true in costs.items():
+        cost = model.frame.costs[kind]
+        assert cost.ms == pytest.approx(true, rel=tolerance)
+        assert abs(cost.ms - true) < cost.high - cost.low
+    assert "misfit" not in codes(model)
+
+
+@pytest.mark.parametrize("way", list(WAYS)[1:-2])
+def test_the_costs_survive_the_log_and_a_finding_says_how_it_was_made(way):
+    model = framecost.fit(WAYS[way](played(spawn=4, hitch_rate=0.003)))
+    assert_right(model)
+    code = "lag" if "late" in way else "stale-counts" if "counts" in way else "smoothed"
+    assert codes(model) == {code}
+    assert (model.frame.tail is None) == (model.frames.hitch_rate is None) == (code == "smoothed")
+
+
+def test_a_raw_thread_beside_a_smoothed_frame_gets_its_own_costs():
+    capture = played()
+    shown = WAYS["mean of 60 frames"](capture).rename(columns={"ms": "frame_ms"})
+    model = framecost.fit(shown.assign(cpu_ms=capture["ms"] / 2))
+    assert model.channels["cpu_ms"].costs[FIRST].ms == pytest.approx(GAME.costs[FIRST] / 2, rel=0.1)
+
+
+def test_a_smoothed_flythrough_has_no_percentiles():
+    model = framecost.fit(WAYS["mean of 10 frames"](played(motion="constant", hitch_rate=0.01)))
+    assert ("smoothed" in codes(model), model.frame.tail) == (True, None)
+
+
+def test_the_gate_does_not_compare_an_average_with_single_frames():
+    base, new = played(1, hitch_rate=0.02), played(2, hitch_rate=0.02)
+    smooth = WAYS["mean of 60 frames"]
+    assert framecost.compare(base, smooth(new)).verdict == "unsure"
+    assert framecost.compare(smooth(base), smooth(new)).verdict != "regressed"
+
+
+def test_work_in_batches_costs_what_it_does_over_many_batches():
+    capture = played(motion="ramps", frames=15_000)
+    n, size = capture[FIRST], GAME.typical[FIRST] / 3
+    capture["ms"] += GAME.costs[FIRST] * (np.ceil(n / size) * size - n)
+    model = framecost.fit(capture)
+    assert_right(model, tolerance=0.2)
+
+
+@pytest.mark.parametrize("step_ms", [1, 1.3, 2])
+def test_a_sweep_through_steps_is_not_taken_for_changes_of_map(step_ms):
+    n = np.arange(100, 2100, 100).repeat(300)
+    ms = np.ceil((2 + 0.005 * n) / step_ms) * step_ms
+    ms *= np.random.default_rng(0).normal(1, 0.02, len(n))
+    model = framecost.fit(pd.DataFrame({"frame": np.arange(len(n)), "sprites": n, "ms": ms}))
+    assert_right(model, {"sprites": 0.005})
+    assert "stretches" not in codes(model)
+
+
+def test_a_leak_beside_a_ramp_is_not_billed_to_the_count():
+    n = np.arange(100, 2100, 100).repeat(300)
+    ms = 2 + 0.005 * n + np.linspace(0, 4, len(n))
+    ms *= np.random.default_rng(0).normal(1, 0.01, len(n))
+    cost = framecost.fit(pd.DataFrame({"sprites": n, "ms": ms})).frame.costs["sprites"]
+    assert cost.low < 0.005 < cost.high
+
+
+@pytest.mark.parametrize("late_share", [0.5, -0.6])
+def test_a_cost_that_builds_up_or_fades_is_given_as_it_settles(late_share):
+    capture = played()
+    trailing = capture[FIRST].ewm(alpha=1 / 40).mean() - capture[FIRST]
+    model = framecost.fit(
+        capture.assign(ms=capture["ms"] + late_share * GAME.costs[FIRST] * trailing)
+    )
+    assert_right(model, tolerance=0.07)
+    assert [f.names for f in model.findings if f.code == "settling"] == [(FIRST,)]
+
+
+@pytest.mark.parametrize("shares", [(0.03, 0.97), (0.02, 0.02, 0.96), (0.5, 0.5)])
+def test_generated_frames_count_towards_the_games_own(shares):
+    game = played(frames=3000, motion="ramps", hitch_rate=0.01)
+    shown = game.loc[game.index.repeat(len(shares))].drop(columns="frame")
+    model = framecost.fit(shown.assign(ms=shown["ms"] * np.tile(shares, len(game))))
+    assert_right(model)
+    assert (model.frames.read, "generated-frames" in codes(model)) == (len(shown), True)
+
+
+@pytest.mark.parametrize("period", [2, 3, 10])
+@pytest.mark.parametrize("motion", ["steps", "ramps"])
+def test_ticks_on_which_the_counts_change_are_neither_spawning_nor_generated_frames(period, motion):
+    ticks = played(frames=12_000 // period, hold=80 // period, motion=motion)
+    capture = ticks.loc[ticks.index.repeat(period)].drop(columns="frame").reset_index(drop=True)
+    idle = np.random.default_rng(0).normal(4, 0.1, len(capture))
+    model = framecost.fit(capture.assign(ms=np.where(capture.index % period, idle, capture["ms"])))
+    assert_right(model, {kind: ms / period for kind, ms in GAME.costs.items()})
+
+
+def test_a_count_that_rises_evenly_leaves_the_overhead_where_it_is():
+    frame = np.arange(6000)
+    ms = (2 + 0.002 * frame) * np.random.default_rng(0).normal(1, 0.02, 6000)
+    model = framecost.fit(pd.DataFrame({"sprites": 2 * frame, "ms": ms + 12 * (frame % 60 == 0)}))
+    assert model.predict(sprites=5000).ms == pytest.approx(7, rel=0.03)
+
+
+@pytest.mark.parametrize("down", [False, True])
+def test_a_long_curved_ramp_is_no_warm_up(down):
+    n = np.arange(3000)[:: -1 if down else 1]
+    ms = (1 + (n / 600) ** 2) * np.random.default_rng(0).normal(1, 0.02, 3000)
+    ms[:5] *= 3
+    assert (
+        framecost.fit(pd.DataFrame({"boids": n, "ms": ms})).frames.left_out.get("warm-up", 0) < 30
+    )
+
+
+def test_a_slow_boot_is_no_gameplay():
+    rng = np.random.default_rng(0)
+    runs = [
+        pd.DataFrame(
+            {"enemies": n, "ms": [*rng.uniform(20, 120, 150), *rng.normal(5 + n / 50, 0.2, 450)]}
+        )
+        for n in (100, 200, 400, 800)
+    ]
+    model = framecost.fit(runs)
+    assert_right(model, {"enemies": 0.02})
+    assert model.frame.observed.p99_ms < 22
+
+
+def test_a_pause_that_freezes_the_counts_bends_nothing():
+    capture = played(frames=12_000, hold=300)
+    capture[FIRST] += np.arange(len(capture)) % 2
+    for start in (2000, 4500, 7000):
+        capture.loc[start : start + 600, list(GAME.costs)] = capture.loc[
+            start, list(GAME.costs)
+        ].values
+        capture.loc[start : start + 600, "ms"] = np.random.default_rng(0).normal(2.5, 0.05, 601)
+    model = framecost.fit(capture)
+    assert model.predict(GAME.typical).ms == pytest.approx(GAME.work(GAME.typical), rel=0.05)
+
+
+@pytest.mark.parametrize("order", ["rising", "shuffled", "repeated"])
+def test_a_long_table_is_a_table(order):
+    rng = np.random.default_rng(0)
+    n = np.arange(1, 91) * 25
+    n = {"rising": n, "shuffled": rng.permutation(n), "repeated": np.tile(n[::9], 9)}[order]
+    model = framecost.fit(pd.DataFrame({"boids": n, "ms": rng.normal(1 + n / 100, 0.05)}))
+    assert (model.frame.method, model.frames.gameplay) == ("ols", 0)
+
+
+def test_short_play_without_frame_numbers_is_no_table():
+    assert framecost.fit(played(frames=400, motion="ramps").drop(columns="frame")).frames.gameplay
