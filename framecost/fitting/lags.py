@@ -69,8 +69,8 @@ def _propose(fit: Fit) -> dict[Nuisance, Floats]:
     if len(work) > 1:
         tried[_ALL_KINDS] = sum(work.values())
     columns = _columns(problem, tried, [span for span in _SPANS if 10 * span < len(problem.block)])
-    new = {term: column for term, column in columns.items() if term not in problem.data}
-    tests = score_test(fit, {None: np.arange(len(problem.block), dtype=float), **new})
+    trend: dict[Nuisance | None, Floats] = {None: np.arange(len(problem.block), dtype=float)}
+    tests = score_test(fit, trend | {t: n for t, n in columns.items() if t not in problem.data})
     z = {term: abs(b) / se for term, (b, se) in tests.items()}
     sized = [t for t, (b, _) in tests.items() if t and abs(b) > _LEAST_SHARE and b > -_MOST_FADED]
     best = max(sized, key=z.__getitem__, default=None)
