@@ -21,6 +21,14 @@ _TYPICAL_LIMIT = 0.18
 """The mean absolute error. Drift alone gave up to 13% on the recorded plays."""
 _LOAD_LIMIT = 0.08
 """How far off a load may be, beyond what the scatter between stretches explains."""
+_GROSS_LIMIT = 0.2
+"""The same for any band of frame times, of which there are many."""
+_MOST_ALLOWANCE = (0.2, 0.1)
+"""For the scatter of a series, and of a table, since a misfit is in the scatter too."""
+_BAND_RATIO = 1.4
+_BAND_SHARE = 0.02
+_SLIGHT_MS = 3.0
+"""In a shorter frame, errors count as shares of this time."""
 
 
 def run_backtest(fit: Fit) -> Backtest | None:
@@ -37,48 +45,79 @@ def run_backtest(fit: Fit) -> Backtest | None:
     )
     pieces = np.union1d(stretches, np.arange(0, rows, 1 if fit.is_table else -(-rows // _PIECES)))
 
-    weight, off = observed.weight, predicted - observed.ms
-    piece_ms, piece_off, frames = (sums(each * weight, pieces) for each in (observed.ms, off, 1))
-    # Where the loads span decades, a fit may be far off the lightest and yet good.
-    least_ms = np.abs(piece_ms).sum() / frames.sum() / 2 + 1e-12
-    scatter = mad(piece_off / np.maximum(piece_ms, least_ms * frames))
-    stretch = span_at(stretches, pieces)
+    piece_ms, piece_off = (
+        sums(ms * observed.weight, pieces) for ms in (observed.ms, predicted - observed.ms)
+    )
+    checks = _check_loads(fit, predicted, pieces, span_at(stretches, pieces))
+    checks.sort(key=lambda each: (each.holds, -abs(each.error)))
+    error = float(np.abs(piece_off).sum() / (np.abs(piece_ms).sum() + 1e-12))
+    holds = error <= _TYPICAL_LIMIT and checks[0].holds
+    worst = problem.pool.blocks.row[problem.block[pieces[np.abs(piece_off).argmax()]]]
+    return Backtest(holds, error, len(stretches), checks[:_MOST_CHECKS], int(worst))
 
-    def check(kind: str, load: str, at: Flags) -> LoadCheck:
+
+def _check_loads(fit: Fit, held_out: Floats, pieces: Indices, stretch: Indices) -> list[LoadCheck]:
+    """Each kind's light and heavy load, and any band of frame times that is grossly off."""
+    problem, ms, weight = fit.problem, fit.problem.observed.ms, fit.problem.observed.weight
+    # Where the loads span decades, a fit may be far off the lightest and yet good.
+    least_ms = min(float(np.abs(ms).mean()) / 2, _SLIGHT_MS) + 1e-12
+    scales = np.maximum(sums(ms * weight, pieces), least_ms * sums(weight, pieces))
+    scatter = mad(sums((held_out - ms) * weight, pieces) / scales)
+
+    def check(kind: str, load: str, at: Flags, predicted: Floats, limit: float) -> LoadCheck:
         share = at * weight / weight[at].sum()
         seen = sums(share, pieces)
-        offs = sums(share * off, pieces)[seen > 0] / seen[seen > 0]
-        order = np.argsort(offs)
+        limit += min(
+            3 * scatter * np.linalg.norm(np.bincount(stretch, seen)), _MOST_ALLOWANCE[fit.is_table]
+        )
+        scale = np.maximum(sums(share * ms, pieces), least_ms * seen)[seen > 0]
+        errors = sums(share * (predicted - ms), pieces)[seen > 0] / scale
         # The weighted median, so that one slow spell of the machine fails no load.
-        usual = offs[order][np.searchsorted(seen[seen > 0][order].cumsum(), 0.5)]
-        visits = 1 / (np.bincount(stretch, seen) ** 2).sum()
-        ms, count = float(share @ observed.ms), float(share @ problem.data[kind])
-        limit = (_LOAD_LIMIT + 3 * scatter / np.sqrt(visits)) * max(ms, least_ms)
-        return LoadCheck(kind, load, count, ms, float(ms + usual), bool(abs(usual) <= limit))
+        order = np.argsort(errors)
+        error = float(errors[order][np.searchsorted(seen[seen > 0][order].cumsum(), 0.5)])
+        mean, count = float(share @ ms), float(share @ problem.data[kind])
+        return LoadCheck(
+            kind, load, count, mean, mean + error * max(mean, least_ms), bool(abs(error) <= limit)
+        )
 
     checks = []
     for kind in problem.counted:
         counts = problem.data[kind]
         light, heavy = quantiles(counts, [_EDGE, 1 - _EDGE])
-        checks += [check(kind, "light", counts <= light), check(kind, "heavy", counts >= heavy)]
-    checks.sort(key=lambda each: (each.holds, -abs(each.error)))
-    error = float(np.abs(piece_off).sum() / (np.abs(piece_ms).sum() + 1e-12))
-    holds = error <= _TYPICAL_LIMIT and checks[0].holds
-    return Backtest(holds, error, len(stretches), checks[:_MOST_CHECKS])
+        for load, at in (("light", counts <= light), ("heavy", counts >= heavy)):
+            # A table's last row is far from the others, so it is judged by whichever is nearer.
+            ways = (held_out, fit.fitted_ms) if fit.is_table else (held_out,)
+            each = (check(kind, load, at, predicted, _LOAD_LIMIT) for predicted in ways)
+            checks.append(min(each, key=lambda found: not found.holds))
+    band = np.log(np.maximum(fit.fitted_ms, least_ms)) // np.log(_BAND_RATIO)
+    spread = {
+        kind: np.ptp(problem.design[:, at] @ fit.solution.coefs[at])
+        for kind in problem.counted
+        if (at := problem.places[kind])
+    }
+    largest = max(spread, key=spread.__getitem__)
+    for at in (band == value for value in np.unique(band)):
+        if fit.is_table or weight[at].sum() >= _BAND_SHARE * weight.sum():
+            found = check(largest, "medium", at, fit.fitted_ms, _GROSS_LIMIT)
+            checks += [] if found.holds else [found]
+    return checks
 
 
 def misfit_errors(fit: Fit) -> tuple[Floats, float]:
     """Further columns for the covariance factor, and the relative error of any prediction.
 
     They are what would follow if all that a failed backtest missed went with the counts.
-    A table's intervals already hold its scatter, and stay those of least squares.
+    A table's covariance already holds its scatter.
     """
-    if fit.is_table or not fit.backtest or fit.backtest.holds:
-        return fit.solution.cov_factor[:, :0], 0.0
+    none = fit.solution.cov_factor[:, :0]
+    if not (fit.problem.is_automatic and fit.backtest) or fit.backtest.holds:
+        return none, 0.0
     problem, error = fit.problem, max(fit.backtest.error, abs(fit.backtest.loads[0].error) / 2)
+    if fit.is_table:
+        return none, min(error, 0.5)
     rows = problem.design / (problem.observed.ms.mean() * np.sqrt(len(problem.block)))
     factor = solve(rows, np.zeros(len(rows)), problem.constraints).cov_factor
-    return factor * error / Z95 / np.sqrt(len(problem.counted)), error
+    return factor * fit.backtest.error / Z95 / np.sqrt(len(problem.counted)), min(error, 0.5)
 
 
 def _cut(fit: Fit) -> Indices:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from framecost.fitting.problem import Problem
+from framecost.frames.rows import SERIES_ROWS
 from framecost.frames.spans import span_lengths, subdivide, sums
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.least_squares import solve
@@ -86,9 +87,11 @@ def search_caps(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> Floa
     while True:
         margins = [(_test(spans, trial), trial) for trial in _propose(spans, caps == 0)]
         # A cap on some stretches goes first: its waits would pass for work above a lower one.
-        if not (passed := [((t.stretches > 0, margin), t) for margin, t in margins if margin > 0]):
+        if not (passed := [(margin, trial) for margin, trial in margins if margin > 0]):
             return caps.repeat(spans.blocks)
-        best = max(passed, key=lambda each: each[0])[1]
+        throughout = np.array([trial.ms for _, trial in passed if not trial.stretches])
+        first = [each for each in passed if (np.abs(throughout / each[1].ms - 1) > 0.03).all()]
+        best = max(first or passed, key=lambda each: each[0])[1]
         same = caps[np.abs(caps / best.ms - 1) < 0.03]
         caps[best.in_force] = same[0] if len(same) else best.ms
 
@@ -162,8 +165,11 @@ def _test(spans: _Spans, trial: _Trial) -> float:
         needed *= 1 - (len(set(scenes[on])) - 1) / len(set(scenes))
     ratio, least_work_ms = _compare_hypotheses(spans, trial, on)
     falls = least_work_ms < 0.8 * trial.ms
-    # A table has too few rows to tell a limiter's scatter from the work's, so its work must fall.
-    margin = ratio / spans.per_reading * (falls or spans.per_frame) - needed
+    # A short table cannot tell a limiter's scatter from the work's, so its work must fall.
+    margin = (
+        ratio / spans.per_reading * (falls or len(spans.ms) >= SERIES_ROWS or spans.per_frame)
+        - needed
+    )
     # At a display's rate, work that is known to be shorter settles it, even in a single scene.
     idle = usual and share > 0.2 and (spans.busiest_ms[on] < 0.9 * trial.ms).mean() > 0.5
     exact = falls and ratio > 0 and is_display_rate(trial.ms, 0.002)

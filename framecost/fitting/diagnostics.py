@@ -110,12 +110,16 @@ def _misfit(channel: Channel) -> _Worded:
     if not (backtest := channel.backtest) or backtest.holds:
         return
     worst = backtest.loads[0]
+    where = f"most of all near row {backtest.worst_row + 1:,}"
+    if not worst.holds:
+        where = (
+            f"and {abs(worst.error):.0%} too {'high' if worst.error > 0 else 'low'} with about "
+            f"{amount(worst.count)} {worst.kind}, where {duration(worst.measured_ms)} was measured"
+        )
     message = (
-        f"The counts do not explain the time: held-out predictions are typically "
-        f"{backtest.error:.0%} off, and with {amount(worst.count)} {worst.kind} they give "
-        f"{duration(worst.predicted_ms)} for a measured {duration(worst.measured_ms)}. The "
-        "intervals are widened to match. Log what else changes there, such as how many are "
-        "visible or active, or each sort within a count; or record on a quieter machine."
+        f"The fit does not reproduce the capture: it is {backtest.error:.0%} off on average, "
+        f"{where}. Log what else changes there, such as how many are visible or active, or each "
+        "sort within a count. Or fit only the range that you need, or record on a quieter machine."
     )
     yield "misfit", message, tuple(dict.fromkeys(c.kind for c in backtest.loads if not c.holds))
 

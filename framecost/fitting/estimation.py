@@ -12,7 +12,7 @@ from framecost.fitting.lags import add_lags
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.segments import add_segments
 from framecost.fitting.spawning import drop_vague_spawning
-from framecost.fitting.time_scales import choose_time_scale, prefer_levels
+from framecost.fitting.time_scales import choose_time_scale
 from framecost.model.laws import SHAPES
 from framecost.model.laws.standard import Exp
 from framecost.names import OVERHEAD
@@ -23,6 +23,7 @@ from framecost.regression.table import fit_weighted
 
 _SLOW_SPELL = 0.3
 """The least log ratio to the fit at which blocks are left out."""
+_NEAR_ROW = 4.0
 _OUTLIER_ALPHA = 1e-4
 """The share of tables in which chance alone makes a row an outlier."""
 
@@ -51,11 +52,7 @@ def _model_series(fit: Fit, lines: Problem) -> Fit:
     if split := add_segments(fit):
         # A map's overhead can pass for a curve, so the laws are chosen afresh.
         fit = choose_laws(fit_problem(replace(split.problem, terms=lines.terms), split))
-    fit = add_lags(fit)
-    if (width := choose_time_scale(fit)) > 1:
-        fit = choose_laws(fit_problem(lines.on_long_blocks(width)))
-    fit = drop_vague_spawning(fit)
-    return prefer_levels(replace(fit, backtest=run_backtest(fit)), lines)
+    return choose_time_scale(drop_vague_spawning(add_lags(fit)), lines)
 
 
 def _fit_log_linear(problem: Problem) -> Fit:
@@ -84,7 +81,10 @@ def _slow_spells(fit: Fit) -> Flags:
     """Blocks far off the fit, unless they are so many that the fit itself must be at fault."""
     off = _log_ratios(fit)
     far = off > max(_SLOW_SPELL, 6 * mad(off, 0))
-    return far & (far.mean() < 0.2)
+    if far.mean() >= 0.2:
+        return far & False
+    # Slow blocks at loads that no others have are the only word on those loads.
+    return far & (fit.fitted_ms <= fit.fitted_ms[~far].max())
 
 
 def _table_outlier(fit: Fit) -> Flags:
@@ -97,9 +97,11 @@ def _table_outlier(fit: Fit) -> Flags:
     share = resid**2 / np.maximum(1 - leverage, 0.05) / fit.df_resid
     # Under the fit, a row's share is Beta(½, (df - 1)/2); this bounds that law's upper tail.
     rejected = share > 1 - (_OUTLIER_ALPHA / len(ms)) ** (2 / (fit.df_resid - 1))
-    # A slow row at the heaviest load may be the start of a knee, and a budget must not lose it.
-    inner = fit.fitted_ms < fit.fitted_ms.max()
-    return rejected & (share == share.max()) & (_log_ratios(fit) > 0.1) & inner
+    worst = share.argmax()
+    # A slow row may be the start of a knee, unless a heavier one near it is not slow.
+    heavier = fit.fitted_ms[fit.fitted_ms > fit.fitted_ms[worst]].min(initial=np.inf)
+    vouched = heavier < _NEAR_ROW * abs(fit.fitted_ms[worst])
+    return rejected & (np.arange(len(ms)) == worst) & (_log_ratios(fit) > 0.1) & vouched
 
 
 def _fit_non_negative(fit: Fit) -> Fit:

@@ -6,11 +6,12 @@ from framecost.fitting.pool import Pool
 from framecost.model.records import Histogram, Observed, Tail
 from framecost.regression import Floats
 from framecost.regression.ordered_logit import LOGISTIC_SD
-from framecost.regression.robust import mad, quantiles
+from framecost.regression.robust import mad, median, quantile, quantiles
 
 _PERCENTILES = np.array([0, 1, 5, 10, 25, 50, 60, 70, 75, 80, 85, 90, 92.5, 95, 96, 97, 98, 99])
 _PERCENTILES = np.append(_PERCENTILES, [99.5, 99.9, 100])
 _LEAST_FRAMES = 60
+_WIDE_RANGE = 10
 _BINS = 60
 
 
@@ -18,13 +19,13 @@ def observe(pool: Pool, channel: str) -> Observed:
     """A channel's gameplay frames as they were measured."""
     frames, steady = pool.gameplay.columns[channel], pool.mean(pool.blocks.ms[channel])
     frames = frames[np.isfinite(frames)]
-    median, p95, p99 = (
+    middle, p95, p99 = (
         quantiles(frames, [0.5, 0.95, 0.99]).tolist() if len(frames) else [steady] * 3
     )
     means = pool.stack(lambda capture: capture.mean).columns[channel]
     lengths = np.array([capture.trace.gameplay_frames for capture in pool.captures])
     mean = np.average(means[np.isfinite(means)], weights=lengths[np.isfinite(means)])
-    return Observed(float(mean), median, p95, p99, steady)
+    return Observed(float(mean), middle, p95, p99, steady)
 
 
 def logistic_tail(at_ms: float, jitter: float) -> Tail:
@@ -42,14 +43,16 @@ def fit_tail(frames_ms: Floats, steady_ms: Floats) -> Tail | None:
     usable = np.isfinite(frames_ms) & (steady_ms > 0)
     if usable.sum() < _LEAST_FRAMES:
         return None
-    steady, excess = steady_ms[usable], (frames_ms - steady_ms)[usable]
-    middle = float(steady.mean())
-    heavy = steady > middle
+    frames, steady = frames_ms[usable], steady_ms[usable]
+    if steady.max() > _WIDE_RANGE * steady.min():
+        steady = _recentre(frames, steady)
+    excess, middle = frames - steady, float(steady.mean())
+    ends = quantiles(steady, [0.4, 0.6])
+    light, heavy = steady <= ends[0], steady >= ends[1]
     shares, power = _PERCENTILES / 100, np.ones(len(_PERCENTILES))
-    if 0.1 < heavy.mean() < 0.9 and steady[heavy].mean() > 1.15 * steady[~heavy].mean():
-        light_ms, heavy_ms = (quantiles(excess[half], shares) for half in (~heavy, heavy))
+    if (growth := np.log(median(steady[heavy]) / median(steady[light]))) > np.log(1.15):
+        light_ms, heavy_ms = (quantiles(excess[half], shares) for half in (light, heavy))
         above = (light_ms > 0) & (heavy_ms > 0)
-        growth = np.log(steady[heavy].mean() / steady[~heavy].mean())
         exponent = np.log(heavy_ms[above] / light_ms[above]) / growth
         power[above] = np.round(2 * exponent).clip(0, 2) / 2
     excess_ms = np.zeros(len(power))
@@ -59,6 +62,19 @@ def fit_tail(frames_ms: Floats, steady_ms: Floats) -> Tail | None:
     return Tail(
         middle, _PERCENTILES.tolist(), excess_ms.tolist(), power.tolist(), mad(excess / steady)
     )
+
+
+def _recentre(frames_ms: Floats, steady_ms: Floats) -> Floats:
+    """The steady times, scaled to the usual frame in each band of loads.
+
+    Over decades of load a fit is off by more in places than frames scatter, and that is no tail.
+    """
+    band = np.log(steady_ms) // np.log(1.3)
+    scaled = steady_ms.copy()
+    for at in (band == value for value in np.unique(band)):
+        ratios = frames_ms[at] / steady_ms[at]
+        scaled[at] *= max(np.minimum(ratios, quantile(ratios, 0.95)).mean(), 0.1)
+    return scaled
 
 
 def build_histogram(pool: Pool) -> Histogram | None:

@@ -36,7 +36,11 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
         return problem, None
     changes = {Nuisance("create", k): n for k, n in blocks.created.items()}
     changes |= {Nuisance("free", k): n for k, n in blocks.freed.items()}
-    nuisances = {term: n for term, n in changes.items() if term.name in counts and _varies(n)}
+    nuisances = {
+        term: n
+        for term, n in changes.items()
+        if term.name in counts and _is_own(n, counts[term.name])
+    }
     for name, n in counts.items():
         if _crosses_threshold(n, pool.kinds[name].censored_below):
             nuisances[Nuisance("censored", name)] = 1.0 * (n == 0)
@@ -48,9 +52,12 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
     return replace(problem, data={**counts, **nuisances}), camera
 
 
-def _varies(rate: Floats) -> bool:
-    """Whether a rate of spawning can be told from the overhead by more than a few blocks."""
-    return bool(np.count_nonzero(~np.isclose(rate, median(rate))) >= _LEAST_UNUSUAL_BLOCKS)
+def _is_own(rate: Floats, count: Floats) -> bool:
+    """Whether a rate of spawning can be told from the overhead, and from the count's own cost."""
+    unusual = np.count_nonzero(~np.isclose(rate, median(rate)))
+    return bool(
+        unusual >= _LEAST_UNUSUAL_BLOCKS and np.ptp(count) and np.corrcoef(rate, count)[0, 1] < 0.9
+    )
 
 
 def _crosses_threshold(counts: Floats, threshold: int) -> bool:

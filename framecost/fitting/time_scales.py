@@ -1,11 +1,12 @@
 """Checks that quick and slow changes of the counts cost the same, and else keeps to the slow ones.
 
 The estimator takes the costs from quick changes, which drift hardly touches. Work that is done in
-batches, a coarse clock or a cost that builds up slowly hides those. So the fit is repeated on ever
-longer blocks, and Hausman tests choose the shortest that no longer ones contradict (Lepski's rule).
+batches, or a coarse clock, hides those. So the fit is repeated on ever longer blocks, and Hausman
+tests choose the shortest that no longer ones contradict (Lepski's rule). The backtest must agree.
 """
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.regression import Floats
 
 _FEWEST_ROWS = 24
+_ROWS_PER_COLUMN = 8
 _STEP = 3
 _CLEAR_Z = 3.5
 """To give up the quick changes, which are far more precise."""
@@ -27,11 +29,9 @@ _DRIFT = 0.01
 """The share of the frame by which drift may follow a count by chance, unseen in few long blocks."""
 _LEAK = 0.15
 """The share of its rise that heat or a leak may add to a count which only grows with time."""
-_MOST_DRIFT = 0.06
-"""A backtest error up to this is ordinary."""
-_SEGMENT_PENALTY = 0.3
-_FAR_BETTER = 0.6
-"""The ratio of backtest errors at which the plain fit takes over."""
+_ORDINARY_ERROR = 0.06
+_BETTER, _FAR_BETTER = 0.85, 0.6
+"""Ratios of backtest errors."""
 
 
 class _Swings(NamedTuple):
@@ -43,84 +43,94 @@ class _Swings(NamedTuple):
     unseen_drift: Floats
 
 
-def choose_time_scale(fit: Fit) -> int:
+def choose_time_scale(fit: Fit, lines: Problem) -> Fit:
+    """This fit, or one on longer blocks, with its backtest. `lines` has no chosen law yet."""
+    fit = replace(fit, backtest=run_backtest(fit))
+    if not (fit.backtest and fit.problem.changes):
+        return fit
+    if (width := _agreeing_width(fit)) > 1:
+        coarse = _fit_and_test(lines.on_long_blocks(width))
+        fit = coarse if _error(coarse) < _BETTER * _error(fit) else fit
+    if _error(fit) < _ORDINARY_ERROR:
+        return fit
+    # Where the counts only rise, every scale can take a hidden cost for drift. Plain least squares
+    # allows for none.
+    plain = _fit_and_test(lines.on_long_blocks(max(_widths(lines), default=1), drifts=False))
+    holds = bool(fit.backtest and fit.backtest.holds)
+    if _error(plain) > (_FAR_BETTER if holds else _BETTER) * _error(fit):
+        return fit
+    own, other = _measure_swings(fit), _measure_swings(plain)
+    ratio = own.values[0] / (other.values[0] or np.inf)
+    # Precise steps that explain most of the rise leave the rest to heat, or to a leak.
+    precise = fit.problem.width == 1 and own.values[0] > 10 * own.errors[0]
+    no_gain = abs(ratio - 1) < 2 * _LEAST_GAP and own.errors[0] < 2 * other.errors[0]
+    return fit if no_gain or (precise and 0.5 < ratio < 1 + _LEAST_GAP) else plain
+
+
+def _fit_and_test(problem: Problem) -> Fit:
+    fit = choose_laws(fit_problem(problem))
+    return replace(fit, backtest=run_backtest(fit))
+
+
+def _error(fit: Fit) -> float:
+    """The backtest's error, with any segments that merely stand in for the steps of a cost."""
+    if not fit.backtest:
+        return np.inf
+    offsets = fit.nuisance_ms("segment") / fit.problem.observed.ms.mean()
+    follows = np.abs(_standardize_counts(fit.problem) @ offsets).max() / len(offsets)
+    return fit.backtest.error + (follows if follows > 0.85 * offsets.std() else 0)
+
+
+def _agreeing_width(fit: Fit) -> int:
     """How many blocks to merge: 1 if longer blocks agree with this fit."""
-    problem = fit.problem
-    if not problem.changes or not problem.counted:
-        return 1
-    ladder = [fit, *(fit_problem(problem.on_long_blocks(width)) for width in _widths(problem))]
+    widths = _widths(fit.problem)
+    ladder = [fit, *(fit_problem(fit.problem.on_long_blocks(width)) for width in widths)]
     swings = list(map(_measure_swings, ladder))
+    for fine, coarse in pairwise(swings[1:]):
+        # Few rows can make a kind's cost look surer than more rows do.
+        coarse.errors[1:] = np.maximum(coarse.errors[1:], fine.errors[1:])
     z = [
         max((_hausman_z(fine, coarse) for coarse in swings[at + 1 :]), default=0)
         for at, fine in enumerate(swings)
     ]
     if z[0] < _CLEAR_Z:
         return 1
-    return next(
-        each.problem.width for each, doubt in zip(ladder, z, strict=True) if doubt < _DOUBT_Z
-    )
-
-
-def prefer_levels(fit: Fit, lines: Problem) -> Fit:
-    """Plain least squares on long blocks, if that predicts far better and this fit is in doubt.
-
-    Where the counts only rise, every scale can take a hidden cost for drift.
-    """
-    problem = fit.problem
-    if not (fit.backtest and problem.changes):
-        return fit
-    offsets = fit.nuisance_ms("segment")
-    # Segments can stand in for the steps of a cost, so they count in part as error.
-    error = fit.backtest.error + _SEGMENT_PENALTY * offsets.std() / problem.observed.ms.mean()
-    if error < _MOST_DRIFT:
-        return fit
-    width = max(_widths(lines), default=1)
-    plain = choose_laws(fit_problem(lines.on_long_blocks(width, drifts=False)))
-    backtest = run_backtest(plain)
-    if not backtest or backtest.error > (_FAR_BETTER if fit.backtest.holds else 0.9) * error:
-        return fit
-    own, other = _measure_swings(fit), _measure_swings(plain)
-    # Sure steps that explain most of the rise leave the rest to heat, or to a leak.
-    ratio = own.values[0] / (other.values[0] or np.inf)
-    sure = (
-        problem.width == 1 and own.values[0] > 10 * own.errors[0] and 0.5 < ratio < 1 + _LEAST_GAP
-    )
-    no_gain = abs(ratio - 1) < 2 * _LEAST_GAP and own.errors[0] < 2 * other.errors[0]
-    return fit if sure or no_gain else replace(plain, backtest=backtest)
+    return next(width for width, doubt in zip(widths, z[1:], strict=True) if doubt < _DOUBT_Z)
 
 
 def _widths(problem: Problem) -> list[int]:
     """How many blocks each step of the ladder merges, in rising order."""
-    rows, columns = len(problem.block), problem.on_long_blocks(1).design.shape[1]
-    width, widths = (
-        rows / max(_FEWEST_ROWS, 5 * columns, 2 * len(problem.observed.starts)),
-        list[int](),
-    )
+    columns, runs = problem.on_long_blocks(1).design.shape[1], len(problem.observed.starts)
+    width = len(problem.block) / max(_FEWEST_ROWS, _ROWS_PER_COLUMN * columns, 2 * runs)
+    widths: list[int] = []
     while width >= 2:
         widths.insert(0, round(width))
         width /= _STEP
     return widths
 
 
-def _measure_swings(fit: Fit) -> _Swings:
-    problem, solution = fit.problem, fit.solution
-    design = problem.design
+def _standardize_counts(problem: Problem) -> Floats:
+    """All counts together, and then each alone, as rows of mean 0 and standard deviation 1."""
     counts = np.array([problem.data[kind] for kind in problem.counted])
     counts = counts - counts.mean(axis=1, keepdims=True)
     counts /= np.maximum(counts.std(axis=1, keepdims=True), 1e-300)
     load = counts.sum(axis=0)
-    rows = np.zeros((1 + len(counts), design.shape[1]))
-    for row, kind, n in zip(rows[1:], problem.counted, counts, strict=True):
+    return np.vstack([load / max(load.std(), 1e-6), counts])
+
+
+def _measure_swings(fit: Fit) -> _Swings:
+    problem, solution, design = fit.problem, fit.solution, fit.problem.design
+    counts = _standardize_counts(problem)
+    rows = np.zeros((len(counts), design.shape[1]))
+    for at, kind in enumerate(problem.counted, 1):
         place = problem.places[kind]
-        row[place] = n @ design[:, place]
-        rows[0, place] = load @ design[:, place] / max(load.std(), 1e-6)
+        rows[np.ix_([0, at], place)] = counts[[0, at]] @ design[:, place]
     rows /= problem.observed.ms.sum()
-    errors = np.linalg.norm(rows @ solution.cov_factor, axis=1)
+    values, errors = rows @ solution.coefs, np.linalg.norm(rows @ solution.cov_factor, axis=1)
     errors[1:][(rows[1:] @ solution.null_space).any(axis=1)] = np.inf
-    unseen = _DRIFT * np.sqrt(_FEWEST_ROWS * problem.width / len(design))
-    values, time = rows @ solution.coefs, np.linspace(-(3**0.5), 3**0.5, len(design))
-    trend = (np.vstack([load / max(load.std(), 1e-6), counts]) @ time / len(time)) ** 2
-    return _Swings(values, errors, np.hypot(unseen, _LEAK * trend**2 * values))
+    by_chance = _DRIFT * np.sqrt(_FEWEST_ROWS * problem.width / len(design))
+    with_time = counts @ np.linspace(-(3**0.5), 3**0.5, len(design)) / len(design)
+    return _Swings(values, errors, np.hypot(by_chance, _LEAK * with_time**4 * values))
 
 
 def _hausman_z(fine: _Swings, coarse: _Swings) -> float:

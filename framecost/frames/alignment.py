@@ -7,7 +7,7 @@ import numpy as np
 
 from framecost.findings import Finding
 from framecost.frames import sampling
-from framecost.frames.cleaning import fill_untimed, fit_pilot, shortlist_counts
+from framecost.frames.cleaning import WINDOW, fill_untimed, fit_pilot, shortlist_counts
 from framecost.frames.motion import Motion
 from framecost.frames.response import Response, find_response
 from framecost.readers.capture import Capture
@@ -49,6 +49,9 @@ class Alignment:
 def align(capture: Capture, motion: Motion) -> Alignment:
     """Undo a time's delay or decay. The counts follow any other average of the frame time."""
     log = Alignment(capture, motion, spawning=motion.churning)
+    ms = capture.times[capture.time]
+    if (ms[:_WINDOW] % 1 == 0).all() and ((ms[1:] == 0) & (ms[:-1] == 1)).mean() > 0.01:
+        return _average_short_frames(log)
     times = {name: fill_untimed(ms) for name, ms in capture.times.items() if (ms > 0).mean() > 0.5}
     if capture.time not in times:
         return log
@@ -87,6 +90,21 @@ def _steps(values: Floats) -> Floats:
     """The rises, and the falls."""
     change = np.diff(values, prepend=values[0])
     return np.array([change, -change]).clip(min=0)
+
+
+def _average_short_frames(log: Alignment) -> Alignment:
+    """A clock of whole milliseconds logs short frames as 0 or 1, so only their means tell."""
+    capture = log.capture
+    note = Finding(
+        "smoothed",
+        f"{capture.time} is in whole milliseconds, and many frames are shorter than one, so means "
+        f"of {WINDOW} frames were fitted. Log a finer clock to see percentiles and hitches.",
+        channel=capture.time,
+    )
+    means = Response("interval", refreshes=np.arange(0, capture.frames, WINDOW))
+    times = {name: means.apply(ms) for name, ms in capture.times.items()}
+    capture = replace(capture, times=times, findings=(*capture.findings, note))
+    return _follow(replace(log, capture=capture, smoothed=frozenset(times)), means, [])
 
 
 def _refresh_counts(log: Alignment, ms: Floats) -> Alignment:

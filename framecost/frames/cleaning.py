@@ -177,7 +177,8 @@ def steps_on_ticks(series: FrameSeries, steps: Indices) -> bool:
     # Where only some ticks change a count, their neighbours are seen not to tick.
     ratio = np.minimum(series.ratio, median(series.ceiling))
     idle, usual = quantile(ratio, 0.3), np.delete(ratio, steps).mean()
-    return bool(ratio[np.append(steps - 1, steps + 1)].mean() < (idle + usual) / 2)
+    beside = ratio[np.append(steps - 1, steps + 1)].mean()
+    return bool(beside < min((idle + usual) / 2, 0.97 * usual))
 
 
 def settling_frames(series: FrameSeries, steps: Indices) -> int:

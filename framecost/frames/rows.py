@@ -34,10 +34,10 @@ def is_series(capture: Capture) -> bool:
     counts = [n for n in capture.counts.values() if np.ptp(n)]
     mixes = np.flatnonzero(np.any([np.diff(n, prepend=np.nan) != 0 for n in counts], axis=0))
     repeats = np.diff(mixes, append=capture.frames).astype(float)
-    even = bool(counts) and (repeats == median(repeats)).mean() > 0.9
-    return not (
-        even and median(repeats) <= _MOST_REPEATS and all(_is_designed(n[mixes]) for n in counts)
-    )
+    # Rounding repeats the first counts of a geometric sweep.
+    even = bool(counts) and (repeats == median(repeats)).mean() > 0.75
+    short = even and median(repeats) <= _MOST_REPEATS
+    return not (short and all(_is_designed(n[mixes]) for n in counts))
 
 
 def _is_designed(levels: Floats) -> bool:

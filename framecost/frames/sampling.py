@@ -56,6 +56,8 @@ def are_stale(ms: Floats, load: Floats, changes: Indices) -> bool:
         return False
     start, end = (np.median(ms[changes[:, None] + by], axis=1) for by in ([0, 1, 2], [-4, -3, -2]))
     steps = load[changes] - load[changes - 1]
+    if not 0.1 < (steps > 0).mean() < 0.9:
+        return False  # On a ramp, any cost that builds up would pass for this.
     # The step before allows for a time that is still catching up, and `churn` for other counts.
     churn = load[changes[1:] - 3] - load[changes[:-1] + 1]
     design = np.column_stack([steps[1:], steps[:-1], churn, np.ones(len(churn))])

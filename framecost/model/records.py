@@ -112,11 +112,11 @@ class Tail(msgspec.Struct, frozen=True):
 
 
 class LoadCheck(msgspec.Struct, frozen=True):
-    """The backtest where one kind was at its fewest, or at its most."""
+    """The backtest at one load, which is named by a kind's count."""
 
     kind: str
     load: str
-    """`light` or `heavy`."""
+    """`light`, `heavy` or, for a large error in between, `medium`."""
     count: float
     measured_ms: float
     predicted_ms: float
@@ -137,6 +137,8 @@ class Backtest(msgspec.Struct, frozen=True):
     stretches: int
     loads: list[LoadCheck]
     """The worst first, and at most 12."""
+    worst_row: int
+    """The row of its capture near which the error was largest."""
 
 
 class Breakdown(msgspec.Struct, frozen=True):

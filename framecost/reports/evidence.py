@@ -26,8 +26,8 @@ def evidence_lines(model: CostModel) -> list[str]:
         lines.append(
             f"Backtest{f' of {name}' * (len(model.channels) > 1)}: "
             f"{'holds' if backtest.holds else 'fails'}. Held-out {rows} are {backtest.error:.1%} "
-            f"off on average; the worst load, {amount(worst.count)} {worst.kind}, by "
-            f"{worst.error:+z.1%}."
+            f"off on average. The largest bias is {worst.error:+z.1%}, with {amount(worst.count)} "
+            f"{worst.kind}."
         )
     return lines
 

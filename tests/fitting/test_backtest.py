@@ -70,3 +70,26 @@ def test_the_summary_and_the_page_show_the_backtest(tmp_path):
     framecost.report(framecost.fit(mixed_count()), tmp_path, fps=60)
     for name in ("summary.md", "report.html"):
         assert "Backtest: fails" in (tmp_path / name).read_text("utf-8")
+
+
+def test_a_table_that_no_law_follows_never_fits_against_its_own_rows():
+    boids = [100, 1000, 5000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000]
+    ms = [0.3, 0.35, 0.8, 1.5, 4.4, 19, 37, 55, 105, 200]
+    model = framecost.fit(pd.DataFrame({"boids": boids, "ms": ms}))
+    for n, measured in zip(boids[4:], ms[4:], strict=True):
+        assert framecost.budget(model, {"boids": n}, ms=0.9 * measured).verdict != "fits"
+
+
+def test_the_one_row_that_shows_a_bend_is_no_outlier():
+    things = np.array([10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 500_000, 1_000_000])
+    ms = things * 5e-5 + np.maximum(things - 300_000, 0) * 0.1
+    ms[8] *= 4
+    model = framecost.fit(pd.DataFrame({"things": things, "ms": ms}))
+    assert framecost.budget(model, {"things": 100_000}, fps=60).verdict != "fits"
+
+
+def test_slow_frames_at_the_heaviest_loads_are_no_slow_spell():
+    n = np.arange(6000)
+    ms = (2 + n / 1000 + 6 * (n > 5750)) * np.random.default_rng(0).normal(1, 0.02, 6000)
+    model = framecost.fit(pd.DataFrame({"frame": n, "boids": n, "ms": ms}))
+    assert "slow spell" not in model.frames.left_out

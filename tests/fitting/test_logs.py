@@ -165,3 +165,35 @@ def test_a_long_table_is_a_table(order):
 
 def test_short_play_without_frame_numbers_is_no_table():
     assert framecost.fit(played(frames=400, motion="ramps").drop(columns="frame")).frames.gameplay
+
+
+@pytest.mark.parametrize("stamped", [False, True])
+def test_a_geometric_sweep_gets_no_spawn_cost(stamped):
+    n = np.geomspace(2, 1800, 200).round()
+    sweep = pd.DataFrame({"things": n, "ms": np.random.default_rng(0).normal(2 + n / 300, 0.05)})
+    model = framecost.fit(sweep.assign(frame=np.arange(200)) if stamped else sweep)
+    assert model.predict(things=1500).ms == pytest.approx(7, rel=0.05)
+
+
+def test_a_long_table_keeps_its_cap():
+    n = np.arange(1, 121) * 10
+    fps = np.minimum(1000 / np.random.default_rng(0).normal(7 + n / 200, 0.1), 120).round()
+    assert framecost.fit(pd.DataFrame({"mobs": n, "fps": fps})).frame.cap.ms == pytest.approx(
+        1000 / 120
+    )
+
+
+def test_frames_shorter_than_the_clocks_millisecond_are_averaged_and_not_dropped():
+    capture = played(frames=30_000, hold=200)
+    ms = np.diff((capture["ms"] / 15).cumsum().round(), prepend=0)
+    model = framecost.fit(capture.assign(ms=ms))
+    assert_right(model, {kind: cost / 15 for kind, cost in GAME.costs.items()}, tolerance=0.2)
+
+
+def test_slow_frames_over_decades_of_load_are_those_of_each_load():
+    n = np.geomspace(100, 100_000, 16).repeat(200)
+    steady = 1 + (n / 300) ** 1.7 * (1 + 0.15 * np.sin(2 * np.log(n)))
+    ms = steady * np.random.default_rng(0).normal(1, 0.01, len(n))
+    model = framecost.fit(pd.DataFrame({"boids": n, "ms": ms}))
+    scenes = {"boids": np.unique(n)}
+    assert (model.work(scenes, 95).ms / model.work(scenes).ms).max() < 1.1
