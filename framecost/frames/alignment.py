@@ -10,7 +10,7 @@ from framecost.frames import sampling
 from framecost.frames.cleaning import WINDOW, fill_untimed, fit_pilot, shortlist_counts
 from framecost.frames.motion import Motion
 from framecost.frames.response import Response, find_response
-from framecost.readers.capture import Capture
+from framecost.readers.capture import Capture, rounds_to_zero
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.robust import median
 
@@ -49,8 +49,7 @@ class Alignment:
 def align(capture: Capture, motion: Motion) -> Alignment:
     """Undo a time's delay or decay. The counts follow any other average of the frame time."""
     log = Alignment(capture, motion, spawning=motion.churning)
-    ms = capture.times[capture.time]
-    if (ms[:_WINDOW] % 1 == 0).all() and ((ms[1:] == 0) & (ms[:-1] == 1)).mean() > 0.01:
+    if rounds_to_zero(capture.times[capture.time]):
         return _average_short_frames(log)
     times = {name: fill_untimed(ms) for name, ms in capture.times.items() if (ms > 0).mean() > 0.5}
     if capture.time not in times:

@@ -10,7 +10,7 @@ from framecost.config.reading import Reading
 from framecost.errors import at, listed
 from framecost.labels import is_private, withhold
 from framecost.readers import counts_from, metadata, rows
-from framecost.readers.capture import Capture, Floats, PartTimers
+from framecost.readers.capture import Capture, Floats, PartTimers, rounds_to_zero
 from framecost.readers.columns import choices, hints, roles
 from framecost.readers.columns.clocks import clock_ms
 from framecost.readers.events import find_events, keep_between
@@ -170,7 +170,7 @@ def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Re
     table = table.keep(~np.isnan(table.numbers(time)), f"no {time}")
     if table.roles[time].unit == "fps":
         table = table.keep(table.numbers(time) > 1 / LARGEST, "stall (0 FPS)")
-    elif not reading.time:
+    elif not (reading.time or rounds_to_zero(table.ms(time))):
         table = table.keep(table.numbers(time) > 0, f"{time} is not above 0")
     for name in counts:
         values = table.numbers(name)

@@ -10,6 +10,13 @@ from framecost.findings import Finding
 Floats = NDArray[np.float64]
 
 
+def rounds_to_zero(ms: Floats) -> bool:
+    """Whether zeros are frames that were too short for a clock of whole milliseconds."""
+    return bool(
+        (ms[:2000] % 1 == 0).all() and ((ms[1:] == 0) & (ms[:-1] == 1)).sum() > len(ms) / 100
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Event:
     """A marker that the game wrote, or a change in a column such as the map's name."""
