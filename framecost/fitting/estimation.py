@@ -23,6 +23,7 @@ from framecost.regression.table import fit_weighted
 
 _SLOW_SPELL = 0.3
 """The least log ratio to the fit at which blocks are left out."""
+_LEAST_BEYOND = 5
 _NEAR_ROW = 4.0
 _OUTLIER_ALPHA = 1e-4
 """The share of tables in which chance alone makes a row an outlier."""
@@ -84,7 +85,8 @@ def _slow_spells(fit: Fit) -> Flags:
     if far.mean() >= 0.2:
         return far & False
     # Slow blocks at loads that no others have are the only word on those loads.
-    return far & (fit.fitted_ms <= fit.fitted_ms[~far].max())
+    beyond = fit.fitted_ms > fit.fitted_ms[~far].max()
+    return far & ~beyond if beyond.sum() >= _LEAST_BEYOND else far
 
 
 def _table_outlier(fit: Fit) -> Flags:

@@ -84,6 +84,8 @@ def _error(fit: Fit) -> float:
 def _agreeing_width(fit: Fit) -> int:
     """How many blocks to merge: 1 if longer blocks agree with this fit."""
     widths = _widths(fit.problem)
+    if not _residuals_follow_counts(fit, widths):
+        return 1
     ladder = [fit, *(fit_problem(fit.problem.on_long_blocks(width)) for width in widths)]
     swings = list(map(_measure_swings, ladder))
     for fine, coarse in pairwise(swings[1:]):
@@ -96,6 +98,20 @@ def _agreeing_width(fit: Fit) -> int:
     if z[0] < _CLEAR_Z:
         return 1
     return next(width for width, doubt in zip(widths, z[1:], strict=True) if doubt < _DOUBT_Z)
+
+
+def _residuals_follow_counts(fit: Fit, widths: list[int]) -> bool:
+    """A quick screen, by the correlation of their differences from one long block to the next."""
+    resid = np.log(np.maximum(fit.fitted_ms / fit.problem.observed.ms, 0.1))
+    series = np.vstack([resid, _standardize_counts(fit.problem)])
+    for width in widths:
+        starts = np.arange(0, len(resid) - width + 1, width)
+        steps = np.diff(np.add.reduceat(series[:, : starts[-1] + width], starts, axis=1))
+        z = steps[1:] @ steps[0] * len(starts) ** 0.5
+        z /= np.linalg.norm(steps[1:], axis=1) * np.linalg.norm(steps[0]) + 1e-300
+        if np.abs(z).max() > _DOUBT_Z + np.log(len(z) - 1) / 4:
+            return True
+    return False
 
 
 def _widths(problem: Problem) -> list[int]:

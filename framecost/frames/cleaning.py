@@ -207,11 +207,11 @@ def warm_up_frames(series: FrameSeries) -> int:
     excess = smooth(series.ms / series.pilot_ms)
     later = median(rest := excess[len(excess) // 4 :])
     # Far from the usual load, as on a ramp, the pilot's straight line may itself be off.
-    doubt = later * np.abs(np.log(pilot / median(pilot))) / 2
+    doubt = later * (np.abs(np.log(pilot / median(pilot))) - 0.4).clip(min=0)
     slow = excess > later + max(2.5 * mad(rest), 0.08 * later) + doubt
     end = min(int(slow.argmin()), head // 5)
     # Time that rises from the start is no warm-up. One that is fades, so its tail is left out too.
-    if end := int(np.append(ms[:end] > 1.03 * ms[end], False).argmin()):
+    if ms[0] > 1.05 * ms[end]:
         return 5 * end * 3 // 2
     return int(blips(series)[:_LONGEST_SETTLING].argmin())
 

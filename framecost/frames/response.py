@@ -116,13 +116,16 @@ class _Search:
             # An FPS counter, which few refreshes cannot prove and only a clear gain overrules.
             default = replace(plain, average="interval", delay=1)
             starts = [plain, replace(default, delay=0)]
+        # A time that follows the load too sharply for the shortest average has no longer one.
+        sharp = self._z(plain, replace(plain, average="decay", span=_SPANS[0])) > _LEAST_Z
         families = [
             [replace(plain, average=average, span=span) for span in _SPANS]
             for average in ("decay", "mean")
+            if not sharp or plain.refreshes is not None
         ]
         starts += [min(family, key=self._loss) for family in families]
         # The spans on the grid are rough, so a candidate that is nearly as good is refined too.
-        hopeful = [each for each in starts if self._z(each, default) > 0] or [default]
+        hopeful = [each for each in starts if self._z(each, default) > 1.5] or [default]
         found = min(map(self._refine, hopeful), key=self._loss)
         if (
             found.average
