@@ -122,7 +122,9 @@ def score(capture, truth, truth_errors=None, *, peers=False):
     }
     if truth_errors:
         mean = capture[kinds].mean().to_numpy()
-        each["split error"] = np.abs(ms / true * (true @ mean) / (ms @ mean) - 1)
+        speed = (ms @ mean) / (true @ mean)
+        each["split error"] = np.abs(ms / speed / true - 1)
+        each["split covered"] = np.abs(ms / speed - true) <= np.hypot(half / speed, slack)
     for peer in PEERS if peers else ():
         table = pd.concat(capture) if isinstance(capture, list) else capture
         each[peer] = np.abs(peer_costs(peer, table, kinds)[0] / true - 1)

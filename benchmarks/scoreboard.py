@@ -31,7 +31,7 @@ the cases of its row, and a rate from n cases has a standard error of up to 50/â
 """
 RECORDED = """Each set was recorded in Godot 3 or Panda3D on a shared 2-core virtual machine, and
 is in `benchmarks/recordings`. These sets also decide which rules the estimator and the gate keep,
-so they are no independent test."""
+so they are no independent test. The sets numbered 3 were recorded on a quieter day."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def tables(first_seed, scale, peers):
     )
     yield Table(
         "Costs: recorded play, logged in other ways",
-        """The 20 plays above, whose frames take about 3.5 ms, as other loggers would have written
+        """The plays above, whose frames take 3 to 4 ms, as other loggers would have written
         them. The first row is the floor: what the same method reaches on the frames themselves.""",
         {
             way: [

@@ -8,7 +8,7 @@ from framecost.model.records import Backtest, LoadCheck
 from framecost.regression import Z95, Flags, Floats, Indices
 from framecost.regression.jackknife import held_out_shifts
 from framecost.regression.least_squares import solve
-from framecost.regression.robust import mad, quantiles
+from framecost.regression.robust import quantiles
 
 _STRETCHES = 12
 _PIECES = 120
@@ -43,7 +43,9 @@ def run_backtest(fit: Fit) -> Backtest | None:
     predicted = fit.fitted_ms + np.concatenate(
         [problem.design[a:b] @ shift for a, b, shift in zip(stretches, ends, shifts, strict=True)]
     )
-    pieces = np.union1d(stretches, np.arange(0, rows, 1 if fit.is_table else -(-rows // _PIECES)))
+    pieces = np.array(
+        sorted({*stretches, *range(0, rows, 1 if fit.is_table else -(-rows // _PIECES))})
+    )
 
     piece_ms, piece_off = (
         sums(ms * observed.weight, pieces) for ms in (observed.ms, predicted - observed.ms)
@@ -62,7 +64,7 @@ def _check_loads(fit: Fit, held_out: Floats, pieces: Indices, stretch: Indices) 
     # Where the loads span decades, a fit may be far off the lightest and yet good.
     least_ms = min(float(np.abs(ms).mean()) / 2, _SLIGHT_MS) + 1e-12
     scales = np.maximum(sums(ms * weight, pieces), least_ms * sums(weight, pieces))
-    scatter = mad(sums((held_out - ms) * weight, pieces) / scales)
+    scatter = float((sums((held_out - ms) * weight, pieces) / scales).std())
 
     def check(kind: str, load: str, at: Flags, predicted: Floats, limit: float) -> LoadCheck:
         share = at * weight / weight[at].sum()
@@ -96,7 +98,7 @@ def _check_loads(fit: Fit, held_out: Floats, pieces: Indices, stretch: Indices) 
         if (at := problem.places[kind])
     }
     largest = max(spread, key=spread.__getitem__)
-    for at in (band == value for value in np.unique(band)):
+    for at in (band == value for value in set(band.tolist())):
         if fit.is_table or weight[at].sum() >= _BAND_SHARE * weight.sum():
             found = check(largest, "medium", at, fit.fitted_ms, _GROSS_LIMIT)
             checks += [] if found.holds else [found]

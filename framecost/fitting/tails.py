@@ -71,7 +71,7 @@ def _recentre(frames_ms: Floats, steady_ms: Floats) -> Floats:
     """
     band = np.log(steady_ms) // np.log(1.3)
     scaled = steady_ms.copy()
-    for at in (band == value for value in np.unique(band)):
+    for at in (band == value for value in set(band.tolist())):
         ratios = frames_ms[at] / steady_ms[at]
         scaled[at] *= max(np.minimum(ratios, quantile(ratios, 0.95)).mean(), 0.1)
     return scaled

@@ -54,7 +54,7 @@ def are_stale(ms: Floats, load: Floats, changes: Indices) -> bool:
     changes = changes[changes < len(ms) - 4]
     if len(changes) < _LEAST_REFRESHES:
         return False
-    start, end = (np.median(ms[changes[:, None] + by], axis=1) for by in ([0, 1, 2], [-4, -3, -2]))
+    start, end = (np.sort(ms[changes[:, None] + by])[:, 1] for by in ([0, 1, 2], [-4, -3, -2]))
     steps = load[changes] - load[changes - 1]
     if not 0.1 < (steps > 0).mean() < 0.9:
         return False  # On a ramp, any cost that builds up would pass for this.

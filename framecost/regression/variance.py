@@ -6,7 +6,7 @@ from framecost.regression import Flags, Floats
 from framecost.regression.noise import MIN_SCALE, Observations
 from framecost.regression.robust import mad, median, moving_mean, thinning
 
-MIN_RUN_SD = 0.03
+MIN_RUN_SD = 0.04
 """A machine that drifts at all differs by this much between runs, even if one run is calm."""
 _VOLATILITY_BLOCKS = 16
 _LEVEL_BLOCKS = 25
@@ -118,8 +118,8 @@ def run_scales(observed: Observations, within: Floats) -> tuple[Floats, float]:
     frames = float(observed.weight.sum())
     errors, drift = _batch_means(observed, within, _BATCHES)
     short = int(np.clip(frames / len(errors) / 1000, _BATCHES, 200))
-    drifting = min(2.5 * _batch_means(observed, within, short)[1], MIN_RUN_SD)
-    return errors, max(drift, drifting, 1.25 * MIN_RUN_SD * (1 - frames / _FRAMES_TO_SEE_DRIFT))
+    drifting = min(8 * _batch_means(observed, within, short)[1], MIN_RUN_SD)
+    return errors, max(drift, drifting, MIN_RUN_SD * (1 - frames / _FRAMES_TO_SEE_DRIFT))
 
 
 def run_sd(resid: Floats, leverage: Floats, errors: Floats, prior: float) -> float:
