@@ -14,6 +14,7 @@ _STRETCHES = 12
 _PIECES = 120
 """Frames are judged by the means of so many pieces, in which their jitter evens out."""
 _LEAST_DF = 3
+_CHANGES_IN_A_RUN = 10
 _EDGE = 0.15
 """The share of the rows that make a kind's light load, and its heavy one."""
 _MOST_CHECKS = 12
@@ -40,9 +41,15 @@ def run_backtest(fit: Fit) -> Backtest | None:
     stretches = _cut(fit)
     ends = np.append(stretches[1:], rows)
     shifts = _held_out_shifts(fit, stretches)
-    predicted = fit.fitted_ms + np.concatenate(
+    fitted = fit.fitted_ms
+    predicted = fitted + np.concatenate(
         [problem.design[a:b] @ shift for a, b, shift in zip(stretches, ends, shifts, strict=True)]
     )
+    if len(observed.starts) > 1 and problem.changes >= _CHANGES_IN_A_RUN * len(observed.starts):
+        # Runs differ in speed, which the intervals allow for. What is judged is how each one moves.
+        levels = [sums(ms * observed.weight, observed.starts) for ms in (observed.ms, predicted)]
+        speed = (levels[0] / np.maximum(levels[1], levels[0] / 3))[observed.run]
+        fitted, predicted = fitted * speed, predicted * speed
     pieces = np.array(
         sorted({*stretches, *range(0, rows, 1 if fit.is_table else -(-rows // _PIECES))})
     )
@@ -50,7 +57,7 @@ def run_backtest(fit: Fit) -> Backtest | None:
     piece_ms, piece_off = (
         sums(ms * observed.weight, pieces) for ms in (observed.ms, predicted - observed.ms)
     )
-    checks = _check_loads(fit, predicted, pieces, span_at(stretches, pieces))
+    checks = _check_loads(fit, fitted, predicted, pieces, span_at(stretches, pieces))
     checks.sort(key=lambda each: (each.holds, -abs(each.error)))
     error = float(np.abs(piece_off).sum() / (np.abs(piece_ms).sum() + 1e-12))
     holds = error <= _TYPICAL_LIMIT and checks[0].holds
@@ -58,7 +65,9 @@ def run_backtest(fit: Fit) -> Backtest | None:
     return Backtest(holds, error, len(stretches), checks[:_MOST_CHECKS], int(worst))
 
 
-def _check_loads(fit: Fit, held_out: Floats, pieces: Indices, stretch: Indices) -> list[LoadCheck]:
+def _check_loads(
+    fit: Fit, fitted: Floats, held_out: Floats, pieces: Indices, stretch: Indices
+) -> list[LoadCheck]:
     """Each kind's light and heavy load, and any band of frame times that is grossly off."""
     problem, ms, weight = fit.problem, fit.problem.observed.ms, fit.problem.observed.weight
     # Where the loads span decades, a fit may be far off the lightest and yet good.
@@ -88,19 +97,14 @@ def _check_loads(fit: Fit, held_out: Floats, pieces: Indices, stretch: Indices) 
         light, heavy = quantiles(counts, [_EDGE, 1 - _EDGE])
         for load, at in (("light", counts <= light), ("heavy", counts >= heavy)):
             # A table's last row is far from the others, so it is judged by whichever is nearer.
-            ways = (held_out, fit.fitted_ms) if fit.is_table else (held_out,)
+            ways = (held_out, fitted) if fit.is_table else (held_out,)
             each = (check(kind, load, at, predicted, _LOAD_LIMIT) for predicted in ways)
             checks.append(min(each, key=lambda found: not found.holds))
-    band = np.log(np.maximum(fit.fitted_ms, least_ms)) // np.log(_BAND_RATIO)
-    spread = {
-        kind: np.ptp(problem.design[:, at] @ fit.solution.coefs[at])
-        for kind in problem.counted
-        if (at := problem.places[kind])
-    }
-    largest = max(spread, key=spread.__getitem__)
+    band = np.log(np.maximum(fitted, least_ms)) // np.log(_BAND_RATIO)
+    largest, _ = max(fit.work_by_kind().items(), key=lambda work: np.ptp(work[1]))
     for at in (band == value for value in set(band.tolist())):
         if fit.is_table or weight[at].sum() >= _BAND_SHARE * weight.sum():
-            found = check(largest, "medium", at, fit.fitted_ms, _GROSS_LIMIT)
+            found = check(largest, "medium", at, fitted, _GROSS_LIMIT)
             checks += [] if found.holds else [found]
     return checks
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.fitting.additivity import find_dependence
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.problem import Fit, Problem
 from framecost.model.mixes import Kind, correlation_matrix
@@ -59,6 +60,7 @@ def diagnose_channel(
     if fit is not None and decides:
         found += [
             *_misfit(channel),
+            *_dependence(problem.pool.kinds, fit),
             *_joint(problem.pool.kinds, channel),
             *_weak_costs(problem, channel),
             *_fit_notes(problem, channel, fit),
@@ -122,6 +124,20 @@ def _misfit(channel: Channel) -> _Worded:
         "sort within a count. Or fit only the range that you need, or record on a quieter machine."
     )
     yield "misfit", message, tuple(dict.fromkeys(c.kind for c in backtest.loads if not c.holds))
+
+
+def _dependence(kinds: dict[str, Kind], fit: Fit) -> _Worded:
+    for kind, other, ms in (
+        find_dependence(fit) if fit.problem.is_automatic and fit.backtest else ()
+    ):
+        step = kinds[other].spread
+        message = (
+            f"The kinds do not simply add up: one more of {kind} costs about "
+            f"{duration(abs(ms) * step)} {'more' if ms > 0 else 'less'} for each {amount(step)} "
+            f"more {other}. Their costs are averages over the play, and less sure than their "
+            "intervals for any one scene. Log their product, or what they share, as a count."
+        )
+        yield "interaction", message, (kind, other)
 
 
 def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
@@ -200,8 +216,8 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> _Worded:
         frames = width * problem.pool.blocks.frames.mean()
         message = (
             "Quick changes of the counts show other costs than slow ones, as when work is done in "
-            "batches or builds up, or the clock is coarse. The costs come from changes that last "
-            f"{frames:,.0f} frames or more, so anything else that grew with the counts is in them."
+            "batches, the clock is coarse or two logs are out of step. The costs come from changes "
+            f"that last {frames:,.0f} frames or more, so all that grew with the counts is in them."
         )
         yield "time-scales", message, ()
     lags = {term.name: term for term in fit.problem.nuisances if term.role == "lag"}
@@ -210,11 +226,15 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> _Worded:
         share, error = fit.coefficient(lag)
         if abs(share) < max(0.15, 4 * error):
             continue
-        how = "builds up" if share > 0 else "falls back"
+        how, other_cause = (
+            ("builds up", "A count that is logged with errors looks the same.")
+            if share > 0
+            else ("falls back", "If the game lowers its quality to keep up, record with that off.")
+        )
         message = (
-            f"After the count changes, the cost of {lag.name or 'every kind'} {how} over some "
-            f"{lag.span * problem.pool.blocks.frames.mean():,.0f} frames. The cost that is given "
-            "is the settled one."
+            f"After the count changes, the cost of {lag.name or 'every kind'} {how} "
+            f"over some {lag.span * problem.pool.blocks.frames.mean():,.0f} "
+            f"frames, and is given as it settles. {other_cause}"
         )
         yield "settling", message, (lag.name,) * bool(lag.name)
     if held := [name for name in fit.problem.options.pin if name not in problem.options.pin]:

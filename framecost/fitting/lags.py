@@ -33,7 +33,7 @@ def add_lags(fit: Fit) -> Fit:
     if problem.changes and (memory := max(capture.memory for capture in pool.captures)):
         # The span of a smoothed time was estimated, and this term carries its error into the costs.
         span = max(round(memory / pool.blocks.frames.mean()), 2)
-        work = _work(fit)
+        work = fit.work_by_kind()
         own = _columns(problem, {_ALL_KINDS: sum(work.values())}, [span])
         fit = fit_problem(replace(problem, data={**problem.data, **own}), fit)
     for _ in range(_ROUNDS):
@@ -41,11 +41,6 @@ def add_lags(fit: Fit) -> Fit:
             break
         fit = fit_problem(replace(fit.problem, data={**fit.problem.data, **found}), fit)
     return fit
-
-
-def _work(fit: Fit) -> dict[str, Floats]:
-    places = {kind: fit.problem.places[kind] for kind in fit.problem.counted}
-    return {k: fit.problem.design[:, at] @ fit.solution.coefs[at] for k, at in places.items()}
 
 
 def _columns(problem: Problem, work: dict[str, Any], spans: list[int]) -> dict[Nuisance, Floats]:
@@ -62,7 +57,7 @@ def _propose(fit: Fit) -> dict[Nuisance, Floats]:
     problem = fit.problem
     if not problem.changes:
         return {}
-    work = _work(fit)
+    work = fit.work_by_kind()
     tried: dict[str, Any] = dict(
         sorted(work.items(), key=lambda each: -each[1].std())[:_MOST_KINDS]
     )

@@ -120,6 +120,11 @@ class Fit(Regression):
         """The time of each row by the fit, nuisances included."""
         return self.problem.design @ self.solution.coefs
 
+    def work_by_kind(self) -> dict[str, Floats]:
+        """The time that each kind adds to each row."""
+        places = {kind: self.problem.places[kind] for kind in self.problem.counted}
+        return {k: self.problem.design[:, at] @ self.solution.coefs[at] for k, at in places.items()}
+
     def nuisance_ms(self, *roles: str) -> Floats:
         """The time that the nuisance terms with these roles add to each row."""
         problem = self.problem

@@ -16,6 +16,8 @@ from framecost.regression.robust import median
 
 _WINDOW = 12_000
 """The frames on which a response is searched."""
+_LEAST_LEAD = 10
+"""A time that is sharply this far ahead of its counts shows them to be delayed, not sampled."""
 _FRESH_FRAMES = 2
 """To each side of a sample of the counts, the frames that it is taken to be right for."""
 
@@ -49,15 +51,16 @@ class Alignment:
 def align(capture: Capture, motion: Motion) -> Alignment:
     """Undo a time's delay or decay. The counts follow any other average of the frame time."""
     log = Alignment(capture, motion, spawning=motion.churning)
-    if rounds_to_zero(capture.times[capture.time]):
-        return _average_short_frames(log)
+    ms = capture.times[capture.time]
+    if rounds_to_zero(ms) or (len(capture.times) == 1 and sampling.is_quantized(ms[:_WINDOW])):
+        return _average_ticks(log)
     times = {name: fill_untimed(ms) for name, ms in capture.times.items() if (ms > 0).mean() > 0.5}
     if capture.time not in times:
         return log
-    log = _refresh_counts(log, times[capture.time])
     middle = motion.changed[len(motion.changed) // 2] if len(motion.changed) else 0
     start = int(np.clip(middle - _WINDOW // 2, 0, max(capture.frames - _WINDOW, 0)))
     window = slice(start, start + _WINDOW)
+    log = _refresh_counts(log, times[capture.time], window)
     counts = shortlist_counts(times[capture.time], list(log.motion.varying.values()))
     smoothed, moved, notes = dict[str, Response](), {}, []
     for name, ms in times.items():
@@ -66,7 +69,7 @@ def align(capture: Capture, motion: Motion) -> Alignment:
         if counts and (smooth or log.stale is None):
             rows = slice(None) if response.averages else window
             load = fit_pilot(ms[rows], [n[rows] for n in counts])
-            response, immediate = find_response(ms[rows], np.vstack([load, _steps(load)]), response)
+            response, immediate = _search(ms[rows], load, response)
             smooth = response.averages or (smooth and not immediate)
         if smooth:
             smoothed[name] = response
@@ -85,19 +88,23 @@ def align(capture: Capture, motion: Motion) -> Alignment:
     return _follow(log, response, [name for name in times if name in moved or name not in smoothed])
 
 
+def _search(ms: Floats, load: Floats, plain: Response) -> tuple[Response, bool]:
+    return find_response(ms, np.vstack([load, _steps(load)]), plain)
+
+
 def _steps(values: Floats) -> Floats:
     """The rises, and the falls."""
     change = np.diff(values, prepend=values[0])
     return np.array([change, -change]).clip(min=0)
 
 
-def _average_short_frames(log: Alignment) -> Alignment:
-    """A clock of whole milliseconds logs short frames as 0 or 1, so only their means tell."""
+def _average_ticks(log: Alignment) -> Alignment:
+    """Where a frame is logged as a few ticks of a clock, only the means of many tell the work."""
     capture = log.capture
     note = Finding(
         "smoothed",
-        f"{capture.time} is in whole milliseconds, and many frames are shorter than one, so means "
-        f"of {WINDOW} frames were fitted. Log a finer clock to see percentiles and hitches.",
+        f"{capture.time} counts whole ticks of a coarse clock or of the display, so means of "
+        f"{WINDOW} frames were fitted. Log the time of the work to see percentiles and hitches.",
         channel=capture.time,
     )
     means = Response("interval", refreshes=np.arange(0, capture.frames, WINDOW))
@@ -106,7 +113,7 @@ def _average_short_frames(log: Alignment) -> Alignment:
     return _follow(replace(log, capture=capture, smoothed=frozenset(times)), means, [])
 
 
-def _refresh_counts(log: Alignment, ms: Floats) -> Alignment:
+def _refresh_counts(log: Alignment, ms: Floats, window: slice) -> Alignment:
     """If the counts are stale, join their samples by lines and trust only the frames near one."""
     capture, motion = log.capture, log.motion
     stepping = {name: n for name, n in motion.varying.items() if name not in motion.churning}
@@ -114,6 +121,8 @@ def _refresh_counts(log: Alignment, ms: Floats) -> Alignment:
         return log
     load = fit_pilot(ms, shortlist_counts(ms, list(motion.varying.values())))
     if not sampling.are_stale(ms, load, motion.steps):
+        return log
+    if _search(ms[window], load[window], Response())[0].delay <= -_LEAST_LEAD:
         return log
     samples, rows = sampling.fill_gaps(motion.steps, ms)[0], np.arange(capture.frames)
     joined = {name: np.interp(rows, samples, n[samples]) for name, n in stepping.items()}

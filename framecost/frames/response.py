@@ -16,7 +16,7 @@ from framecost.regression.robust import quantile, thinning
 _DIFFERENCE = 6
 """Frames. Over so few, drift hardly shows."""
 _MOST_ROWS = 3000
-_DELAYS = np.arange(-3, 121)
+_LONGEST_DELAY = 300
 _SPANS = (4, 12, 36, 108)
 _LEAST_SPAN = 2
 _BATCHES = 32
@@ -143,9 +143,10 @@ class _Search:
         jumps = np.diff(np.log(self.ms), prepend=np.log(self.ms[0]))
         limit = quantile(np.abs(jumps), 0.99)
         _, up, down = self.loads
-        size = 1 << (len(jumps) + len(_DELAYS)).bit_length()
+        most = min(_LONGEST_DELAY, len(jumps) // 8)
+        size, delays = 1 << (len(jumps) + most).bit_length(), np.arange(-most, most + 1)
         own, *others = np.fft.rfft([jumps.clip(-limit, limit), up - down, up + down], size)
-        return set(_DELAYS[np.fft.irfft(own * np.conj(others))[:, _DELAYS].argmax(1)].tolist())
+        return set(delays[np.fft.irfft(own * np.conj(others))[:, delays].argmax(1)].tolist())
 
     def _refine(self, response: Response, shifts: tuple[int, ...] = (-1, 1)) -> Response:
         """A pattern search on the span and the delay."""

@@ -5,9 +5,10 @@ import numpy as np
 from framecost.frames.spans import span_lengths, subdivide, sums
 from framecost.regression import Floats, Indices
 from framecost.regression.least_squares import solve
-from framecost.regression.robust import quantile, quantiles
+from framecost.regression.robust import median, quantile, quantiles
 
 _LEAST_REFRESHES = 12
+_MEAN_FRAMES = 12
 _LEAST_GAP = 5
 """Counts that are sampled more often than this are as good as fresh."""
 _ANTICIPATED = 0.3
@@ -68,6 +69,23 @@ def are_stale(ms: Floats, load: Floats, changes: Indices) -> bool:
         design @ solution.cov_factor @ solution.cov_factor[0] * (moved - design @ solution.coefs)
     )
     return bool(solution.coefs[0] > max(_ANTICIPATED, 4.5 * np.linalg.norm(scores)))
+
+
+def is_quantized(ms: Floats) -> bool:
+    """Whether frames take whole ticks of a slow clock, and what one is cut short the next gains.
+
+    So it is under a 15.6 ms timer, or triple buffering. Only their means tell the work.
+    """
+    tick = median(ms[ms < 1.2 * quantile(ms, 0.02)]) if ms.min() > 0 else 0
+    if not 4 < tick < 35 or len(ms) < 20 * _MEAN_FRAMES:
+        return False
+    ticks = np.round(ms / tick).clip(max=4)
+    if (np.abs(ms / tick - ticks) < 0.1).mean() < 0.9 or np.count_nonzero(np.diff(ticks)) < len(
+        ms
+    ) / 10:
+        return False
+    totals = sums(ticks, np.arange(0, len(ms), _MEAN_FRAMES))[:-1]
+    return bool(np.abs(np.diff(totals)).mean() ** 2 < 0.25 * _MEAN_FRAMES * np.diff(ticks).var())
 
 
 def is_smooth(ms: Floats) -> bool:

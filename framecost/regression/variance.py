@@ -104,9 +104,18 @@ def _batch_means(observed: Observations, within: Floats, most: int) -> tuple[Flo
     between = (means.reshape(-1, most) ** 2).sum(axis=1) / np.maximum(batches - 1, 1)
     jitter = np.add.reduceat((np.diff(within, prepend=0) * observed.linked) ** 2, starts) / 2
     white = jitter / np.maximum(lengths - 1, 1) * batches / lengths
-    excess = (between - 2 * white)[batches > 1]
+    excess = (between - 2 * white * _long_run_share(within))[batches > 1]
     drift = float(np.sqrt(max(excess.mean(), 0))) if len(excess) else 0.0
     return np.sqrt(np.maximum(between, white) / batches), drift
+
+
+def _long_run_share(within: Floats, width: int = 8) -> float:
+    """The share of the jitter's variance that is left in long means: little, if errors make up
+    for each other, as a late frame and the short one after it do."""
+    if len(within) < 20 * width:
+        return 1.0
+    totals = within[: len(within) // width * width].reshape(-1, width).sum(axis=1)
+    return min(float(np.diff(totals).var() / (width * np.diff(within).var() + 1e-300)), 1.0)
 
 
 def run_scales(observed: Observations, within: Floats) -> tuple[Floats, float]:

@@ -197,3 +197,32 @@ def test_slow_frames_over_decades_of_load_are_those_of_each_load():
     model = framecost.fit(pd.DataFrame({"boids": n, "ms": ms}))
     scenes = {"boids": np.unique(n)}
     assert (model.work(scenes, 95).ms / model.work(scenes).ms).max() < 1.1
+
+
+def test_a_clock_that_ticks_every_15_ms_is_no_vsync():
+    capture = played(frames=15_000, hold=200)
+    ms = np.diff((2.2 * capture["ms"]).cumsum() // 15.625, prepend=0) * 15.625
+    model = framecost.fit(capture.assign(ms=ms.round())[ms > 0])
+    assert_right(model, {kind: 2.2 * cost for kind, cost in GAME.costs.items()})
+
+
+def test_jitter_that_cancels_out_does_not_hide_the_drift():
+    capture = played(drift=0.015, noise=0.01)
+    late = np.diff(np.random.default_rng(0).uniform(0, 6, len(capture) + 1))
+    assert framecost.fit(capture.assign(ms=capture["ms"] + late)).frame.results.run_sd > 0.02
+
+
+def test_plays_on_machines_of_different_speeds_are_no_misfit():
+    runs = [played(seed, frames=3000) for seed in range(4)]
+    speeds = (0.7, 1, 1.1, 1.4)
+    model = framecost.fit(
+        [run.assign(ms=run["ms"] * by) for run, by in zip(runs, speeds, strict=True)]
+    )
+    assert not codes(model) & {"misfit", "time-scales"}
+
+
+def test_a_cost_that_depends_on_another_count_is_named():
+    capture, (first, second, _) = played(), GAME.costs
+    product = capture[first] * capture[second]
+    model = framecost.fit(capture.assign(ms=capture["ms"] + 3 * product / product.mean()))
+    assert [set(f.names) for f in model.findings if f.code == "interaction"] == [{first, second}]

@@ -60,7 +60,7 @@ def test_the_span_of_an_average_is_found(way, memory):
     assert (log.smoothed, log.memory) == ({"ms"}, pytest.approx(memory, rel=0.15))
 
 
-@pytest.mark.parametrize("delay", [-1, 1, 3, 40])
+@pytest.mark.parametrize("delay", [-45, -1, 1, 3, 40])
 def test_a_time_that_trails_its_counts_is_moved_back(delay):
     table = simulate(GAME, Play(**TROUBLED), 1)
     log = aligned(table.assign(ms=np.roll(table["ms"], delay)))
