@@ -15,6 +15,7 @@ _PIECES = 120
 """Frames are judged by the means of so many pieces, in which their jitter evens out."""
 _LEAST_DF = 3
 _CHANGES_IN_A_RUN = 10
+"""With so many changes of the counts, each run shows the costs by itself."""
 _EDGE = 0.15
 """The share of the rows that make a kind's light load, and its heavy one."""
 _MOST_CHECKS = 12
@@ -28,6 +29,7 @@ _MOST_ALLOWANCE = (0.2, 0.1)
 """For the scatter of a series, and of a table, since a misfit is in the scatter too."""
 _BAND_RATIO = 1.4
 _BAND_SHARE = 0.02
+"""A band of fewer frames may be a single slow spell."""
 _SLIGHT_MS = 3.0
 """In a shorter frame, errors count as shares of this time."""
 
@@ -38,7 +40,7 @@ def run_backtest(fit: Fit) -> Backtest | None:
     rows = len(observed.ms)
     if not problem.counted or min(fit.df_resid, rows - fit.solution.rank) < _LEAST_DF:
         return None
-    stretches = _cut(fit)
+    stretches = _cut_stretches(fit)
     ends = np.append(stretches[1:], rows)
     shifts = _held_out_shifts(fit, stretches)
     fitted = fit.fitted_ms
@@ -53,7 +55,6 @@ def run_backtest(fit: Fit) -> Backtest | None:
     pieces = np.array(
         sorted({*stretches, *range(0, rows, 1 if fit.is_table else -(-rows // _PIECES))})
     )
-
     piece_ms, piece_off = (
         sums(ms * observed.weight, pieces) for ms in (observed.ms, predicted - observed.ms)
     )
@@ -126,7 +127,7 @@ def misfit_errors(fit: Fit) -> tuple[Floats, float]:
     return factor * fit.backtest.error / Z95 / np.sqrt(len(problem.counted)), min(error, 0.5)
 
 
-def _cut(fit: Fit) -> Indices:
+def _cut_stretches(fit: Fit) -> Indices:
     """The first row of each stretch: a row of a short table, whole runs, or equal parts."""
     observed = fit.problem.observed
     units = np.arange(len(observed.ms)) if fit.is_table or fit.problem.changes else observed.starts

@@ -6,17 +6,15 @@ import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.fitting.additivity import find_dependence
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.problem import Fit, Problem
+from framecost.fitting.specification import Worded, diagnose_form
 from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
 from framecost.units import amount, duration, figure
 
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
-_Worded = Iterator[tuple[str, str, tuple[str, ...]]]
-"""A code, a message and the names concerned."""
 
 
 def diagnose_counts(problem: Problem) -> Iterator[Finding]:
@@ -59,8 +57,7 @@ def diagnose_channel(
         found += _curves(problem, channel)
     if fit is not None and decides:
         found += [
-            *_misfit(channel),
-            *_dependence(problem.pool.kinds, fit),
+            *diagnose_form(fit),
             *_joint(problem.pool.kinds, channel),
             *_weak_costs(problem, channel),
             *_fit_notes(problem, channel, fit),
@@ -69,7 +66,7 @@ def diagnose_channel(
         yield Finding(code, message if code == "capped" else place + message, names, name)
 
 
-def _cap(name: str, channel: Channel, remedy: str, *, threads: bool) -> _Worded:
+def _cap(name: str, channel: Channel, remedy: str, *, threads: bool) -> Worded:
     if not (cap := channel.cap):
         return
     rate = " or ".join(f"{duration(ms)} ({1000 / ms:.0f} fps)" for ms in [cap.ms, *cap.others_ms])
@@ -92,7 +89,7 @@ def _cap(name: str, channel: Channel, remedy: str, *, threads: bool) -> _Worded:
     yield "capped", message, ()
 
 
-def _curves(problem: Problem, channel: Channel) -> _Worded:
+def _curves(problem: Problem, channel: Channel) -> Worded:
     typical = {name: kind.typical for name, kind in problem.pool.kinds.items()}
     for kind, term in channel.results.counted.items():
         cost = channel.costs[kind]
@@ -108,38 +105,6 @@ def _curves(problem: Problem, channel: Channel) -> _Worded:
         yield "curved", message, (kind,)
 
 
-def _misfit(channel: Channel) -> _Worded:
-    if not (backtest := channel.backtest) or backtest.holds:
-        return
-    worst = backtest.loads[0]
-    where = f"most of all near row {backtest.worst_row + 1:,}"
-    if not worst.holds:
-        where = (
-            f"and {abs(worst.error):.0%} too {'high' if worst.error > 0 else 'low'} with about "
-            f"{amount(worst.count)} {worst.kind}, where {duration(worst.measured_ms)} was measured"
-        )
-    message = (
-        f"The fit does not reproduce the capture: it is {backtest.error:.0%} off on average, "
-        f"{where}. Log what else changes there, such as how many are visible or active, or each "
-        "sort within a count. Or fit only the range that you need, or record on a quieter machine."
-    )
-    yield "misfit", message, tuple(dict.fromkeys(c.kind for c in backtest.loads if not c.holds))
-
-
-def _dependence(kinds: dict[str, Kind], fit: Fit) -> _Worded:
-    for kind, other, ms in (
-        find_dependence(fit) if fit.problem.is_automatic and fit.backtest else ()
-    ):
-        step = kinds[other].spread
-        message = (
-            f"The kinds do not simply add up: one more of {kind} costs about "
-            f"{duration(abs(ms) * step)} {'more' if ms > 0 else 'less'} for each {amount(step)} "
-            f"more {other}. Their costs are averages over the play, and less sure than their "
-            "intervals for any one scene. Log their product, or what they share, as a count."
-        )
-        yield "interaction", message, (kind, other)
-
-
 def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
     names, matrix = correlation_matrix(kinds)
     pairs = [
@@ -151,7 +116,7 @@ def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, s
     return max(pairs, default=(0.0, "", ""))
 
 
-def _joint(kinds: dict[str, Kind], channel: Channel) -> _Worded:
+def _joint(kinds: dict[str, Kind], channel: Channel) -> Worded:
     for joint in channel.joint:
         names = list(joint.mix)
         together = _most_correlated(kinds, names)[0]
@@ -166,7 +131,7 @@ def _joint(kinds: dict[str, Kind], channel: Channel) -> _Worded:
         yield "inseparable", f"{message}. Record again with only {names[-1]} changing.", (*names,)
 
 
-def _weak_costs(problem: Problem, channel: Channel) -> _Worded:
+def _weak_costs(problem: Problem, channel: Channel) -> Worded:
     ends = {
         n: (c.low, c.high)
         for n, c in channel.costs.items()
@@ -202,7 +167,7 @@ def _weak_costs(problem: Problem, channel: Channel) -> _Worded:
         yield "correlated", message, (second, first)
 
 
-def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> _Worded:
+def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
     if (high := channel.overhead.high) is not None and high < 0:
         message = (
             "The overhead is below zero. It is where the fit would end at zero counts, not a "
@@ -212,31 +177,6 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> _Worded:
     if fit.critical_value is None:
         message = "There are no more rows than unknowns, so nothing shows how sure the costs are."
         yield "no-interval", f"{message} Measure more mixes.", ()
-    if (width := fit.problem.width) > 1 or not fit.problem.drifts:
-        frames = width * problem.pool.blocks.frames.mean()
-        message = (
-            "Quick changes of the counts show other costs than slow ones, as when work is done in "
-            "batches, the clock is coarse or two logs are out of step. The costs come from changes "
-            f"that last {frames:,.0f} frames or more, so all that grew with the counts is in them."
-        )
-        yield "time-scales", message, ()
-    lags = {term.name: term for term in fit.problem.nuisances if term.role == "lag"}
-    # In a fit that fails, these terms stand in for whatever is missing.
-    for lag in lags.values() if fit.backtest and fit.backtest.holds else ():
-        share, error = fit.coefficient(lag)
-        if abs(share) < max(0.15, 4 * error):
-            continue
-        how, other_cause = (
-            ("builds up", "A count that is logged with errors looks the same.")
-            if share > 0
-            else ("falls back", "If the game lowers its quality to keep up, record with that off.")
-        )
-        message = (
-            f"After the count changes, the cost of {lag.name or 'every kind'} {how} "
-            f"over some {lag.span * problem.pool.blocks.frames.mean():,.0f} "
-            f"frames, and is given as it settles. {other_cause}"
-        )
-        yield "settling", message, (lag.name,) * bool(lag.name)
     if held := [name for name in fit.problem.options.pin if name not in problem.options.pin]:
         message = f"{listed(held)} came out below zero and is held at 0, as was asked."
         yield "held", message, tuple(name for name in held if name != OVERHEAD)

@@ -1,5 +1,7 @@
 """Simulated games and logs whose time does not follow the counts at once."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -226,3 +228,44 @@ def test_a_cost_that_depends_on_another_count_is_named():
     product = capture[first] * capture[second]
     model = framecost.fit(capture.assign(ms=capture["ms"] + 3 * product / product.mean()))
     assert [set(f.names) for f in model.findings if f.code == "interaction"] == [{first, second}]
+
+
+def odd_capture(seed):
+    """A capture of any length and motion, logged in up to two ways, with threads and gaps."""
+    rng = np.random.default_rng(seed)
+    play = Play(
+        frames=int(10 ** rng.uniform(1.7, 3.5)),
+        motion=rng.choice(["steps", "ramps", "shuffled", "constant"]),
+        hold=int(rng.choice([2, 10, 60, 400])),
+        noise=rng.choice([0, 0.02, 0.3]),
+        spawn=rng.choice([0, 20]),
+        hitch_rate=rng.choice([0, 0.05]),
+        cap_ms=rng.choice([0, 0, 10]),
+        limiter=rng.choice(["floor", "vsync", "catch-up"]),
+    )
+    capture = raw = simulate(
+        make_game(seed, rng.choice([1, 3, 12]), rng.choice([0.5, 10])), play, seed
+    )
+    for way in rng.choice(list(WAYS), rng.integers(3)):
+        capture = WAYS[way](capture).fillna(raw)
+    if rng.random() < 0.3:
+        capture = capture.assign(gpu_ms=raw["ms"].where(rng.random(len(raw)) < 0.95) * 0.9)
+    if rng.random() < 0.3:
+        capture = capture[rng.random(len(raw)) < 0.9]
+    capture = capture.drop(columns="frame") if rng.random() < 0.5 else capture
+    return (
+        [capture[: len(capture) // 3], capture[len(capture) // 3 :]] if seed % 5 == 0 else capture
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_log_gives_a_model_whose_breakdown_adds_up(seed):
+    try:
+        model = framecost.fit(odd_capture(seed), time="ms")
+    except framecost.FramecostError as error:
+        assert "above zero" in str(error)
+        return
+    for channel in json.loads(model.to_json())["channels"].values():
+        parts = sum(ms or 0 for ms in channel["breakdown"].values())
+        assert parts == pytest.approx(channel["observed"]["mean_ms"])

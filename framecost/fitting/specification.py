@@ -1,0 +1,76 @@
+"""The findings on whether a sum of immediate costs describes the capture at all."""
+
+from collections.abc import Iterator
+
+from framecost.fitting.additivity import find_dependence
+from framecost.fitting.problem import Fit
+from framecost.units import amount, duration
+
+Worded = Iterator[tuple[str, str, tuple[str, ...]]]
+"""A code, a message and the names concerned."""
+
+
+def diagnose_form(fit: Fit) -> Worded:
+    """A failed backtest, kinds that do not add up, and costs that take time to show."""
+    yield from (*_misfit(fit), *_dependence(fit), *_slow_costs(fit))
+
+
+def _misfit(fit: Fit) -> Worded:
+    if not (backtest := fit.backtest) or backtest.holds:
+        return
+    worst = backtest.loads[0]
+    where = f"most of all near row {backtest.worst_row + 1:,}"
+    if not worst.holds:
+        where = (
+            f"and {abs(worst.error):.0%} too {'high' if worst.error > 0 else 'low'} with about "
+            f"{amount(worst.count)} {worst.kind}, where {duration(worst.measured_ms)} was measured"
+        )
+    message = (
+        f"The fit does not reproduce the capture: it is {backtest.error:.0%} off on average, "
+        f"{where}. Log what else changes there, such as how many are visible or active, or each "
+        "sort within a count. Or fit only the range that you need, or record on a quieter machine."
+    )
+    yield "misfit", message, tuple(dict.fromkeys(c.kind for c in backtest.loads if not c.holds))
+
+
+def _dependence(fit: Fit) -> Worded:
+    for kind, other, ms in (
+        find_dependence(fit) if fit.problem.is_automatic and fit.backtest else ()
+    ):
+        step = fit.problem.pool.kinds[other].spread
+        message = (
+            f"The kinds do not simply add up: one more of {kind} costs about "
+            f"{duration(abs(ms) * step)} {'more' if ms > 0 else 'less'} for each {amount(step)} "
+            f"more {other}. Their costs are averages over the play, and less sure than their "
+            "intervals for any one scene. Log their product, or what they share, as a count."
+        )
+        yield "interaction", message, (kind, other)
+
+
+def _slow_costs(fit: Fit) -> Worded:
+    problem = fit.problem
+    if (width := problem.width) > 1 or not problem.drifts:
+        frames = width * problem.pool.blocks.frames.mean()
+        message = (
+            "Quick changes of the counts show other costs than slow ones, as when work is done in "
+            "batches, the clock is coarse or two logs are out of step. The costs come from changes "
+            f"that last {frames:,.0f} frames or more, so all that grew with the counts is in them."
+        )
+        yield "time-scales", message, ()
+    lags = {term.name: term for term in problem.nuisances if term.role == "lag"}
+    # In a fit that fails, these terms stand in for whatever is missing.
+    for lag in lags.values() if fit.backtest and fit.backtest.holds else ():
+        share, error = fit.coefficient(lag)
+        if abs(share) < max(0.15, 4 * error):
+            continue
+        how, other_cause = (
+            ("builds up", "A count that is logged with errors looks the same.")
+            if share > 0
+            else ("falls back", "If the game lowers its quality to keep up, record with that off.")
+        )
+        message = (
+            f"After the count changes, the cost of {lag.name or 'every kind'} {how} "
+            f"over some {lag.span * problem.pool.blocks.frames.mean():,.0f} "
+            f"frames, and is given as it settles. {other_cause}"
+        )
+        yield "settling", message, (lag.name,) * bool(lag.name)
