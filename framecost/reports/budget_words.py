@@ -253,5 +253,8 @@ def rest_of_frame(cell: SceneBudget) -> dict[str, float]:
     rest = {OVERHEAD: cell.steady_ms - kinds_ms}
     if cell.judged == "slowest row":
         return rest | {"off the fit": cell.ms - cell.steady_ms}
+    # A smoothed log hides its slow frames, which must not read as there being none.
+    hidden = any(finding.code == "means-only" for finding in cell.findings)
     steady = cell.percentile is None and cell.judged == "predicted scene"
-    return rest if steady else rest | {"slow frames": cell.ms - cell.steady_ms}
+    slow_ms = cell.ms - cell.steady_ms
+    return rest if steady or (hidden and abs(slow_ms) < 0.005) else rest | {"slow frames": slow_ms}

@@ -5,7 +5,8 @@ import msgspec
 from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.records import Backtest, Breakdown
-from framecost.units import amount, figure
+from framecost.reports.formatting import milliseconds
+from framecost.units import amount, duration
 
 _PARTS = {
     "kinds": "entities",
@@ -40,8 +41,8 @@ def backtests(model: CostModel) -> dict[str, Backtest]:
 def _describe_breakdown(parts: Breakdown, mean_ms: float) -> str:
     sizes = {name: ms for name, ms in msgspec.structs.asdict(parts).items() if ms is not None}
     shown = [
-        f"{figure(ms, 3 if abs(ms) >= 1 else 2)} {_PARTS.get(name, name)}"
+        f"{_PARTS.get(name, name)} {milliseconds(ms)}"
         for name, ms in sorted(sizes.items(), key=lambda part: (part[0] == "unexplained", -part[1]))
         if abs(ms) > _LEAST_SHARE * mean_ms
     ]
-    return f"The mean frame of {figure(mean_ms)} ms is {listed(shown, 8)}."
+    return f"The mean frame takes {duration(mean_ms)}: {listed(shown, 8)}."
