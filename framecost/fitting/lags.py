@@ -55,7 +55,7 @@ def _columns(problem: Problem, work: dict[str, Any], spans: list[int]) -> dict[N
 
 def _propose(fit: Fit) -> dict[Nuisance, Floats]:
     problem = fit.problem
-    if not problem.changes:
+    if not problem.changes or problem.observed.is_coarse:
         return {}
     work = fit.work_by_kind()
     tried: dict[str, Any] = dict(

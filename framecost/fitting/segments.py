@@ -20,6 +20,8 @@ _WINDOW = 16
 _MARKED_JUMP = 0.04
 _UNMARKED_JUMP = 0.15
 """Without an event, a jump must be larger than a machine's switches of speed."""
+_TICKS_MS = 1.5
+"""Under a coarse clock, a jump must also be larger than one of its ticks."""
 _MOST_CHANGES = 40
 
 
@@ -62,7 +64,8 @@ def _propose(fit: Fit) -> Indices:
         for row in large[np.argsort(-jump[large])].tolist():
             if len(found) < _MOST_CHANGES and all(abs(row - at) > 2 * _WINDOW for at in found):
                 near = resid[row - _WINDOW : row + _WINDOW]
-                if abs(median(near[_WINDOW:]) - median(near[:_WINDOW])) > 3 * mad(np.diff(near)):
+                least = max(3 * mad(np.diff(near)), _TICKS_MS * fit.problem.observed.is_coarse)
+                if abs(median(near[_WINDOW:]) - median(near[:_WINDOW])) > least:
                     found.append(row)
     return np.array(sorted(found), np.intp)
 

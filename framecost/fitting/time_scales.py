@@ -63,8 +63,10 @@ def choose_time_scale(fit: Fit, lines: Problem) -> Fit:
     ratio = own.values[0] / (other.values[0] or np.inf)
     # Precise steps that explain most of the rise leave the rest to heat, or to a leak.
     precise = fit.problem.width == 1 and own.values[0] > 10 * own.errors[0]
-    no_gain = abs(ratio - 1) < 2 * _LEAST_GAP and own.errors[0] < 2 * other.errors[0]
-    return fit if no_gain or (precise and 0.5 < ratio < 1 + _LEAST_GAP) else plain
+    no_gain = holds and abs(ratio - 1) < 2 * _LEAST_GAP and own.errors[0] < 2 * other.errors[0]
+    # Many slow counts can follow any drift between them, without any one's cost being known.
+    vague = other.errors[1:].sum() > np.abs(other.values[1:]).sum() / 2
+    return fit if no_gain or vague or (precise and 0.5 < ratio < 1 + _LEAST_GAP) else plain
 
 
 def _fit_and_test(problem: Problem) -> Fit:

@@ -41,6 +41,10 @@ def block_scales(
     if usable.sum() < 3:
         return np.full(len(within), total)
     scales = observed.weight**-0.5
+    if observed.is_coarse:
+        # Rounding adds the same error at any load, and all at once where the clock ticks over.
+        scales /= expected_ms
+        return scales * max((innovations / scales)[usable].std(), MIN_SCALE)
     scales *= _power_of_load(np.abs(innovations / scales), np.log(expected_ms), usable)
     scales *= _volatility(np.abs(innovations / scales), usable)
     scales *= max(mad((innovations / scales)[usable], 0), MIN_SCALE)

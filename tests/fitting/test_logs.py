@@ -269,3 +269,11 @@ def test_any_log_gives_a_model_whose_breakdown_adds_up(seed):
     for channel in json.loads(model.to_json())["channels"].values():
         parts = sum(ms or 0 for ms in channel["breakdown"].values())
         assert parts == pytest.approx(channel["observed"]["mean_ms"])
+
+
+def test_the_ticks_of_a_clock_in_whole_ms_are_no_changes_of_map():
+    n = np.append(np.arange(1, 11) * 10_000, np.arange(2, 11) * 100_000).repeat(600)
+    ms = np.ceil((0.1 + n * 1e-5) * np.random.default_rng(0).normal(1, 0.02, len(n)))
+    model = framecost.fit(pd.DataFrame({"agents": n, "ms": ms}))
+    assert_right(model, {"agents": 1e-5})
+    assert not codes(model) & {"stretches", "settling", "capped"}
