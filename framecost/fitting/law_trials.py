@@ -15,11 +15,13 @@ from framecost.model.laws import SHAPES
 from framecost.model.laws.base import Law, NonlinearLaw
 from framecost.model.laws.standard import Linear
 from framecost.regression import Floats
-from framecost.regression.least_squares import solve
-from framecost.regression.robust import thinning
+from framecost.regression.least_squares import qr_compress, solve
+from framecost.regression.robust import quantiles, thinning
 
 Key = TypeVar("Key")
 _MOST_ROWS = 6000
+_MOST_EXACT_ROWS = 1000
+_KNOTS = 48
 _PROFILE = np.linspace(0, 1, 17)
 _CANDIDATES = list(dict.fromkeys(law for law in SHAPES.values() if law.penalty is not None))
 
@@ -76,16 +78,31 @@ class LawTrials:
     def __init__(self, fit: Fit, kind: str) -> None:
         self.fit, self.counts = fit, fit.problem.data[kind]
         self.low, self.high = float(self.counts.min()), float(self.counts.max())
-        self.target, self.project = _partial_out(fit, kind)
         some = thinning(len(self.counts), _MOST_ROWS)
         self.distinct, first = np.unique(self.counts[some], return_index=True)
         self.distinct_ms = np.abs(fit.problem.observed.ms[some][first]) + 1e-12
         self.levels = len(first)
+        self.target, project = _partial_out(fit, kind)
+        self.whiten: Callable[[Floats], Floats] = lambda columns: project(fit.whiten(columns))
+        if len(self.counts) > _MOST_EXACT_ROWS:
+            self._interpolate()
+
+    def _interpolate(self) -> None:
+        """Try the laws at a few knots only, joined by lines, so that all are whitened at once."""
+        evenly = np.linspace(0, 1, _KNOTS // 2)
+        spaced = [*quantiles(self.distinct, evenly), *(self.low + evenly * (self.high - self.low))]
+        knots = np.array(
+            sorted({self.low, self.high, *(spaced if self.levels > _KNOTS else self.distinct)})
+        )
+        hats = np.column_stack([np.interp(self.counts, knots, one) for one in np.eye(len(knots))])
+        triangle = qr_compress(np.vstack([self.whiten(hats).T, self.target])).T
+        self.counts, self.target = knots, triangle[:, -1]
+        self.whiten = lambda columns: triangle[:, :-1] @ columns
 
     def run(self, laws: list[Law]) -> list[Trial]:
         """One trial of each law."""
         bases = [law.basis(self.counts) for law in laws]
-        columns = self.project(self.fit.whiten(np.column_stack([c for b in bases for c in b])))
+        columns = self.whiten(np.column_stack([c for b in bases for c in b]))
         designs, trials = np.split(columns, np.cumsum([len(b) for b in bases])[:-1], axis=1), []
         for law, design in zip(laws, designs, strict=True):
             coefs = solve(design, self.target).coefs
