@@ -25,13 +25,13 @@ PAGE = Path(__file__).parent.parent / "docs" / "scoreboard.md"
 INTRODUCTION = """\
 # Scoreboard
 
-`python -m benchmarks.scoreboard --write{options}` writes this page. Every figure is a mean over
-the cases of its row, and a rate from n cases has a standard error of up to 50/√n points.
+`python -m benchmarks.scoreboard --write{options}` writes this page.
+Every figure is a mean over the cases of its row, and a rate from n cases has a standard error of up to 50/√n points.
 [Method](method.md) explains what is measured here, and [Speed](speed.md) has the timings.
 """
 RECORDED = """Each set was recorded in Godot 3 or Panda3D on a shared 2-core virtual machine, and
 is in `benchmarks/recordings`. These sets also decide which rules the estimator and the gate keep,
-so they are no independent test. The sets numbered 3 were recorded on a quieter day."""
+so they are no independent test. The sets numbered 3 had a quieter machine."""
 
 
 @dataclass(frozen=True)
