@@ -26,7 +26,8 @@ INTRODUCTION = """\
 # Scoreboard
 
 `python -m benchmarks.scoreboard --write{options}` writes this page.
-Every figure is a mean over the cases of its row, and a rate from n cases has a standard error of up to 50/√n points.
+Every figure is a mean over the cases of its row, and a rate from n cases has a standard error of
+up to 50/√n points.
 [Method](method.md) explains what is measured here, and [Speed](speed.md) has the timings.
 """
 RECORDED = """Each set was recorded in Godot 3 or Panda3D on a shared 2-core virtual machine, and
