@@ -142,7 +142,7 @@ def _held_out_shifts(fit: Fit, stretches: Indices) -> Floats:
     spans = np.tile(np.arange(len(rows)), (2, 1)) if fit.row_spans is None else fit.row_spans
     first, last = span_at(stretches, spans)
     # A segment's own overhead is no cost, and only its own frames could show it.
-    offsets = [problem.places[term][0] for term in problem.nuisances if term.role == "segment"]
+    offsets = problem.nuisance_columns("segment")
     free = problem.constraints.free
     free = free[:, ~free[offsets].any(axis=0)]
     group = np.where(first == last, first, -1)

@@ -9,16 +9,19 @@ import numpy as np
 
 from framecost.fitting.cap_search import is_display_rate, search_caps
 from framecost.fitting.estimation import estimate
+from framecost.fitting.pool import position
 from framecost.fitting.problem import Fit, Problem
+from framecost.frames.sampling import shortest_frame_ms
 from framecost.model.records import HELD_THROUGHOUT, Cap
 from framecost.model.terms.base import design_matrix
+from framecost.model.waiting import MOST_JITTER
 from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.ordered_logit import fit_ordered_logit
 from framecost.regression.robust import mad, median, quantile, thinning
 from framecost.regression.variance import MIN_RUN_SD
 
-ABOVE_CAP = 1.08
+ABOVE_CAP = 1 + MOST_JITTER
 """A block that took this many times its cap did not wait for it, whatever the limiter's jitter."""
 
 
@@ -50,7 +53,7 @@ def find_limiter(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> Lim
 
 def _find_refresh_interval(frames_ms: Floats) -> float | None:
     """The interval of which nearly all frames are whole multiples, and not all the same one."""
-    shortest = median(frames_ms[frames_ms < 1.2 * quantile(frames_ms, 0.02)])
+    shortest = shortest_frame_ms(frames_ms)
     for refreshes in (1, 2, 3):
         interval = shortest / refreshes
         multiples = np.round(frames_ms / interval)
@@ -104,7 +107,7 @@ def _forget_waits(problem: Problem, clear: Flags) -> Flags:
     """Without the blocks in which an averaged time still holds frames that waited."""
     pool = problem.pool
     memory = np.array([capture.memory for capture in pool.captures])[pool.capture[problem.block]]
-    row = pool.capture[problem.block] * 2.0**40 + pool.blocks.row[problem.block]
+    row = position(pool.capture[problem.block], pool.blocks.row[problem.block])
     return clear & (row - np.maximum.accumulate(np.where(clear, -np.inf, row)) > memory)
 
 

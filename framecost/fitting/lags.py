@@ -4,7 +4,6 @@ This is a distributed lag in error-correction form: each term is a decaying aver
 the count itself. It vanishes in a steady scene, and leaves the count's own coefficient as the cost.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,11 +34,11 @@ def add_lags(fit: Fit) -> Fit:
         span = max(round(memory / pool.blocks.frames.mean()), 2)
         work = fit.work_by_kind()
         own = _columns(problem, {_ALL_KINDS: sum(work.values())}, [span])
-        fit = fit_problem(replace(problem, data={**problem.data, **own}), fit)
+        fit = fit_problem(problem.with_nuisances(own), fit)
     for _ in range(_ROUNDS):
         if not (found := _propose(fit)):
             break
-        fit = fit_problem(replace(fit.problem, data={**fit.problem.data, **found}), fit)
+        fit = fit_problem(fit.problem.with_nuisances(found), fit)
     return fit
 
 

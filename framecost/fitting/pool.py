@@ -24,6 +24,11 @@ _MOST_BLOCKS = 50_000
 _MISSING = {"ms": np.nan, "counts": 0.0, "loads": np.nan, "created": 0.0, "freed": 0.0}
 
 
+def position(capture: Any, row: Any) -> Any:
+    """One number for a row of a capture, which rises through the pool. Captures lie far apart."""
+    return capture * 2**40 + row
+
+
 @dataclass(frozen=True)
 class Pool:
     """The blocks of all captures, one after another."""

@@ -1,6 +1,6 @@
 """One channel's regression: which blocks, which terms, and the estimator that suits them."""
 
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -82,6 +82,10 @@ class Problem:
         """Whether the estimator, the laws and the outliers are chosen from the data."""
         return self.options.method == "auto" and bool(self.observed.ms.min() > 0)
 
+    def nuisance_columns(self, *roles: str) -> list[int]:
+        """Where the nuisance terms with these roles stand in the design."""
+        return [self.places[term][0] for term in self.nuisances if term.role in roles]
+
     def only(self, kept: Flags) -> "Problem":
         """The same on some of the rows."""
         data = {key: values[kept] for key, values in self.data.items()}
@@ -90,6 +94,10 @@ class Problem:
     def with_law(self, kind: str, law: Law) -> "Problem":
         """The same with another law for one kind."""
         return replace(self, terms=[Count(kind, law) if t.key == kind else t for t in self.terms])
+
+    def with_nuisances(self, columns: Mapping[Nuisance, Floats]) -> "Problem":
+        """The same with these nuisance terms added."""
+        return replace(self, data={**self.data, **columns})
 
     def on_long_blocks(self, width: int, *, drifts: bool = True) -> "Problem":
         """The same on the means of so many rows, with no terms for spawning.
@@ -127,9 +135,8 @@ class Fit(Regression):
 
     def nuisance_ms(self, *roles: str) -> Floats:
         """The time that the nuisance terms with these roles add to each row."""
-        problem = self.problem
-        columns = [problem.places[term][0] for term in problem.nuisances if term.role in roles]
-        return problem.design[:, columns] @ self.solution.coefs[columns]
+        columns = self.problem.nuisance_columns(*roles)
+        return self.problem.design[:, columns] @ self.solution.coefs[columns]
 
     def coefficient(self, key: Hashable) -> tuple[float, float]:
         """A term's first coefficient and its standard error, which is infinite if it is open."""

@@ -4,10 +4,9 @@ Change points are proposed where a moving sum of the residuals jumps (MOSUM). Ea
 an offset in the fit, and a change point stays if the offsets confirm it.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
+from framecost.fitting.pool import position
 from framecost.fitting.problem import Fit, fit_problem
 from framecost.frames.spans import span_at, sums
 from framecost.model.records import Segment
@@ -38,8 +37,8 @@ def add_segments(fit: Fit) -> Fit | None:
 def _marked_rows(fit: Fit) -> Indices:
     """The first row of the problem at or after each event."""
     block, pool = fit.problem.block, fit.problem.pool
-    place = pool.capture[block] * 2**40 + pool.blocks.row[block]
-    events = [n * 2**40 + row for n, capture in enumerate(pool.captures) for row in capture.marks]
+    place = position(pool.capture[block], pool.blocks.row[block])
+    events = [position(n, row) for n, capture in enumerate(pool.captures) for row in capture.marks]
     return np.array(sorted(set(np.searchsorted(place, events).tolist())), np.intp)
 
 
@@ -82,17 +81,13 @@ def _fit_offsets(plain: Fit, changes: Indices) -> Fit:
         for number, start in enumerate(starts)
         if number != np.where(observed.run[starts] == observed.run[start], busy, -1).argmax()
     }
-    return fit_problem(replace(problem, data={**problem.data, **offsets}), plain)
-
-
-def _offset_columns(fit: Fit) -> list[int]:
-    problem = fit.problem
-    return [problem.places[term][0] for term in problem.nuisances if term.role == "segment"]
+    return fit_problem(problem.with_nuisances(offsets), plain)
 
 
 def _confirm(fit: Fit, changes: Indices) -> Indices:
     """Those change points at which the offsets step by enough, and by three standard errors."""
-    design, solution, columns = fit.problem.design, fit.solution, _offset_columns(fit)
+    design, solution = fit.problem.design, fit.solution
+    columns = fit.problem.nuisance_columns("segment")
     contrasts = (design[changes] - design[changes - 1])[:, columns]
     level = np.array(
         [fit.problem.observed.ms[at - _WINDOW : at + _WINDOW].mean() for at in changes]
@@ -108,7 +103,7 @@ def _confirm(fit: Fit, changes: Indices) -> Indices:
 def list_segments(fit: Fit) -> list[Segment]:
     """The segments that have an overhead of their own."""
     pool, found = fit.problem.pool, []
-    for column in _offset_columns(fit):
+    for column in fit.problem.nuisance_columns("segment"):
         if not len(blocks := fit.problem.block[fit.problem.design[:, column] > 0]):
             continue
         number, row = int(pool.capture[blocks[0]]), pool.blocks.row[blocks[0]]

@@ -21,6 +21,8 @@ def drop_vague_spawning(fit: Fit) -> Fit:
     That is so where about as many come and go on every frame.
     """
     problem, vague = fit.problem, set()
+    if not problem.nuisance_columns("create", "free"):
+        return fit
     means = problem.design.mean(axis=0)
     for kind in problem.counted:
         terms = {Nuisance("create", kind), Nuisance("free", kind)} & problem.data.keys()

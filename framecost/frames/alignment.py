@@ -9,7 +9,7 @@ from framecost.findings import Finding
 from framecost.frames import sampling
 from framecost.frames.cleaning import WINDOW, fill_untimed, fit_pilot, shortlist_counts
 from framecost.frames.motion import Motion
-from framecost.frames.response import Response, find_response
+from framecost.frames.response import Response, find_response, split_steps
 from framecost.readers.capture import Capture, rounds_to_zero
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.robust import median
@@ -44,7 +44,7 @@ class Alignment:
     def spawns(self) -> Iterator[tuple[str, Floats, Floats]]:
         """By kind, how many the log would show as created, and as freed, on each frame."""
         for name, n in self.spawning.items():
-            created, freed = self.response.apply(_steps(n))
+            created, freed = self.response.apply(split_steps(n))
             yield name, created, freed
 
 
@@ -69,7 +69,7 @@ def align(capture: Capture, motion: Motion) -> Alignment:
         if counts and (smooth or log.stale is None):
             rows = slice(None) if response.averages else window
             load = fit_pilot(ms[rows], [n[rows] for n in counts])
-            response, immediate = _search(ms[rows], load, response)
+            response, immediate = find_response(ms[rows], load, response)
             smooth = response.averages or (smooth and not immediate)
         if smooth:
             smoothed[name] = response
@@ -86,16 +86,6 @@ def align(capture: Capture, motion: Motion) -> Alignment:
     if not response.averages or capture.time in moved:
         return log
     return _follow(log, response, [name for name in times if name in moved or name not in smoothed])
-
-
-def _search(ms: Floats, load: Floats, plain: Response) -> tuple[Response, bool]:
-    return find_response(ms, np.vstack([load, _steps(load)]), plain)
-
-
-def _steps(values: Floats) -> Floats:
-    """The rises, and the falls."""
-    change = np.diff(values, prepend=values[0])
-    return np.array([change, -change]).clip(min=0)
 
 
 def _average_ticks(log: Alignment) -> Alignment:
@@ -122,7 +112,7 @@ def _refresh_counts(log: Alignment, ms: Floats, window: slice) -> Alignment:
     load = fit_pilot(ms, shortlist_counts(ms, list(motion.varying.values())))
     if not sampling.are_stale(ms, load, motion.steps):
         return log
-    if _search(ms[window], load[window], Response())[0].delay <= -_LEAST_LEAD:
+    if find_response(ms[window], load[window], Response())[0].delay <= -_LEAST_LEAD:
         return log
     samples, rows = sampling.fill_gaps(motion.steps, ms)[0], np.arange(capture.frames)
     joined = {name: np.interp(rows, samples, n[samples]) for name, n in stepping.items()}

@@ -88,12 +88,18 @@ class Response:
         return first + smooth / (self.span * (1 - keep**reach))
 
 
-def find_response(ms: Floats, loads: Floats, plain: Response) -> tuple[Response, bool]:
+def split_steps(values: Floats) -> Floats:
+    """The rises, and the falls."""
+    change = np.diff(values, prepend=values[0])
+    return np.array([change, -change]).clip(min=0)
+
+
+def find_response(ms: Floats, load: Floats, plain: Response) -> tuple[Response, bool]:
     """The response of a time, and whether that clearly follows its load without any average.
 
-    `loads` holds the load, its rises and its falls. `plain` knows only when the time is refreshed.
+    `plain` knows only when the time is refreshed.
     """
-    return _Search(ms, loads, plain).run()
+    return _Search(ms, np.vstack([load, split_steps(load)]), plain).run()
 
 
 class _Search:
@@ -117,13 +123,11 @@ class _Search:
             default = replace(plain, average="interval", delay=1)
             starts = [plain, replace(default, delay=0)]
         # A time that follows the load too sharply for the shortest average has no longer one.
-        sharp = self._z(plain, replace(plain, average="decay", span=_SPANS[0])) > _LEAST_Z
-        families = [
-            [replace(plain, average=average, span=span) for span in _SPANS]
-            for average in ("decay", "mean")
-            if not sharp or plain.refreshes is not None
-        ]
-        starts += [min(family, key=self._loss) for family in families]
+        shortest = replace(plain, average="decay", span=_SPANS[0])
+        if plain.refreshes is not None or self._z(plain, shortest) <= _LEAST_Z:
+            for average in ("decay", "mean"):
+                family = (replace(plain, average=average, span=span) for span in _SPANS)
+                starts.append(min(family, key=self._loss))
         # The spans on the grid are rough, so a candidate that is nearly as good is refined too.
         hopeful = [each for each in starts if self._z(each, default) > 1.5] or [default]
         found = min(map(self._refine, hopeful), key=self._loss)

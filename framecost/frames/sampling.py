@@ -71,18 +71,22 @@ def are_stale(ms: Floats, load: Floats, changes: Indices) -> bool:
     return bool(solution.coefs[0] > max(_ANTICIPATED, 4.5 * np.linalg.norm(scores)))
 
 
+def shortest_frame_ms(ms: Floats) -> float:
+    """The usual time of the shortest frames, which under vsync or a slow clock is whole ticks."""
+    return median(ms[ms < 1.2 * quantile(ms, 0.02)])
+
+
 def is_quantized(ms: Floats) -> bool:
     """Whether frames take whole ticks of a slow clock, and what one is cut short the next gains.
 
     So it is under a 15.6 ms timer, or triple buffering. Only their means tell the work.
     """
-    tick = median(ms[ms < 1.2 * quantile(ms, 0.02)]) if ms.min() > 0 else 0
+    tick = shortest_frame_ms(ms) if ms.min() > 0 else 0
     if not 4 < tick < 35 or len(ms) < 20 * _MEAN_FRAMES:
         return False
     ticks = np.round(ms / tick).clip(max=4)
-    if (np.abs(ms / tick - ticks) < 0.1).mean() < 0.9 or np.count_nonzero(np.diff(ticks)) < len(
-        ms
-    ) / 10:
+    on_ticks = (np.abs(ms / tick - ticks) < 0.1).mean()
+    if on_ticks < 0.9 or np.count_nonzero(np.diff(ticks)) < len(ms) / 10:
         return False
     totals = sums(ticks, np.arange(0, len(ms), _MEAN_FRAMES))[:-1]
     return bool(np.abs(np.diff(totals)).mean() ** 2 < 0.25 * _MEAN_FRAMES * np.diff(ticks).var())
