@@ -1,28 +1,18 @@
 """Planning an experiment, and writing out the recorders that run it."""
 
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from framecost.api.arguments import Model, StrPath, keywords_override_config
 from framecost.config import Config, settings_from
-from framecost.errors import FramecostError
 from framecost.files import write_files
+from framecost.recorders.registry import choose_recorder
 
 if TYPE_CHECKING:
     from framecost.experiments.schedule import Schedule
 
 SCHEDULE_FILE = "schedule.csv"
-
-# For each engine: where a file goes in the game's project, and where it is in the package.
-_RECORDERS = {
-    "godot": {
-        f"addons/framecost/{name}": f"godot/{name}"
-        for name in ("recorder.gd", "plugin.gd", "plugin.cfg")
-    },
-    "python": {"framecost_recorder.py": "python.py"},
-}
 
 
 @keywords_override_config
@@ -79,15 +69,8 @@ def write_recorder(engine: str, output: StrPath = ".") -> list[Path]:
     """Put a recorder into a game's project, and return its files.
 
     Args:
-        engine: `"godot"` (version 3) or `"python"`.
+        engine: `"godot"`, `"c"`, `"unity"`, `"unreal"` or `"python"`. Godot's version is read
+            from the project's file; `"godot3"` and `"godot4"` name it.
         output: The project's folder. A recorder there that was edited is not replaced.
     """
-    sources = _RECORDERS.get(engine.casefold())
-    if sources is None:
-        raise FramecostError(
-            f"No recorder ships for '{engine}': the choices are godot (version 3) and python. "
-            "docs/unreal.md and docs/other-engines.md have snippets for other engines."
-        )
-    package = files("framecost.recorders")
-    contents = {name: package.joinpath(source).read_bytes() for name, source in sources.items()}
-    return write_files(Path(output), contents)
+    return write_files(Path(output), choose_recorder(engine, Path(output)).read_files())

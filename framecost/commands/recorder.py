@@ -1,5 +1,6 @@
 """`framecost recorder`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,24 +11,20 @@ from framecost.config import Settings
 from framecost.errors import valid_text
 
 OPTIONS = options.OUTPUT
-_NEXT_STEP = {
-    "godot": "Enable it under Project Settings > Plugins, then call FrameCost.start(...).",
-    "python": "Import Recorder from it, and call recorder.frame(counts) once a frame.",
-}
+_ENGINES = "godot (version 3 or 4, as the project's file says), c, unity, unreal or python."
 
 
 def run(
-    settings: Settings,
-    engine: Annotated[
-        str, typer.Argument(metavar="ENGINE", help="godot (version 3), or python for any engine.")
-    ],
+    settings: Settings, engine: Annotated[str, typer.Argument(metavar="ENGINE", help=_ENGINES)]
 ) -> None:
     """Put a recorder into your game's project folder: this one, or the one that -o names."""
-    from framecost.api.experiments import write_recorder
+    from framecost.files import write_files
+    from framecost.recorders.registry import choose_recorder
 
-    paths = write_recorder(engine, settings.running.output or ".")
-    written = [valid_text(str(path)) for path in paths]
+    project = Path(settings.running.output or ".")
+    recorder = choose_recorder(engine, project)
+    written = [valid_text(str(path)) for path in write_files(project, recorder.read_files())]
     if settings.running.json:
         print_json({"files": written})
     else:
-        print(*(f"Wrote {path}" for path in written), _NEXT_STEP[engine.casefold()], sep="\n")
+        print(*(f"Wrote {path}" for path in written), recorder.next_step, sep="\n")

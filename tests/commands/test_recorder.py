@@ -24,7 +24,7 @@ def test_a_recorder_that_was_edited_is_not_replaced(command, tmp_path):
     assert "Move it away" in done.stderr
 
 
-def test_an_engine_without_a_recorder_is_sent_to_its_page(command, tmp_path):
-    done = command("recorder", "unreal", cwd=tmp_path)
-    assert done.returncode == 2
-    assert "docs/unreal.md" in done.stderr
+def test_an_unknown_engine_is_told_the_choices(command, tmp_path):
+    done = command("recorder", "bevy", cwd=tmp_path)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "The choices are godot, " in done.stderr

@@ -1,0 +1,66 @@
+"""The recorders that ship, and where each goes in a game's project."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from framecost.errors import FramecostError, FramecostWarning, at, nearest
+from framecost.names import same
+
+
+@dataclass(frozen=True, slots=True)
+class ShippedRecorder:
+    """One engine's recorder."""
+
+    source: str
+    """A file or a folder beside this module."""
+    target: str
+    """Its path in the game's project."""
+    next_step: str
+
+    def read_files(self) -> dict[str, bytes]:
+        """Each file's content, by its path in the game's project."""
+        source = Path(__file__).parent / self.source
+        paths = sorted(filter(Path.is_file, [source, *source.rglob("*")]))
+        return {Path(self.target, p.relative_to(source)).as_posix(): p.read_bytes() for p in paths}
+
+
+RECORDERS = {
+    "godot3": ShippedRecorder(
+        "godot3",
+        "addons/framecost",
+        "This is for Godot 3. Enable it under Project Settings > Plugins, "
+        "then call FrameCost.start(...).",
+    ),
+    "python": ShippedRecorder(
+        "python.py",
+        "framecost_recorder.py",
+        "Import Recorder from it, and call recorder.frame(counts) once a frame.",
+    ),
+}
+
+_GODOT_BY_CONFIG_VERSION = {"3": "godot3", "4": "godot3"}
+"""Godot 3.0 writes `config_version=3` into project.godot, and later 3.x write 4."""
+
+
+def choose_recorder(engine: str, project: Path) -> ShippedRecorder:
+    """The recorder that a user means. For `godot`, the project's own file gives the version."""
+    choices = ["godot", *RECORDERS]
+    name = same(engine, choices)
+    if name is None:
+        raise FramecostError(f"No recorder ships for '{engine}'. {nearest(engine, choices)}")
+    return RECORDERS[_detect_godot(project / "project.godot") if name == "godot" else name]
+
+
+def _detect_godot(settings: Path) -> str:
+    remedy = "Name the version: 'recorder godot3' or 'recorder godot4'."
+    if not settings.is_file():
+        cause = f"{settings} is absent, so the recorder for Godot 3 is chosen."
+        warnings.warn(FramecostWarning(f"{cause} {remedy}"), stacklevel=2)
+        return "godot3"
+    text = settings.read_text("utf-8-sig", errors="replace")
+    version = re.search(r"^\s*config_version\s*=\s*(\d+)", text, re.MULTILINE)
+    if not version or version[1] not in _GODOT_BY_CONFIG_VERSION:
+        raise at(str(settings), f"has no config_version of Godot 3 or 4. {remedy}")
+    return _GODOT_BY_CONFIG_VERSION[version[1]]
