@@ -40,18 +40,19 @@ class Visit(NamedTuple):
 class Timer:
     """Adds up the time spent inside its `with` blocks. A block within another counts once."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock_ns: Callable[[], int]) -> None:
+        self._clock_ns = clock_ns
         self._total_ns = self._began_ns = self._depth = 0
 
     def __enter__(self) -> None:
         self._depth += 1
         if self._depth == 1:
-            self._began_ns = perf_counter_ns()
+            self._began_ns = self._clock_ns()
 
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
         if not self._depth:
-            self._total_ns += perf_counter_ns() - self._began_ns
+            self._total_ns += self._clock_ns() - self._began_ns
 
     def take_ms(self, now_ns: int) -> float:
         """The time since the last call. A block that is still open goes on in the next frame."""
@@ -65,7 +66,8 @@ class Recorder:
 
     With `schedule` and `set_counts` it runs a file from `framecost plan`, and `finished` turns
     true after the last visit. Each of the `timers` gets a column, `NAME_ms`. Other keywords, such
-    as `build` or `engine`, become metadata.
+    as `build` or `engine`, become metadata. `clock_ns=time.thread_time_ns` logs the thread's CPU
+    time instead of wall time.
     """
 
     def __init__(
@@ -76,11 +78,14 @@ class Recorder:
         schedule: str | os.PathLike[str] | None = None,
         set_counts: SetCounts | None = None,
         timers: Iterable[str] = (),
+        clock_ns: Callable[[], int] | None = None,
         **metadata: object,
     ) -> None:
+        self._clock_ns = clock_ns or perf_counter_ns
         self.finished = False
         self._kinds = tuple(kinds)
-        self._timers = {name: Timer() for name in ([timers] if isinstance(timers, str) else timers)}
+        timers = [timers] if isinstance(timers, str) else timers
+        self._timers = {name: Timer(self._clock_ns) for name in timers}
         timed = [f"{name}_ms" for name in self._timers]
         names = [name.casefold() for name in (*self._kinds, *timed, *OWN_COLUMNS)]
         if len(set(names)) < len(names):
@@ -95,7 +100,7 @@ class Recorder:
         self._row_end: str | None = None
         self._rows: list[str] = []
         self._frame = -1
-        self._stamp_ns = self._written_ns = perf_counter_ns()
+        self._stamp_ns = self._written_ns = self._clock_ns()
 
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         self._file = Path(path).open("x", encoding="utf-8", newline="")  # noqa: SIM115
@@ -114,7 +119,7 @@ class Recorder:
 
     def frame(self, counts: Mapping[str, float]) -> None:
         """Call at the end of every frame, with its counts. The first call only starts the clock."""
-        now_ns = perf_counter_ns()
+        now_ns = self._clock_ns()
         if self.finished:
             return
         timed = "".join([f",{timer.take_ms(now_ns):.4f}" for timer in self._timers.values()])
