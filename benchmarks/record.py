@@ -27,7 +27,8 @@ PARTS = ("sweep", "holdout", *PLAYS, "play_again", "play_slower", "capped")
 
 def visit_medians(capture: Path) -> pd.DataFrame:
     """The counts and the frame time of each visit, without timers and memory."""
-    medians = pd.read_csv(capture, comment="#").drop(columns="frame").groupby("visit").median()
+    frames = pd.read_csv(capture, comment="#").drop(columns=["frame", "event"], errors="ignore")
+    medians = frames.groupby("visit").median()
     return medians.drop(columns=medians.filter(regex="_(ms|kb)$").columns)
 
 

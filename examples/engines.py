@@ -22,6 +22,12 @@ RANGES = {
 FRAME_MS = 3.5
 
 
+def find_godot(version: int) -> list[str] | None:
+    """The command that runs Godot 3 or 4 without a display, if it is installed."""
+    program, *switches = [GODOT] if version == 3 else ["godot4", "--headless"]
+    return [program, *switches] if shutil.which(program) else None
+
+
 def installed(engine: str) -> bool:
     return bool(shutil.which(GODOT) if engine == "godot" else find_spec("panda3d"))
 

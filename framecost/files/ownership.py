@@ -27,6 +27,7 @@ _REPORT_FILES += [f"{plot}.{suffix}" for plot in _PLOTS for suffix in ("png", "s
 _RELEASED_RECORDERS = (
     "8036ee35d7f2dfc4f034e63b4bc39553e36f82a5198a26f13e9be887fb0b3d0f",
     "6605439bb52257e408d85cfe889aa3c04e8aa2acffc0618918019420280a4f42",
+    "5f4c71c37138db8e6cf5e5f766955b6cfc344faa221e8f15b135af50d75a3bab",
 )
 """The checksums of the recorders of 0.1.0, which may be replaced unless they were edited."""
 

@@ -25,6 +25,7 @@ _MODULES = (
     "google_benchmark",
     "json_records",
     "unreal",
+    "recorder",
     "tracy",
     "frameview",
     "presentmon",

@@ -8,23 +8,29 @@ This file stands alone and uses only the standard library, so it can be copied i
             recorder.frame({"actors": len(actors), "lights": len(lights)})
 
 To time systems, pass `timers=["ai"]` and run each inside `with recorder.timer("ai"):`.
+`recorder.event("autosave")` marks a frame, and `write_catalogue` lists the assets' traits.
 """
 
 from __future__ import annotations
 
 import csv
+import io
 import os
 import platform
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from time import perf_counter_ns
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 # A killed game loses at most this much of its capture.
 _WRITE_EVERY_NS = 500_000_000
 OWN_COLUMNS = ("frame", "ms", "visit", "settle", "frames")
+# Windows counts a thread's CPU time in steps of 15.6 ms, which say nothing about one frame.
+_HAS_CPU_TIME = sys.platform != "win32" and hasattr(time, "thread_time_ns")
+_cpu_time_ns = time.thread_time_ns if _HAS_CPU_TIME else lambda: 0
 
 SetCounts = Callable[[dict[str, int]], object]
 
@@ -66,8 +72,9 @@ class Recorder:
 
     With `schedule` and `set_counts` it runs a file from `framecost plan`, and `finished` turns
     true after the last visit. Each of the `timers` gets a column, `NAME_ms`. Other keywords, such
-    as `build` or `engine`, become metadata. `clock_ns=time.thread_time_ns` logs the thread's CPU
-    time instead of wall time.
+    as `build` or `engine`, become metadata. The columns `cpu_ms` and `event` give way to a kind
+    or a timer of that name. With `clock_ns`, such as `time.thread_time_ns`, the frame and the
+    timers are read from that clock, and there is no `cpu_ms`.
     """
 
     def __init__(
@@ -92,23 +99,28 @@ class Recorder:
             raise ValueError(
                 f"Name each kind once, and none of them {', '.join((*OWN_COLUMNS, *timed))}."
             )
+        self._logs_cpu = _HAS_CPU_TIME and not clock_ns and "cpu_ms" not in names
+        self._logs_events = "event" not in names
+        times = ["ms", *["cpu_ms"] * self._logs_cpu, *timed]
+        self._row_format = "%d" + ",%s" * len(self._kinds) + ",%.4f" * len(times)
+        self._events: list[str] = []
         self._steps: Iterator[str | None] | None = None
         if schedule is not None:
             if set_counts is None:
                 raise ValueError("A schedule needs set_counts, a function that sets the counts.")
             self._steps = self._follow(read_schedule(schedule, self._kinds), set_counts)
-        self._row_end: str | None = None
+        self._visit_cell: str | None = None  # None while the running frame is not to be logged.
         self._rows: list[str] = []
         self._frame = -1
         self._stamp_ns = self._written_ns = self._clock_ns()
+        self._cpu_stamp_ns = 0
 
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        self._file = Path(path).open("x", encoding="utf-8", newline="")  # noqa: SIM115
+        self._file = _create(path)
         for key, value in {**_machine(), **metadata}.items():
             if value:
-                self._file.write(f"# {key}: {' '.join(str(value).split())}\n")
-        header = ["frame", *self._kinds, "ms", *timed, *(["visit"] if self._steps else [])]
-        csv.writer(self._file, lineterminator="\n").writerow(header)
+                self._file.write(f"# {key}: {_one_line(value).strip()}\n")
+        last = ["visit"] * bool(self._steps) + ["event"] * self._logs_events
+        self._file.write(_csv_line(["frame", *self._kinds, *times, *last]))
         self._file.flush()
 
     def timer(self, name: str) -> Timer:
@@ -117,19 +129,28 @@ class Recorder:
             raise ValueError(f"'{name}' is not among the recorder's timers, {list(self._timers)}.")
         return self._timers[name]
 
+    def event(self, text: str) -> None:
+        """Mark the running frame, or the next one that is logged, as with `"autosave"`."""
+        if not self._logs_events:
+            raise ValueError("A kind is named 'event', so events have no column. Rename the kind.")
+        if not self.finished:
+            self._events.append(str(text))
+
     def frame(self, counts: Mapping[str, float]) -> None:
         """Call at the end of every frame, with its counts. The first call only starts the clock."""
-        now_ns = self._clock_ns()
+        now_ns, cpu_ns = self._clock_ns(), _cpu_time_ns()
         if self.finished:
             return
-        timed = "".join([f",{timer.take_ms(now_ns):.4f}" for timer in self._timers.values()])
-        if self._row_end is not None:
-            cells = "".join([f"{counts[kind]}," for kind in self._kinds])
-            ms = (now_ns - self._stamp_ns) / 1e6
-            self._rows.append(f"{self._frame},{cells}{ms:.4f}{timed}{self._row_end}")
+        times = [(now_ns - self._stamp_ns) / 1e6]
+        if self._logs_cpu:
+            times.append((cpu_ns - self._cpu_stamp_ns) / 1e6)
+        times += [timer.take_ms(now_ns) for timer in self._timers.values()]
+        if self._visit_cell is not None:
+            cells = (self._frame, *[counts[kind] for kind in self._kinds], *times)
+            self._rows.append(self._row_format % cells + self._visit_cell + self._take_events())
         self._frame += 1
-        self._stamp_ns = now_ns
-        self._row_end = next(self._steps, None) if self._steps else "\n"
+        self._stamp_ns, self._cpu_stamp_ns = now_ns, cpu_ns
+        self._visit_cell = next(self._steps, None) if self._steps else ""
         if now_ns - self._written_ns >= _WRITE_EVERY_NS:
             self._write()
 
@@ -145,6 +166,13 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _take_events(self) -> str:
+        """The end of a row: the events since the row before."""
+        if not self._events:
+            return ",\n" if self._logs_events else "\n"
+        events, self._events = self._events, []
+        return _csv_line(["", ";".join(events)])
+
     def _write(self) -> None:
         self._written_ns = self._stamp_ns
         if self._rows:
@@ -153,13 +181,13 @@ class Recorder:
             self._rows.clear()
 
     def _follow(self, visits: list[Visit], set_counts: SetCounts) -> Iterator[str | None]:
-        """How the row of each coming frame ends, or None for a frame that is not logged."""
+        """The `visit` cell of each coming frame, or None for a frame that is not logged."""
         for number, visit in enumerate(visits):
             set_counts(visit.counts)
             for _ in range(visit.settle):
                 yield None
             for _ in range(visit.frames):
-                yield f",{number}\n"
+                yield f",{number}"
         self.close()
 
 
@@ -187,6 +215,35 @@ def read_schedule(path: str | os.PathLike[str], kinds: Iterable[str]) -> list[Vi
         settle, frames, *counts = map(int, row)
         visits.append(Visit(settle, frames, dict(zip(names, counts, strict=True))))
     return visits
+
+
+def write_catalogue(
+    path: str | os.PathLike[str], assets: Mapping[str, Mapping[str, float | str]]
+) -> None:
+    """Write the table that `fit --assets` takes, to a new file.
+
+    `assets` gives the traits of each kind, as in `{"oak": {"category": "tree", "triangles": 900}}`.
+    """
+    traits = list(dict.fromkeys(trait for own in assets.values() for trait in own))
+    with _create(path) as file:
+        file.write(_csv_line(["asset", *traits]))
+        for name, own in assets.items():
+            file.write(_csv_line([name, *(own.get(trait, "") for trait in traits)]))
+
+
+def _create(path: str | os.PathLike[str]) -> TextIO:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return Path(path).open("x", encoding="utf-8", errors="replace", newline="")
+
+
+def _one_line(value: object) -> str:
+    return " ".join(str(value).splitlines())
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(_one_line, cells))
+    return line.getvalue()
 
 
 def _machine() -> dict[str, object]:

@@ -18,20 +18,36 @@ class ShippedRecorder:
     target: str
     """Its path in the game's project."""
     next_step: str
+    common: str | None = None
+    """A folder of further files, which it has in common with another recorder."""
 
     def read_files(self) -> dict[str, bytes]:
         """Each file's content, by its path in the game's project."""
-        source = Path(__file__).parent / self.source
-        paths = sorted(filter(Path.is_file, [source, *source.rglob("*")]))
-        return {Path(self.target, p.relative_to(source)).as_posix(): p.read_bytes() for p in paths}
+        sources = [Path(__file__).parent / name for name in (self.source, self.common) if name]
+        return {
+            Path(self.target, path.relative_to(source)).as_posix(): path.read_bytes()
+            for source in sources
+            for path in sorted(filter(Path.is_file, [source, *source.rglob("*")]))
+        }
 
+
+_GODOT_STEP = (
+    "Enable it under Project Settings > Plugins. Then run the game with --framecost=capture.csv, "
+    "or call FrameCost.start(...)."
+)
 
 RECORDERS = {
     "godot3": ShippedRecorder(
-        "godot3",
-        "addons/framecost",
-        "This is for Godot 3. Enable it under Project Settings > Plugins, "
-        "then call FrameCost.start(...).",
+        "godot3", "addons/framecost", f"This is for Godot 3. {_GODOT_STEP}", common="godot"
+    ),
+    "godot4": ShippedRecorder(
+        "godot4", "addons/framecost", f"This is for Godot 4. {_GODOT_STEP}", common="godot"
+    ),
+    "c": ShippedRecorder(
+        "c/framecost.h",
+        "framecost.h",
+        "In one source file, define FRAMECOST_IMPLEMENTATION before you include it. "
+        "The top of the header shows the calls.",
     ),
     "python": ShippedRecorder(
         "python.py",
@@ -40,8 +56,8 @@ RECORDERS = {
     ),
 }
 
-_GODOT_BY_CONFIG_VERSION = {"3": "godot3", "4": "godot3"}
-"""Godot 3.0 writes `config_version=3` into project.godot, and later 3.x write 4."""
+_GODOT_BY_CONFIG_VERSION = {"3": "godot3", "4": "godot3", "5": "godot4"}
+"""Godot 3.0 writes `config_version=3` into project.godot, later 3.x write 4, and 4.x write 5."""
 
 
 def choose_recorder(engine: str, project: Path) -> ShippedRecorder:

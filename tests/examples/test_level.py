@@ -25,7 +25,7 @@ def test_the_level_writes_a_play_its_catalogue_and_true_costs(tmp_path):
         pd.read_csv(tmp_path / f"{name}.csv", index_col="asset")
         for name in ("catalogue", "costs", "scripted")
     )
-    assert list(play) == ["frame", *catalogue.index, "ms"]
+    assert list(play) == ["frame", *catalogue.index, "ms", "event"]
     assert len(play) == 200
     assert 0 < (play[catalogue.index].nunique() > 1).sum() < len(catalogue) == 32
     assert (catalogue["triangles"] > 0).all()

@@ -40,7 +40,7 @@ WRITERS = {
     "plan": lambda folder, _: framecost.plan(ranges={"actors": (0, 9)}, output=folder),
     "accept": accept,
     "save": lambda folder, model: model.save(folder / "night.json"),
-    "godot": lambda folder, _: framecost.write_recorder("godot", folder),
+    "godot": lambda folder, _: framecost.write_recorder("godot3", folder),
     "python": lambda folder, _: framecost.write_recorder("python", folder),
 }
 WITH_MANIFEST = ["fit", "by", "report", "compare", "history", "plan"]
@@ -402,7 +402,7 @@ def test_a_store_of_version_0_1_with_a_report_on_top_keeps_its_fits(released):
 
 
 def test_a_recorder_model_and_acceptance_of_version_0_1_are_replaced(released, model):
-    assert framecost.write_recorder("godot", released / "game")
+    assert framecost.write_recorder("godot4", released / "game")
     assert framecost.write_recorder("python", released / "game")
     framecost.accept(released / "fit", reason="again")
     (acceptance,) = (released / "fit" / "accepted").iterdir()

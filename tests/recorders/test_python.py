@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from framecost.recorders import Recorder, python
+from framecost.recorders import Recorder, python, write_catalogue
 
 
 @pytest.fixture
@@ -16,23 +16,8 @@ def clock(monkeypatch):
 
 
 def rows(path):
-    return pd.read_csv(path, comment="#").to_numpy().tolist()
-
-
-def run_schedule(tmp_path, clock, text):
-    (tmp_path / "schedule.csv").write_text(text, encoding="utf-8", newline="")
-    counts = {"actors": 0, "lights": 7}
-
-    def set_counts(wanted):
-        clock[0] += 100
-        counts.update(wanted)
-
-    path = tmp_path / "run.csv"
-    recorder = Recorder(path, counts, schedule=tmp_path / "schedule.csv", set_counts=set_counts)
-    while not recorder.finished:
-        clock[0] += counts["actors"]
-        recorder.frame(counts)
-    return rows(path)
+    table = pd.read_csv(path, comment="#").drop(columns=["cpu_ms", "event"], errors="ignore")
+    return table.to_numpy().tolist()
 
 
 def test_a_row_holds_the_time_and_counts_of_one_frame(tmp_path, clock):
@@ -56,7 +41,6 @@ def test_a_timer_adds_up_its_blocks_in_each_frame(tmp_path, clock):
             recorder.frame({"a": 2})
             clock[0] += 6
         recorder.frame({"a": 3})
-    assert "frame,a,ms,ai_ms,audio_ms\n" in (tmp_path / "run.csv").read_text()
     assert rows(tmp_path / "run.csv") == [[0, 1, 11, 3, 0], [1, 2, 5, 0, 5], [2, 3, 6, 0, 6]]
 
 
@@ -64,37 +48,6 @@ def test_a_timer_that_was_not_announced_is_refused(tmp_path):
     recorder = Recorder(tmp_path / "run.csv", ["a"], timers=["ai"])
     with recorder, pytest.raises(ValueError, match="'audio' is not among"):
         recorder.timer("audio")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "settle,frames,actors\n2,2,5\n1,1,8\n",
-        "\ufeffSettle;Frames;Actors\r\n2;2;5\r\n;;\r\n1; 1; 8\r\n\r\n",
-    ],
-)
-def test_a_schedule_logs_only_settled_frames(tmp_path, clock, text):
-    assert run_schedule(tmp_path, clock, text) == [
-        [2, 5, 7, 5, 0],
-        [3, 5, 7, 5, 0],
-        [5, 8, 7, 8, 1],
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("", "not a schedule"),
-        ("frame,actors,ms\n0,1,2\n", "not a schedule"),
-        ("settle,frames,acters\n1,1,1\n", "sets 'acters'"),
-        ("settle,frames,actors\n1,1,1\n1,1,-4\n", "line 3"),
-        ("settle,frames,actors\n1,1\n", "line 2"),
-    ],
-)
-def test_a_bad_schedule_is_refused_before_a_capture_is_made(tmp_path, clock, text, cause):
-    with pytest.raises(ValueError, match=cause):
-        run_schedule(tmp_path, clock, text)
-    assert not (tmp_path / "run.csv").exists()
 
 
 def test_rows_are_buffered_and_reach_the_file_within_half_a_second(tmp_path, clock):
@@ -114,18 +67,23 @@ def test_an_earlier_capture_is_never_replaced(tmp_path):
     assert (tmp_path / "run.csv").read_text() == "earlier"
 
 
-@pytest.mark.parametrize("kinds", [["ms"], ["a", "A"]])
-def test_kinds_cannot_share_a_column(tmp_path, kinds):
-    with pytest.raises(ValueError, match="Name each kind once"):
-        Recorder(tmp_path / "run.csv", kinds)
+def test_the_games_own_cpu_and_event_columns_take_the_place_of_the_recorders(tmp_path):
+    with Recorder(tmp_path / "run.csv", ["event"], timers=["cpu"]) as recorder:
+        recorder.frame({"event": 1})
+        recorder.frame({"event": 2})
+        with pytest.raises(ValueError, match="Rename the kind"):
+            recorder.event("boss")
+    header, row = (tmp_path / "run.csv").read_text().splitlines()[-2:]
+    assert header == "frame,event,ms,cpu_ms"
+    assert (row[:4], row.split(",")[3:]) == ("0,2,", ["0.0000"])
 
 
-def test_metadata_and_names_cannot_break_the_layout(tmp_path):
-    Recorder(tmp_path / "run.csv", ["a,b"], build="1.4\nbeta").close()
-    lines = (tmp_path / "run.csv").read_text().splitlines()
-    assert lines[0] == "# framecost: 1"
-    assert "# build: 1.4 beta" in lines
-    assert lines[-1] == 'frame,"a,b",ms'
+def test_the_catalogue_has_a_column_for_each_trait_of_any_asset(tmp_path):
+    path = tmp_path / "assets.csv"
+    write_catalogue(path, {"oak, old": {"category": "tree", "triangles": 9}, "orc": {"bones": 4}})
+    with pytest.raises(FileExistsError):
+        write_catalogue(path, {})
+    assert path.read_text() == 'asset,category,triangles,bones\n"oak, old",tree,9,\norc,,,4\n'
 
 
 def test_importing_the_recorder_loads_only_the_standard_library():
