@@ -17,7 +17,6 @@ import numpy as np
 from benchmarks.accuracy import PLAYS as PLAY_FILES
 from benchmarks.accuracy import RECORDINGS, recorded_cases
 from benchmarks.record import PLAYS, record_part, true_costs
-from examples.engines import RANGES
 
 DISTURBED = RECORDINGS / "disturbed"
 _BUFFER_BYTES = 2**27
@@ -51,7 +50,7 @@ def thrash_caches(seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("engine", choices=RANGES)
+    parser.add_argument("engine", choices=["godot", "panda3d"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -54,7 +54,7 @@ def true_costs(sweep: Path, *, robust: bool = False) -> dict:
 
 
 def record_sweep(engine: str, capture: Path, seed: int) -> None:
-    options = Scheduling(seconds=SWEEP_SECONDS, frame_ms=FRAME_MS, seed=seed)
+    options = Scheduling(seconds=SWEEP_SECONDS, frame_ms=FRAME_MS[engine], seed=seed)
     with TemporaryDirectory() as scratch:
         schedule = Path(scratch, "schedule.csv")
         schedule.write_text(schedule_from_ranges(RANGES[engine], options).to_csv())
@@ -96,7 +96,7 @@ def record_part(engine: str, folder: Path, part: str, seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("engine", choices=RANGES)
+    parser.add_argument("engine", choices=["godot", "panda3d"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)

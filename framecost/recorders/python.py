@@ -72,9 +72,9 @@ class Recorder:
 
     With `schedule` and `set_counts` it runs a file from `framecost plan`, and `finished` turns
     true after the last visit. Each of the `timers` gets a column, `NAME_ms`. Other keywords, such
-    as `build` or `engine`, become metadata. The columns `cpu_ms` and `event` give way to a kind
-    or a timer of that name. With `clock_ns`, such as `time.thread_time_ns`, the frame and the
-    timers are read from that clock, and there is no `cpu_ms`.
+    as `build` or `engine`, become metadata. With `clock_ns`, such as `time.thread_time_ns`, the
+    frame and the timers are read from that clock. The columns `thread_cpu_ms` and `event` give way
+    to a kind or a timer of that name.
     """
 
     def __init__(
@@ -99,9 +99,9 @@ class Recorder:
             raise ValueError(
                 f"Name each kind once, and none of them {', '.join((*OWN_COLUMNS, *timed))}."
             )
-        self._logs_cpu = _HAS_CPU_TIME and not clock_ns and "cpu_ms" not in names
+        self._logs_cpu = _HAS_CPU_TIME and not clock_ns and "thread_cpu_ms" not in names
         self._logs_events = "event" not in names
-        times = ["ms", *["cpu_ms"] * self._logs_cpu, *timed]
+        times = ["ms", *["thread_cpu_ms"] * self._logs_cpu, *timed]
         self._row_format = "%d" + ",%s" * len(self._kinds) + ",%.4f" * len(times)
         self._events: list[str] = []
         self._steps: Iterator[str | None] | None = None

@@ -1,4 +1,4 @@
-"""Runs both real engines. Asserts on what is recorded, never on how long it took."""
+"""Runs Godot and Panda3D. Asserts on what is recorded, never on how long it took."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import pytest
 from examples.engines import EXAMPLES, RANGES, installed, record
 
 
-@pytest.fixture(params=RANGES)
+@pytest.fixture(params=["godot", "panda3d"])
 def engine(request):
     if not installed(request.param):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
@@ -39,7 +39,7 @@ def test_one_command_plans_records_and_fits(engine, tmp_path):
     timers = capture.filter(regex="(?<!cpu)_ms")
     memory = ["memory_kb"] * (engine == "godot")
     columns = ["frame", *kinds, *memory, "ms", *timers, "visit", "event"]
-    assert [name for name in capture if name != "cpu_ms"] == columns
+    assert [name for name in capture if name != "thread_cpu_ms"] == columns
     assert {"animation_ms", "scripts_ms", "physics_ms", "particles_ms"} <= set(timers)
     assert (timers.mean() > 0).all()
     assert (timers.sum(axis=1) <= capture["ms"] + 0.001).all()

@@ -99,7 +99,7 @@ def follow(play, schedule, kinds=("actors", "lights")):
 
 
 def test_the_columns_come_in_one_order(game, recorder):
-    cpu = ["cpu_ms"] * (recorder in WITH_CPU_TIME)
+    cpu = ["thread_cpu_ms"] * (recorder in WITH_CPU_TIME)
     assert list(game.table) == [
         "frame",
         *KINDS,
@@ -131,7 +131,7 @@ def test_a_timer_adds_up_within_a_frame_and_goes_on_into_the_next(game):
 def test_cpu_time_leaves_out_sleep(game, recorder):
     if recorder not in WITH_CPU_TIME:
         pytest.skip("this recorder has no clock for a thread's CPU time")
-    assert 0 < game.table["cpu_ms"][1] < game.table["ms"][1] - 20
+    assert 0 < game.table["thread_cpu_ms"][1] < game.table["ms"][1] - 20
 
 
 def test_events_stand_in_their_frame_or_in_the_next_that_is_logged(game):
@@ -147,10 +147,10 @@ def test_the_metadata_tells_runs_apart_and_takes_the_games_own(game, play):
     assert play([("kinds", "a"), ("start", "run.csv")]).metadata["csvid"] != facts["csvid"]
 
 
-def test_each_column_is_read_in_its_role_with_no_options(game, recorder):
+def test_each_column_is_read_in_its_role_with_no_options(game):
     (source,) = find_sources([game.capture], Reading())
     (capture,) = read_source(source, Reading())
-    assert list(capture.times) == ["ms", *["cpu_ms"] * (recorder in WITH_CPU_TIME)]
+    assert list(capture.times) == ["ms"]
     assert list(capture.counts) == KINDS
     assert (list(capture.parts.ms), list(capture.memory)) == (["ai_ms", "audio_ms"], ["heap_mb"])
     assert [event.row for event in capture.events] == [0, 1, 1]

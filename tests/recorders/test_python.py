@@ -16,7 +16,7 @@ def clock(monkeypatch):
 
 
 def rows(path):
-    table = pd.read_csv(path, comment="#").drop(columns=["cpu_ms", "event"], errors="ignore")
+    table = pd.read_csv(path, comment="#").drop(columns=["thread_cpu_ms", "event"], errors="ignore")
     return table.to_numpy().tolist()
 
 
@@ -68,13 +68,13 @@ def test_an_earlier_capture_is_never_replaced(tmp_path):
 
 
 def test_the_games_own_cpu_and_event_columns_take_the_place_of_the_recorders(tmp_path):
-    with Recorder(tmp_path / "run.csv", ["event"], timers=["cpu"]) as recorder:
+    with Recorder(tmp_path / "run.csv", ["event"], timers=["thread_cpu"]) as recorder:
         recorder.frame({"event": 1})
         recorder.frame({"event": 2})
         with pytest.raises(ValueError, match="Rename the kind"):
             recorder.event("boss")
     header, row = (tmp_path / "run.csv").read_text().splitlines()[-2:]
-    assert header == "frame,event,ms,cpu_ms"
+    assert header == "frame,event,ms,thread_cpu_ms"
     assert (row[:4], row.split(",")[3:]) == ("0,2,", ["0.0000"])
 
 

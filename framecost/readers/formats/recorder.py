@@ -12,9 +12,17 @@ from framecost.readers.capture import CountFacts, Floats
 from framecost.readers.columns import hints
 from framecost.readers.formats import delimited
 from framecost.readers.formats.base import CaptureFile, Format, Tables
-from framecost.readers.table import Role, Table, Use
+from framecost.readers.table import Role, Table, Use, ignored
 
 _SCENE_FILES = (".tscn", ".scn", ".escn", ".glb", ".gltf", ".fbx", ".dae", ".blend")
+_CPU_TIME = "thread_cpu_ms"
+_OWN_ROLES = {
+    # As a thread it would mislead: it holds a limiter's spinning, and lacks the wait for workers.
+    _CPU_TIME: ignored(f"the frame on another clock; see --time {_CPU_TIME}"),
+    "visit": ignored("the schedule's row"),
+    "event": Role(Use.EVENT),
+}
+_CPU_REMEDY = f"If the limiter sleeps, --time {_CPU_TIME} fits the thread's own work."
 
 
 def _read(file: CaptureFile) -> Tables:
@@ -25,7 +33,9 @@ def _read(file: CaptureFile) -> Tables:
     if header[:1] == ["frame"] and "ms" in header:
         counted, own = header[1 : header.index("ms")], header[header.index("ms") :]
         table.assign(filter(_is_count, table.numeric(counted)), Role(Use.COUNT))
-        table.assign({"event"}.intersection(own), Role(Use.EVENT))
+        table.roles |= {name: _OWN_ROLES[name] for name in own if name in _OWN_ROLES}
+        if _CPU_TIME in own:
+            table.tool = replace(table.tool, remedies={"capped": _CPU_REMEDY})
         if scenes := [name for name in counted if name.lower().endswith(_SCENE_FILES)]:
             _describe_scenes(table, scenes)
     return [table]

@@ -159,7 +159,7 @@ struct framecost_state {
     FILE *file;
     fc_buffer rows, events;
     fc_timer *timers;
-    int kind_count, timer_count, has_cpu_column, is_logged;
+    int kind_count, timer_count, is_logged;
     long long frame, stamp_ns, cpu_stamp_ns, written_ns, frames_left;
     /* The schedule, as rows of `width` ints: settle, frames and the counts. Its first row holds
      * the kind that each column sets. */
@@ -358,7 +358,8 @@ static int fc_read_schedule(framecost *recorder) {
 }
 
 static int fc_check_names(framecost *recorder) {
-    static const char *const own[] = {"frame", "ms", "visit", "settle", "frames", "event", NULL};
+    static const char *const own[] = {"frame", "ms",     "thread_cpu_ms", "visit",
+                                      "event", "settle", "frames",        NULL};
     for (int i = 0; i < recorder->state->kind_count; i++) {
         const char *kind = recorder->kinds[i];
         if (fc_find(kind, own, "") >= 0 || fc_find(kind, recorder->kinds, "") < i ||
@@ -366,7 +367,8 @@ static int fc_check_names(framecost *recorder) {
             return fc_fail(recorder, "'%s' is a column already. Name each kind once.", kind);
     }
     for (int i = 0; i < recorder->state->timer_count; i++)
-        if (fc_find(recorder->timers[i], recorder->timers, "") < i)
+        if (fc_find(recorder->timers[i], recorder->timers, "") < i ||
+            fc_same(recorder->timers[i], "thread_cpu", ""))
             return fc_fail(recorder, "'%s' is a timer already.", recorder->timers[i]);
     if (fc_length(recorder->metadata) % 2)
         return fc_fail(recorder, "The metadata needs a value, not NULL, after each key.");
@@ -426,7 +428,7 @@ static void fc_put_header(const framecost *recorder) {
     fc_put_metadata(to, recorder->metadata);
     fc_put(to, "frame,");
     for (int i = 0; i < state->kind_count; i++) fc_put_cell(to, recorder->kinds[i], "");
-    fc_put(to, state->has_cpu_column ? "ms,cpu_ms," : "ms,");
+    fc_put(to, FRAMECOST_HAS_CPU_TIME ? "ms,thread_cpu_ms," : "ms,");
     for (int i = 0; i < state->timer_count; i++) fc_put_cell(to, recorder->timers[i], "_ms");
     fc_put(to, state->visit_count ? "visit,event\n" : "event\n");
 }
@@ -441,8 +443,6 @@ int framecost_start(framecost *recorder, const char *path) {
     state->kind_count = fc_length(recorder->kinds);
     state->timer_count = fc_length(recorder->timers);
     state->timers = (fc_timer *)calloc((size_t)state->timer_count + 1, sizeof(fc_timer));
-    state->has_cpu_column = FRAMECOST_HAS_CPU_TIME && fc_find("cpu", recorder->timers, "") < 0 &&
-                            fc_find("cpu_ms", recorder->kinds, "") < 0;
     if (!state->timers)
         fc_fail(recorder, "Out of memory.");
     else if (fc_check_names(recorder) && (!recorder->schedule || fc_read_schedule(recorder)))
@@ -484,7 +484,7 @@ static void fc_put_row(struct framecost_state *state, const int *counts, long lo
     fc_put_number(to, state->frame, 0);
     for (int i = 0; i < state->kind_count; i++) fc_put_number(to, counts[i], 0);
     fc_put_ms(to, now_ns - state->stamp_ns);
-    if (state->has_cpu_column) fc_put_ms(to, cpu_ns - state->cpu_stamp_ns);
+    if (FRAMECOST_HAS_CPU_TIME) fc_put_ms(to, cpu_ns - state->cpu_stamp_ns);
     for (const fc_timer *timer = state->timers; timer < state->timers + state->timer_count; timer++)
         fc_put_ms(to, timer->total_ns + (timer->depth ? now_ns - timer->began_ns : 0));
     if (state->visit_count) fc_put_number(to, state->visit, 0);

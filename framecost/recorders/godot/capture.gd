@@ -23,7 +23,7 @@ var _timer_usec := {}
 var _began_usec := {}
 var _logs_events := true
 var _events := ""
-var _rows := ""
+var _rows := []
 var _is_logged := false
 var _frame := -1
 var _engine_frame := -1
@@ -269,7 +269,7 @@ func _add_row(frame_usec: int) -> void:
 		_events = ""
 	elif _logs_events:
 		row += ","
-	_rows += row + "\n"
+	_rows.append(row)
 
 
 func _ask_for_counts() -> Array:
@@ -301,9 +301,10 @@ func _follow_schedule() -> void:
 
 
 func _write() -> void:
-	_file.store_string(_rows)
+	for row in _rows:
+		_file.store_line(row)
 	_engine.flush(_file)
-	_rows = ""
+	_rows.clear()
 	_written_usec = _stamp_usec
 
 

@@ -24,6 +24,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.godot_scenes import write_project
 from examples.engines import find_godot
 from framecost import write_recorder
 
@@ -40,29 +41,12 @@ def require(program):
     return path
 
 
-def make_godot_project(version, folder, files, autoloads=()):
-    """Writes a game with the recorder as an autoload, and returns the command that runs it."""
+def make_godot_project(version, folder, game, files):
     if version == 3:
         require("godot3-server")
-    if not (godot := find_godot(version)):
-        pytest.skip("Godot 4 is not installed")
-    loaded = {"FrameCost": "addons/framecost/recorder.gd"} | {n: f"{n}.gd" for n in autoloads}
-    settings = [
-        f"config_version={version + 1}",
-        '[application]\nrun/main_scene="res://main.tscn"\nrun/low_processor_mode_sleep_usec=0',
-        "[logging]\nfile_logging/enable_file_logging.pc=false",
-        "[debug]\nfile_logging/enable_file_logging.pc=false",
-        "[autoload]",
-        *(f'{name}="*res://{path}"' for name, path in loaded.items()),
-    ]
-    main = '[gd_scene format=2]\n[node name="Main" type="Node"]\n'
-    for name, text in {"project.godot": "\n".join(settings), "main.tscn": main, **files}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if version == 4:
-            text = text.replace("funcref(", "Callable(").replace(".instance()", ".instantiate()")
-        (folder / name).write_text(text + "\n", encoding="utf-8")
-    write_recorder("godot", folder)
-    return [*godot, "--path", str(folder), "--fixed-fps", "60"]
+    if not find_godot(version):
+        pytest.skip("Godot 4 is not installed: see .ci/godot4")
+    return write_project(version, folder, game, files)
 
 
 def build_python(folder):
@@ -78,8 +62,8 @@ def build_c(compiler, language, folder):
 
 
 def build_godot(version, folder):
-    files = {"Player.gd": (HERE / "player.gd").read_text()}
-    return [*make_godot_project(version, folder, files, ["Player"]), "--script-file"]
+    game = (HERE / "player.gd").read_text()
+    return [*make_godot_project(version, folder, game, {}), "--script-file"]
 
 
 PLAYERS = {

@@ -1,0 +1,131 @@
+"""Counting by scene, in real Godot 3 and 4, in games that never call the recorder to count."""
+
+import subprocess
+
+import pandas as pd
+import pytest
+
+import framecost
+from benchmarks.godot_scenes import TRUE_USEC, WANDERING_GAME, fit_usec, make_scenes, scene
+from tests.recorders.players import make_godot_project
+
+SIMULATED_CLOCK = """var usec = 0
+func get_ticks_usec():
+	usec += 100 + randi() % 10
+	return usec
+func _ready():
+	FrameCost._engine.clock = self
+"""
+STEPPING_GAME = """extends Node
+var frame = 0
+var orc = load("res://enemies/orc.tscn").instance()
+func _process(_delta):
+	frame += 1
+	match frame:
+		1:
+			add_child(orc)
+			add_child(load("res://enemies/orc.tscn").instance())
+			add_child(load("res://clock.tscn").instance())
+		2: remove_child(orc)
+		3: get_child(0).add_child(orc)
+		4: get_child(0).queue_free()
+		5: get_tree().quit()
+"""
+
+
+STILL_SCENES = {
+    "main.tscn": scene(parts=["clock.tscn"]),
+    "clock.tscn": scene(),
+    "axe.tscn": scene(),
+    "enemies/orc.tscn": scene(parts=["axe.tscn", "axe.tscn"]),
+}
+
+
+@pytest.fixture(params=[3, 4], ids=["godot3", "godot4"])
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def run(version, tmp_path):
+    def run_game(game, files, *switches, code=0):
+        command = make_godot_project(version, tmp_path, game, files)
+        done = subprocess.run([*command, *switches], capture_output=True, text=True, timeout=60)
+        assert "SCRIPT ERROR" not in done.stderr
+        assert done.returncode == code, done.stderr
+        return done.stderr
+
+    return run_game
+
+
+def read_counts(path):
+    return pd.read_csv(path, comment="#").filter(like=".tscn").to_dict("list")
+
+
+def test_a_game_with_no_counting_code_yields_each_scenes_cost(run, tmp_path):
+    """The game moves a simulated clock, so that a busy machine cannot fail this."""
+    scenes = make_scenes("\tGame.usec += USEC")
+    run(WANDERING_GAME + SIMULATED_CLOCK, scenes, "--framecost=run.csv")
+    assert fit_usec(tmp_path / "run.csv") == pytest.approx(TRUE_USEC, rel=0.01)
+
+
+def test_counts_follow_instances_into_and_out_of_the_tree(run, tmp_path):
+    run(STEPPING_GAME, STILL_SCENES, "--framecost=out/run.csv")
+    assert list(read_counts(tmp_path / "out/run.csv").items()) == [
+        ("enemies/orc.tscn", [2, 1, 2, 0]),
+        ("axe.tscn", [4, 2, 4, 0]),
+        ("main.tscn", [1, 1, 1, 1]),
+        ("clock.tscn", [2, 2, 2, 2]),
+    ]
+
+
+def test_patterns_choose_the_scenes_and_others_are_named_once(run, tmp_path):
+    switches = ["--framecost=run.csv", "--framecost-scenes=res://enemies/*,main.*"]
+    errors = run(STEPPING_GAME, STILL_SCENES, *switches)
+    assert list(read_counts(tmp_path / "run.csv")) == ["enemies/orc.tscn", "main.tscn"]
+    assert errors.count("res://clock.tscn is not among the scenes") == 1
+    assert "axe" not in errors
+
+
+def test_a_pattern_that_matches_no_scene_stops_the_game(run, tmp_path):
+    errors = run(STEPPING_GAME, STILL_SCENES, "--framecost=run.csv", "--framecost-scenes=x", code=2)
+    assert "no scene of the project matches" in errors
+    assert not (tmp_path / "run.csv").exists()
+
+
+def test_scenes_and_the_games_own_counts_are_logged_together_in_any_order(run, tmp_path):
+    game = STEPPING_GAME + (
+        "func counts():\n"
+        '\treturn [{"a": 1, "b": 2}, {"b": 4, "a": 3}, {"b": 5}][int(frame / 2.0)]\n'
+        "func _ready():\n"
+        '\tFrameCost.count_scenes(["enemies/*"])\n'
+        '\tFrameCost.start("run.csv", funcref(self, "counts"))\n'
+    )
+    assert run(game, STILL_SCENES).count("the kinds differ") == 1
+    table = pd.read_csv(tmp_path / "run.csv", comment="#").fillna(-1)
+    rows = table[["enemies/orc.tscn", "a", "b"]].to_numpy().tolist()
+    assert rows == [[2, 1, 2], [1, 3, 4], [2, 3, 4], [0, -1, 5]]
+
+
+def test_the_catalogue_sums_what_each_scene_holds(run, version, tmp_path):
+    suffix, box = ("", "CubeMesh") if version == 3 else ("3D", "BoxMesh")
+    axe = f"""[gd_scene format=2]
+[sub_resource type="{box}" id=1]
+[node name="Axe" type="RigidBody{suffix}"]
+[node name="Mesh" type="MeshInstance{suffix}" parent="."]
+mesh = SubResource( 1 )
+[node name="Glow" type="OmniLight{suffix}" parent="."]
+[node name="Sparks" type="CPUParticles2D" parent="."]
+amount = 30"""
+    run(STEPPING_GAME, STILL_SCENES | {"axe.tscn": axe}, "--framecost-catalogue=assets.csv")
+    assert (tmp_path / "assets.csv").read_text().splitlines()[:3] == [
+        "asset,category,nodes,scripts,triangles,materials,bones,particles,lights,bodies",
+        "enemies/orc.tscn,res://enemies,9,0,24,2,0,60,2,2",
+        "axe.tscn,res://,4,0,12,1,0,30,1,1",
+    ]
+
+
+def test_the_godot_4_addon_parses(tmp_path):
+    parser = pytest.importorskip("gdtoolkit.parser").parser
+    scripts = [p for p in framecost.write_recorder("godot4", tmp_path) if p.suffix == ".gd"]
+    assert len([parser.parse(script.read_text()) for script in scripts]) == 4
