@@ -1,6 +1,7 @@
 """The one way to match and to order names: of columns, kinds, threads, scenes and files."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 
@@ -49,6 +50,23 @@ def select(pattern: str, names: Iterable[str], aliases: Aliases | None = None) -
         return [found]
     whole = [name for name in every if fnmatchcase(fold(name), fold(pattern))]
     return whole or [n for n in every if fnmatchcase(fold(without_prefix(n)), fold(pattern))]
+
+
+def pair(typed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """For each of many typed names, the first of `names` that it means, if any does.
+
+    Either may have a prefix that the other lacks. No name is given to two.
+    """
+    left, free, found = list(typed), list(names), dict[str, str]()
+    for own, other in ((str, str), (str, without_prefix), (without_prefix, str)):
+        index = {fold(other(name)): name for name in reversed(free)}
+        spellings = Counter(fold(own(name)) for name in left)
+        for name in left:
+            if (key := fold(own(name))) in index and spellings[key] == 1:
+                found[name] = index[key]
+        taken = set(found.values())
+        left, free = [n for n in left if n not in found], [n for n in free if n not in taken]
+    return found
 
 
 def _hits(

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 StrPath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 Captures: TypeAlias = "StrPath | pd.DataFrame | Iterable[StrPath | pd.DataFrame]"
+Table: TypeAlias = "StrPath | pd.DataFrame"
 Model: TypeAlias = "CostModel | StrPath"
 Models: TypeAlias = "Model | Iterable[Model] | Mapping[str, Model]"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from framecost.api.arguments import Captures, Models, Names, StrPath, keywords_override_config
-from framecost.api.captures import Progress, list_sources, reduce_captures
+from framecost.api.captures import Progress, list_sources, open_catalogue, reduce_captures
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError
 from framecost.fitting.build import build_model
@@ -35,6 +35,7 @@ def fit(
     by: str | None = None,
     between: tuple[str | float, str | float] | None = None,
     method: str | None = None,
+    assets: StrPath | None = None,
     shape: Mapping[str, str] | None = None,
     pin: Mapping[str, float] | None = None,
     equal: Sequence[Sequence[str]] | None = None,
@@ -68,6 +69,7 @@ def fit(
         time, count, kinds, unit, decimal, encoding, weight, from_path, counts_from, counts_offset,
             patterns, where, by, between: The columns and rows to read, as for `inspect`.
         method: `"auto"`, or `"ols"` for ordinary least squares on every row.
+        assets: A catalogue: a table of the assets' names, traits and groups, to pool their costs.
         shape: A growth law by kind, as in `{"boids": "quadratic"}`.
         pin: Known costs in ms, as in `{"overhead": 0}`.
         equal: Groups of kinds that cost the same.
@@ -94,11 +96,15 @@ def fit_captures(
     earlier: "Models | None" = None,
 ) -> CostModel | dict[str, CostModel]:
     """`fit` for settings that are already checked."""
+    catalogue = open_catalogue(settings.fitting.assets, settings)
     reductions, notes = reduce_captures(captures, settings, progress)
     groups: dict[str, list[Reduction]] = {}
     for reduction in reductions:
         groups.setdefault(reduction.header.group or "", []).append(reduction)
-    models = {name: build_model(group, settings.fitting, notes) for name, group in groups.items()}
+    models = {
+        name: build_model(group, settings.fitting, notes, catalogue)
+        for name, group in groups.items()
+    }
     result = models if settings.reading.by else models[""]
     if settings.running.output is not None:
         from framecost.api.reporting import write_fit

@@ -61,6 +61,7 @@ def compare(
     where: Mapping[str, str | float] | None = None,
     between: tuple[str | float, str | float] | None = None,
     method: str | None = None,
+    assets: StrPath | None = None,
     shape: Mapping[str, str] | None = None,
     pin: Mapping[str, float] | None = None,
     equal: Sequence[Sequence[str]] | None = None,
@@ -96,7 +97,7 @@ def compare(
         noise_percent: The standard deviation between calm runs of one build (2.2).
         label: What the new run is. Labels of the setup, such as `platform`, hold for both sides.
         time, count, kinds, unit, decimal, encoding, weight, from_path, counts_from, counts_offset,
-            patterns, where, between, method, shape, pin, equal, part_of, interaction,
+            patterns, where, between, method, assets, shape, pin, equal, part_of, interaction,
             no_interaction, non_negative, min_norm, jobs, scheduler, skip_bad: How to read and fit a
             side that is given as captures, as for `fit`.
         fps, ms, platform_fps, memory, platform_memory, reserve, percentile, scene, scenes,

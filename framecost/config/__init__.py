@@ -26,7 +26,7 @@ __all__ = ["SECTION_OF", "Budgeting", "Config", "Settings", "settings_from"]
 MAX_CONFIG_BYTES = 1_000_000
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 # A path is kept as it is, even if it is not valid text.
-_PATH_KEYS = ("output", "history", "earlier", "counts_from", "from_path")
+_PATH_KEYS = ("output", "history", "earlier", "counts_from", "from_path", "assets")
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -9,6 +9,7 @@ class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The method, the constraints on the costs, and the labels to store."""
 
     method: Literal["auto", "ols"] = "auto"
+    assets: str | None = None
     shape: dict[str, str] = {}
     pin: dict[str, float] = {}
     equal: tuple[tuple[str, ...], ...] = ()

@@ -38,8 +38,11 @@ _SLIGHT_MS = 3.0
 """In a shorter frame, errors count as shares of this time."""
 
 
-def run_backtest(fit: Fit) -> Backtest | None:
-    """None where there is nothing to predict from, or too little to hold any out."""
+def run_backtest(fit: Fit, shift_ms: Floats | float = 0.0) -> Backtest | None:
+    """None where there is nothing to predict from, or too little to hold any out.
+
+    `shift_ms` is what holding out each row's stretch changes, beyond the fit's own coefficients.
+    """
     problem, observed = fit.problem, fit.problem.observed
     rows = len(observed.ms)
     if not problem.counted or min(fit.df_resid, rows - fit.solution.rank) < _LEAST_DF:
@@ -48,8 +51,15 @@ def run_backtest(fit: Fit) -> Backtest | None:
     ends = np.append(stretches[1:], rows)
     shifts = _held_out_shifts(fit, stretches)
     fitted = fit.fitted_ms
-    predicted = fitted + np.concatenate(
-        [problem.design[a:b] @ shift for a, b, shift in zip(stretches, ends, shifts, strict=True)]
+    predicted = (
+        fitted
+        + shift_ms
+        + np.concatenate(
+            [
+                problem.design[a:b] @ shift
+                for a, b, shift in zip(stretches, ends, shifts, strict=True)
+            ]
+        )
     )
     # The fit is that of the calm spells, and a disturbed machine is no fault of it.
     speed: Floats | float = 1 + fit.interference
@@ -154,10 +164,18 @@ def _cut_stretches(fit: Fit) -> Indices:
     return units[np.arange(number) * len(units) // number]
 
 
+def assign_stretches(fit: Fit, rows: int) -> tuple[Indices, Indices]:
+    """The stretches' first rows, and the stretch of each whitened row, or -1 if it spans two."""
+    stretches = _cut_stretches(fit)
+    spans = np.tile(np.arange(rows), (2, 1)) if fit.row_spans is None else fit.row_spans
+    first, last = span_at(stretches, spans)
+    return stretches, np.where(first == last, first, -1)
+
+
 def held_out_gain(fit: Fit, key: Hashable) -> float:
     """By how much one term lowers the whitened sum of squares of held-out stretches."""
     stretches = _cut_stretches(fit)
-    design, resid, group, free = _whiten_stretches(fit, stretches)
+    design, resid, group, free = _whiten_stretches(fit)
     if (group < 0).all():
         return 0.0
     own = free[fit.problem.places[key]].any(axis=0)
@@ -174,18 +192,16 @@ def held_out_gain(fit: Fit, key: Hashable) -> float:
 
 def _held_out_shifts(fit: Fit, stretches: Indices) -> Floats:
     """How the coefficients change without each stretch, under the fit's own model of the noise."""
-    design, resid, group, free = _whiten_stretches(fit, stretches)
+    design, resid, group, free = _whiten_stretches(fit)
     return held_out_shifts(design, resid, group, len(stretches)) @ free.T
 
 
-def _whiten_stretches(fit: Fit, stretches: Indices) -> tuple[Floats, Floats, Indices, Floats]:
+def _whiten_stretches(fit: Fit) -> tuple[Floats, Floats, Indices, Floats]:
     """The whitened free columns and residuals, each row's stretch or -1, and those columns."""
     problem = fit.problem
     rows = fit.whiten(np.column_stack([problem.design, problem.observed.ms - fit.fitted_ms]))
-    spans = np.tile(np.arange(len(rows)), (2, 1)) if fit.row_spans is None else fit.row_spans
-    first, last = span_at(stretches, spans)
     # A segment's own overhead is no cost, and only its own frames could show it.
     offsets = problem.nuisance_columns("segment")
     free = problem.constraints.free
     free = free[:, ~free[offsets].any(axis=0)]
-    return rows[:, :-1] @ free, rows[:, -1], np.where(first == last, first, -1), free
+    return rows[:, :-1] @ free, rows[:, -1], assign_stretches(fit, len(rows))[1], free

@@ -10,6 +10,8 @@ from framecost.config.fitting import Fitting
 from framecost.errors import FramecostError
 from framecost.findings import Finding
 from framecost.fitting.accounting import add_run_statistics, count_frames, tally_reasons
+from framecost.fitting.assets.selection import list_unrecorded, match_catalogue, select_assets
+from framecost.fitting.assets.summary import describe_pooling, summarize_assets
 from framecost.fitting.columns import MAX_KINDS, choose_columns
 from framecost.fitting.diagnostics import diagnose_channel, diagnose_counts
 from framecost.fitting.hitches import explain_hitches
@@ -28,20 +30,27 @@ from framecost.fitting.threads import fit_channels
 from framecost.frames.reduction import Reduction
 from framecost.labels import merge_labels
 from framecost.model.cost_model import CostModel
-from framecost.model.mixes import Kind, whiten_counts
+from framecost.model.mixes import Kind, describe_counts, whiten_counts
 from framecost.model.records import FORMAT, CaptureNote
+from framecost.model.unrecorded import add_unrecorded
+from framecost.readers.catalogue import Catalogue
 
 _MIX_MARGIN = 1.15
 """A scene may lie this much further out than any measured mix, and not be extrapolated."""
 
 
 def build_model(
-    reductions: Sequence[Reduction], fitting: Fitting, notes: Sequence[Finding] = ()
+    reductions: Sequence[Reduction],
+    fitting: Fitting,
+    notes: Sequence[Finding] = (),
+    catalogue: Catalogue | None = None,
 ) -> CostModel:
     """One model of all these captures. `notes` are findings from before the fit."""
     pool = pool_captures(reductions)
     pool = coarsen(pool) if fitting.method == "auto" else pool
-    columns = choose_columns(pool, keep_all=fitting.method == "ols" or fitting.min_norm)
+    keep_all = fitting.method == "ols" or fitting.min_norm
+    columns = choose_columns(pool, keep_all=keep_all, keep=match_catalogue(pool, catalogue))
+    pool = replace(pool, assets=select_assets(pool, columns.kinds, fitting, catalogue))
     pool = replace(pool, kinds=_describe_counts(pool, columns.kinds))
     problem, camera = initial_problem(pool, check_options(fitting, pool.kinds))
     frame = fit_channels(problem, camera)
@@ -51,11 +60,13 @@ def build_model(
         findings += diagnose_channel(problem, name, fitted, decides=name in slowest)
     shares = find_shares(pool, fitting.part_of)
     memory, memory_findings = fit_memory(pool, shares)
+    unseen = list_unrecorded(pool, catalogue)
     findings += [
         *frame.findings,
         *find_time_leaks(pool, frame),
         *memory_findings,
-        *diagnose_counts(problem),
+        *diagnose_counts(problem, unseen),
+        *describe_pooling(pool, catalogue, unseen),
         *columns.findings,
         *describe_shares(shares),
         *notes,
@@ -85,29 +96,26 @@ def build_model(
         points=sample_points(problem, frame),
         timeline=build_timeline(pool, frame, reasons),
         histogram=build_histogram(pool),
+        assets=summarize_assets(pool, frame),
     )
     model = add_periodic_work(model, pool, frame)
     model = msgspec.structs.replace(model, hitches=explain_hitches(pool, model))
-    return msgspec.structs.replace(model, recorded=measure_play(pool, model, frame.steady_ms))
+    model = msgspec.structs.replace(model, recorded=measure_play(pool, model, frame.steady_ms))
+    return add_unrecorded(model, unseen)
 
 
 def _describe_counts(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kind]:
-    counts = pool.blocks.counts
-    varying = [
-        name for name in sorted(aliases) if np.ptp(counts[name]) > 1e-12 * abs(counts[name][0])
-    ]
-    if len(varying) > MAX_KINDS:
+    ranges = {name: pool.ranges[name] for name in aliases}
+    alone = [name for name, (low, high) in ranges.items() if low < high and name not in pool.pooled]
+    if len(alone) > MAX_KINDS:
         raise FramecostError(
-            f"{len(varying)} counts change, and at most {MAX_KINDS} can be fitted together. "
-            "Choose some with --count, or sum them in a config."
+            f"{len(alone)} counts change, and at most {MAX_KINDS} can be fitted one by one. "
+            "Pool them with --assets, choose some with --count, or sum them in a config."
         )
-    first = {name: float(counts[name][0]) for name in aliases}
-    moments = {name: (n, n, n, 0.0, list[float]()) for name, n in first.items()}
-    if varying:
-        table = np.array([counts[name] for name in varying])
-        covariance = np.atleast_2d(np.cov(table, aweights=pool.blocks.frames, ddof=0))
-        spreads = np.sqrt(covariance.diagonal())
-        matrix = (covariance / spreads / spreads[:, None]).clip(-1, 1)
-        for name, spread, row in zip(varying, spreads.tolist(), matrix.tolist(), strict=True):
-            moments[name] = (*pool.ranges[name], pool.mean(counts[name]), spread, row)
-    return {n: Kind(*moments[n], aliases[n], pool.facts(n).censored_below) for n in aliases}
+    kinds = describe_counts(pool.blocks.counts, pool.blocks.frames, ranges, pool.pooled)
+    return {
+        name: msgspec.structs.replace(
+            kind, aliases=aliases[name], censored_below=pool.facts(name).censored_below
+        )
+        for name, kind in kinds.items()
+    }

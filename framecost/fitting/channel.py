@@ -1,11 +1,14 @@
 """Fits one time column, and gathers all that is known of it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 import numpy as np
 
 from framecost.fitting import caps
+from framecost.fitting.assets.estimation import FittedAssets, estimate_assets
+from framecost.fitting.assets.unfolding import unfold_channel
 from framecost.fitting.costs import (
     estimate_costs,
     estimate_interaction,
@@ -44,6 +47,7 @@ class FittedChannel:
     """The cap in force in each block, or 0. Under vsync, the refresh interval."""
     scatter: tuple[Floats, Floats] | None = None
     """What the tail was fitted to: the sampled frames, and their steady times or NaN."""
+    assets: FittedAssets | None = None
 
 
 def select_channel(problem: Problem, name: str) -> Problem:
@@ -68,12 +72,16 @@ def fit_channel(
 ) -> FittedChannel:
     """Fit a channel, above its cap if it has one. `camera` is from `initial_problem`."""
     pool, own, jitter = problem.pool, select_channel(problem, name), None
-    if limiter is None:
-        fit: Fit | None = estimate(own)
-    elif limiter.cap.stepped:
-        fit, jitter = caps.fit_vsync(own.without_nuisances(), limiter.cap) or (None, None)
+    fitter = partial(caps.fit_above, limiter=limiter) if limiter else estimate
+    assets = None
+    if limiter and limiter.cap.stepped:
+        # The few counts at which a time steps cannot tell many assets apart.
+        found = None if pool.assets else caps.fit_vsync(own.without_nuisances(), limiter.cap)
+        fit, jitter = found or (None, None)
+    elif pool.assets:
+        fit, assets = estimate_assets(own, pool.assets, fitter) or (None, None)
     else:
-        fit = caps.fit_above(own, limiter)
+        fit = fitter(own)
     if fit is None:
         return unfitted_channel(pool, name, limiter)
     spawn = estimate_spawn_costs(fit, name) if fit.method == "series" else {}
@@ -86,12 +94,14 @@ def fit_channel(
         widened = fit.solution.cov_factor * _UNSEEN_DRIFT
         fit = replace(fit, solution=replace(fit.solution, cov_factor=widened))
     results = to_results(fit, camera_errors(camera, fit) if camera else None)
-    counts = results.constants | {kind: problem.data[kind] for kind in problem.counted}
+    counts = results.constants | {
+        kind: fit.problem.pool.blocks.counts[kind] for kind in problem.counted
+    }
     steady = np.broadcast_to(results.contrast(counts).values, pool.capture.shape)
     fitted_ms = np.full(len(steady), np.nan)
     fitted_ms[fit.problem.block] = fit.fitted_ms
     withhold = problem.options.method == "auto" and not problem.options.min_norm
-    costs, joint = estimate_costs(results, pool.kinds, withhold_collinear=withhold)
+    costs, joint = estimate_costs(results, fit.problem.pool.kinds, withhold_collinear=withhold)
     tail = logistic_tail(float(steady.mean()), jitter) if jitter else None
     scatter = None
     if pool.per_frame and not jitter and not pool.is_smoothed(name):
@@ -113,7 +123,8 @@ def fit_channel(
         systems=systems,
         interactions=[estimate_interaction(results, term) for term in fit.problem.products],
     )
-    return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter)
+    channel = unfold_channel(channel, assets, pool) if assets else channel
+    return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter, assets)
 
 
 def _in_play(problem: Problem, name: str, steady_ms: Floats, cap_ms: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Decides which of the counts are kinds of their own: not totals, and not other names for one."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import compress
 
@@ -36,8 +37,11 @@ class Columns:
     findings: list[Finding]
 
 
-def choose_columns(pool: Pool, *, keep_all: bool) -> Columns:
-    """Leave out totals, aliases and scenery, unless the user named them or asked for OLS."""
+def choose_columns(pool: Pool, *, keep_all: bool, keep: Collection[str] = ()) -> Columns:
+    """Leave out totals, aliases and scenery, unless the user named them or asked for OLS.
+
+    Those in `keep` are kinds in any case: a catalogue lists them.
+    """
     first = pool.captures[0].header
     if keep_all or first.counts_named:
         return Columns({name: [] for name in pool.blocks.counts}, {}, [])
@@ -48,13 +52,16 @@ def choose_columns(pool: Pool, *, keep_all: bool) -> Columns:
     totals |= _find_totals(
         {k: n for k, n in varying.items() if k not in totals}, first.engine_counts
     )
-    rest = {name: n for name, n in varying.items() if name not in totals}
+    rest = {name: n for name, n in varying.items() if name not in totals or name in keep}
     aliases = _find_aliases(rest, facts) if first.engine_counts else {}
+    aliases = dict(pair for group in aliases.items() for pair in _split_group(*group, keep))
     if aliases:
         totals |= _find_components(pool.blocks.counts, aliases, facts)
         totals |= _find_blends({name: rest[name] for name in aliases if name not in totals})
+    totals.difference_update(keep)
     left_out = dict.fromkeys(sorted(totals), "a total of other counts")
     scenery = _find_scenery(pool, [name for name in aliases or rest if name not in totals])
+    scenery = [name for name in scenery if name not in keep]
     left_out |= dict.fromkeys(scenery, "changes only with the map")
     left_out |= {name: f"counts the same as {kind}" for kind in aliases for name in aliases[kind]}
     findings = [
@@ -81,6 +88,15 @@ def choose_columns(pool: Pool, *, keep_all: bool) -> Columns:
         findings.append(Finding("constant", message, tuple(scenery)))
     kinds = {name: aliases.get(name, []) for name in pool.blocks.counts if name not in left_out}
     return Columns(kinds, left_out, findings)
+
+
+def _split_group(
+    kind: str, others: list[str], keep: Collection[str]
+) -> list[tuple[str, list[str]]]:
+    """A group of aliases, under the first that must be kept. Any other such stands alone."""
+    first, *more = [name for name in [kind, *others] if name in keep] or [kind]
+    rest = [name for name in [kind, *others] if name != first and name not in keep]
+    return [(first, rest), *((name, []) for name in more)]
 
 
 def _regress_on_others(name: str, counts: dict[str, Floats]) -> tuple[Floats, float]:
@@ -143,7 +159,7 @@ def _find_near_sums(counts: dict[str, Floats]) -> set[str]:
 
 
 def _find_components(
-    counts: dict[str, Floats], aliases: dict[str, list[str]], facts: _Facts
+    counts: Mapping[str, Floats], aliases: dict[str, list[str]], facts: _Facts
 ) -> set[str]:
     """Counts of components, which step with the entities that own them.
 

@@ -1,11 +1,12 @@
 """The findings of a fit: what it could not tell or found on the way, and what to do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.fitting.assets.folding import ALL_ASSETS
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.problem import Fit, Problem
 from framecost.fitting.specification import Worded, diagnose_form
@@ -17,8 +18,8 @@ from framecost.units import amount, duration, figure
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
 
 
-def diagnose_counts(problem: Problem) -> Iterator[Finding]:
-    """What the counts alone say of how much can be learned."""
+def diagnose_counts(problem: Problem, priced: Container[str] = ()) -> Iterator[Finding]:
+    """What the counts alone say of how much can be learned, unless traits have `priced` them."""
     kinds = problem.pool.kinds
     if not kinds:
         yield Finding(
@@ -26,8 +27,17 @@ def diagnose_counts(problem: Problem) -> Iterator[Finding]:
             "There is no entity count here, so only the frame time is known. Name a column with "
             "--count, take a count from the path with --from-path, or join one with --counts-from.",
         )
-    constant = {name: kind for name, kind in kinds.items() if name not in problem.counted}
-    if constant:
+    fitted = {*problem.counted, *problem.pool.pooled}
+    still = {
+        name: kind for name, kind in kinds.items() if name not in fitted and name not in priced
+    }
+    if absent := [name for name, kind in still.items() if not kind.max and not kind.min]:
+        message = (
+            f"There were no {listed(absent, 4)} in the captures, so what they cost is unknown. "
+            "Record with some, or price them by their traits with --assets."
+        )
+        yield Finding("constant", message, tuple(absent))
+    if constant := {name: kind for name, kind in still.items() if kind.max or kind.min}:
         values = listed(
             (f"{name} was {amount(kind.typical)}" for name, kind in constant.items()), 4
         )
@@ -150,7 +160,7 @@ def _weak_costs(problem: Problem, channel: Channel) -> Worded:
     ends = {
         n: (c.low, c.high)
         for n, c in channel.costs.items()
-        if c.low is not None and c.high is not None
+        if c.low is not None and c.high is not None and n not in problem.pool.pooled
     }
     ends = {name: pair for name, pair in ends.items() if name not in problem.options.pin}
     if unresolved := [name for name, (low, high) in ends.items() if low < 0 < high]:
@@ -192,7 +202,9 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
     if fit.critical_value is None:
         message = "There are no more rows than unknowns, so nothing shows how sure the costs are."
         yield "no-interval", f"{message} Measure more mixes.", ()
-    if held := [name for name in fit.problem.options.pin if name not in problem.options.pin]:
+    if held := [
+        name for name in fit.problem.options.pin if name not in {*problem.options.pin, ALL_ASSETS}
+    ]:
         message = f"{listed(held)} came out below zero and is held at 0, as was asked."
         yield "held", message, tuple(name for name in held if name != OVERHEAD)
     if stretches := channel.stretches:

@@ -36,6 +36,8 @@ def estimate(problem: Problem) -> Fit:
     if options.method == "ols" and any(isinstance(SHAPES[s], Exp) for s in options.shape.values()):
         return _fit_log_linear(problem)
     fit = lines = fit_given_shapes(problem)
+    if problem.provisional:
+        return fit
     if problem.is_automatic:
         fit = choose_terms(fit)
         fit = _model_series(fit, lines.problem) if problem.per_frame else fit

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from framecost.fitting.assets.folding import ALL_ASSETS
 from framecost.fitting.problem import Problem
 from framecost.fitting.threads import FittedFrame
 from framecost.frames.reduction import TIMED_FRAMES
@@ -38,6 +39,7 @@ def fit_part_timers(problem: Problem, frame: FittedFrame) -> dict[str, PartTimer
     channels = [fitted.channel for fitted in frame.channels.values()]
     curved = {k for c in channels for k, term in c.results.counted.items() if not term.is_linear}
     places = {kind: problem.places[kind][0] for kind in problem.counted if kind not in curved}
+    places.pop(ALL_ASSETS, None)
     joint = {system.timer: system.costs_ms for channel in channels for system in channel.systems}
     return {
         name: PartTimer(

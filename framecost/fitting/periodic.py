@@ -13,6 +13,7 @@ import numpy as np
 from framecost.config.fitting import Fitting
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.fitting.assets.unfolding import unfold_periodic
 from framecost.fitting.breakdown import move_periodic
 from framecost.fitting.costs import to_results
 from framecost.fitting.law_trials import score_test
@@ -80,7 +81,10 @@ def add_periodic_work(model: CostModel, pool: Pool, frame: FittedFrame) -> CostM
     channels = dict(model.channels)
     for name, fitted in frame.channels.items():
         if fitted.fit and fitted.channel.method == "series" and fitted.fit.problem.is_automatic:
-            channels[name] = replace(channels[name], periodic=_fit_work(fitted.fit, name, matched))
+            work = _fit_work(fitted.fit, name, matched)
+            if fitted.assets:
+                work = [unfold_periodic(each, fitted.assets, pool) for each in work]
+            channels[name] = replace(channels[name], periodic=work)
     if not any(channel.periodic for channel in channels.values()):
         return model
     model = replace(model, periods=[period for period, _ in matched], channels=channels)

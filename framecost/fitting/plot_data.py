@@ -8,6 +8,7 @@ from framecost.fitting.threads import FittedFrame
 from framecost.frames.reduction import Reason
 from framecost.frames.spans import sums
 from framecost.model.records import Points, Timeline
+from framecost.model.results import shorten
 from framecost.regression import Floats, Indices
 
 _MOST_POINTS = 400
@@ -15,17 +16,14 @@ _MOST_VALUES = 20_000
 _MOST_SPANS = 600
 
 
-def _short(values: Floats) -> list[float]:
-    return [float(f"{value:.5g}") for value in values.tolist()]
-
-
 def _short_or_none(values: Floats) -> list[float | None]:
-    return [value if np.isfinite(value) else None for value in _short(values)]
+    return [value if np.isfinite(value) else None for value in shorten(values)]
 
 
 def sample_points(problem: Problem, frame: FittedFrame) -> Points:
     """Blocks from all over the captures, with each channel's measured and fitted time."""
-    blocks, counts = problem.pool.blocks, {kind: problem.data[kind] for kind in problem.counted}
+    blocks = problem.pool.blocks
+    counts = {kind: problem.data[kind] for kind in problem.counted if kind in problem.pool.kinds}
     most = min(_MOST_POINTS, _MOST_VALUES // max(len(counts), 1), len(blocks.row))
     rows = np.linspace(0, len(blocks.row) - 1, most).round().astype(np.intp)
     # A frame that only follows its slowest thread has no fit of its own.
@@ -34,7 +32,7 @@ def sample_points(problem: Problem, frame: FittedFrame) -> Points:
         for name, each in frame.channels.items()
     }
     return Points(
-        counts={name: _short(n[rows]) for name, n in counts.items()},
+        counts={name: shorten(n[rows]) for name, n in counts.items()},
         measured_ms={name: _short_or_none(blocks.ms[name][rows]) for name in fitted},
         fitted_ms={name: _short_or_none(ms[rows]) for name, ms in fitted.items()},
     )
@@ -60,8 +58,8 @@ def build_timeline(pool: Pool, frame: FittedFrame, reasons: Indices) -> Timeline
     return Timeline(
         capture=owner[starts].tolist(),
         frame=np.concatenate([trace.frame for trace in traces])[starts].tolist(),
-        mean_ms=_short(mean(np.concatenate([trace.mean_ms for trace in traces]))),
-        max_ms=_short(np.maximum.reduceat(np.concatenate([t.max_ms for t in traces]), starts)),
+        mean_ms=shorten(mean(np.concatenate([trace.mean_ms for trace in traces]))),
+        max_ms=shorten(np.maximum.reduceat(np.concatenate([t.max_ms for t in traces]), starts)),
         predicted_ms=_short_or_none(mean(predicted)),
         frames={r.label: by_reason[:, r].tolist() for r in Reason if by_reason[:, r].any()},
     )

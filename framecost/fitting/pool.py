@@ -1,6 +1,6 @@
 """Merges the reductions of many captures, unless they come from different things."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -13,13 +13,17 @@ from framecost.findings import Finding
 from framecost.fitting.poolability import check_poolable
 from framecost.frames.reduction import SAMPLED_FRAMES, Blocks, Reduction, Sample
 from framecost.frames.spans import span_at, span_lengths, subdivide, sums
+from framecost.frames.sparse import hold_columns
 from framecost.model.mixes import Kind
+from framecost.model.traits import Asset, Assets
 from framecost.names import fold
 from framecost.readers.capture import CountFacts
 from framecost.regression import Floats, Indices
 
 _MOST_SAMPLED = 100_000
 _MOST_BLOCKS = 50_000
+_MOST_CELLS = 50_000_000
+"""Blocks times counts: 400 MB."""
 # The groups of columns in `Blocks`, each with its value in a capture that lacks a column.
 _MISSING = {"ms": np.nan, "counts": 0.0, "loads": np.nan, "created": 0.0, "freed": 0.0}
 
@@ -41,6 +45,13 @@ class Pool:
     findings: list[Finding]
     kinds: dict[str, Kind] = field(default_factory=dict)
     """The counts that were chosen for the model."""
+    assets: Assets | None = None
+    """Those of them whose costs are pooled."""
+
+    @property
+    def pooled(self) -> Mapping[str, Asset]:
+        """Those assets by name."""
+        return self.assets.catalogue if self.assets else {}
 
     @property
     def time(self) -> str:
@@ -78,7 +89,7 @@ class Pool:
         """The times of single gameplay frames, in proportion to each capture's length."""
         return self.sample_gameplay(lambda capture: capture.gameplay.columns)
 
-    def sample_gameplay(self, of: Callable[[Reduction], dict[str, Floats]]) -> Sample:
+    def sample_gameplay(self, of: Callable[[Reduction], Mapping[str, Floats]]) -> Sample:
         """Columns that have a value for each frame of a capture's sample, on those same frames."""
         every = self.stack(lambda capture: Sample(capture.gameplay.row, of(capture)))
         frames = np.array([capture.trace.frames for capture in self.captures])
@@ -149,22 +160,27 @@ def pool_captures(reductions: Sequence[Reduction]) -> Pool:
 
 def _stack_columns(
     captures: Sequence[Reduction], of: Callable[[Reduction], Sample], missing: float
-) -> dict[str, Floats]:
+) -> Mapping[str, Floats]:
     """Columns end to end, each spelled, and the frame time named, as in the first that has it."""
     first, samples = captures[0].header, list(map(of, captures))
     spelling = {fold(name): name for name in [*first.times, *first.counts]}
     ends = np.cumsum([0, *(len(sample.row) for sample in samples)])
-    stacked: dict[str, Floats] = {}
+    pieces: dict[str, list[tuple[slice, Mapping[str, Floats], str]]] = {}
     for capture, sample, start, end in zip(captures, samples, ends, ends[1:], strict=False):
         header = capture.header
         spelling = {fold(name): name for name in [*header.times, *header.counts]} | spelling
-        for own, values in sample.columns.items():
+        for own in sample.columns:
             name = own if header is first else spelling.get(fold(own), own)
             name = first.time if own == header.time else name
-            if name not in stacked:
-                stacked[name] = np.full(ends[-1], missing, float)
-            stacked[name][start:end] = values
-    return stacked
+            pieces.setdefault(name, []).append((slice(start, end), sample.columns, own))
+
+    def join(name: str) -> tuple[str, Floats]:
+        values = np.full(ends[-1], missing, float)
+        for rows, columns, own in pieces[name]:
+            values[rows] = columns[own]
+        return name, values
+
+    return hold_columns(map(join, pieces), len(pieces))
 
 
 def coarsen(pool: Pool) -> Pool:
@@ -176,7 +192,8 @@ def coarsen(pool: Pool) -> Pool:
     blocks = pool.blocks
     starts = np.flatnonzero(blocks.stepped | (np.diff(pool.capture, prepend=-1) > 0))
     if pool.per_frame:
-        longest = 1 + len(blocks.row) // _MOST_BLOCKS
+        most = min(_MOST_BLOCKS, _MOST_CELLS // max(len(blocks.counts), 1))
+        longest = 1 + len(blocks.row) // most
         return pool if longest == 1 else _merge(pool, subdivide(starts, len(blocks.row), longest))
     varying = sum(low < high for low, high in pool.ranges.values())
     if not varying + 3 <= len(starts) < len(blocks.row):
@@ -196,7 +213,11 @@ def _merge(pool: Pool, starts: Indices) -> Pool:
         offsets = values - values[starts].repeat(lengths)
         return values[starts] + sums(offsets * blocks.weight, starts) / weight
 
-    means = {part: {k: mean(v) for k, v in getattr(blocks, part).items()} for part in _MISSING}
+    parts = {part: getattr(blocks, part) for part in _MISSING}
+    means = {
+        part: hold_columns(((name, mean(values)) for name, values in own.items()), len(own))
+        for part, own in parts.items()
+    }
     frames = sums(blocks.frames, starts)
     merged = Blocks(blocks.row[starts], frames, weight, blocks.stepped[starts], **means)
     return replace(pool, capture=pool.capture[starts], blocks=merged)

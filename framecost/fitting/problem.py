@@ -40,6 +40,8 @@ class Problem:
     """How many rows are averaged into one, so that quicker changes play no part."""
     drifts: bool = True
     """Whether slow changes of the time are put down to drift, as far as the counts allow."""
+    provisional: bool = False
+    """A count is still rough, and a search for terms or time scales would chase its errors."""
 
     @cached_property
     def nuisances(self) -> list[Nuisance]:

@@ -48,7 +48,8 @@ _CLUSTERS = 12
 def find_shares(pool: Pool, declared: Mapping[str, str]) -> dict[str, Share]:
     """The share of each part. `declared` gives a part's total, or `none`, whatever is found."""
     rows = thinning(len(pool.capture), _ROWS)
-    counts = {name: n[rows] for name, n in pool.blocks.counts.items() if n[rows].min() >= 0}
+    alone = (name for name in pool.blocks.counts if name not in pool.pooled)
+    counts = {name: n for name in alone if (n := pool.blocks.counts[name][rows]).min() >= 0}
     summands = _find_summands(counts, [name for name in pool.kinds if name in counts])
     counts = {name: counts[name] for name in summands if counts[name].any()}
     totals = _choose_totals(counts, summands, per_frame=pool.per_frame)

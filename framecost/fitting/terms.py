@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from framecost.config.fitting import Fitting
+from framecost.fitting.assets.folding import fold_pool
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.model.terms import TERMS
@@ -19,7 +20,13 @@ _LEAST_UNUSUAL_BLOCKS = 8
 
 
 def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
-    """The problem for the frame time, with every law linear, and the fit of the camera's load."""
+    """The problem for the frame time, with every law linear, and the fit of the camera's load.
+
+    Pooled assets are one count in it, in which they all weigh the same so far.
+    """
+    if pool.assets:
+        problem, _ = initial_problem(fold_pool(pool, dict.fromkeys(pool.pooled, 1.0)), options)
+        return replace(problem, pool=pool), None
     blocks = pool.blocks
     tied = {*options.pin, *(name for group in options.equal for name in group)}
     # A constant count is part of the overhead, unless something else is known of either.

@@ -1,5 +1,6 @@
 """Threads overlap, so each is fitted apart, and the frame follows the slowest."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -223,7 +224,7 @@ def _times_of(pool: Pool, processor: Processor, among: list[str]) -> list[str]:
     return [name for name in among if same(name, own)]
 
 
-def _bottleneck_shares(times: dict[str, Floats], threads: list[str]) -> dict[str, float]:
+def _bottleneck_shares(times: Mapping[str, Floats], threads: list[str]) -> dict[str, float]:
     slowest = np.argmax(np.nan_to_num([times[name] for name in threads]), axis=0)
     return {name: float((slowest == at).mean()) for at, name in enumerate(threads)}
 
@@ -286,7 +287,7 @@ def _describe_bottleneck(pool: Pool, frame: FittedFrame, shares: dict[str, float
     fitted = all(thread.fit for thread in threads)
     usual = slowest({})[0] if fitted else max(shares, key=lambda name: shares[name])
     switches: dict[str, list[str]] = {}
-    for name, kind in pool.kinds.items():
+    for name, kind in ((n, kind) for n, kind in pool.kinds.items() if n not in pool.pooled):
         counts = np.linspace(kind.min, kind.max, 200)
         each = zip(counts, slowest({name: counts}), strict=True) if fitted and kind.spread else ()
         if others := [(abs(n - kind.typical), n, thread) for n, thread in each if thread != usual]:

@@ -1,6 +1,5 @@
 """Puts each time beside the counts that caused it, however late or smoothed the log shows it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from framecost.findings import Finding
 from framecost.frames import sampling
 from framecost.frames.cleaning import WINDOW, fill_untimed, fit_pilot, shortlist_counts
 from framecost.frames.motion import Motion
-from framecost.frames.response import Response, find_response, split_steps
+from framecost.frames.response import Response, find_response
 from framecost.readers.capture import Capture, rounds_to_zero
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.robust import median
@@ -41,11 +40,10 @@ class Alignment:
     stale: Flags | None = None
     """The frames whose counts are not known."""
 
-    def spawns(self) -> Iterator[tuple[str, Floats, Floats]]:
-        """By kind, how many the log would show as created, and as freed, on each frame."""
-        for name, n in self.spawning.items():
-            created, freed = self.response.apply(split_steps(n))
-            yield name, created, freed
+    def spawns(self, kind: str, sign: int) -> Floats:
+        """How many the log would show as created (`sign` 1) or as freed (-1) on each frame."""
+        n = self.spawning[kind]
+        return self.response.apply((sign * np.diff(n, prepend=n[0])).clip(min=0))
 
 
 def align(capture: Capture, motion: Motion) -> Alignment:

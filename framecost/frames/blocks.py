@@ -6,6 +6,7 @@ from framecost.frames.alignment import Alignment
 from framecost.frames.reduction import SAMPLED_FRAMES, Blocks
 from framecost.frames.sampling import undo_rounding
 from framecost.frames.spans import span_lengths, subdivide, sums
+from framecost.frames.sparse import hold_columns
 from framecost.regression import Flags, Floats, Indices
 
 _BLOCK_FRAMES = 3
@@ -56,10 +57,12 @@ def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive:
         return mean(np.where(logged, ms, 0)) / np.where(share > 0, share, np.nan)
 
     some = np.flatnonzero(kept[:SAMPLED_FRAMES])
-    created, freed = {}, {}
-    if consecutive and len(starts) >= _LEAST_BLOCKS_FOR_SPAWNS:
-        for name, up, down in log.spawns():
-            created[name], freed[name] = mean(up), mean(down)
+    spawning = log.spawning if consecutive and len(starts) >= _LEAST_BLOCKS_FOR_SPAWNS else {}
+    created, freed = (
+        hold_columns(((name, mean(log.spawns(name, sign))) for name in spawning), len(spawning))
+        for sign in (1, -1)
+    )
+    counts = ((name, mean(n) if name in mixed else n[rows]) for name, n in capture.counts.items())
     steps_before = np.searchsorted(motion.steps, (starts + span_lengths(starts, len(kept)))[filled])
     return Blocks(
         row=rows,
@@ -67,7 +70,7 @@ def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive:
         weight=weight,
         stepped=np.diff(steps_before, prepend=0) > 0,
         ms={name: undo_rounding(mean_logged(ms), ms[some]) for name, ms in capture.times.items()},
-        counts={name: mean(n) if name in mixed else n[rows] for name, n in capture.counts.items()},
+        counts=hold_columns(counts, len(capture.counts)),
         loads={name: mean_logged(load) for name, load in list(capture.loads.items())[:1]},
         created=created,
         freed=freed,

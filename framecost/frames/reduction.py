@@ -1,5 +1,6 @@
 """What is kept of a capture: bounded in size, and all that a fit needs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, NamedTuple
@@ -53,12 +54,12 @@ class Blocks:
     """The same, or the sum of their weights where the capture has some."""
     stepped: Flags
     """Whether a count stepped since the block before."""
-    ms: dict[str, Floats]
-    counts: dict[str, Floats]
-    loads: dict[str, Floats]
-    created: dict[str, Floats]
+    ms: Mapping[str, Floats]
+    counts: Mapping[str, Floats]
+    loads: Mapping[str, Floats]
+    created: Mapping[str, Floats]
     """Entities created a frame, for the kinds that change too often to leave those frames out."""
-    freed: dict[str, Floats]
+    freed: Mapping[str, Floats]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class Sample:
     """Some columns, on some of the capture's rows."""
 
     row: Indices
-    columns: dict[str, Floats]
+    columns: Mapping[str, Floats]
 
 
 @dataclass(frozen=True, slots=True)

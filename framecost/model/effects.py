@@ -52,6 +52,7 @@ class Effects:
     _solution: Solution
     critical_value: float | None
     run_sd: float
+    _own_sd: Floats | None = None
 
     @property
     def values(self) -> Floats:
@@ -61,7 +62,20 @@ class Effects:
     @property
     def cov_factor(self) -> Floats:
         """F, with k rows, such that F·Fᵀ is their covariance for the runs that were fitted."""
-        return self._rows @ self._solution.cov_factor
+        shared = self._rows @ self._solution.cov_factor
+        if self._own_sd is None:
+            return shared
+        used = (self._own_sd > 0) & self._rows.any(axis=0)
+        return np.hstack([shared, self._rows[:, used] * self._own_sd[used]])
+
+    @property
+    def errors(self) -> Floats:
+        """The k standard errors: the norms of the rows of `cov_factor`."""
+        shared = np.linalg.norm(self._rows @ self._solution.cov_factor, axis=1)
+        if self._own_sd is None:
+            return shared
+        own = np.einsum("ij,ij,j->i", self._rows, self._rows, self._own_sd**2)
+        return np.sqrt(shared**2 + own)
 
     @property
     def null_space(self) -> Floats:
@@ -71,7 +85,8 @@ class Effects:
     @property
     def null_scale(self) -> Floats:
         """What `null_space` would be if nothing in it cancelled."""
-        return np.abs(self._rows) @ np.abs(self._solution.null_space)
+        null_space = np.abs(self._solution.null_space)
+        return (np.abs(self._rows) if null_space.size else self._rows) @ null_space
 
     def confounded(self, tolerance: float = MIX_TOLERANCE) -> Flags:
         """For each value and each column of `null_space`, whether the one depends on the other."""
@@ -80,7 +95,7 @@ class Effects:
     def band(self, tolerance: float = MIX_TOLERANCE) -> Band:
         """The values that are estimable, with intervals that cover what another run would give."""
         ms = np.where(self.confounded(tolerance).any(axis=1), np.nan, self.values)
-        se = np.hypot(np.linalg.norm(self.cov_factor, axis=1), self.run_sd * ms)
+        se = np.hypot(self.errors, self.run_sd * ms)
         half = se * (self.critical_value or np.nan)
         return Band(ms, ms - half, ms + half)
 

@@ -1,6 +1,6 @@
 """The counts that were measured: their ranges, and how they moved together."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import msgspec
 import numpy as np
@@ -24,7 +24,8 @@ class Kind(msgspec.Struct, frozen=True):
     spread: float
     """The standard deviation."""
     correlations: list[float]
-    """With each kind that varied, in the order of their sorted names; empty for a constant one."""
+    """With each kind that varied, in the order of their sorted names. Empty for a constant one and
+    for a pooled asset, which are not among those either."""
     aliases: list[str] = []
     """Columns that count the same entity."""
     censored_below: int = 0
@@ -34,6 +35,29 @@ class Kind(msgspec.Struct, frozen=True):
     def moves(self) -> bool:
         """Whether the count changed enough for two runs' costs to be compared."""
         return self.spread > STILL * abs(self.typical)
+
+
+def describe_counts(
+    counts: Mapping[str, Floats],
+    frames: Floats,
+    ranges: Mapping[str, tuple[float, float]],
+    apart: Container[str] = (),
+) -> dict[str, Kind]:
+    """The kinds in `ranges`, over blocks of so many frames. Those `apart` get no correlations."""
+    kinds, shares, scores = {}, frames / frames.sum(), {}
+    for name, ends in ranges.items():
+        n = counts[name]
+        if np.ptp(n) <= 1e-12 * abs(n[0]):
+            kinds[name] = Kind(float(n[0]), float(n[0]), float(n[0]), 0.0, [])
+            continue
+        typical = float(shares @ n)
+        kinds[name] = Kind(*ends, typical, float(np.sqrt(shares @ (n - typical) ** 2)), [])
+        if name not in apart:
+            scores[name] = (n - typical) * np.sqrt(shares) / kinds[name].spread
+    table = np.reshape([scores[name] for name in sorted(scores)], (-1, len(frames)))
+    for name, row in zip(sorted(scores), (table @ table.T).clip(-1, 1).tolist(), strict=True):
+        kinds[name] = msgspec.structs.replace(kinds[name], correlations=row)
+    return kinds
 
 
 def correlation_matrix(kinds: Mapping[str, Kind]) -> tuple[list[str], Floats]:

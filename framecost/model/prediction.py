@@ -18,7 +18,7 @@ from framecost.model.results import Counts
 from framecost.model.shares import add_sums, follow_totals
 from framecost.model.work import Work
 from framecost.regression import Floats
-from framecost.units import amount
+from framecost.units import amount, duration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -149,7 +149,8 @@ def check_extrapolation(model: ModelRecord, counts: Mapping[str, float]) -> list
     outside = {
         name: kind
         for name, kind in model.counts.items()
-        if not kind.min - 1e-9 * abs(kind.min) <= counts[name] <= kind.max + 1e-9 * abs(kind.max)
+        if not (model.assets and name in model.assets.catalogue)
+        and not kind.min - 1e-9 * abs(kind.min) <= counts[name] <= kind.max + 1e-9 * abs(kind.max)
     }
     found = [
         Finding(
@@ -164,6 +165,7 @@ def check_extrapolation(model: ModelRecord, counts: Mapping[str, float]) -> list
         for name, kind in outside.items()
     ]
     scene = {name: np.array([count]) for name, count in counts.items()}
+    found += _check_load(model, scene)[:1]
     if not found and np.linalg.norm(whiten_counts(model.counts, scene)) > model.farthest_mix:
         message = (
             "Each count was measured, but never in a mix like this one. "
@@ -171,6 +173,22 @@ def check_extrapolation(model: ModelRecord, counts: Mapping[str, float]) -> list
         )
         found.append(Finding("extrapolated", message))
     return found
+
+
+def _check_load(model: ModelRecord, scene: Mapping[str, Floats]) -> list[Finding]:
+    """Pooled assets are judged together, by the time that they take on each thread."""
+    return [
+        Finding(
+            "extrapolated",
+            f"The scene's assets take {duration(load.ms * total)}, and those that were measured "
+            f"took {duration(load.ms * low)} to {duration(load.ms * high)}. Record such a scene "
+            "to be sure.",
+        )
+        for name in model.threads
+        if (load := model.channels[name].results.load)
+        for total, (low, high) in [(float(load.total(scene)[0]), load.count.measured)]
+        if not low - 1e-4 * high <= total <= high + 1e-4 * high
+    ]
 
 
 def predict(model: ModelRecord, given: Mapping[str, float | str]) -> Prediction:

@@ -12,6 +12,7 @@ from framecost.model.recorded import Recorded
 from framecost.model.results import Results
 from framecost.model.shares import Share
 from framecost.model.tail import Tail
+from framecost.model.traits import Assets, Pricing
 
 FORMAT = 2
 HELD_THROUGHOUT = 0.99
@@ -174,6 +175,8 @@ class Channel(msgspec.Struct, frozen=True):
     periodic: list[Periodic] = []
     phases: list[Phase] = []
     """With periodic work, the percentiles come from these instead of from `tail`."""
+    pricing: Pricing | None = None
+    """Where assets were pooled."""
 
 
 class SlowFrame(msgspec.Struct, frozen=True):
@@ -285,6 +288,8 @@ class ModelRecord(msgspec.Struct, frozen=True):
     """The intervals at which any channel does periodic work."""
     hitches: list[HitchCause] | None = None
     """None where single frames were not logged, and in a model of format 1."""
+    assets: Assets | None = None
+    """None where each kind was fitted alone."""
 
     @property
     def typical(self) -> dict[str, float]:

@@ -1,7 +1,9 @@
 """The results of one channel's fit: all that budgets, the gate and plans may ask of it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,9 +13,10 @@ from framecost.model.effects import Band, Effects
 from framecost.model.run_statistics import RunStatistics
 from framecost.model.terms import AnyTerm
 from framecost.model.terms.base import derivative_matrix, design_matrix, locate_columns
+from framecost.model.terms.load import AssetLoad
 from framecost.model.terms.product import Product
 from framecost.model.terms.standard import Count
-from framecost.regression import Floats
+from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import Solution
 
 Counts = Mapping[str, ArrayLike]
@@ -40,6 +43,8 @@ class Results(msgspec.Struct, frozen=True, dict=True):
     constants: dict[str, float] = msgspec.field(default_factory=dict)
     """Counts that never changed. Their cost is in the overhead, so any other value is unknown."""
     runs: RunStatistics = msgspec.field(default_factory=RunStatistics)
+    own_sd: list[float] = msgspec.field(default_factory=list)
+    """Where assets were pooled, a further error of each coefficient, independent of all others."""
 
     @cached_property
     def solution(self) -> Solution:
@@ -61,6 +66,15 @@ class Results(msgspec.Struct, frozen=True, dict=True):
         """The kinds that were fitted, each with its growth law and measured range."""
         return {term.kind: term for term in self.terms if isinstance(term, Count)}
 
+    @cached_property
+    def load(self) -> AssetLoad | None:
+        """The pooled assets as one count, if there are any."""
+        return next((term for term in self.terms if isinstance(term, AssetLoad)), None)
+
+    @cached_property
+    def _own_sd(self) -> Floats | None:
+        return np.array(self.own_sd) if self.own_sd else None
+
     def predict(self, counts: Counts) -> Band:
         """The time of each scene. Past the measured range, intervals take in other growth laws."""
         ms, low, high = self.contrast(counts).band()
@@ -81,14 +95,14 @@ class Results(msgspec.Struct, frozen=True, dict=True):
 
         The kinds of a product share its time equally (its Shapley value), so the groups add up.
         """
-        members = {kind for group in groups for kind in group}
-        without = {
-            kind: np.where([kind in group for group in groups], 0.0, n) if kind in members else n
-            for kind, n in counts.items()
-        }
+        member = defaultdict[str, Flags](lambda: np.zeros(len(groups), bool))
+        for at, group in enumerate(groups):
+            for kind in group:
+                member[kind][at] = True
+        without = {k: np.where(member[k], 0.0, n) if k in member else n for k, n in counts.items()}
         shares = np.ones((len(groups), len(self.solution.coefs)))
         for term, place in zip(self.terms, self.places, strict=True):
-            for at, group in enumerate(groups) if len(term.kinds) > 1 else ():
+            for at, group in enumerate(groups) if place and len(term.kinds) > 1 else ():
                 shares[at, place] = np.mean([kind in group for kind in term.kinds])
         return self._effects(self._contrast_rows(counts, without) * shares)
 
@@ -113,13 +127,20 @@ class Results(msgspec.Struct, frozen=True, dict=True):
         return rows
 
     def _effects(self, rows: Floats) -> Effects:
-        return Effects(rows, self.solution, self.critical_value, self.run_sd)
+        return Effects(rows, self.solution, self.critical_value, self.run_sd, self._own_sd)
 
     def _design(self, data: dict[str, Floats]) -> Floats:
         scenes = max((n.size for n in data.values()), default=1)
         return (
             design_matrix(self.terms, data, scenes) if self.terms else np.full((scenes, 1), np.nan)
         )
+
+
+def shorten(values: Floats) -> Any:
+    """An array as lists, to the five digits that an error or a plot needs, for small files."""
+    if values.ndim > 1:
+        return [shorten(row) for row in values]
+    return [float(f"{value:.5g}") for value in values.tolist()]
 
 
 def _arrays(counts: Counts) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """The list of formats, and the loading of a file by the first of them that knows it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -43,15 +44,17 @@ _OUT_OF_MEMORY = re.compile(r"(can't|not) spawn (worker )?thread|(Errno|os error
 """How Python and polars say that there is no room for a thread, or for data (ENOMEM)."""
 
 
-def load(name: str, content: Path | bytes, reading: Reading) -> list[Table]:
+def load(
+    name: str, content: Path | bytes, reading: Reading, formats: Sequence[Format] | None = None
+) -> list[Table]:
     """The file's tables: one, unless it holds several sheets, tests or benchmarks."""
-    file = CaptureFile(name, b"", reading, FORMATS)
+    file = CaptureFile(name, b"", reading, formats or FORMATS)
     try:
         if isinstance(content, Path):
             if (size := content.stat().st_size) > MAX_BYTES:
                 raise at(name, "is over 4 GB, the limit for one file. Split it into several.")
             wait_if_large(size / MAX_DECODED_BYTES)
-            for known in FORMATS:
+            for known in file.formats:
                 if known.read_path and (tables := known.read_path(file, content)) is not None:
                     return tables
             content = content.read_bytes()
@@ -77,7 +80,7 @@ def _unpack(file: CaptureFile) -> list[Table]:
 
 
 def _decode(file: CaptureFile) -> list[Table]:
-    for known in FORMATS:
+    for known in file.formats:
         if known.read_bytes and (tables := known.read_bytes(file)) is not None:
             return tables
     data, guess = encoding.to_utf8(file.name, file.data, file.reading.encoding)

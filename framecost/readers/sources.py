@@ -14,7 +14,7 @@ from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed, nearest
 from framecost.findings import Finding
 from framecost.readers import counts_from, paths
-from framecost.readers.formats.base import CaptureFile
+from framecost.readers.formats.base import CaptureFile, Format
 from framecost.readers.formats.typed import from_dataframe
 from framecost.readers.registry import FORMATS, load
 from framecost.readers.table import Table
@@ -54,11 +54,11 @@ class Source:
     """It is the only source."""
     findings: tuple[Finding, ...] = ()
 
-    def tables(self, reading: Reading) -> list[Table]:
-        """Load the source."""
+    def tables(self, reading: Reading, formats: Sequence[Format] | None = None) -> list[Table]:
+        """Load the source, by default as a capture in any format."""
         if isinstance(self.content, str | bytes):
             content = Path(self.content) if isinstance(self.content, str) else self.content
-            return load(self.name, content, reading)
+            return load(self.name, content, reading, formats)
         return [from_dataframe(CaptureFile(self.name, b"", reading, FORMATS), self.content)]
 
     def counts_table(self, reading: Reading) -> Table:
@@ -108,6 +108,13 @@ def find_sources(
         note = Finding("ignored", f"Skipped as no captures: {listed(skipped, 5)}.")
         sources = [replace(source, findings=(note, *source.findings)) for source in sources]
     return [replace(sources[0], sole=True)] if len(sources) == 1 else sources
+
+
+def find_table(given: "str | os.PathLike[str] | DataFrame") -> Source:
+    """The source for one file or DataFrame that is no capture."""
+    if isinstance(given, str | os.PathLike):
+        return _file_source(os.fspath(given))
+    return _dataframe_source("DataFrame", given)
 
 
 def _dataframe_source(name: str, frame: "DataFrame") -> Source:

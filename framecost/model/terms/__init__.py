@@ -12,6 +12,7 @@ _REGISTRY = (
     "standard:Intercept",
     "standard:Count",
     "product:Product",
+    "load:AssetLoad",
 )
 
 TERMS: list[type[Term]] = [resolve_name(f"{__name__}.{entry}") for entry in _REGISTRY]

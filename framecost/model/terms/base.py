@@ -70,6 +70,6 @@ def derivative_matrix(terms: Sequence[Term], scene: Data, kinds: Sequence[str]) 
     places, row_of = locate_columns(terms, scene), {kind: row for row, kind in enumerate(kinds)}
     rows = np.zeros((len(kinds), places[-1].stop if places else 1))
     for term, place in zip(terms, places, strict=True):
-        for kind in row_of.keys() & term.kinds:
+        for kind in filter(row_of.__contains__, term.kinds if place else ()):
             rows[row_of[kind], place] = term.derivatives(scene, kind)
     return rows

@@ -1,0 +1,129 @@
+"""Decides which kinds are pooled, and by which traits and groups."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from framecost import names
+from framecost.config.fitting import Fitting
+from framecost.errors import FramecostError, at, listed
+from framecost.fitting.columns import MAX_KINDS
+from framecost.fitting.pool import Pool
+from framecost.model.traits import Asset, Assets, Features, Trait
+from framecost.readers.catalogue import Catalogue
+
+MAX_ASSETS = 5000
+_FEWEST_POOLED = 50
+"""Without a catalogue, fewer rare kinds are each fitted alone."""
+_FEWEST_CATALOGUED = 5
+_RARE_COUNT = 20
+"""A kind of which there are no more than this on average is rare."""
+_LEAST_FAMILY = 8
+"""So many like names are variants of one thing, however many of each there are."""
+_LEAST_GROUP = 2
+_MOST_GROUPS = 100
+FAMILY = "family"
+
+
+def match_catalogue(pool: Pool, catalogue: Catalogue | None) -> dict[str, str]:
+    """For each count that the catalogue lists, its name there."""
+    if catalogue is None:
+        return {}
+    # Where an engine has several columns for an asset, the one that counts it is preferred.
+    columns = sorted(pool.blocks.counts, key=lambda name: not pool.facts(name).primary)
+    return {column: name for name, column in names.pair(catalogue.rows, columns).items()}
+
+
+def select_assets(
+    pool: Pool, kinds: Collection[str], options: Fitting, catalogue: Catalogue | None
+) -> Assets | None:
+    """The kinds to pool, with what is known of each. None if they are fitted one by one."""
+    if options.method == "ols" or options.min_norm:
+        if catalogue:
+            raise FramecostError("--assets pools costs, so drop --method ols and --min-norm.")
+        return None
+    steered = [*options.pin, *options.shape, *(n for g in options.equal for n in g)]
+    steered += [name for pair in options.interaction for name in pair]
+    apart = {names.find(name, kinds) for name in steered}
+    candidates = [k for k in kinds if k not in apart and pool.ranges[k][0] >= 0 < pool.ranges[k][1]]
+    varying = [kind for kind in candidates if pool.ranges[kind][0] < pool.ranges[kind][1]]
+    if len(varying) > MAX_ASSETS:
+        raise FramecostError(
+            f"{len(varying):,} counts change, and at most {MAX_ASSETS:,} can be fitted together. "
+            "Choose some with --count, or sum them in a config."
+        )
+    if catalogue is None:
+        rare = _find_rare(pool, varying) if pool.per_frame else []
+        rows = {kind: Asset([], [family]) for kind, family in name_families(rare).items()}
+        return _describe(rows, [], [FAMILY], catalogued=False) if rare else None
+    listed_as = match_catalogue(pool, catalogue)
+    rows = {k: Asset(*catalogue.rows[listed_as[k]]) for k in candidates if k in listed_as}
+    if len(rows.keys() & varying) < _FEWEST_CATALOGUED:
+        raise at(
+            catalogue.name,
+            f"lists {len(rows.keys() & varying)} of the counts that change, and pooling needs "
+            f"{_FEWEST_CATALOGUED}. It has {listed(catalogue.rows, 3)}, and the capture has "
+            f"{listed(pool.blocks.counts, 3) or 'none'}. Name the assets as the capture does.",
+        )
+    # Many that it lacks are pooled too, with no traits.
+    unlisted = _find_rare(pool, [k for k in varying if k not in rows]) if pool.per_frame else []
+    blank = Asset([None] * len(catalogue.traits), [""] * len(catalogue.groups))
+    rows |= dict.fromkeys(unlisted, blank)
+    return _describe(rows, catalogue.traits, catalogue.groups, catalogued=True)
+
+
+def _find_rare(pool: Pool, kinds: list[str]) -> list[str]:
+    """The kinds that are few or are variants of one another, if there are many of those."""
+    if len(kinds) < _FEWEST_POOLED:
+        return []
+    family = name_families(kinds)
+    sizes = Counter(family.values())
+    rare = [
+        kind
+        for kind in kinds
+        if sizes[family[kind]] >= _LEAST_FAMILY or pool.blocks.counts[kind].mean() <= _RARE_COUNT
+    ]
+    if len(kinds) - len(rare) > MAX_KINDS:
+        return kinds
+    return rare if len(rare) >= _FEWEST_POOLED else []
+
+
+def name_families(kinds: Iterable[str]) -> dict[str, str]:
+    """For each name, its longest start that others share: `SM_Rock` for `SM_Rock_03`."""
+    starts = {
+        kind: [kind[: word.end()] for word in re.finditer(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+", kind)]
+        for kind in kinds
+    }
+    sizes = Counter(start for own in starts.values() for start in own)
+    return {
+        kind: next((start for start in reversed(own) if sizes[start] > 3), kind)
+        for kind, own in starts.items()
+    }
+
+
+def _describe(
+    rows: dict[str, Asset], traits: list[str], groups: list[str], *, catalogued: bool
+) -> Assets:
+    values = np.array([row.traits for row in rows.values()], float).reshape(len(rows), -1).T
+    described = []
+    for name, own in zip(traits, values, strict=True):
+        filled = np.nan_to_num(own)
+        scale = float(np.abs(filled).mean()) or 1.0
+        flag, blanks = len(np.unique(filled)) <= 2, bool(np.isnan(own).any())
+        described.append(Trait(name, float(filled.min()), float(filled.max()), scale, flag, blanks))
+    sizes = Counter((at, g) for row in rows.values() for at, g in enumerate(row.groups) if g)
+    largest = [key for key, size in sizes.most_common(_MOST_GROUPS) if size >= _LEAST_GROUP]
+    levels = {name: [g for own, g in largest if own == at] for at, name in enumerate(groups)}
+    return Assets({}, [], rows, Features(described, levels), catalogued)
+
+
+def list_unrecorded(pool: Pool, catalogue: Catalogue | None) -> dict[str, Asset]:
+    """The catalogue's assets of which the captures had none, under the capture's names if any."""
+    column_of = {name: column for column, name in match_catalogue(pool, catalogue).items()}
+    return {
+        column_of.get(name, name): Asset(*row)
+        for name, row in (catalogue.rows.items() if catalogue else ())
+        if name not in column_of or pool.ranges[column_of[name]] == (0, 0)
+    }

@@ -1,0 +1,121 @@
+"""What an asset should cost, by its traits and its groups alone."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import msgspec
+import numpy as np
+
+from framecost.model.effects import Estimate
+from framecost.regression import Floats
+from framecost.regression.pooling import PriorMean
+
+_MOST_PAIRED = 8
+"""The first traits are tried in pairs, as when lighting makes each triangle dearer."""
+
+
+class Asset(msgspec.Struct, frozen=True, array_like=True):
+    """One row of a catalogue."""
+
+    traits: list[float | None]
+    """None for an empty cell."""
+    groups: list[str]
+
+
+class Trait(msgspec.Struct, frozen=True):
+    """A numeric column of the catalogue, over the assets that were measured."""
+
+    name: str
+    min: float
+    max: float
+    scale: float
+    """Its mean size."""
+    flag: bool
+    """Whether it has only two values."""
+    blanks: bool
+    """Whether some assets lack it. Those are taken as 0, with an offset of their own."""
+
+
+class Features(msgspec.Struct, frozen=True):
+    """How a catalogue's rows become the columns of a regression."""
+
+    traits: list[Trait]
+    levels: dict[str, list[str]]
+    """For each column that groups assets, the groups that have an effect of their own."""
+
+    def build(self, assets: Sequence[Asset]) -> PriorMean:
+        """A line in the traits, with roots, pairs and each group's offset and factor beside it."""
+        values = np.array([asset.traits for asset in assets], float).reshape(len(assets), -1).T
+        scaled = [np.nan_to_num(x) / t.scale for x, t in zip(values, self.traits, strict=True)]
+        extras = [a * b for a, b in combinations(scaled[:_MOST_PAIRED], 2)]
+        for trait, raw, x in zip(self.traits, values, scaled, strict=True):
+            extras += [np.sqrt(np.abs(x))] * (not trait.flag) + [np.isnan(raw)] * trait.blanks
+        members, columns = [], []
+        for at, levels in enumerate(self.levels.values()):
+            own = np.array([asset.groups[at] for asset in assets])
+            members += [own == level for level in levels]
+            columns += [at] * len(levels)
+        # Without traits, a group's offset and its factor would be the same thing.
+        offsets = members * bool(self.traits)
+        first, own_blocks = 1 + len(extras), np.array(columns, np.intp)
+        blocks = [
+            np.zeros(1 + len(scaled), np.intp),
+            np.arange(1, first),
+            (first + len(self.levels) + own_blocks)[: len(offsets)],
+            first + own_blocks,
+        ]
+        return PriorMean(
+            np.column_stack([np.ones(len(assets)), *scaled, *extras, *offsets]),
+            np.reshape(members, (-1, len(assets))).T.astype(float),
+            np.concatenate(blocks),
+        )
+
+
+class Pricing(msgspec.Struct, frozen=True):
+    """The fit of one channel's costs on the assets' traits and groups."""
+
+    traits: dict[str, Estimate]
+    """What one more unit of each trait costs, on average over the measured assets."""
+    spread: float
+    """The standard deviation of log(cost / what the traits predict), judged by its 95% range."""
+    unit_ms: float
+    coefs: list[float]
+    cov_factor: list[list[float]]
+    floor: float
+    group_sd: list[float]
+    """For each column of groups, how far the log cost of one that was never measured may be off."""
+
+    def expect(self, features: Features, assets: Sequence[Asset]) -> tuple[Floats, Floats, Floats]:
+        """Each asset's cost in ms, a factor of the errors that they share, and its own error.
+
+        The errors are relative.
+        """
+        raw, ms, jacobian = features.build(assets).evaluate(np.array(self.coefs), self.floor)
+        own = self.spread**2 + (1 - raw / ms).clip(max=1.5) ** 2
+        for at, (levels, sd) in enumerate(
+            zip(map(set, features.levels.values()), self.group_sd, strict=True)
+        ):
+            own += np.array([sd**2 * (asset.groups[at] not in levels) for asset in assets])
+        return self.unit_ms * ms, jacobian @ np.array(self.cov_factor) / ms[:, None], np.sqrt(own)
+
+
+class Assets(msgspec.Struct, frozen=True, dict=True):
+    """The kinds whose costs were pooled."""
+
+    traits: dict[str, Estimate]
+    """What one more unit of each trait costs in the frame."""
+    outliers: list[str]
+    """Those that cost clearly more than their traits explain, by the time that mending saves."""
+    catalogue: dict[str, Asset]
+    features: Features
+    catalogued: bool
+    """False where there was no catalogue, and the groups are families of like names."""
+
+    @property
+    def groups(self) -> dict[str, dict[str, str]]:
+        """For each asset, its group in each column of groups that is filled in."""
+        columns = self.features.levels
+        return {
+            name: {column: g for column, g in zip(columns, asset.groups, strict=True) if g}
+            for name, asset in self.catalogue.items()
+        }
