@@ -7,6 +7,9 @@ import pytest
 
 import framecost
 from benchmarks.godot_scenes import TRUE_USEC, WANDERING_GAME, fit_usec, make_scenes, scene
+from framecost.config.reading import Reading
+from framecost.readers.assemble import read_source
+from framecost.readers.sources import find_sources
 from tests.recorders.players import make_godot_project
 
 SIMULATED_CLOCK = """var usec = 0
@@ -102,9 +105,11 @@ def test_scenes_and_the_games_own_counts_are_logged_together_in_any_order(run, t
         '\tFrameCost.start("run.csv", funcref(self, "counts"))\n'
     )
     assert run(game, STILL_SCENES).count("the kinds differ") == 1
-    table = pd.read_csv(tmp_path / "run.csv", comment="#").fillna(-1)
+    table = pd.read_csv(tmp_path / "run.csv", comment="#", skipinitialspace=True).fillna(-1)
     rows = table[["enemies/orc.tscn", "a", "b"]].to_numpy().tolist()
     assert rows == [[2, 1, 2], [1, 3, 4], [2, 3, 4], [0, -1, 5]]
+    (source,) = find_sources([tmp_path / "run.csv"], Reading())
+    assert read_source(source, Reading())[0].counts["a"].tolist() == [1, 3, 3]
 
 
 def test_the_catalogue_sums_what_each_scene_holds(run, version, tmp_path):

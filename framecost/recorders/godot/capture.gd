@@ -16,6 +16,7 @@ var _scenes
 var _get_counts
 var _set_counts
 var _kinds := []
+var _kinds_hash := 0  # Quicker to compare than the names.
 var _has_warned := false
 var _counts := []
 var _count_cells := ""
@@ -131,6 +132,7 @@ func start(path: String, get_counts = null, metadata := {}, timers := []) -> int
 		return FAILED
 	_get_counts = get_counts
 	_kinds = [] if get_counts == null else _engine.invoke(get_counts, []).keys()
+	_kinds_hash = _kinds.hash()
 	var kinds = _kinds if _scenes == null else _scenes.names + _kinds
 	var timed := []
 	_timer_usec = {}
@@ -256,8 +258,9 @@ func _add_row(frame_usec: int) -> void:
 		counts = _scenes.counts + counts
 	if counts != _counts:
 		_counts = counts
-		# str() of the whole array is three times as fast as any other way to format it.
-		var text = str(counts).replace(" ", "")
+		# str() of the whole array is twice as fast as any other way. It leaves a space after each
+		# comma, which readers pass over, and which would take as long again to remove.
+		var text = str(counts)
 		_count_cells = text.substr(1, text.length() - 2)
 	var row = str(_frame, ",", _count_cells, "," if counts else "", frame_usec / 1000.0)
 	for timer in _timer_usec:
@@ -274,14 +277,14 @@ func _add_row(frame_usec: int) -> void:
 
 func _ask_for_counts() -> Array:
 	var by_kind = _engine.invoke(_get_counts, [])
-	if by_kind.keys() == _kinds:
+	if by_kind.keys().hash() == _kinds_hash:
 		return by_kind.values()
 	if not _has_warned and not (by_kind.size() == _kinds.size() and by_kind.has_all(_kinds)):
 		_has_warned = true
-		_fail("the kinds differ from those at start(). New ones are left out, missing ones blank.")
+		_fail("the kinds differ from those at start(). New ones are left out, missing ones nan.")
 	var counts := []
 	for kind in _kinds:
-		counts.append(by_kind.get(kind, ""))
+		counts.append(by_kind.get(kind, NAN))
 	return counts
 
 
