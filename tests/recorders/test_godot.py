@@ -73,7 +73,8 @@ def test_a_game_with_no_counting_code_yields_each_scenes_cost(run, tmp_path):
 
 
 def test_counts_follow_instances_into_and_out_of_the_tree(run, tmp_path):
-    run(STEPPING_GAME, STILL_SCENES, "--framecost=out/run.csv")
+    run(STEPPING_GAME, STILL_SCENES, "--framecost=out/run.csv", "--framecost-timers=ai,ui")
+    assert ",ms,ai_ms,ui_ms,event\n" in (tmp_path / "out/run.csv").read_text()
     assert list(read_counts(tmp_path / "out/run.csv").items()) == [
         ("enemies/orc.tscn", [2, 1, 2, 0]),
         ("axe.tscn", [4, 2, 4, 0]),
@@ -90,9 +91,12 @@ def test_patterns_choose_the_scenes_and_others_are_named_once(run, tmp_path):
     assert "axe" not in errors
 
 
-def test_a_pattern_that_matches_no_scene_stops_the_game(run, tmp_path):
-    errors = run(STEPPING_GAME, STILL_SCENES, "--framecost=run.csv", "--framecost-scenes=x", code=2)
-    assert "no scene of the project matches" in errors
+@pytest.mark.parametrize(
+    ("switch", "cause"),
+    [("--framecost-scenes=x", "no scene of the project"), ("--framecost-scene=x", "be one of")],
+)
+def test_a_wrong_switch_stops_the_game(run, tmp_path, switch, cause):
+    assert cause in run(STEPPING_GAME, STILL_SCENES, "--framecost=run.csv", switch, code=2)
     assert not (tmp_path / "run.csv").exists()
 
 

@@ -9,6 +9,9 @@ const Scenes = preload("scenes.gd")
 const WRITE_EVERY_USEC = 500000
 const OWN_COLUMNS = ["frame", "ms", "visit", "settle", "frames"]
 const ALL_SCENES = ["*.tscn", "*.scn"]
+const SWITCHES = [
+	"--framecost", "--framecost-scenes", "--framecost-timers", "--framecost-catalogue"
+]
 
 var _engine  # The object that makes those calls.
 var _file
@@ -36,20 +39,8 @@ var _visit := -1
 var _frames_left := 0
 
 
-# These switches need no code in the game.
 func _ready() -> void:
-	var given := {}
-	for argument in _engine.get_arguments():
-		var pair = argument.split("=", true, 1)
-		given[pair[0]] = pair[1] if pair.size() == 2 else ""
-	var status = OK
-	if "--framecost-scenes" in given:
-		status = count_scenes(Array(given["--framecost-scenes"].split(",")))
-	if status == OK and "--framecost-catalogue" in given:
-		status = write_catalogue(given["--framecost-catalogue"])
-	if status == OK and "--framecost" in given:
-		status = start(given["--framecost"])
-	if status != OK:
+	if _obey_switches() != OK:
 		get_tree().quit(2)
 
 
@@ -204,6 +195,26 @@ func stop() -> void:
 	_file.close()
 	_file = null
 	_visits = []
+
+
+# The command line can start a recording, so that the game needs no code for it.
+func _obey_switches() -> int:
+	var given := {}
+	for argument in _engine.get_arguments():
+		var pair = argument.split("=", true, 1)
+		if pair[0] in SWITCHES and pair.size() == 2:
+			given[pair[0]] = pair[1]
+		elif argument.begins_with("--framecost"):
+			return _fail("'%s' should be one of %s, then '=' and a value." % [argument, SWITCHES])
+	var status = OK
+	if "--framecost-scenes" in given:
+		status = count_scenes(Array(given["--framecost-scenes"].split(",")))
+	if status == OK and "--framecost-catalogue" in given:
+		status = write_catalogue(given["--framecost-catalogue"])
+	if status == OK and "--framecost" in given:
+		var timers = Array(given.get("--framecost-timers", "").split(",", false))
+		status = start(given["--framecost"], null, {}, timers)
+	return status
 
 
 # Checks that each kind has a column of its own, and gives the schedule the kinds' spelling.
