@@ -27,3 +27,4 @@ where:
 # from_path: "{enemies}_enemies" # Counts in the names of files or folders.
 # counts_from: counts.csv        # Counts for each file, frame or time.
 # counts_offset: 2.5             # Seconds to add to that file's clock to get the capture's.
+# absent: unchanged              # Or zero: an asset that a frame of a long table does not list.

@@ -30,6 +30,7 @@ def fit(
     from_path: str | None = None,
     counts_from: StrPath | None = None,
     counts_offset: float | None = None,
+    absent: str | None = None,
     patterns: Names | None = None,
     where: Mapping[str, str | float] | None = None,
     by: str | None = None,
@@ -67,7 +68,7 @@ def fit(
         config: A YAML file, or a dict of its keys. The keywords override it.
         output: A folder for the model and its report.
         time, count, kinds, unit, decimal, encoding, weight, from_path, counts_from, counts_offset,
-            patterns, where, by, between: The columns and rows to read, as for `inspect`.
+            absent, patterns, where, by, between: The columns and rows to read, as for `inspect`.
         method: `"auto"`, or `"ols"` for ordinary least squares on every row.
         assets: A catalogue: a table of the assets' names, traits and groups, to pool their costs.
         shape: A growth law by kind, as in `{"boids": "quadratic"}`.
@@ -128,6 +129,7 @@ def inspect(
     from_path: str | None = None,
     counts_from: StrPath | None = None,
     counts_offset: float | None = None,
+    absent: str | None = None,
     patterns: Names | None = None,
     where: Mapping[str, str | float] | None = None,
     by: str | None = None,
@@ -148,6 +150,7 @@ def inspect(
         from_path: A pattern that finds counts in each path, as in `"{boids}_boids"`.
         counts_from: A table of counts for each file, frame or time.
         counts_offset: Seconds to add to that table's clock to get the capture's.
+        absent: `"unchanged"` or `"zero"`: the count of an asset that a long table's frame omits.
         patterns: Regular expressions for a log's lines. Each named group is a column.
         where: Keep only the rows or captures with these values.
         by: A column or label. Each of its values gets a result of its own. Several are written

@@ -57,6 +57,7 @@ def compare(
     from_path: str | None = None,
     counts_from: StrPath | None = None,
     counts_offset: float | None = None,
+    absent: str | None = None,
     patterns: Names | None = None,
     where: Mapping[str, str | float] | None = None,
     between: tuple[str | float, str | float] | None = None,
@@ -97,9 +98,9 @@ def compare(
         noise_percent: The standard deviation between calm runs of one build (2.2).
         label: What the new run is. Labels of the setup, such as `platform`, hold for both sides.
         time, count, kinds, unit, decimal, encoding, weight, from_path, counts_from, counts_offset,
-            patterns, where, between, method, assets, shape, pin, equal, part_of, interaction,
-            no_interaction, non_negative, min_norm, jobs, scheduler, skip_bad: How to read and fit a
-            side that is given as captures, as for `fit`.
+            absent, patterns, where, between, method, assets, shape, pin, equal, part_of,
+            interaction, no_interaction, non_negative, min_norm, jobs, scheduler, skip_bad: How to
+            read and fit a side that is given as captures, as for `fit`.
         fps, ms, platform_fps, memory, platform_memory, reserve, percentile, scene, scenes,
             owners: A budget that the new build must not newly break, as for `budget`.
     """

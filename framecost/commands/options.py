@@ -43,6 +43,7 @@ READING = group(
     weight=(str, "COL", "A column of weights or sample counts."),
     from_path=(str, "PATTERN", "Counts in the path: '{boids}_boids'."),
     counts_from=(str, "FILE", "A table of counts per file, frame or time."),
+    absent=(str, "unchanged|zero", "The count of an asset that a long table's frame omits."),
     where=(list[str], "COL=VALUE", "Keep only these rows or captures."),
     between=(tuple[str, str], "START END", "Keep the frames between two events or numbers."),
 )

@@ -26,6 +26,8 @@ class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     counts_from: str | None = None
     counts_offset: float = 0.0
     """Seconds to add to the clock of `counts_from` to get the capture's."""
+    absent: Literal["unchanged", "zero"] | None = None
+    """What the count is of an asset that a frame of a long table does not list."""
     patterns: tuple[str, ...] = ()
     """Regular expressions for the lines of a text log; each named group is a column."""
     where: dict[str, str] = {}

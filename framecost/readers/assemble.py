@@ -5,7 +5,7 @@ import numpy as np
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed
 from framecost.labels import is_private, withhold
-from framecost.readers import counts_from, metadata, rows
+from framecost.readers import counts_from, limits, metadata, rows
 from framecost.readers.capture import (
     Capture,
     Floats,
@@ -23,6 +23,7 @@ from framecost.readers.events import find_events, keep_between
 from framecost.readers.groups import Group, find_groups
 from framecost.readers.sources import Source
 from framecost.readers.table import LARGEST, Role, Table, Use, ignored, to_ms
+from framecost.readers.text.wide import narrow
 
 _WHY_UNUSED = {
     Use.FRAME_NUMBER: "the frame number",
@@ -161,7 +162,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
         reader=table.tool.name,
         time=times[0],
         times=ms,
-        counts={kind: _sum_columns(table, columns) for kind, columns in kinds.items()},
+        counts=_collect_counts(table, kinds),
         engine_counts=table.engine_counts and not named,
         counts_named=named,
         count_facts=table.tool.count_facts(kinds) if table.tool.count_facts else {},
@@ -196,7 +197,7 @@ def _why_unused(role: Role) -> str:
 def _add_guessed_count(table: Table, source: Source, reading: Reading) -> None:
     """Use the one number that varies among the paths, unless the file has counts that may be it."""
     [(name, count)] = source.counts.items()
-    own = {column: table.numbers(column) for column in table.used_as(Use.COUNT)}
+    own = {column: table.stored(column) for column in table.used_as(Use.COUNT)}
     doubtful = table.engine_counts or name == "count" or not hints.is_countable(name)
     if any(doubtful or not table.is_constant(n) or own[n][0] == count for n in own):
         return
@@ -212,14 +213,14 @@ def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Re
     counts = table.used_as(Use.COUNT)
     # A damaged cell is an error even in a row that is about to be dropped.
     for name in (time, *counts):
-        table.numbers(name)
+        table.stored(name)
     table = table.keep(~np.isnan(table.numbers(time)), f"no {time}")
     if table.roles[time].unit == "fps":
         table = table.keep(table.numbers(time) > 1 / LARGEST, "stall (0 FPS)")
     elif not (reading.time or rounds_to_zero(table.ms(time))):
         table = table.keep(table.numbers(time) > 0, f"{time} is not above 0")
     for name in counts:
-        values = table.numbers(name)
+        values = table.stored(name)
         if len(values) and not values.min() >= 0:
             table = table.keep(~np.isnan(values), f"no {name}")
             if hints.is_countable(name) and not (reading.count or reading.kinds):
@@ -263,6 +264,15 @@ def _split_metadata(
     return shown, withheld, None if is_private("", run_id or "") else run_id
 
 
+def _collect_counts(table: Table, kinds: dict[str, list[str]]) -> dict[str, Floats]:
+    if len(kinds) <= limits.WIDE_COLUMNS:
+        return {kind: _sum_columns(table, columns) for kind, columns in kinds.items()}
+    return {
+        kind: narrow(table.stored(own[0]) if len(own) == 1 else _sum_columns(table, own))
+        for kind, own in kinds.items()
+    }
+
+
 def _sum_columns(table: Table, columns: list[str]) -> Floats:
     first, *more = [table.numbers(name) for name in columns] or [np.zeros(len(table))]
     return sum(more, first)
@@ -271,14 +281,16 @@ def _sum_columns(table: Table, columns: list[str]) -> Floats:
 def _sound_columns(table: Table, use: Use, *, gaps: bool = False) -> dict[str, Floats]:
     """The numeric columns of this use that have no damaged cell, nor, unless allowed, `gaps`."""
     columns = table.numeric(name for name in table.used_as(use) if name not in table.faults)
-    return {name: values for name, values in columns.items() if gaps or not np.isnan(values).any()}
+    return {
+        name: table.numbers(name) for name in columns if gaps or not np.isnan(columns[name]).any()
+    }
 
 
 def _sample_parts(table: Table) -> PartTimers | None:
     extra = None
     if table.sampled is not None:
         _, here, there = np.intersect1d(table.lines, table.sampled.lines, True, True)
-        ms = {name: values[there] for name, values in table.sampled.numeric().items()}
+        ms = {name: table.sampled.numbers(name)[there] for name in table.sampled.numeric()}
         extra = None if table.slow_lines is None else np.isin(table.lines[here], table.slow_lines)
     else:
         here = np.arange(len(table))

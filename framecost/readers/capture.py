@@ -105,7 +105,11 @@ class Capture:
     times: dict[str, Floats]
     """Whole-frame and whole-thread times. Finite in `time`; NaN elsewhere where not logged."""
     counts: dict[str, Floats]
-    """What may be entity counts, constant ones too. Always finite."""
+    """What may be entity counts, constant ones too. Always finite.
+
+    Where there are more than `limits.WIDE_COLUMNS`, those that hold whole numbers of 0 or more may
+    be int8 or int16. Convert them before multiplying or adding them.
+    """
     engine_counts: bool = False
     """The counts are an engine's stock statistics, among which are totals and aliases."""
     counts_named: bool = False

@@ -1,6 +1,7 @@
 """Counts from a second file: a list of them for each capture, or a log joined by frame or time."""
 
 from dataclasses import replace
+from functools import reduce
 from pathlib import PurePath
 
 import numpy as np
@@ -12,6 +13,7 @@ from framecost.readers.capture import Floats
 from framecost.readers.columns.clocks import DAY_MS, clock_ms
 from framecost.readers.columns.roles import guess_roles
 from framecost.readers.columns.shapes import is_rising
+from framecost.readers.long_table import pivot
 from framecost.readers.table import Role, Table, Use
 
 _QPC_TICKS_IN_MS = 10_000
@@ -79,23 +81,26 @@ def per_file(
 
 def join(table: Table, time: str, log: Table, reading: Reading) -> Table:
     """The table with the log's counts, each holding until the log's next row."""
+    log = pivot(log, reading, timed=False)
+    table.findings += log.findings
     log = guess_roles(log)
     asked = log.asked_for(reading, log.columns) - set(table.columns)
     wanted = [name for name in log.columns if log.roles[name].use is Use.COUNT or name in asked]
     if not wanted:
         raise at(log.name, "has no column of counts (--counts-from). Name one with --count.")
-    limits.check_table(
-        f"{table.name} with {log.name}", len(table), len(table.columns) + len(wanted)
-    )
+    values = {name: log.stored(name) for name in wanted}
+    floats = len(table.columns) + sum(column.dtype == float for column in values.values())
+    both = f"{table.name} with {log.name}"
+    limits.check_table(both, len(table), floats)
+    limits.check_counts(both, len(table), sum(column.itemsize for column in values.values()))
     here, there = _join_keys(table, time, log, reading.counts_offset)
     steps = np.diff(there)
     for row in np.flatnonzero(~(steps >= 0))[:1] + 1:
         raise at(log.name, "goes back in time here. Give the log of one run.", int(log.lines[row]))
     rows = np.searchsorted(there, here, "right") - 1
-    values = {name: log.numbers(name) for name in wanted}
     covered = rows >= 0
     # A log written at a steady rate has ended with its last row; a log of changes has not.
-    repeats = not np.any([np.diff(column) != 0 for column in values.values()], axis=0).all()
+    repeats = not reduce(np.logical_or, (np.diff(column) != 0 for column in values.values())).all()
     if len(steps) and repeats:
         covered &= here <= there[-1] + steps.max() * (1 if steps.max() > 1 else 0)
     if not covered.any() or (here[0] > there[-1] and len(there) > 1):

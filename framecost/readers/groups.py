@@ -11,6 +11,8 @@ from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, as_argument, at
 from framecost.readers import rows
 from framecost.readers.columns import evidence, roles, times
+from framecost.readers.columns.shapes import thin
+from framecost.readers.long_table import pivot
 from framecost.readers.table import Role, Table, Use, ignored, to_ms
 
 _GROUPS_TRIED = 20
@@ -69,6 +71,7 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
         ]
         if len(groups) > rows.MOST_GROUPS:
             raise at(tables[0].name, f"has over {rows.MOST_GROUPS:,} groups (--by), the limit.")
+    groups = [replace(group, table=pivot(group.table, group.reading)) for group in groups]
     groups = [each for group in groups for each in _split_unlike(group)]
     if not survey and any(group.unsettled for group in groups):
         raise _mixed_error(groups, reading)
@@ -84,7 +87,7 @@ def _split_by(group: Group, key: str) -> list[Group]:
 
 def _split_by_column(group: Group) -> list[Group]:
     """A group for each time column, in which the others play no part."""
-    table, reading = group.table, group.reading
+    table, reading = pivot(group.table, group.reading), group.reading
     judged = roles.guess_roles(table, reading.time)
     methods = [table.find(time, "--time") for time in reading.time] or times.find_methods(judged)
     if not methods:
@@ -154,7 +157,7 @@ def _copy(table: Table) -> Table:
 def _sweep_range(group: Group) -> float:
     """How far the count was varied. The widest sweep shows best whether a column is a rate."""
     count = times.find_swept_count(group.table)
-    return float(np.nanstd(np.log1p(np.abs(group.table.numeric()[count])))) if count else 0.0
+    return float(np.nanstd(np.log1p(np.abs(thin(group.table.numeric()[count]))))) if count else 0.0
 
 
 def _mixed_error(groups: list[Group], reading: Reading) -> FramecostError:

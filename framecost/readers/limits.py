@@ -22,6 +22,8 @@ MAX_ROWS = 15_000_000
 """Nearly 70 hours at 60 frames a second."""
 MAX_CELLS = 125_000_000
 """1 GB of numbers: 10,000,000 rows of 12 columns, or 25,000 rows of 5,000."""
+WIDE_COLUMNS = 500
+"""With more columns than this, counts are held as small integers."""
 MAX_LINES = 2 * MAX_ROWS
 """A log or a trace has more lines or events than frames."""
 MAX_SHEET_CELLS = 30_000_000
@@ -63,3 +65,8 @@ def check_table(name: str, rows: int, columns: int) -> None:
     check(name, columns, MAX_COLUMNS, "columns")
     check(name, rows, MAX_ROWS, "rows")
     check(name, rows * columns, MAX_CELLS, "cells")
+
+
+def check_counts(name: str, rows: int, row_bytes: int) -> None:
+    """Refuse narrow columns of counts that would take more room than `MAX_CELLS` numbers."""
+    check(name, rows * row_bytes, 8 * MAX_CELLS, "bytes of counts, at one or two a frame and asset")

@@ -18,7 +18,7 @@ from framecost.readers.capture import CountFacts, Floats, TimerFacts
 from framecost.readers.metadata import key_for
 
 Column = Floats | pl.Series
-"""Numbers, with NaN for an empty cell, or text."""
+"""Numbers, with NaN for an empty cell, or text. A wide table's counts may be int8 or int16."""
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
@@ -202,7 +202,11 @@ class Table:
         return {name: column for name, column in found if isinstance(column, np.ndarray)}
 
     def numbers(self, name: str) -> Floats:
-        """A column that is about to be used. Text or a damaged cell in it is an error."""
+        """A column that is about to be used, as float64. Text or a damaged cell is an error."""
+        return np.asarray(self.stored(name), float)
+
+    def stored(self, name: str) -> Floats:
+        """Like `numbers`, but in the type in which it is held."""
         column = self.columns[name]
         if isinstance(column, pl.Series):
             row = int(column.cast(pl.Float64, strict=False).is_null().arg_max() or 0)
@@ -242,6 +246,7 @@ def flags(series: pl.Series) -> Mask:
 
 def to_ms(values: Floats, unit: str) -> Floats:
     """Times in ms. A rate of zero is a stall of unknown length, and gives NaN."""
+    values = np.asarray(values, float)
     if unit == "fps":
         return 1000 / np.where(values > 1 / LARGEST, values, np.nan)
     return values if unit == "ms" else values * MS_IN[unit]

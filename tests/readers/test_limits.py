@@ -104,8 +104,8 @@ def test_the_refusal_comes_before_the_memory_is_taken(write, case):
 
 def test_joined_counts_are_held_to_the_limit(refusal, write):
     log = write("counts.csv", ",".join(["frame", *WIDE]) + ("\n0" + ",1" * 5000) * 2 + "\n")
-    frames = "frame,ms\n" + "".join(f"{i},2\n" for i in range(30_000))
-    assert "cells; the limit" in refusal(frames, counts_from=log)
+    frames = "frame,ms\n" + "".join(f"{i},2\n" for i in range(110_000))
+    assert "the limit is 1,000,000,000" in refusal(frames, counts_from=log)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(10**7, 12), (100_000, 300), (20_000, 5002)])

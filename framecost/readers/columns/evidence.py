@@ -111,7 +111,7 @@ def _take_sample(table: Table, ms: Floats, names: list[str], *, is_log: bool) ->
     rows = rows[ms[rows] > 0]
     columns = {}
     for name, column in table.numeric(names if len(rows) > 3 else ()).items():
-        values = column[rows]
+        values = np.asarray(column[rows], float)
         if 0 <= np.fmin.reduce(values) < np.fmax.reduce(values):
             gaps = np.isnan(values)
             columns[name] = np.where(gaps, np.nanmedian(values), values) if gaps.any() else values

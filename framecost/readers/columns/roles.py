@@ -15,6 +15,7 @@ from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import (
     SAMPLE_ROWS,
+    comes_and_goes,
     counts_up_by_one,
     is_rising,
     is_round,
@@ -27,14 +28,19 @@ _MOST_SETTINGS = 20
 _MOST_SWEEP_ROWS = 1000
 _SHORTEST_STATE = 10
 """The mean number of rows for which a value must last to be a state of the run, such as a map."""
+_FEWEST_ASSETS = 20
+"""With this many counts that are 0 in most rows, a table is one of assets."""
 
 
 def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     """A copy of the table in which every column has a role. The user named the `times`."""
-    guessed = tuple(name for name in table.columns if name not in table.roles)
+    unknown = [name for name in table.columns if name not in table.roles]
+    assets = _find_assets(table, unknown)
+    guessed = tuple(name for name in unknown if name not in assets)
     table = replace(table, roles=dict(table.roles), guessed=guessed, findings=list(table.findings))
-    for name in guessed:
-        table.roles[name] = (_text_role if table.is_text(name) else _number_role)(table, name)
+    for name in unknown:
+        judge = _text_role if table.is_text(name) else _number_role
+        table.roles[name] = Role(Use.COUNT) if name in assets else judge(table, name)
     named = {found for typed in times if (found := names.find(typed, table.roles))}
     others = [name for name in guessed if name not in named]
     _find_scores(table)
@@ -42,6 +48,14 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     _drop_false_counts(table, others, time_named=bool(named))
     _find_substitute_counts(table, others)
     return table
+
+
+def _find_assets(table: Table, among: list[str]) -> set[str]:
+    """Where many columns come and go as assets do, each is a count, even `SM_Clock`."""
+    columns = table.numeric(among if len(among) > _FEWEST_ASSETS else ())
+    sparse = {name for name, values in columns.items() if comes_and_goes(values)}
+    assets = {name for name in sparse if hints.unit_in(name) in (None, "s")}
+    return assets if sum(columns[name].any() for name in assets) >= _FEWEST_ASSETS else set()
 
 
 def _text_role(table: Table, name: str) -> Role:

@@ -10,7 +10,7 @@ SAMPLE_ROWS = 20_000
 
 def thin(values: Floats) -> Floats:
     """Evenly spread values, enough to judge by."""
-    return values[:: len(values) // SAMPLE_ROWS + 1]
+    return np.asarray(values[:: len(values) // SAMPLE_ROWS + 1], float)
 
 
 def typical(values: Floats) -> float:
@@ -28,6 +28,8 @@ def is_rising(values: Floats) -> bool:
 
 def is_whole(values: Floats) -> bool:
     """Whether no value has a fraction."""
+    if values.dtype.kind == "i":
+        return True
     some = thin(values)
     return not (np.abs(some - np.round(some)) > 0).any()
 
@@ -39,6 +41,14 @@ def is_round(values: Floats) -> bool:
     three_digits = levels % 10.0 ** np.floor(np.log10(levels) - 2).clip(0) == 0
     chosen = ((levels % 5 == 0) & three_digits) | (np.log2(levels) % 1 == 0)
     return len(levels) > 1 and bool(levels[-1] >= 8 and chosen.mean() >= 0.75)
+
+
+def comes_and_goes(values: Floats) -> bool:
+    """Whether values are whole, 0 in most rows, and otherwise last for some rows, as assets do."""
+    present = np.count_nonzero(values)
+    if 2 * present > len(values) or not (values.min(initial=0) == 0 and is_whole(values)):
+        return False
+    return bool(2 * np.count_nonzero(np.diff(values)) <= present)
 
 
 def counts_up_by_one(values: Floats) -> bool:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from io import BytesIO
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,8 +14,8 @@ from framecost.labels import KNOWN
 from framecost.readers import limits, metadata
 from framecost.readers.columns.hints import role_by_name
 from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables
-from framecost.readers.table import SUMMARY_ROWS, TIMES, Table, Tool, Use, floats
-from framecost.readers.text import cells, markdown
+from framecost.readers.table import SUMMARY_ROWS, TIMES, Column, Table, Tool, Use, floats
+from framecost.readers.text import cells, markdown, wide
 from framecost.readers.text.blocks import find_blocks
 from framecost.readers.text.dialect import COMMENT, SPACED_CELL, SPACES, Dialect, split
 from framecost.readers.text.encoding import count_byte, split_lines, whole_lines
@@ -82,6 +82,8 @@ def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None
     facts = _read_preamble(dialect)
     cut = _last_line_is_cut(file.data, dialect, recorded="framecost" in facts)
     data = whole_lines(file.data) if cut else file.data
+    if data.endswith((b"\n\n", b"\n\r\n")):  # An empty row would make every column float64.
+        data = data.rstrip(b"\r\n") + b"\n"
     split_commas = _has_split_commas(dialect)
     header = cells.distinct_names(dialect.header if split_commas else _name_columns(file, dialect))
     limits.check_table(file.name, 0, len(header))
@@ -93,20 +95,20 @@ def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None
         wanted = [name for name in header if name not in unused]
     rows = count_byte(data, b"\n") + (data[-1:] != b"\n") - dialect.start
     limits.check_table(file.name, rows, len(wanted))
-    frame = None
     if split_commas:
-        frame = _rejoin_decimals(file, data, dialect, header)
+        table.columns = _to_columns(_rejoin_decimals(file, data, dialect, header))
     elif file.reading.decimal != "comma":
-        frame = _parse_clean(data, dialect, header, wanted, rows)
-    if frame is None:
-        frame = _parse_as_text(data, dialect, header, wanted)
-    table.lines = np.arange(frame.height) + dialect.start + 1
-    table.columns = {s.name: s if s.dtype == pl.String else floats(s) for s in frame}
-    del frame  # So that each column of text is freed when it has been converted.
+        table.columns = _parse_clean(data, dialect, header, wanted, rows)
+    table.columns = table.columns or _to_columns(_parse_as_text(data, dialect, header, wanted))
+    table.lines = np.arange(len(next(iter(table.columns.values())))) + dialect.start + 1
     table.count_dropped("cut last line", cut)
     table = drop_other_lines(table, dialect)
     cells.convert(table, file.reading.decimal, dialect.separator)
     return layout.finish(table) if layout else table
+
+
+def _to_columns(frame: pl.DataFrame) -> dict[str, Column]:
+    return {s.name: s if s.dtype == pl.String else floats(s) for s in frame}
 
 
 def _read_preamble(dialect: Dialect) -> dict[str, str]:
@@ -176,7 +178,7 @@ def _rejoin_decimals(
 
 
 def parse(
-    data: bytes | Path,
+    data: bytes,
     start: int,
     types: Mapping[str, pl.DataType],
     wanted: list[str],
@@ -201,17 +203,16 @@ def parse(
         missing_columns="insert",
         extra_columns="ignore",
         raise_if_empty=False,
-        glob=False,
-        encoding="utf8-lossy" if isinstance(data, Path) else "utf8",
+        encoding="utf8-lossy" if lenient else "utf8",
     )
 
 
 def _parse_clean(
     data: bytes, dialect: Dialect, header: list[str], wanted: list[str], rows: int
-) -> pl.DataFrame | None:
-    """A clean table in one pass, or None where its cells need a closer look."""
+) -> dict[str, Column]:
+    """A clean table in one pass, or no columns where its cells need a closer look."""
     if dialect.separator in (SPACES, "|"):
-        return None
+        return {}
     types: dict[str, pl.DataType] = dict.fromkeys([*header, OVERFLOW], pl.String())
     needed = set(wanted)
     for place, name in enumerate(header):
@@ -222,18 +223,26 @@ def _parse_clean(
         if all(map(cells.PLAIN.fullmatch, seen)):
             types[name] = pl.Float64()
         elif any(map(cells.NUMBER.fullmatch, seen)):
-            return None
+            return {}
     if dialect.separator != "," and _may_group_with_points(data):
-        return None
+        return {}
     # A cell that is only a quote makes polars panic.
     if b'"' in data and re.search(rb'"(?<![^,;\s]")(?:[,;\s]|$)', data):
-        return None
+        return {}
+    wanted, separator = [*wanted, OVERFLOW], dialect.separator
     try:
-        frame = parse(data, dialect.start, types, [*wanted, OVERFLOW], dialect.separator, '"')
+        if len(wanted) > limits.WIDE_COLUMNS:
+            narrow = wide.NarrowColumns(rows, {name: types[name] for name in wanted})
+            for text in wide.cut_pieces(BytesIO(data), dialect.start):
+                piece = parse(text, 0, types, wanted, separator, '"')
+                narrow.append(piece, wide.to_matrix(piece))
+            columns = narrow.finish()
+        else:
+            columns = _to_columns(parse(data, dialect.start, types, wanted, separator, '"'))
     except pl.exceptions.PolarsError:
-        return None
+        return {}
     # A stray quote may have swallowed lines.
-    return frame if frame.height == rows or b'"' not in data else None
+    return columns if len(columns[OVERFLOW]) == rows or b'"' not in data else {}
 
 
 def _may_group_with_points(data: bytes) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from framecost.readers import limits
 from framecost.readers.formats.base import CaptureFile
 from framecost.readers.table import Table, Tool, floats
-from framecost.readers.text import cells
+from framecost.readers.text import cells, wide
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -25,7 +25,12 @@ def from_series(
     for name, series in zip(names, columns, strict=True):
         if series.dtype == pl.Duration:
             series, table.units[name] = series.dt.total_nanoseconds() / 1e6, "ms"
-        table.columns[name] = floats(series) if series.dtype.is_numeric() else series.cast(str)
+        if not series.dtype.is_numeric():
+            table.columns[name] = series.cast(str)
+        elif len(columns) > limits.WIDE_COLUMNS:
+            table.columns[name] = wide.narrow(floats(series))
+        else:
+            table.columns[name] = floats(series)
     cells.convert(table, file.reading.decimal)
     if layout := file.layout_of(names):
         table.tool, table.roles = layout.tool, layout.roles(names)
@@ -51,7 +56,9 @@ def from_dataframe(file: CaptureFile, frame: "DataFrame") -> Table:
     columns = []
     for label, values in frame.items():
         title = "/".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
-        if values.dtype.kind in "iuf":
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
+            columns.append(pl.Series(title, values.to_numpy()))
+        elif values.dtype.kind in "iuf":
             columns.append(pl.Series(title, values.to_numpy(np.float64, na_value=np.nan)))
         elif values.dtype.kind == "m":
             columns.append(pl.Series(title, values.to_numpy("timedelta64[ns]")))

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from framecost.readers import limits, metadata
-from framecost.readers.capture import Floats
 from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables
 from framecost.readers.formats.delimited import parse, read_table
 from framecost.readers.formats.unreal_stats import UNREAL, finish, is_unreal, roles_of
@@ -26,9 +25,9 @@ from framecost.readers.table import (
     Rows,
     Table,
     Use,
-    floats,
     quote,
 )
+from framecost.readers.text import wide
 from framecost.readers.text.cells import trim
 from framecost.readers.text.dialect import Dialect, split
 from framecost.readers.text.encoding import count_byte
@@ -52,12 +51,12 @@ def _read_path(file: CaptureFile, path: Path) -> Tables:
         if not _is_as_written(start.decode("latin-1").split("\n", 3)):
             return None
         stream.seek(0)
-        return [_read_as_written(file, path, stream)]
+        return [_read_as_written(file, stream)]
 
 
 def _read_text(file: CaptureFile) -> Tables:
     if _is_as_written(file.lines):
-        return [_read_as_written(file, file.data, BytesIO(file.data))]
+        return [_read_as_written(file, BytesIO(file.data))]
     if file.dialect and file.dialect.header and is_unreal(file.dialect.header):
         return [_read_resaved(file, file.dialect)]
     return None
@@ -76,8 +75,8 @@ def _is_as_written(lines: list[str]) -> bool:
     return not any(re.match(r'"[^"]*",|.*,"[\d.,]+"', line) for line in lines[1:3])
 
 
-def _read_as_written(file: CaptureFile, data: bytes | Path, stream: BinaryIO) -> Table:
-    """The frames of a capture, whether or not it ended well. `stream` reads the same `data`."""
+def _read_as_written(file: CaptureFile, stream: BinaryIO) -> Table:
+    """The frames of a capture, whether or not it ended well."""
     lengths = np.fromiter(map(len, islice(stream, limits.MAX_ROWS + 2)), np.int64)
     rest = sum(count_byte(piece, b"\n") for piece in iter(partial(stream.read, _LONG_BYTES), b""))
     limits.check_table(file.name, len(lengths) + rest - 1, 0)
@@ -120,7 +119,7 @@ def _read_as_written(file: CaptureFile, data: bytes | Path, stream: BinaryIO) ->
     if not last:
         return table
     stats = _StatReader(file.name, header, places, len(first))
-    table.columns, whole = stats.read(data, 1, last, wanted, closed=ended)
+    table.columns, whole = stats.read(stream, 1, last, wanted, closed=ended)
     for row in np.flatnonzero(~whole)[:1000]:
         if line(row + 1).strip(", "):
             raise file.error(stats.explain(line(row + 1), wanted), int(row) + 2)
@@ -129,7 +128,7 @@ def _read_as_written(file: CaptureFile, data: bytes | Path, stream: BinaryIO) ->
         even = np.arange(1, last + 1)[thinning(last, PART_ROWS)]
         slow = np.setdiff1d(_find_slow_rows(table, whole) + 1, even)
         rows, table.slow_lines = np.union1d(even, slow), slow + 1
-        some = b"".join(map(raw, rows))
+        some = BytesIO(b"".join(map(raw, rows)))
         table.sampled = Table(file.name, UNREAL, stats.read(some, 0, len(rows), parts)[0], rows + 1)
     if not ended and (unnamed := line(last).count(",") + 1 - len(header)) > 0:
         table.note(
@@ -199,7 +198,7 @@ class _StatReader:
         self.narrowest = early - (self.events == early - 1)
 
     def read(
-        self, data: bytes | Path, start: int, rows: int, stats: list[str], *, closed: bool = False
+        self, stream: BinaryIO, start: int, rows: int, stats: list[str], *, closed: bool = False
     ) -> tuple[dict[str, Column], Mask]:
         """The stats, and which rows are whole. If `closed`, one wider than the header is not."""
         width = len(self.header)
@@ -211,25 +210,29 @@ class _StatReader:
         closed = closed and self.events < width - 1
         wanted = [str(place) for place in sorted(needed | ({width} if closed else set()))]
         limits.check_table(self.name, rows, len(needed))
-        cells = parse(data, start, types, wanted, lenient=True).head(rows).to_dict()
-        whole = np.ones(rows, bool)
+        narrow = wide.NarrowColumns(rows, {place: types[place] for place in wanted})
+        begun = np.array(sorted(needed - {self.events})) < self.narrowest
+        whole, done = np.ones(rows, bool), 0
+        for text in wide.cut_pieces(stream, start):
+            piece = parse(text, 0, types, wanted, lenient=True).head(rows - done)
+            numbers = wide.to_matrix(piece)
+            if (absent := np.isnan(numbers)).any():
+                gaps = absent & (np.logical_or.accumulate(~absent) | begun)
+                whole[done : done + len(piece)] = ~gaps.any(axis=1)
+                numbers[absent] = 0
+            begun |= ~absent.all(axis=0)
+            narrow.append(piece, numbers)
+            done += len(piece)
+        cells = Table(self.name, UNREAL, narrow.finish(), np.arange(rows))
         if closed:
-            whole &= trim(cells.pop(str(width))).is_null().to_numpy()
-        values: dict[int, Floats] = {}
-        for place in needed - {self.events}:
-            column = floats(cells.pop(str(place)))
-            if (absent := np.isnan(column)).any():
-                begun = np.maximum.accumulate(~absent) | (place < self.narrowest)
-                whole &= ~(absent & begun)
-                column = np.where(absent, 0.0, column)
-            values[place] = column
+            whole &= trim(cells.text(str(width))).is_null().to_numpy()
         columns: dict[str, Column] = {}
         for stat in stats:
-            one, *more = self.places[stat]
-            if one == self.events:
-                columns[stat] = trim(cells[str(one)].str.replace_all(r"##[\d.]+", ""))
+            one, *more = map(str, self.places[stat])
+            if one == str(self.events):
+                columns[stat] = trim(cells.text(one).str.replace_all(r"##[\d.]+", ""))
             else:
-                columns[stat] = sum((values[place] for place in more), values[one])
+                columns[stat] = sum(map(cells.numbers, more), cells.stored(one))
         return columns, whole
 
     def explain(self, line: str, stats: list[str]) -> str:
