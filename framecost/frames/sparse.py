@@ -23,6 +23,7 @@ class RunLengths(Mapping[str, Floats]):
 
     def __getitem__(self, name: str) -> Floats:
         values, lengths = self._runs[name]
+        values = np.asarray(values, float)  # A wide capture's counts are small integers.
         return values if lengths is None else values.repeat(lengths)
 
     def __contains__(self, name: object) -> bool:

@@ -81,7 +81,12 @@ def _find_columns(table: Table, reading: Reading, *, timed: bool) -> tuple[str, 
     free = [name for name in table.columns if name not in table.roles]
     if len(free) > limits.WIDE_COLUMNS:
         return None
-    labels = [n for n in free if table.is_text(n) or _ASSET.fullmatch(hints.words(n))]
+    labels = [
+        name
+        for name in free
+        if _ASSET.fullmatch(hints.words(name))
+        or (table.is_text(name) and not hints.has(name, hints.VARIANT, hints.STATE))
+    ]
     counts = [
         name
         for name in table.numeric(free)

@@ -1,9 +1,13 @@
 """Tables of many sparse counts are parsed in pieces, and held as small integers."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import framecost
+from framecost.readers import limits
 from framecost.readers.text import wide
 
 
@@ -60,3 +64,15 @@ def test_an_asset_is_a_count_whatever_its_name_sounds_like(read, table):
     others = {"gc_ms": (table.index % 40 == 0) * 1, "player_health": 100 - table.index // 50}
     capture = read(table.assign(**others).to_csv(index_label="frame"))
     assert_narrow(capture, table.drop(columns="ms"))
+
+
+def test_narrow_counts_give_the_model_that_floats_give(monkeypatch):
+    dice = np.random.default_rng(0)
+    counts = (dice.integers(1, 128, (60, 520)) * (dice.random((60, 520)) < 0.1)).repeat(10, axis=0)
+    ms = (2 + counts @ dice.uniform(1e-3, 2e-3, 520)) * dice.lognormal(0, 0.01, 600)
+    ms[::97] += 20
+    table = pd.DataFrame(counts).add_prefix("SM_Rock_").assign(frame=range(600), ms=ms)
+    table = table.assign(draw_ms=0.8 * ms, heap_mb=100 + counts.sum(axis=1) / 100)
+    narrow = framecost.fit(table).to_json()
+    monkeypatch.setattr(limits, "WIDE_COLUMNS", 10_000)
+    assert json.loads(narrow) == json.loads(framecost.fit(table).to_json())
