@@ -41,12 +41,12 @@ def sample_memory(capture: Capture) -> dict[str, Readings]:
         rows = rows[thinning(len(rows), _MOST_READINGS)]
         starts = np.append(0, rows[:-1] + 1)
         highest = {
-            kind: np.maximum.accumulate(np.maximum.reduceat(n[: rows[-1] + 1], starts))
+            kind: np.maximum.accumulate(np.maximum.reduceat(n[: rows[-1] + 1], starts), dtype=float)
             for kind, n in capture.counts.items()
         }
-        counts = {kind: n[rows] for kind, n in capture.counts.items()}
+        counts = {kind: n[rows].astype(float) for kind, n in capture.counts.items()}
         freed = {
-            kind: -np.diff(n, prepend=n[0]).clip(max=0).cumsum()[rows]
+            kind: -np.diff(n, prepend=n[0]).clip(max=0).cumsum(dtype=float)[rows]
             for kind, n in capture.counts.items()
         }
         sampled[name] = Readings(

@@ -115,7 +115,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
 def _checksum(capture: Capture) -> str:
     """Tells a copy of a capture from another run: no two runs have the same times."""
     ms = np.ascontiguousarray(capture.times[capture.time])
-    ends = np.array([n[at] for n in capture.counts.values() for at in (0, len(n) // 2, -1)])
+    ends = np.array([n[at] for n in capture.counts.values() for at in (0, len(n) // 2, -1)], float)
     return f"{capture.frames:x}-{crc32(ms.data):08x}{crc32(ends.tobytes()):08x}"
 
 
