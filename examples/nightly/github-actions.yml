@@ -26,6 +26,7 @@ concurrency: perf-history
 jobs:
   gate:
     # Always the same quiet machine: runs on another processor start a history of their own.
+    # These actions run on Node 24, which needs version 2.327.1 or later of the runner.
     runs-on: self-hosted
     defaults:
       run:
@@ -36,12 +37,12 @@ jobs:
       WHERE: ${{ inputs.where }}
       REASON: ${{ inputs.reason }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/checkout@v7
         with:
           ref: perf-history
           path: perf-history
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
 
@@ -80,7 +81,7 @@ jobs:
         if: ${{ !cancelled() && hashFiles('reports/nightly/compare.md') != '' }}
         run: cat reports/nightly/compare.md >>"$GITHUB_STEP_SUMMARY"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && !inputs.accept }}
         with:
           name: performance
