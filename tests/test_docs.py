@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import astuple
 
+from examples.engines import installed
 from framecost.config import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -25,20 +26,32 @@ def commands(page):
     ]
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="the manual's commands are written for bash")
+def is_runnable(line):
+    """Whether the program that a line needs is here. On Linux, CI installs them all."""
+    if os.environ.get("CI") and sys.platform == "linux":
+        return True
+    if engine := re.search(r"measure\.py (\w+)", line):
+        return installed(engine[1])
+    return not line.startswith("bash") or shutil.which("bash")
+
+
+def for_shell(line):
+    """The manual's lines suit bash and PowerShell. In cmd, comments and single quotes are text."""
+    return line.partition(" #")[0].replace("'", '"') if os.name == "nt" else line
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
 def test_the_commands_of_a_page_run_in_order(page, tmp_path):
     for folder in ("captures", "configs", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for line in commands(page):
-        if "godot3-server" in line and not (shutil.which("godot3-server") or os.environ.get("CI")):
-            pytest.skip("Godot is not installed")
-        done = subprocess.run(
-            ["bash", "-c", line], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
-        )
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
+    for line in filter(is_runnable, commands(page)):
+        done = subprocess.run(for_shell(line), shell=True, **options)
         stated = re.search(r"# exits (\d)", line)
         assert done.returncode == (int(stated[1]) if stated else 0), (line, done.stderr.decode())
+    if left_out := [line for line in commands(page) if not is_runnable(line)]:
+        pytest.skip(f"the others passed, but a program is not installed for {left_out}")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -37,6 +37,7 @@ class _Stream(io.FileIO):
 def guard_streams() -> Callable[[], None]:
     """Keep a closed, full or abandoned standard stream from stopping the command.
 
+    Text for a pipe or a file is UTF-8, unless PYTHONIOENCODING names another encoding.
     Returns a function to call at the end, which raises if wanted output could not be written.
     """
     # Opened in this order, each takes a closed stream's number, which no output file may get.
@@ -51,8 +52,9 @@ def guard_streams() -> Callable[[], None]:
         if not stream.isatty():
             raw[name] = _Stream(stream.fileno(), "w", closefd=False)
             buffer = io.BufferedWriter(raw[name])
-            guarded = io.TextIOWrapper(buffer, stream.encoding, "replace", line_buffering=True)
-            setattr(sys, name, guarded)
+            # On Windows, Python would pick a code page, which lacks most letters of the world.
+            encoding = stream.encoding if os.environ.get("PYTHONIOENCODING") else "utf-8"
+            setattr(sys, name, io.TextIOWrapper(buffer, encoding, "replace", line_buffering=True))
 
     def finish() -> None:
         sys.stdout.flush()

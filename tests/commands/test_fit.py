@@ -85,6 +85,16 @@ def test_a_console_without_unicode_still_gets_the_summary(command, samples):
     assert (done.returncode, "actors" in done.stdout) == (0, True)
 
 
+def test_piped_output_is_utf_8_whatever_the_systems_encoding(command, tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text("敵,ms\n100,2.1\n200,2.9\n400,5.1\n800,8.9\n", "utf-8")
+    legacy = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "敵" in command("fit", table, env=legacy).stdout
+    assert "敵" in command("fit", table, "--count", "x", env=legacy).stderr
+    done = command("fit", table, "--json", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert list(json.loads(done.stdout)["channels"]["ms"]["costs"]) == ["敵"]
+
+
 def test_fitting_a_play_loads_no_slow_library(samples):
     arguments = ["-X", "importtime", "-m", "framecost", "fit", samples / "godot_play.csv", "--json"]
     imports = subprocess.run([sys.executable, *arguments], capture_output=True, text=True).stderr
