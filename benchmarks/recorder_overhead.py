@@ -85,6 +85,25 @@ int main(void) {
     printf("%f", (fc_wall_ns() - start_ns) / 1e3 / FRAMES);
 }
 """
+CSHARP_GAME = """
+using System.Linq;
+using FrameCost;
+class Game {
+    static void Main() {
+        var kinds = Enumerable.Range(1000, KINDS);
+        int[][] mixes = { kinds.ToArray(), kinds.Select(count => count + CHANGE).ToArray() };
+        var timers = new[] { "a", "b" }.ToDictionary(name => name, name => new SystemTimer());
+        var capture = new CaptureWriter("run.csv", kinds.Select(k => $"kind_{k}").ToList(), timers);
+        double startMs = Clocks.WallMs;
+        for (int frame = 0; frame < FRAMES; frame++) {
+            foreach (var timer in timers.Values) { timer.Begin(); timer.End(); }
+            capture.Frame(mixes[frame % 2]);
+        }
+        capture.Dispose();
+        System.Console.WriteLine($"{(long)((Clocks.WallMs - startMs) * 1e6 / FRAMES)}e-3");
+    }
+}
+"""
 
 
 def fill_in(source: str, **values: int) -> str:
@@ -116,6 +135,15 @@ def time_c(folder: Path, change: bool) -> float:
     return read_printed_us([str(folder / "game")], folder)
 
 
+def time_csharp(folder: Path, change: bool) -> float:
+    """The Unity package's plain C#, under Mono."""
+    sources = [path for path in write_recorder("unity", folder) if path.suffix == ".cs"]
+    plain = [path for path in sources if b"using Unity" not in path.read_bytes()]
+    (folder / "game.cs").write_text(fill_in(CSHARP_GAME, CHANGE=change))
+    subprocess.run(["mcs", "-optimize", "game.cs", *plain], cwd=folder, check=True)
+    return read_printed_us(["mono", "game.exe"], folder)
+
+
 def time_godot(version: int, by_scene: bool, folder: Path, change: bool) -> float:
     """By scene, one instance comes or goes in each frame, which has all counts formatted anew."""
     game = fill_in(GODOT_GAME, CHANGE=change, BY_SCENE=by_scene)
@@ -125,6 +153,7 @@ def time_godot(version: int, by_scene: bool, folder: Path, change: bool) -> floa
 
 def main() -> None:
     recorders = {"Python": time_python} | ({"C": time_c} if shutil.which("cc") else {})
+    recorders |= {"C#": time_csharp} if shutil.which("mcs") else {}
     for version in filter(find_godot, (3, 4)):
         recorders[f"Godot {version}, by scene"] = partial(time_godot, version, True)
         recorders[f"Godot {version}, own counts"] = partial(time_godot, version, False)

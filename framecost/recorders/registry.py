@@ -49,6 +49,18 @@ RECORDERS = {
         "In one source file, define FRAMECOST_IMPLEMENTATION before you include it. "
         "The top of the header shows the calls.",
     ),
+    "unity": ShippedRecorder(
+        "unity",
+        "Packages/com.framecost.recorder",
+        "In Unity, select prefabs or folders, and choose Assets > framecost > Count Prefabs. "
+        "Then run a build with -framecost=capture.csv.",
+    ),
+    "unreal": ShippedRecorder(
+        "unreal",
+        "Plugins/FrameCost",
+        "Build the project again. Then run FrameCost.Start and FrameCost.Stop in its console.",
+        common="c",
+    ),
     "python": ShippedRecorder(
         "python.py",
         "framecost_recorder.py",

@@ -14,7 +14,7 @@ from framecost.readers.formats import delimited
 from framecost.readers.formats.base import CaptureFile, Format, Tables
 from framecost.readers.table import Role, Table, Use, ignored
 
-_SCENE_FILES = (".tscn", ".scn", ".escn", ".glb", ".gltf", ".fbx", ".dae", ".blend")
+_SCENE_FILES = (".tscn", ".scn", ".escn", ".glb", ".gltf", ".fbx", ".dae", ".blend", ".prefab")
 _CPU_TIME = "thread_cpu_ms"
 _OWN_ROLES = {
     # As a thread it would mislead: it holds a limiter's spinning, and lacks the wait for workers.

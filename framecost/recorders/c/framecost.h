@@ -50,6 +50,8 @@ int framecost_frame(framecost *recorder, const int *counts);
 /* Put these round a system's work. `timer` is its place in `timers`. Nested pairs count once. */
 void framecost_begin(framecost *recorder, int timer);
 void framecost_end(framecost *recorder, int timer);
+/* Adds to a timer what was measured elsewhere, as on the GPU. */
+void framecost_add(framecost *recorder, int timer, double ms);
 /* Marks the running frame, or the next one that is logged, as with "autosave". */
 void framecost_event(framecost *recorder, const char *text);
 /* Writes the last rows and frees the memory. Returns 1 if the whole recording had no error. */
@@ -469,6 +471,11 @@ void framecost_begin(framecost *recorder, int timer) {
 void framecost_end(framecost *recorder, int timer) {
     fc_timer *own = fc_get_timer(recorder, timer);
     if (own && own->depth && !--own->depth) own->total_ns += fc_wall_ns() - own->began_ns;
+}
+
+void framecost_add(framecost *recorder, int timer, double ms) {
+    fc_timer *own = fc_get_timer(recorder, timer);
+    if (own) own->total_ns += (long long)(ms * 1e6);
 }
 
 void framecost_event(framecost *recorder, const char *text) {

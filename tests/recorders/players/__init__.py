@@ -61,6 +61,20 @@ def build_c(compiler, language, folder):
     return [folder / "player"]
 
 
+def compile_csharp(target, sources):
+    """Compiles with Mono, against the libraries that are in the target's folder."""
+    options = [f"-out:{target}", *(f"-r:{library}" for library in target.parent.glob("*.dll"))]
+    kind = "-target:library" if target.suffix == ".dll" else "-target:exe"
+    subprocess.run([require("mcs"), "-warnaserror", kind, *options, *sources], check=True)
+    return target
+
+
+def build_csharp(folder):
+    sources = [path for path in write_recorder("unity", folder) if path.suffix == ".cs"]
+    plain = [path for path in sources if b"using Unity" not in path.read_bytes()]
+    return [require("mono"), compile_csharp(folder / "player.exe", [*plain, HERE / "player.cs"])]
+
+
 def build_godot(version, folder):
     game = (HERE / "player.gd").read_text()
     return [*make_godot_project(version, folder, game, {}), "--script-file"]
@@ -70,7 +84,8 @@ PLAYERS = {
     "python": build_python,
     "c99": partial(build_c, "gcc", ["-std=c99"]),
     "c++": partial(build_c, "g++", ["-std=c++11", "-x", "c++"]),
+    "csharp": build_csharp,
     "godot3": partial(build_godot, 3),
     "godot4": partial(build_godot, 4),
 }
-WITH_CPU_TIME = {"python", "c99", "c++"} if sys.platform != "win32" else set()
+WITH_CPU_TIME = {"python", "c99", "c++", "csharp"} if sys.platform != "win32" else set()
