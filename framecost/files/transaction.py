@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,10 @@ from zlib import crc32
 from framecost.errors import at
 
 _SCRATCH = ".framecost-"
+_IN_USE = (5, 32)
+"""Windows' errors for a file that is open elsewhere: access denied, and a sharing violation."""
+_RETRY_SECONDS = (0.01, 0.04, 0.15, 0.8)
+"""A virus scanner or a search index holds a file only for a moment."""
 
 
 @contextmanager
@@ -54,20 +59,33 @@ def commit(folder: Path, files: Mapping[Path, bytes], removed: Iterable[Path]) -
         try:
             for target in filter(Path.exists, old):
                 with _naming(target):
-                    (shutil.copyfile if target == last else os.replace)(target, old[target])
+                    (shutil.copyfile if target == last else _move)(target, old[target])
             for target in [last, *others]:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with _naming(target):
-                    new[target].replace(target)
+                    _move(new[target], target)
         except BaseException:
             for target, backup in old.items():
                 if target in new and not new[target].exists():
                     target.unlink()
                 if backup.exists() and not target.exists():
-                    backup.replace(target)
+                    _move(backup, target)
             for place in filter(Path.exists, made):
                 place.rmdir()
             raise
+
+
+def _move(source: Path, target: Path) -> None:
+    """Replace the target in one step. Windows cannot do so while either file is open."""
+    for seconds in _RETRY_SECONDS:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        time.sleep(seconds)
+    source.replace(target)
 
 
 @contextmanager
@@ -96,6 +114,9 @@ def _scratch_folder(folder: Path) -> Iterator[Path]:
                     pass
                 shutil.rmtree(old)
     with TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch, ExitStack() as held:
+        # It was made private, and on Windows the files would stay so once they are moved out.
+        Path(scratch).rmdir()
+        Path(scratch).mkdir()
         # Some network drives have no locks.
         with suppress(OSError, NotImplementedError):
             held.enter_context(FileLock(Path(scratch, "lock")))

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sys
 import tarfile
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -147,12 +149,20 @@ def test_a_capture_named_like_an_output_is_kept(command, tmp_path):
     assert snapshot(tmp_path) == {"costs.csv": TABLE.read_bytes()}
 
 
+def link(path, target):
+    with suppress(OSError):
+        path.symlink_to(target)
+    if sys.platform == "win32" and not path.is_symlink():
+        pytest.skip("Windows makes links only in Developer Mode, and Wine makes none")
+    assert path.is_symlink()
+
+
 def test_a_link_is_kept_but_a_linked_folder_is_written_to(written, model, tmp_path):
     folder = written("fit")
-    (tmp_path / "latest").symlink_to(folder)
+    link(tmp_path / "latest", folder)
     framecost.fit(DATA[1:], output=tmp_path / "latest")
     assert framecost.load(folder).frames.read == len(DATA) - 1
-    (tmp_path / "base.json").symlink_to(folder / "model.json")
+    link(tmp_path / "base.json", folder / "model.json")
     assert_refused(lambda: model.save(tmp_path / "base.json"), tmp_path, "is a link")
 
 
@@ -229,7 +239,7 @@ def test_a_model_saved_over_a_fits_own_is_no_edit(written, model):
 def test_a_manifest_cannot_reach_outside_its_folder(written, tmp_path):
     victim, folder = written("fit"), written("plan")
     before = snapshot(victim)
-    (folder / "link").symlink_to(victim)
+    link(folder / "link", victim)
     own = checksum(before["model.json"])
     names = {"report": ["../fit/summary.md"], "folders": dict.fromkeys(["../fit", "link"], own)}
     (folder / MANIFEST).write_text(json.dumps({"checksums": {}} | names))

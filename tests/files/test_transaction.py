@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -64,6 +65,33 @@ def test_a_file_that_a_program_holds_is_named_and_nothing_changes(tmp_path, monk
     with pytest.raises(FramecostError, match=f"{Path(held).name}: .*has it open"):
         write_report(tmp_path, new)
     assert snapshot(tmp_path) == before
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows cannot move an open file")
+@pytest.mark.parametrize("held", OLD)
+def test_an_open_file_stops_a_job_unless_it_is_closed_in_a_moment(tmp_path, monkeypatch, held):
+    write_report(tmp_path, OLD)
+    before, new = snapshot(tmp_path), dict.fromkeys(OLD, "new")
+    with (tmp_path / held).open() as stream:
+        with pytest.raises(FramecostError, match=f"{Path(held).name}: .*has it open"):
+            write_report(tmp_path, new)
+        assert snapshot(tmp_path) == before
+        monkeypatch.setattr(time, "sleep", lambda _: stream.close())
+        write_report(tmp_path, new)
+    assert versions(tmp_path) == {"new"}
+
+
+def test_files_are_made_in_a_folder_with_ordinary_permissions(tmp_path, monkeypatch):
+    """On Windows a file keeps those of the folder that it was made in."""
+    modes, real = {}, os.mkdir
+
+    def note_mode(path, mode):
+        modes[Path(path).name] = mode
+        real(path, mode)
+
+    monkeypatch.setattr(os, "mkdir", note_mode)
+    write_files(tmp_path, {"a": "new"})
+    assert [mode for name, mode in modes.items() if name.startswith(".framecost-")] == [0o777]
 
 
 @pytest.mark.parametrize("moves", range(MOVES))
