@@ -14,8 +14,8 @@ WINDOW = 24
 """Frames that share a level. Work that recurs at least this often is work, not a hitch."""
 _NEIGHBOURS = 9
 _PILOT_ROWS = 1500
-_MOST_PILOT_COUNTS = 1000
-"""Room for each kind that can be fitted and an alias of it. The work grows with the cube."""
+_MOST_PILOT_COUNTS = 100
+"""More would follow the noise of the pilot's few rows."""
 _LONGEST_SETTLING = 6
 _LONGEST_BOOT = 600
 _LOADING_MS = 1000.0
@@ -113,13 +113,21 @@ def _rolling_lower_quartile(values: Floats) -> Floats:
 
 
 def shortlist_counts(ms: Floats, counts: list[Floats]) -> list[Floats]:
-    """The counts for a rough fit: all, or of very many, those most correlated with the time."""
+    """The counts for a rough fit: all, or those most correlated with the time and sums of the rest."""
     if len(counts) <= _MOST_PILOT_COUNTS:
         return counts
     rows = thinning(len(ms), _PILOT_ROWS)
     centred = np.nan_to_num(ms[rows] - np.nanmean(ms))
-    strength = [abs(centred @ n[rows]) / (n[rows].std() or np.inf) for n in counts]
-    return [counts[at] for at in np.argsort(strength)[-_MOST_PILOT_COUNTS:]]
+    spreads = [n[rows].std() or np.inf for n in counts]
+    order = np.argsort(
+        [-abs(centred @ n[rows]) / sd for n, sd in zip(counts, spreads, strict=True)]
+    )
+    # Either each entity costs about the same, or each kind moves the time about as much.
+    plain, scaled = np.zeros((2, len(ms)))
+    for at in order[_MOST_PILOT_COUNTS:]:
+        plain += counts[at]
+        scaled += counts[at] / spreads[at]
+    return [*(counts[at] for at in order[:_MOST_PILOT_COUNTS]), plain, scaled]
 
 
 def fit_pilot(ms: Floats, counts: list[Floats], at: list[Floats] | None = None) -> Floats:

@@ -18,12 +18,14 @@ from framecost.regression.shrinkage import Shrinkage, shrink
 
 _T_DOF = 4
 """A deviation's next variance is that of an EM step for Student's t."""
-_ROBUST_WIDENING = 1.3
+_ROBUST_WIDENING = 1.5
 """Rows with Student-t weights tell less than their weighted residuals suggest."""
 _CALIBRATION_ROWS = 1000
 _RELEVANCE_ROUNDS = 20
-_LEAST_PRIOR_SD = 0.02
-"""No feature is ruled out entirely, so the doubt about it stays in the intervals."""
+_MAIN_SD = 0.3
+
+_EXTRA_SD = 0.05
+"""Before any data, a further feature or a group moves a coefficient by about this share."""
 _MOST_GROUP_STEP = 1.0
 
 
@@ -165,14 +167,19 @@ def _step_prior_mean(
     """
     values, vectors = np.linalg.eigh(information)
     root, variances = vectors * np.sqrt(values.clip(min=0)), state.prior_variances.copy()
+    # The priors of β are on shares of the mean coefficient, and the main features split it evenly.
+    width, main = prior.features.shape[1], prior.blocks == 0
+    level = np.maximum(prior.features @ state.coefs[:width], state.floor).mean()
+    scales = np.where(np.arange(len(main)) < width, level, 1)
+    offsets = state.coefs - main * level / main.sum()
     for _ in range(_RELEVANCE_ROUNDS):
-        variances[0] = 4
-        each = variances[prior.blocks]
+        variances[0] = _MAIN_SD**2
+        each = variances[prior.blocks] * scales**2
         covariance = np.linalg.inv(root @ root.T + np.diag(1 / each))
-        step = covariance @ (score - state.coefs / each)
+        step = covariance @ (score - offsets / each)
         decided = np.bincount(prior.blocks, 1 - covariance.diagonal() / each)
-        squares = np.bincount(prior.blocks, (state.coefs + step) ** 2)
-        variances = ((squares + 0.1 * variances) / (decided + 0.1)).clip(_LEAST_PRIOR_SD**2, 4)
+        squares = np.bincount(prior.blocks, ((offsets + step) / scales) ** 2)
+        variances = (squares + _EXTRA_SD**2) / (decided + 1)
     values, vectors = np.linalg.eigh(covariance)
     return step, vectors * np.sqrt(values.clip(min=0)), variances
 

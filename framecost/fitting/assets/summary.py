@@ -38,7 +38,7 @@ def summarize_assets(pool: Pool, frame: FittedFrame) -> Assets | None:
 def _find_outliers(fitted: FittedAssets, pool: Pool) -> dict[str, float]:
     """The assets that cost clearly more than the others say they should, with the ms a frame."""
     posterior, shrinkage = fitted.posterior, fitted.posterior.shrinkage
-    least = max(_CLEARLY_MORE, np.exp(_OUTLIER_SDS * shrinkage.prior_sd(0.5)))
+    least = max(_CLEARLY_MORE, np.exp(_OUTLIER_SDS * shrinkage.prior_sd(0.8)))
     clear = shrinkage.chance_above(least * posterior.expected) > _OUTLIER_CHANCE
     excess = fitted.unit_ms * (shrinkage.values - posterior.expected)
     return {
