@@ -6,6 +6,7 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False  # Importing it from typing would lengthen the start-up.
 if TYPE_CHECKING:
+    from framecost.api.assets import price as price
     from framecost.api.budgets import budget as budget
     from framecost.api.experiments import plan as plan
     from framecost.api.experiments import write_recorder as write_recorder
@@ -33,6 +34,7 @@ _MODULE_OF = {
     "inspect": "api.fitting",
     "load": "api.models",
     "plan": "api.experiments",
+    "price": "api.assets",
     "report": "api.reporting",
     "write_recorder": "api.experiments",
 }

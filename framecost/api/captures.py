@@ -9,16 +9,15 @@ from functools import partial
 from pathlib import PurePath
 from threading import Lock
 
-from framecost.api.arguments import Captures, Table, as_list
+from framecost.api.arguments import Captures, as_list
 from framecost.config import Settings
 from framecost.errors import FramecostError, at, listed, valid_text
 from framecost.findings import Finding
 from framecost.frames.reduce import reduce_capture
 from framecost.frames.reduction import Reduction
 from framecost.readers.assemble import read_source
-from framecost.readers.catalogue import Catalogue, read_catalogue
 from framecost.readers.limits import share_memory
-from framecost.readers.sources import Source, find_sources, find_table
+from framecost.readers.sources import Source, find_sources
 
 Progress = Callable[[int, int], None]
 """Called with the bytes that have been read, and the bytes in all."""
@@ -32,11 +31,6 @@ _MOST_DEFAULT_JOBS = 8
 def list_sources(captures: Captures, settings: Settings) -> list[Source]:
     """The files and DataFrames that these stand for, under names that JSON can hold."""
     return [_with_valid_text(each) for each in find_sources(as_list(captures), settings.reading)]
-
-
-def open_catalogue(given: "Table | None", settings: Settings) -> Catalogue | None:
-    """The assets in a file or DataFrame, if one is given."""
-    return None if given is None else read_catalogue(find_table(given), settings.reading)
 
 
 def _with_valid_text(source: Source) -> Source:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from framecost.api.arguments import Captures, Models, Names, StrPath, keywords_override_config
-from framecost.api.captures import Progress, list_sources, open_catalogue, reduce_captures
+from framecost.api.captures import Progress, list_sources, reduce_captures
 from framecost.config import Config, Settings, settings_from
 from framecost.errors import FramecostError
 from framecost.fitting.build import build_model
@@ -12,6 +12,7 @@ from framecost.fitting.survey import Inspection, survey_capture
 from framecost.frames.reduction import Reduction
 from framecost.model.cost_model import CostModel
 from framecost.readers.assemble import survey_source
+from framecost.readers.catalogue import read_catalogue
 
 
 @keywords_override_config
@@ -97,7 +98,8 @@ def fit_captures(
     earlier: "Models | None" = None,
 ) -> CostModel | dict[str, CostModel]:
     """`fit` for settings that are already checked."""
-    catalogue = open_catalogue(settings.fitting.assets, settings)
+    assets = settings.fitting.assets
+    catalogue = read_catalogue(assets, settings.reading) if assets else None
     reductions, notes = reduce_captures(captures, settings, progress)
     groups: dict[str, list[Reduction]] = {}
     for reduction in reductions:

@@ -19,6 +19,7 @@ COMMANDS = (
     "fit",
     "predict",
     "budget",
+    "price",
     "report",
     "compare",
     "history",

@@ -78,6 +78,9 @@ TARGET = group(
     percentile=(str, "P", "The share of frames that must fit (95), or mean."),
 )
 SCENE = group(scene=(str, "NAME", "One of the config's scenes."))
+LIMIT = group(
+    limit=(list[str], "[NAME=]TIME", "The most for each asset, or those of a group: Rock=20us."),
+)
 EARLIER = group(_BUDGET, earlier=(list[str], "MODEL", "Show the change since this model."))
 MIN_PERCENT = group(
     "The gate", min_percent=(float, "N", "The least rise that counts, in % of the frame (2).")
@@ -104,6 +107,8 @@ def parse_option(key: str, value: Any) -> Any:
         return [kinds.split(",") for kinds in value]
     if key == "memory" and len(value) == 1 and "=" not in value[0]:
         return value[0]
+    if key == "limit":
+        return parse_pairs(each if "=" in each else f"*={each}" for each in value)
     paired = ("where", "shape", "pin", "label", "part_of", "memory")
     return parse_pairs(value) if key in paired else value
 

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from framecost.config.budgeting import Budgeting
 from framecost.config.fitting import Fitting
 from framecost.config.gating import Gating
+from framecost.config.pricing import Limiting
 from framecost.config.reading import Reading
 from framecost.config.running import Running
 from framecost.config.scheduling import Scheduling
@@ -38,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True):
     budgeting: Budgeting = Budgeting()
     gating: Gating = Gating()
     scheduling: Scheduling = Scheduling()
+    limiting: Limiting = Limiting()
 
 
 Config = str | PathLike[str] | Mapping[str, Any] | Settings | None

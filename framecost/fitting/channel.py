@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from framecost.fitting import caps
-from framecost.fitting.assets.estimation import FittedAssets, estimate_assets
+from framecost.fitting.assets.estimation import estimate_assets
 from framecost.fitting.assets.unfolding import unfold_channel
 from framecost.fitting.costs import (
     estimate_costs,
@@ -47,7 +47,8 @@ class FittedChannel:
     """The cap in force in each block, or 0. Under vsync, the refresh interval."""
     scatter: tuple[Floats, Floats] | None = None
     """What the tail was fitted to: the sampled frames, and their steady times or NaN."""
-    assets: FittedAssets | None = None
+    asset_weights: dict[str, float] | None = None
+    """Where the fit has all pooled assets as one count, their weights in it."""
 
 
 def select_channel(problem: Problem, name: str) -> Problem:
@@ -123,8 +124,10 @@ def fit_channel(
         systems=systems,
         interactions=[estimate_interaction(results, term) for term in fit.problem.products],
     )
-    channel = unfold_channel(channel, assets, pool) if assets else channel
-    return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter, assets)
+    if assets is None:
+        return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter)
+    channel = unfold_channel(channel, assets, pool)
+    return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter, assets.weights)
 
 
 def _in_play(problem: Problem, name: str, steady_ms: Floats, cap_ms: Floats) -> Floats:

@@ -82,8 +82,8 @@ def add_periodic_work(model: CostModel, pool: Pool, frame: FittedFrame) -> CostM
     for name, fitted in frame.channels.items():
         if fitted.fit and fitted.channel.method == "series" and fitted.fit.problem.is_automatic:
             work = _fit_work(fitted.fit, name, matched)
-            if fitted.assets:
-                work = [unfold_periodic(each, fitted.assets, pool) for each in work]
+            if fitted.asset_weights:
+                work = [unfold_periodic(each, fitted.asset_weights, pool) for each in work]
             channels[name] = replace(channels[name], periodic=work)
     if not any(channel.periodic for channel in channels.values()):
         return model

@@ -113,7 +113,7 @@ def _rolling_lower_quartile(values: Floats) -> Floats:
 
 
 def shortlist_counts(ms: Floats, counts: list[Floats]) -> list[Floats]:
-    """The counts for a rough fit: all, or those most correlated with the time and sums of the rest."""
+    """For a rough fit: all counts, or those most correlated with the time and sums of the rest."""
     if len(counts) <= _MOST_PILOT_COUNTS:
         return counts
     rows = thinning(len(ms), _PILOT_ROWS)

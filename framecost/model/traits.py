@@ -12,6 +12,8 @@ from framecost.regression.pooling import PriorMean
 
 _MOST_PAIRED = 8
 """The first traits are tried in pairs, as when lighting makes each triangle dearer."""
+_EXPONENT_SD = 0.2
+"""Past the measured traits, a cost may grow as a power that differs from 1 by about this much."""
 
 
 class Asset(msgspec.Struct, frozen=True, array_like=True):
@@ -70,6 +72,25 @@ class Features(msgspec.Struct, frozen=True):
             np.concatenate(blocks),
         )
 
+    def list_blanks(self, asset: Asset) -> list[str]:
+        """The traits that it lacks, and that every measured asset had."""
+        each = zip(self.traits, asset.traits, strict=True)
+        return [trait.name for trait, value in each if value is None and not trait.blanks]
+
+    def list_outside(self, asset: Asset) -> list[str]:
+        """Its traits that lie outside the measured range, and the columns of its new groups."""
+        each = zip(self.traits, asset.traits, self.clip(asset).traits, strict=True)
+        groups = zip(self.levels.items(), asset.groups, strict=True)
+        return [trait.name for trait, value, nearest in each if value != nearest] + [
+            column for (column, known), group in groups if known and group and group not in known
+        ]
+
+    def clip(self, asset: Asset) -> Asset:
+        """The nearest asset whose traits lie in the measured range."""
+        each = zip(self.traits, asset.traits, strict=True)
+        traits = [None if x is None else min(max(x, t.min), t.max) for t, x in each]
+        return Asset(traits, asset.groups)
+
 
 class Pricing(msgspec.Struct, frozen=True):
     """The fit of one channel's costs on the assets' traits and groups."""
@@ -78,6 +99,8 @@ class Pricing(msgspec.Struct, frozen=True):
     """What one more unit of each trait costs, on average over the measured assets."""
     spread: float
     """The standard deviation of log(cost / what the traits predict), judged by its 95% range."""
+    outliers: dict[str, float]
+    """For each asset that costs clearly more than the others say it should, that lower figure."""
     unit_ms: float
     coefs: list[float]
     cov_factor: list[list[float]]
@@ -91,7 +114,13 @@ class Pricing(msgspec.Struct, frozen=True):
         The errors are relative.
         """
         raw, ms, jacobian = features.build(assets).evaluate(np.array(self.coefs), self.floor)
-        own = self.spread**2 + (1 - raw / ms).clip(max=1.5) ** 2
+        nearest = features.build(list(map(features.clip, assets)))
+        beyond = np.log(ms / nearest.evaluate(np.array(self.coefs), self.floor)[1])
+        own = self.spread**2 + (1 - raw / ms).clip(max=1.5) ** 2 + (_EXPONENT_SD * beyond) ** 2
+        # No asset showed what a trait costs if they all had the same of it.
+        for at, trait in enumerate(features.traits):
+            if trait.min == trait.max:
+                own += np.array([(asset.traits[at] or 0) != trait.min for asset in assets])
         for at, (levels, sd) in enumerate(
             zip(map(set, features.levels.values()), self.group_sd, strict=True)
         ):

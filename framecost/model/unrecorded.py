@@ -20,10 +20,15 @@ _Model = TypeVar("_Model", bound=ModelRecord)
 
 
 def add_unrecorded(model: _Model, new: Mapping[str, Asset]) -> _Model:
-    """The model with these kinds too, of which it has no cost yet. Their typical count is 0."""
-    if not (new and model.assets):
+    """The model with these kinds too, at a typical count of 0, or at a new cost if it had them.
+
+    One that lacks a trait is left as it was.
+    """
+    if not (model.assets and (features := model.assets.features)):
         return model
-    features, absent = model.assets.features, dict.fromkeys(new, 0.0)
+    if not (new := {name: row for name, row in new.items() if not features.list_blanks(row)}):
+        return model
+    absent = dict.fromkeys(new.keys() - model.counts.keys(), 0.0)
     channels = {name: _extend_channel(c, features, new) for name, c in model.channels.items()}
     if model.frame.method == "slowest thread":
         slowest = next(n for n in model.threads if model.channels[n].costs == model.frame.costs)
@@ -31,7 +36,7 @@ def add_unrecorded(model: _Model, new: Mapping[str, Asset]) -> _Model:
     memory = {
         name: replace(
             each,
-            costs=each.costs | dict.fromkeys(new, Size()),
+            costs=each.costs | dict.fromkeys(sorted(absent), Size()),
             results=_hold(each.results, absent),
             peak_results=each.peak_results and _hold(each.peak_results, absent),
         )
@@ -77,16 +82,23 @@ def _extend_channel(channel: Channel, features: Features, new: Mapping[str, Asse
         if not results.load:
             return results
         scale, solution = results.load.ms / load.ms, results.solution
-        factor = np.pad(solution.cov_factor, ((0, len(new)), (0, shared.shape[1])))
+        placed = [
+            each
+            for each in zip(results.terms, results.places, strict=True)
+            if each[0].key not in new
+        ]
+        kept = [at for _, place in placed for at in place]
+        factor = np.pad(solution.cov_factor[kept], ((0, len(new)), (0, shared.shape[1])))
         factor[-len(new) :, -shared.shape[1] :] = scale * shared
+        own_sd = np.array(results.own_sd or np.zeros(len(results.coefs)))
         wider = replace(results.load, weights=results.load.weights | weights)
         return replace(
             results,
-            terms=[*(wider if t is results.load else t for t in results.terms), *map(Count, new)],
-            coefs=[*results.coefs, *(scale * (cost.ms or 0) for cost in costs)],
+            terms=[*(wider if t is results.load else t for t, _ in placed), *map(Count, new)],
+            coefs=[*solution.coefs[kept].tolist(), *(scale * (cost.ms or 0) for cost in costs)],
             cov_factor=shorten(factor),
-            own_sd=[*(results.own_sd or [0.0] * len(results.coefs)), *shorten(abs(scale) * own)],
-            null_space=[[*row, *[0.0] * len(new)] for row in results.null_space],
+            own_sd=shorten(np.append(own_sd[kept], abs(scale) * own)),
+            null_space=np.pad(solution.null_space[kept], ((0, len(new)), (0, 0))).T.tolist(),
             constants={kind: n for kind, n in results.constants.items() if kind not in new},
         )
 

@@ -12,7 +12,7 @@ from framecost.errors import at, listed
 from framecost.findings import Finding
 from framecost.names import fold
 from framecost.readers.formats import named_rows, parquet, workbook
-from framecost.readers.sources import Source
+from framecost.readers.sources import TableSource, find_table
 from framecost.readers.table import Table, quote
 
 MAX_ROWS = 100_000
@@ -21,7 +21,7 @@ _NAME = re.compile(r"((asset|mesh|prefab|scene|class|kind|entity|actor|model)s?)
 _NO_TRAIT = re.compile(r"(.*[ _])?(id|guid|index|row|#|no\.?|nr\.?)|unnamed.*")
 _LIMIT = re.compile(r"(limit|budget|max)[ _(]+(?P<unit>ms|[uµμ]s|ns)\)?")
 _MS_IN = {"m": 1.0, "n": 1e-6}
-_SWITCHES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+SWITCHES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Catalogue:
     findings: list[Finding]
 
 
-def read_catalogue(source: Source, reading: Reading) -> Catalogue:
+def read_catalogue(source: TableSource, reading: Reading) -> Catalogue:
     """Numbers and yes or no are traits, and text that assets share is a group."""
     table, assets = _read_named_rows(source, reading)
     traits, groups, limits, unused = {}, {}, {}, []
@@ -47,8 +47,8 @@ def read_catalogue(source: Source, reading: Reading) -> Catalogue:
             limits = {name: float(v) for name, v in zip(assets, ms, strict=True) if np.isfinite(v)}
         elif not table.is_text(column) and not _NO_TRAIT.fullmatch(fold(column)):
             traits[column] = [None if np.isnan(v) else v for v in table.numbers(column).tolist()]
-        elif (cells := _spell_alike(table, column)) and {*map(fold, cells)} <= {"", *_SWITCHES}:
-            traits[column] = [_SWITCHES.get(fold(cell)) for cell in cells]
+        elif (cells := _spell_alike(table, column)) and {*map(fold, cells)} <= {"", *SWITCHES}:
+            traits[column] = [SWITCHES.get(fold(cell)) for cell in cells]
         elif table.is_text(column) and (len(set(cells)) < len(cells) or len(cells) < 10):
             groups[column] = cells
         else:
@@ -69,7 +69,7 @@ def read_catalogue(source: Source, reading: Reading) -> Catalogue:
     return Catalogue(table.name, list(traits), list(groups), rows, limits, findings)
 
 
-def read_scene(source: Source, reading: Reading) -> dict[str, float]:
+def read_scene(source: TableSource, reading: Reading) -> dict[str, float]:
     """The count of each kind. One that is listed several times has the sum."""
     table, assets = _read_named_rows(source, reading)
     numeric = list(table.numeric())
@@ -86,8 +86,9 @@ def read_scene(source: Source, reading: Reading) -> dict[str, float]:
     return {name: float(count) for name, count in counts.items()}
 
 
-def _read_named_rows(source: Source, reading: Reading) -> tuple[Table, list[str]]:
+def _read_named_rows(given: TableSource, reading: Reading) -> tuple[Table, list[str]]:
     """The table without its column of names, and those names."""
+    source = find_table(given)
     own = Reading(decimal=reading.decimal, encoding=reading.encoding)
     tables = source.tables(own, (parquet.FORMAT, workbook.FORMAT, named_rows.FORMAT))
     if len(tables) != 1 or not len(table := tables[0]):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from framecost import names
 from framecost.config.reading import Reading
@@ -22,6 +22,7 @@ from framecost.readers.table import Table
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+TableSource: TypeAlias = "str | os.PathLike[str] | DataFrame"
 MOST_FILES = 50_000
 _NO_CAPTURES = re.compile(
     r"(readme|licen[cs]e|changelog|notes)\b.*|.*_summary\.csv|summary\.(md|txt)|~\$.*"
@@ -110,7 +111,7 @@ def find_sources(
     return [replace(sources[0], sole=True)] if len(sources) == 1 else sources
 
 
-def find_table(given: "str | os.PathLike[str] | DataFrame") -> Source:
+def find_table(given: TableSource) -> Source:
     """The source for one file or DataFrame that is no capture."""
     if isinstance(given, str | os.PathLike):
         return _file_source(os.fspath(given))

@@ -8,7 +8,7 @@ from framecost.model.effects import Estimate
 from framecost.model.prediction import Prediction
 from framecost.model.records import Channel, Cost
 from framecost.names import OVERHEAD
-from framecost.reports import hitches, memory
+from framecost.reports import assets, hitches, memory
 from framecost.reports.evidence import evidence_lines
 from framecost.reports.formatting import interval
 from framecost.reports.systems import name_unplaced, tabulate_systems
@@ -51,8 +51,13 @@ def _print_model(model: CostModel) -> None:
         if channel.method == "slowest thread":
             print_lines("  It follows the slowest of the threads below.")
         elif channel.results.counted:
+            if groups := assets.tabulate_groups(model, name):
+                print_table(groups.headings, groups.rows, groups.numeric, gap=False)
+                print_lines("")
             _print_costs(model, channel)
         print_lines("")
+    for asset_table in assets.list_tables(model):
+        assets.print_asset_table(asset_table)
     for name, column in model.memory.items():
         print_lines(styled(memory.headline(name, column), "bold"))
         print_table(memory.COST_HEADINGS, memory.cost_rows(model, column), (1, 3, 4), gap=False)
@@ -85,7 +90,7 @@ def _print_costs(model: CostModel, channel: Channel) -> None:
     shown = sorted(channel.costs, key=lambda name: -abs(channel.costs[name].share or 0))
     if len(shown) > _MAX_ROWS or len(model.channels) > 1:
         clear = [name for name in shown if _is_clear(channel.costs[name])]
-        shown = clear[: 2 * _MAX_ROWS] or shown[:_MAX_ROWS]
+        shown = clear[: _MAX_ROWS if model.assets else 2 * _MAX_ROWS] or shown[:_MAX_ROWS]
     for name in shown:
         cost, spawn = channel.costs[name], channel.spawn.get(name)
         law = f" ({cost.law})" if cost.law not in (None, "linear") else ""
@@ -100,7 +105,15 @@ def _print_costs(model: CostModel, channel: Channel) -> None:
             add(mix, joint, "", joint.share)
     if rest := [cost for name, cost in channel.costs.items() if name not in shown]:
         share = sum(cost.share or 0 for cost in rest)
-        rows.append([f"{len(rest)} more", "", "small or unknown", "", f"{share:z.0%}"])
+        rows.append(
+            [
+                f"{len(rest)} more",
+                "",
+                "smaller" if model.assets else "small or unknown",
+                "",
+                f"{share:z.0%}",
+            ]
+        )
     shares = [cost.share or 0 for cost in channel.costs.values()]
     shares += [joint.share or 0 for joint in channel.joint]
     add(OVERHEAD, channel.overhead, "", None if channel.overhead.ms is None else 1 - sum(shares))
@@ -153,7 +166,12 @@ def _frame_lines(model: CostModel) -> list[str]:
 
 def print_prediction(prediction: Prediction) -> None:
     """Print the frame time first, then each thread's."""
-    scene = listed((f"{amount(n)} {name}" for name, n in prediction.counts.items()), 8)
+    counts = prediction.counts
+    if len(counts) > _MAX_ROWS:
+        followed = set(prediction.followed)
+        present = sorted(filter(counts.get, counts), key=lambda k: (k in followed, -counts[k]))
+        counts = {name: counts[name] for name in present}
+    scene = listed((f"{amount(n)} {name}" for name, n in counts.items()), 8)
     headline = duration(prediction.ms)
     if prediction.ms:
         spread = interval(Estimate(prediction.ms, prediction.low, prediction.high))

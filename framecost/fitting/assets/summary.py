@@ -1,24 +1,17 @@
 """What the pooled fits say of the assets as a whole: outliers, rules of thumb and findings."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 import msgspec
-import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.fitting.assets.estimation import FittedAssets
 from framecost.fitting.assets.selection import match_catalogue
 from framecost.fitting.pool import Pool
 from framecost.fitting.threads import FittedFrame
 from framecost.model.traits import Asset, Assets
 from framecost.readers.catalogue import Catalogue
-
-_CLEARLY_MORE = 1.25
-"""The least ratio to its traits' prediction at which an asset is worth a look."""
-_OUTLIER_SDS = 2.5
-_OUTLIER_CHANCE = 0.95
 
 
 def summarize_assets(pool: Pool, frame: FittedFrame) -> Assets | None:
@@ -27,24 +20,15 @@ def summarize_assets(pool: Pool, frame: FittedFrame) -> Assets | None:
         return pool.assets
     threads = [frame.channels[name] for name in frame.threads]
     pricing = max(threads, key=lambda thread: thread.channel.observed.steady_ms).channel.pricing
-    excess_ms = Counter[str]()
+    excess_ms = defaultdict[str, float](float)
     for thread in frame.channels.values():
-        excess_ms |= Counter(_find_outliers(thread.assets, pool) if thread.assets else {})
-    outliers = [name for name, _ in excess_ms.most_common()]
+        costs, own = thread.channel.costs, thread.channel.pricing
+        for name, expected in own.outliers.items() if own else ():
+            saved = ((costs[name].ms or 0) - expected) * pool.kinds[name].typical
+            excess_ms[name] = max(excess_ms[name], saved)
+    outliers = sorted(excess_ms, key=lambda name: -excess_ms[name])
     traits = pricing.traits if pricing else {}
     return msgspec.structs.replace(pool.assets, traits=traits, outliers=outliers)
-
-
-def _find_outliers(fitted: FittedAssets, pool: Pool) -> dict[str, float]:
-    """The assets that cost clearly more than the others say they should, with the ms a frame."""
-    posterior, shrinkage = fitted.posterior, fitted.posterior.shrinkage
-    least = max(_CLEARLY_MORE, np.exp(_OUTLIER_SDS * shrinkage.prior_sd(0.8)))
-    clear = shrinkage.chance_above(least * posterior.expected) > _OUTLIER_CHANCE
-    excess = fitted.unit_ms * (shrinkage.values - posterior.expected)
-    return {
-        fitted.names[at]: float(excess[at] * pool.kinds[fitted.names[at]].typical)
-        for at in np.flatnonzero(clear)
-    }
 
 
 def describe_pooling(
@@ -67,7 +51,13 @@ def describe_pooling(
             "If any is an asset, add it or mend its name."
         )
         findings.append(Finding("unlisted", message, tuple(unlisted)))
-    if absent := [name for name in unseen if name not in listed_as]:
+    if blank := [name for name, row in unseen.items() if pool.assets.features.list_blanks(row)]:
+        message = (
+            f"{listed(blank, 6)} has no price: it was not recorded, and a trait's cell is empty. "
+            "Fill it in."
+        )
+        findings.append(Finding("unknown", message, tuple(blank)))
+    if absent := [name for name in unseen if name not in listed_as and name not in blank]:
         message = (
             f"The capture has no column for {listed(absent, 6)}, so the price comes from traits "
             "alone. If any was there, mend its name in the catalogue."

@@ -5,16 +5,14 @@ from msgspec.structs import replace
 
 from framecost.fitting.assets.estimation import FittedAssets
 from framecost.fitting.assets.folding import ALL_ASSETS
+from framecost.fitting.assets.pricing import describe_pricing
 from framecost.fitting.pool import Pool
-from framecost.model.effects import Estimate
 from framecost.model.periodic import Periodic
 from framecost.model.records import Channel, Cost
 from framecost.model.results import Results, shorten
 from framecost.model.terms.load import AssetLoad
 from framecost.model.terms.standard import Count
-from framecost.model.traits import Asset, Assets, Pricing
 from framecost.regression import Z95, Floats
-from framecost.regression.least_squares import qr_compress
 
 
 def unfold_results(results: Results, weights: dict[str, float], pool: Pool) -> Results:
@@ -70,14 +68,14 @@ def unfold_channel(channel: Channel, fitted: FittedAssets, pool: Pool) -> Channe
         joint=[joint for joint in channel.joint if ALL_ASSETS not in joint.mix],
         spawn={name: cost for name, cost in channel.spawn.items() if name != ALL_ASSETS},
         systems=[replace(s, costs_ms=_share_out(s.costs_ms, weights)) for s in channel.systems],
-        pricing=_describe_pricing(fitted, pool.assets, level_sd),
+        pricing=describe_pricing(fitted, pool.assets, level_sd),
     )
 
 
-def unfold_periodic(work: Periodic, fitted: FittedAssets, pool: Pool) -> Periodic:
+def unfold_periodic(work: Periodic, weights: dict[str, float], pool: Pool) -> Periodic:
     """Periodic work that grows with the assets is shared out by their steady costs."""
     costs = {kind: cost for kind, cost in work.costs.items() if kind != ALL_ASSETS}
-    return replace(work, costs=costs, results=unfold_results(work.results, fitted.weights, pool))
+    return replace(work, costs=costs, results=unfold_results(work.results, weights, pool))
 
 
 def _share_out(costs_ms: dict[str, float], weights: dict[str, float]) -> dict[str, float]:
@@ -105,53 +103,3 @@ def _add_errors(results: Results, folded: Results, fitted: FittedAssets, errors:
     factor = np.hstack([results.solution.cov_factor, extra])
     own_sd = np.pad(rest, (len(factor) - len(rest), 0))
     return replace(results, cov_factor=shorten(factor), own_sd=shorten(own_sd))
-
-
-def _describe_pricing(fitted: FittedAssets, assets: Assets, level_sd: float) -> Pricing:
-    posterior, state, features = fitted.posterior, fitted.posterior.state, assets.features
-    rows = list(assets.catalogue.values())
-
-    def predict(at: int, values: Floats) -> tuple[Floats, Floats]:
-        changed = [
-            Asset([*row.traits[:at], value, *row.traits[at + 1 :]], row.groups)
-            for row, value in zip(rows, values.tolist(), strict=True)
-        ]
-        ms, _, jacobian = features.build(changed).evaluate(state.coefs, state.floor)
-        return ms, jacobian
-
-    traits = {}
-    for at, trait in enumerate(features.traits):
-        own = np.array([row.traits[at] or 0 for row in rows], float)
-        # A flag is switched over, and any other trait is raised by its mean size.
-        ends = (
-            (0 * own + trait.min, 0 * own + trait.max) if trait.flag else (own, own + trait.scale)
-        )
-        (low, low_jacobian), (high, high_jacobian) = (predict(at, end) for end in ends)
-        per_unit = fitted.unit_ms / (ends[1][0] - ends[0][0])
-        ms = float(np.mean(high - low) * per_unit)
-        error = np.linalg.norm((high_jacobian - low_jacobian).mean(axis=0) @ posterior.coefs_factor)
-        half = Z95 * float(np.hypot(error * per_unit, level_sd * ms))
-        traits[trait.name] = Estimate(ms, ms - half, ms + half)
-    factor = qr_compress(posterior.coefs_factor)
-    return Pricing(
-        traits=traits,
-        spread=posterior.shrinkage.prior_sd(0.95),
-        unit_ms=fitted.unit_ms,
-        coefs=state.coefs.tolist(),
-        cov_factor=shorten(factor),
-        floor=state.floor,
-        group_sd=_measure_group_spreads(fitted, assets),
-    )
-
-
-def _measure_group_spreads(fitted: FittedAssets, assets: Assets) -> list[float]:
-    """For each column of groups, how far the log cost changes if an asset is put in none."""
-    rows, state, spreads = list(assets.catalogue.values()), fitted.posterior.state, []
-    own = fitted.prior.evaluate(state.coefs, state.floor)[1]
-    for at, levels in enumerate(assets.features.levels.values()):
-        apart = [Asset(row.traits, [*row.groups[:at], "", *row.groups[at + 1 :]]) for row in rows]
-        other = assets.features.build(apart).evaluate(state.coefs, state.floor)[1]
-        # A few groups say little of the next one, so a spread of a half counts as one more.
-        squares = len(levels) * np.mean(np.log(own / other) ** 2) + 0.5**2
-        spreads.append(float(np.sqrt(squares / (len(levels) + 1))))
-    return spreads

@@ -1,0 +1,88 @@
+"""`price`, and the assets and scenes that other calls take from files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from framecost import names
+from framecost.api.arguments import Model, Table, keywords_override_config
+from framecost.api.models import load
+from framecost.assets.prices import Prices, assign_limits, price_assets
+from framecost.assets.rows import align_rows, find_new_rows, parse_traits, require_assets
+from framecost.config import Config, Settings, settings_from
+from framecost.errors import at, listed
+from framecost.model.cost_model import CostModel
+from framecost.model.unrecorded import add_unrecorded
+
+SCENE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet")
+_ONE_ASSET = "asset"
+
+
+@keywords_override_config
+def price(
+    model: Model,
+    catalogue: "Table | Mapping[str, float | str] | None" = None,
+    config: Config = None,
+    *,
+    limit: float | str | Mapping[str, float | str] | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Prices:
+    """Price assets, recorded or not, and judge them against limits.
+
+    Args:
+        model: One that was fitted with `assets`, or its file.
+        catalogue: A file or DataFrame of assets, or one asset's traits, as in
+            `{"triangles": 1200}`. By default, all the assets that the model knows.
+        config: A YAML file, or a dict of its keys. The keywords override it.
+        limit: The most that one may cost, in ms or as in `"50us"`: for every asset, or by the name
+            of an asset or a group, or by a glob.
+        decimal, encoding: How to read the file, as for `inspect`.
+    """
+    settings = settings_from(config)
+    fitted = model if isinstance(model, CostModel) else load(model)
+    assets, own = require_assets(fitted), dict[str, float]()
+    if catalogue is None:
+        rows = assets.catalogue
+    elif isinstance(catalogue, Mapping):
+        rows = {_ONE_ASSET: parse_traits(assets, catalogue)}
+    else:
+        from framecost.readers.catalogue import read_catalogue
+
+        table = read_catalogue(catalogue, settings.reading)
+        rows = align_rows(assets, table)
+        each = zip(rows, table.rows, strict=True)
+        own = {name: table.limits_ms[row] for name, row in each if row in table.limits_ms}
+    return price_assets(fitted, rows, assign_limits(assets, rows, own, settings.limiting.limits_ms))
+
+
+def apply_files(
+    models: Mapping[str, CostModel], settings: Settings
+) -> tuple[dict[str, CostModel], Settings]:
+    """The models with the new assets of `assets`, and the settings with a `scene` file's counts."""
+    options, scene, found = settings.budgeting, settings.budgeting.scene, dict(models)
+    if settings.fitting.assets:
+        from framecost.readers.catalogue import read_catalogue
+
+        catalogue = read_catalogue(settings.fitting.assets, settings.reading)
+        for platform, model in models.items():
+            new = find_new_rows(model, align_rows(require_assets(model), catalogue))
+            found[platform] = add_unrecorded(model, new)
+    if scene and scene.casefold().endswith(SCENE_SUFFIXES) and scene not in options.scenes:
+        counts, name = _read_scene(scene, found, settings), Path(scene).stem
+        options = replace(options, scene=name, scenes=options.scenes | {name: counts})
+    return found, replace(settings, budgeting=options)
+
+
+def _read_scene(file: str, models: Mapping[str, CostModel], settings: Settings) -> dict[str, str]:
+    """A file lists all the assets of its scene, so there are none of the others."""
+    from framecost.readers.catalogue import read_scene
+
+    given = read_scene(file, settings.reading)
+    meant = names.pair(given, dict.fromkeys(kind for m in models.values() for kind in m.counts))
+    if unknown := [name for name in given if name not in meant]:
+        remedy = "Mend the names, or give a catalogue that has them with --assets."
+        raise at(file, f"the model has no cost for {listed(unknown, 6)}. {remedy}")
+    absent = {name: "0" for m in models.values() if m.assets for name in m.assets.catalogue}
+    return absent | {meant[name]: repr(count) for name, count in given.items()}

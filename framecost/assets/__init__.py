@@ -1,0 +1,1 @@
+"""Prices assets by a model, and judges them against limits."""

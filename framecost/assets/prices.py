@@ -1,0 +1,171 @@
+"""What each asset costs, where that figure comes from, and whether it is within its limit."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from framecost.assets.rows import find_new_rows, require_assets
+from framecost.errors import FramecostError, listed, nearest
+from framecost.findings import Finding
+from framecost.model.cost_model import CostModel
+from framecost.model.effects import Estimate
+from framecost.model.prediction import find_findings
+from framecost.model.traits import Asset, Assets
+from framecost.model.unrecorded import price_by_traits
+from framecost.names import fold, without_prefix
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Verdict = Literal["fits", "over", "unsure"]
+EVERY_ASSET = "*"
+
+
+class Price(Estimate, frozen=True, kw_only=True):
+    """What one more of an asset costs, on the thread where that is most."""
+
+    basis: Literal["measured", "traits"]
+    """`measured` where its count changed in the captures, and its traits are as they were."""
+    channel: str
+    channels: dict[str, Estimate]
+    """The same on each thread."""
+    expected_ms: float | None
+    """What its traits and groups alone would cost there."""
+    extrapolated: bool
+    outside: list[str]
+    """The traits whose values, and the columns whose groups, no measured asset had."""
+    outlier: bool
+    """Whether it costs clearly more than its traits explain."""
+    groups: dict[str, str]
+    limit_ms: float | None
+    verdict: Verdict | None
+
+
+class Prices(msgspec.Struct, frozen=True):
+    """The result of `price`."""
+
+    verdict: Verdict | None
+    """The worst of the assets' verdicts. None where none has a limit."""
+    assets: dict[str, Price]
+    findings: list[Finding]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each asset."""
+        import pandas as pd
+
+        rows = {name: msgspec.structs.asdict(price) for name, price in self.assets.items()}
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("asset")
+        return table.drop(columns=["channels", "groups"])
+
+
+def price_assets(
+    model: CostModel, rows: Mapping[str, Asset], limits_ms: Mapping[str, float]
+) -> Prices:
+    """Price these rows. `limits_ms` are by asset, as `assign_limits` gives them."""
+    assets, new = require_assets(model), find_new_rows(model, rows)
+    features = assets.features
+    priced = [name for name, row in rows.items() if not features.list_blanks(row)]
+    by_traits: dict[str, Mapping[str, Estimate]] = {thread: {} for thread in model.threads}
+    for thread in model.threads:
+        if priced and model.channels[thread].pricing:
+            costs = price_by_traits(model.channels[thread], features, [rows[n] for n in priced])[0]
+            by_traits[thread] = dict(zip(priced, costs, strict=True))
+    prices, outliers = {}, set(assets.outliers)
+    for name, row in rows.items():
+        measured = name not in new and model.counts[name].spread > 0
+        each = {
+            thread: model.channels[thread].costs[name]
+            if name not in new
+            else by_traits[thread].get(name, Estimate())
+            for thread in model.threads
+        }
+        thread = max(each, key=lambda thread: each[thread].ms or 0)
+        outside = [] if measured else features.list_outside(row)
+        prices[name] = Price(
+            each[thread].ms,
+            each[thread].low,
+            each[thread].high,
+            basis="measured" if measured else "traits",
+            channel=thread,
+            channels={own: Estimate(cost.ms, cost.low, cost.high) for own, cost in each.items()},
+            expected_ms=by_traits[thread].get(name, Estimate()).ms,
+            extrapolated=bool(outside),
+            outside=outside,
+            outlier=measured and name in outliers,
+            groups={
+                c: group for c, group in zip(features.levels, row.groups, strict=True) if group
+            },
+            limit_ms=limits_ms.get(name),
+            verdict=_judge(list(each.values()), limits_ms[name]) if name in limits_ms else None,
+        )
+    verdicts = {price.verdict for price in prices.values()}
+    ranked: tuple[Verdict, ...] = ("over", "unsure", "fits")
+    worst = next((verdict for verdict in ranked if verdict in verdicts), None)
+    return Prices(worst, prices, [*_diagnose(model, prices, new), *find_findings(model, "misfit")])
+
+
+def _judge(costs: list[Estimate], limit_ms: float) -> Verdict:
+    if any(cost.low is not None and cost.low > limit_ms for cost in costs):
+        return "over"
+    return "fits" if all(c.high is not None and c.high <= limit_ms for c in costs) else "unsure"
+
+
+def _diagnose(
+    model: CostModel, prices: Mapping[str, Price], new: Mapping[str, Asset]
+) -> list[Finding]:
+    features = require_assets(model).features
+    blanks = {name: traits for name, row in new.items() if (traits := features.list_blanks(row))}
+    columns = dict.fromkeys(c for price in prices.values() for c in price.outside)
+    empty = dict.fromkeys(trait for traits in blanks.values() for trait in traits)
+    found = [
+        (
+            "unknown",
+            list(blanks),
+            f"no price, since there is no value under {listed(empty)}. Fill it in.",
+        ),
+        (
+            "changed",
+            [name for name in new if name in model.counts and model.counts[name].spread],
+            "the traits are not those that were measured, so the price comes from the new ones.",
+        ),
+        (
+            "extrapolated",
+            [name for name, price in prices.items() if price.outside],
+            f"no measured asset had such {listed(columns)}, so the interval is wider. Record "
+            "some like it to be sure.",
+        ),
+    ]
+    return [
+        Finding(code, f"{listed(some, 4)}: {message}", tuple(some))
+        for code, some, message in found
+        if some
+    ]
+
+
+def assign_limits(
+    assets: Assets, rows: Mapping[str, Asset], own: Mapping[str, float], given: Mapping[str, float]
+) -> dict[str, float]:
+    """Each row's limit: that for its name, else its `own`, else the least of those for its groups
+    and for globs, else that for every asset."""
+    every = {**assets.catalogue, **rows}
+    spellings = {name: {fold(name), fold(without_prefix(name))} for name in every}
+    named, shared = dict[str, float](), dict[str, float]()
+    for key, ms in given.items():
+        if key == EVERY_ASSET:
+            continue
+        exact = [name for name in every if fold(key) in spellings[name]]
+        members = exact or [
+            name
+            for name, row in every.items()
+            if fold(key) in map(fold, row.groups)
+            or any(fnmatchcase(spelling, fold(key)) for spelling in spellings[name])
+        ]
+        if not members:
+            known = [*dict.fromkeys(g for row in every.values() for g in row.groups if g), *every]
+            raise FramecostError(f"--limit: no asset or group is '{key}'. {nearest(key, known)}")
+        named |= dict.fromkeys(exact, ms)
+        shared |= {name: min(ms, shared.get(name, ms)) for name in members}
+    common = dict.fromkeys(rows, given[EVERY_ASSET]) if EVERY_ASSET in given else {}
+    return common | shared | dict(own) | named

@@ -1,0 +1,95 @@
+"""Puts the rows of a catalogue, or traits that were typed, into a model's own terms."""
+
+from collections.abc import Mapping
+from math import isfinite
+
+from framecost import names
+from framecost.errors import FramecostError, at, listed, nearest
+from framecost.model.cost_model import CostModel
+from framecost.model.traits import Asset, Assets
+from framecost.readers.catalogue import SWITCHES, Catalogue
+
+
+def require_assets(model: CostModel) -> Assets:
+    """The model's assets, if it was fitted with a catalogue."""
+    if not (model.assets and model.assets.catalogued):
+        raise FramecostError(
+            "the model was fitted without a catalogue, so it knows no traits. Fit it again with "
+            "--assets CATALOGUE."
+        )
+    return model.assets
+
+
+def align_rows(assets: Assets, catalogue: Catalogue) -> dict[str, Asset]:
+    """Each row, under the model's name for it if it has one.
+
+    A column that the catalogue lacks is taken from the model, which can do so only for the assets
+    that it knows.
+    """
+    features, known = assets.features, names.pair(catalogue.rows, assets.catalogue)
+    traits = [_place(trait.name, catalogue.traits) for trait in features.traits]
+    groups = [_place(column, catalogue.groups) for column in features.levels]
+    lacking = [trait.name for trait, at in zip(features.traits, traits, strict=True) if at is None]
+    if lacking and (new := [name for name in catalogue.rows if name not in known]):
+        cause = f"has no numbers under {listed(lacking)}, so {listed(new, 3)} cannot be priced."
+        raise at(catalogue.name, f"{cause} Add what is missing.")
+    blank, rows = Asset([None] * len(traits), [""] * len(groups)), {}
+    spellings = _spell_groups(assets)
+    for name, (values, members) in catalogue.rows.items():
+        old = assets.catalogue.get(known.get(name, ""), blank)
+        own = [old.groups[i] if at is None else members[at] for i, at in enumerate(groups)]
+        rows[known.get(name, name)] = Asset(
+            [old.traits[i] if at is None else values[at] for i, at in enumerate(traits)],
+            [spellings.get(names.fold(group), group) for group in own],
+        )
+    return rows
+
+
+def parse_traits(assets: Assets, typed: Mapping[str, float | str]) -> Asset:
+    """One asset from a value for each trait, and for any of its groups."""
+    features = assets.features
+    columns = [*(trait.name for trait in features.traits), *features.levels]
+    given = {}
+    for name, value in typed.items():
+        if (column := names.find(name, columns)) is None:
+            raise FramecostError(f"the model has no trait '{name}'. {nearest(name, columns)}")
+        given[column] = str(value).strip()
+    if lacking := [t.name for t in features.traits if t.name not in given and not t.blanks]:
+        raise FramecostError(
+            f"the price depends on {listed(lacking)} too. Add a value for each, as in "
+            f"{lacking[0]}=1."
+        )
+    spellings = _spell_groups(assets)
+    return Asset(
+        [_parse_value(t.name, given[t.name]) if t.name in given else None for t in features.traits],
+        [spellings.get(names.fold(g), g) for g in (given.get(c, "") for c in features.levels)],
+    )
+
+
+def _parse_value(trait: str, text: str) -> float:
+    try:
+        value = SWITCHES[names.fold(text)] if names.fold(text) in SWITCHES else float(text)
+    except ValueError:
+        value = float("nan")
+    if not (isfinite(value) and abs(value) < 1e15):
+        raise FramecostError(f"{trait}={text} is not a number. Write it as in {trait}=1200.")
+    return value
+
+
+def _place(column: str, among: list[str]) -> int | None:
+    return None if (found := names.same(column, among)) is None else among.index(found)
+
+
+def _spell_groups(assets: Assets) -> dict[str, str]:
+    return {names.fold(group): group for row in assets.catalogue.values() for group in row.groups}
+
+
+def find_new_rows(model: CostModel, rows: Mapping[str, Asset]) -> dict[str, Asset]:
+    """The rows for which no cost of the model holds: new assets, and those that have changed."""
+    known = require_assets(model).catalogue
+    return {
+        name: row
+        for name, row in rows.items()
+        if (name in known and known[name].traits != row.traits)
+        or (name not in known and not (name in model.counts and model.counts[name].max))
+    }

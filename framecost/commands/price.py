@@ -1,0 +1,42 @@
+"""`framecost price`."""
+
+from os.path import exists
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from framecost.commands import options
+from framecost.commands.output import Exit, print_json
+from framecost.config import Settings
+
+OPTIONS = options.LIMIT | {key: options.READING[key] for key in ("decimal", "encoding")}
+_EXITS = {"over": Exit.FAILED, "unsure": Exit.CANNOT_TELL}
+
+
+def run(
+    settings: Settings,
+    model: Annotated[Path, typer.Argument(help="A model that was fitted with --assets.")],
+    assets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CATALOGUE | TRAIT=VALUE...]",
+            help="A table of assets, or one asset's traits. By default, all that the model knows.",
+        ),
+    ] = None,
+) -> Exit:
+    """Price assets, recorded or not. With limits, exits 1 if one is over, and 3 if unsure."""
+    from framecost.api.assets import price
+
+    is_file = assets and len(assets) == 1 and ("=" not in assets[0] or exists(assets[0]))  # noqa: PTH110
+    given = assets and (assets[0] if is_file else options.parse_pairs(assets))
+    prices = price(model, given or None, settings)
+    if settings.running.json:
+        print_json(prices)
+    else:
+        from framecost.reports.assets import print_prices
+
+        print_prices(prices)
+    if all(each.ms is None for each in prices.assets.values()):
+        return Exit.CANNOT_TELL
+    return _EXITS.get(prices.verdict or "", Exit.DONE)
