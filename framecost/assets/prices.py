@@ -33,6 +33,8 @@ class Price(Estimate, frozen=True, kw_only=True):
     """The same on each thread."""
     expected_ms: float | None
     """What its traits and groups alone would cost there."""
+    presence_ms: float
+    """What it takes there once, for being in a scene at all. 0 unless the copies are batched."""
     extrapolated: bool
     outside: list[str]
     """The traits whose values, and the columns whose groups, no measured asset had."""
@@ -68,8 +70,11 @@ def price_assets(
     features = assets.features
     priced = [name for name, row in rows.items() if not features.list_blanks(row)]
     by_traits: dict[str, Mapping[str, Estimate]] = {thread: {} for thread in model.threads}
+    once: dict[str, dict[str, float]] = {thread: {} for thread in model.threads}
     for thread in model.threads:
-        if priced and model.channels[thread].pricing:
+        if priced and (pricing := model.channels[thread].pricing):
+            each_ms = pricing.expect_presence(features, [rows[name] for name in priced])
+            once[thread] = dict(zip(priced, each_ms.clip(min=0).tolist(), strict=True))
             costs = price_by_traits(model.channels[thread], features, [rows[n] for n in priced])[0]
             by_traits[thread] = dict(zip(priced, costs, strict=True))
     prices, outliers = {}, set(assets.outliers)
@@ -91,6 +96,7 @@ def price_assets(
             channel=thread,
             channels={own: Estimate(cost.ms, cost.low, cost.high) for own, cost in each.items()},
             expected_ms=by_traits[thread].get(name, Estimate()).ms,
+            presence_ms=once[thread].get(name, 0.0),
             extrapolated=bool(outside),
             outside=outside,
             outlier=measured and name in outliers,
@@ -103,7 +109,8 @@ def price_assets(
     verdicts = {price.verdict for price in prices.values()}
     ranked: tuple[Verdict, ...] = ("over", "unsure", "fits")
     worst = next((verdict for verdict in ranked if verdict in verdicts), None)
-    return Prices(worst, prices, [*_diagnose(model, prices, new), *find_findings(model, "misfit")])
+    fitted = [each for code in ("misfit", "batched") for each in find_findings(model, code)]
+    return Prices(worst, prices, [*_diagnose(model, prices, new), *fitted])
 
 
 def _judge(costs: list[Estimate], limit_ms: float) -> Verdict:

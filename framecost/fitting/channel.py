@@ -8,6 +8,7 @@ import numpy as np
 
 from framecost.fitting import caps
 from framecost.fitting.assets.estimation import estimate_assets
+from framecost.fitting.assets.folding import Weights
 from framecost.fitting.assets.unfolding import unfold_channel
 from framecost.fitting.costs import (
     estimate_costs,
@@ -47,7 +48,7 @@ class FittedChannel:
     """The cap in force in each block, or 0. Under vsync, the refresh interval."""
     scatter: tuple[Floats, Floats] | None = None
     """What the tail was fitted to: the sampled frames, and their steady times or NaN."""
-    asset_weights: dict[str, float] | None = None
+    asset_weights: Weights | None = None
     """Where the fit has all pooled assets as one count, their weights in it."""
 
 
@@ -96,7 +97,7 @@ def fit_channel(
         fit = replace(fit, solution=replace(fit.solution, cov_factor=widened))
     results = to_results(fit, camera_errors(camera, fit) if camera else None)
     counts = results.constants | {
-        kind: fit.problem.pool.blocks.counts[kind] for kind in problem.counted
+        kind: fit.problem.pool.blocks.counts[kind] for kind in results.counted
     }
     steady = np.broadcast_to(results.contrast(counts).values, pool.capture.shape)
     fitted_ms = np.full(len(steady), np.nan)

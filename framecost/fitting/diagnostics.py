@@ -13,6 +13,7 @@ from framecost.fitting.specification import Worded, diagnose_form
 from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
+from framecost.regression import Z95
 from framecost.units import amount, duration, figure
 
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
@@ -47,7 +48,9 @@ def diagnose_counts(problem: Problem, priced: Container[str] = ()) -> Iterator[F
             "with its count changing."
         )
         yield Finding("constant", message, tuple(constant))
-    if hidden := [term.name for term in problem.nuisances if term.role == "censored"]:
+    hidden = [term.name for term in problem.nuisances if term.role == "censored"]
+    hidden += [k for k in problem.pool.pooled if kinds[k].censored_below and not kinds[k].min]
+    if hidden:
         message = (
             f"The engine logs counts under {kinds[hidden[0]].censored_below} as 0, so a 0 in "
             f"{listed(hidden, 4)} was not taken at its word. Have it log small counts too."
@@ -64,7 +67,7 @@ def diagnose_channel(
     place = f"On {name}: " if len(problem.pool.blocks.ms) > 1 else ""
     found = [*_cap(name, channel, _UNCAP + problem.pool.remedy("capped"), threads=not decides)]
     if fit is not None:
-        found += [*_curves(problem, channel), *_products(problem, channel)]
+        found += [*_curves(problem, channel), *_products(problem, channel), *_presence(channel)]
     if fit is not None and decides:
         found += [
             *diagnose_form(fit),
@@ -130,6 +133,20 @@ def _products(problem: Problem, channel: Channel) -> Worded:
         yield "product", " ".join(sentences), pair.kinds
 
 
+def _presence(channel: Channel) -> Worded:
+    if (
+        channel.pricing
+        and channel.pricing.presence
+        and (ms := channel.pricing.presence.ms or 0) > 0
+    ):
+        message = (
+            f"Each distinct asset in a scene takes {duration(ms)} on average, however many copies "
+            "there are, as where the copies are drawn at once. The costs are those of one more "
+            "copy. Scenes and budgets allow for both."
+        )
+        yield "batched", message, ()
+
+
 def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
     names, matrix = correlation_matrix(kinds)
     pairs = [
@@ -171,6 +188,13 @@ def _weak_costs(problem: Problem, channel: Channel) -> Worded:
             "changes in the count would show it."
         )
         yield "unresolved", message, tuple(unresolved)
+    if channel.pricing and (load := channel.results.load) and Z95 * channel.pricing.level_sd > 1:
+        most = load.ms * load.count.measured[1] * (1 + Z95 * channel.pricing.level_sd)
+        message = (
+            f"The assets' time cannot be told from zero: at most {duration(most)} in the heaviest "
+            "scene. Take only the upper ends of their intervals as known."
+        )
+        yield "unresolved", message, ()
     # Among many kinds that cost nothing, a few come out a hair below zero by chance.
     slight = 0.01 * channel.observed.steady_ms
     if negative := [

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from framecost.config.fitting import Fitting
-from framecost.fitting.assets.folding import fold_pool
+from framecost.fitting.assets.folding import Weights, fold_pool
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.model.terms import TERMS
@@ -25,7 +25,8 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
     Pooled assets are one count in it, in which they all weigh the same so far.
     """
     if pool.assets:
-        problem, _ = initial_problem(fold_pool(pool, dict.fromkeys(pool.pooled, 1.0)), options)
+        folded = fold_pool(pool, Weights(dict.fromkeys(pool.pooled, 1.0)))
+        problem, _ = initial_problem(folded, options)
         return replace(problem, pool=pool), None
     blocks = pool.blocks
     tied = {*options.pin, *(name for group in options.equal for name in group)}

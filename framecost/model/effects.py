@@ -52,7 +52,6 @@ class Effects:
     _solution: Solution
     critical_value: float | None
     run_sd: float
-    _own_sd: Floats | None = None
 
     @property
     def values(self) -> Floats:
@@ -63,18 +62,18 @@ class Effects:
     def cov_factor(self) -> Floats:
         """F, with k rows, such that F·Fᵀ is their covariance for the runs that were fitted."""
         shared = self._rows @ self._solution.cov_factor
-        if self._own_sd is None:
+        if (own_sd := self._solution.own_sd) is None:
             return shared
-        used = (self._own_sd > 0) & self._rows.any(axis=0)
-        return np.hstack([shared, self._rows[:, used] * self._own_sd[used]])
+        used = (own_sd > 0) & self._rows.any(axis=0)
+        return np.hstack([shared, self._rows[:, used] * own_sd[used]])
 
     @property
     def errors(self) -> Floats:
         """The k standard errors: the norms of the rows of `cov_factor`."""
         shared = np.linalg.norm(self._rows @ self._solution.cov_factor, axis=1)
-        if self._own_sd is None:
+        if (own_sd := self._solution.own_sd) is None:
             return shared
-        own = np.einsum("ij,ij,j->i", self._rows, self._rows, self._own_sd**2)
+        own = np.einsum("ij,ij,j->i", self._rows, self._rows, own_sd**2)
         return np.sqrt(shared**2 + own)
 
     @property

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from framecost.model.effects import Band, Effects
 from framecost.model.run_statistics import RunStatistics
 from framecost.model.terms import AnyTerm
+from framecost.model.terms.assets import AssetLoad
 from framecost.model.terms.base import derivative_matrix, design_matrix, locate_columns
-from framecost.model.terms.load import AssetLoad
 from framecost.model.terms.product import Product
 from framecost.model.terms.standard import Count
 from framecost.regression import Flags, Floats
@@ -53,7 +53,9 @@ class Results(msgspec.Struct, frozen=True, dict=True):
         if not width:
             return Solution(np.zeros(1), np.zeros((1, 0)), np.zeros((1, 0)))
         null_space = np.reshape(self.null_space, (-1, width)).T
-        return Solution(np.array(self.coefs), np.reshape(self.cov_factor, (width, -1)), null_space)
+        factor = np.reshape(self.cov_factor, (width, -1))
+        own_sd = np.array(self.own_sd) if self.own_sd else None
+        return Solution(np.array(self.coefs), factor, null_space, own_sd)
 
     @cached_property
     def places(self) -> list[range]:
@@ -70,10 +72,6 @@ class Results(msgspec.Struct, frozen=True, dict=True):
     def load(self) -> AssetLoad | None:
         """The pooled assets as one count, if there are any."""
         return next((term for term in self.terms if isinstance(term, AssetLoad)), None)
-
-    @cached_property
-    def _own_sd(self) -> Floats | None:
-        return np.array(self.own_sd) if self.own_sd else None
 
     def predict(self, counts: Counts) -> Band:
         """The time of each scene. Past the measured range, intervals take in other growth laws."""
@@ -127,7 +125,7 @@ class Results(msgspec.Struct, frozen=True, dict=True):
         return rows
 
     def _effects(self, rows: Floats) -> Effects:
-        return Effects(rows, self.solution, self.critical_value, self.run_sd, self._own_sd)
+        return Effects(rows, self.solution, self.critical_value, self.run_sd)
 
     def _design(self, data: dict[str, Floats]) -> Floats:
         scenes = max((n.size for n in data.values()), default=1)

@@ -7,13 +7,21 @@ import msgspec
 import numpy as np
 
 from framecost.model.effects import Estimate
-from framecost.regression import Floats
+from framecost.regression import Z95, Floats
 from framecost.regression.pooling import PriorMean
 
 _MOST_PAIRED = 8
 """The first traits are tried in pairs, as when lighting makes each triangle dearer."""
+_LEAST_LEVEL = 0.001
 _EXPONENT_SD = 0.2
 """Past the measured traits, a cost may grow as a power that differs from 1 by about this much."""
+
+
+def widen_interval(ms: Floats, low: Floats, high: Floats, level_sd: float) -> Floats:
+    """Rows of low and high ends, with a relative normal error of all these costs together."""
+    down, up = np.log([max(1 - Z95 * level_sd, _LEAST_LEVEL), 1 + Z95 * level_sd])
+    logs = -np.hypot(np.log(low / ms), down), np.hypot(np.log(high / ms), up)
+    return ms[:, None] * np.exp(np.column_stack(logs))
 
 
 class Asset(msgspec.Struct, frozen=True, array_like=True):
@@ -99,6 +107,8 @@ class Pricing(msgspec.Struct, frozen=True):
     """What one more unit of each trait costs, on average over the measured assets."""
     spread: float
     """The standard deviation of log(cost / what the traits predict), judged by its 95% range."""
+    level_sd: float
+    """The relative error that all the assets' costs share, for the runs that were fitted."""
     outliers: dict[str, float]
     """For each asset that costs clearly more than the others say it should, that lower figure."""
     unit_ms: float
@@ -107,6 +117,17 @@ class Pricing(msgspec.Struct, frozen=True):
     floor: float
     group_sd: list[float]
     """For each column of groups, how far the log cost of one that was never measured may be off."""
+    presence: Estimate | None = None
+    """What the average asset takes for being in the scene at all, if that is clear."""
+    presence_coefs: list[float] = []
+    """Each asset's multiple of that, as a line in the main features."""
+
+    def expect_presence(self, features: Features, assets: Sequence[Asset]) -> Floats:
+        """What each takes for being in the scene at all, in ms."""
+        if not (self.presence and self.presence.ms):
+            return np.zeros(len(assets))
+        prior = features.build(assets)
+        return self.presence.ms * (prior.features[:, prior.main] @ self.presence_coefs).clip(min=0)
 
     def expect(self, features: Features, assets: Sequence[Asset]) -> tuple[Floats, Floats, Floats]:
         """Each asset's cost in ms, a factor of the errors that they share, and its own error.

@@ -10,9 +10,12 @@ from framecost.model.memory import Size
 from framecost.model.mixes import Kind
 from framecost.model.records import Channel, Cost, ModelRecord
 from framecost.model.results import Results, shorten
+from framecost.model.terms.assets import Presence
+from framecost.model.terms.base import Term
 from framecost.model.terms.standard import Count
-from framecost.model.traits import Asset, Features
+from framecost.model.traits import Asset, Features, widen_interval
 from framecost.regression import Z95, Floats
+from framecost.regression.least_squares import Solution
 
 _SHARED_ERRORS = 4
 """The directions in which the new costs may be wrong together. The rest count as their own."""
@@ -63,11 +66,16 @@ def price_by_traits(
     assert channel.pricing is not None
     ms, shared, own = channel.pricing.expect(features, assets)
     errors = np.hypot(np.linalg.norm(shared, axis=1), own)
-    ratio = np.exp(Z95 * np.hypot(errors, channel.results.run_sd).clip(max=10))
-    each = zip(ms.tolist(), shorten(ms / ratio), shorten(ms * ratio), strict=True)
+    ratio, level_sd = np.exp(Z95 * errors.clip(max=10)), channel.pricing.level_sd
+    ends = widen_interval(ms, ms / ratio, ms * ratio, np.hypot(level_sd, channel.results.run_sd))
+    costs = [
+        Cost(cost, low, high, 0.0, "linear")
+        for cost, (low, high) in zip(ms.tolist(), shorten(ends), strict=True)
+    ]
     shared = shared @ np.linalg.svd(shared, full_matrices=False)[2][:_SHARED_ERRORS].T
     own = np.sqrt(errors**2 - (shared**2).sum(axis=1))
-    return [Cost(*ends, 0.0, "linear") for ends in each], shared * ms[:, None], own * ms
+    shared = np.column_stack([shared, np.full(len(ms), level_sd)])
+    return costs, shared * ms[:, None], own * ms
 
 
 def _extend_channel(channel: Channel, features: Features, new: Mapping[str, Asset]) -> Channel:
@@ -75,36 +83,50 @@ def _extend_channel(channel: Channel, features: Features, new: Mapping[str, Asse
         results = _hold(channel.results, dict.fromkeys(new, 0.0))
         return replace(channel, costs=channel.costs | dict.fromkeys(new, Cost()), results=results)
     costs, shared, own = price_by_traits(channel, features, list(new.values()))
-    weights = dict(zip(new, ((cost.ms or 0) / load.ms for cost in costs), strict=True))
+    ms = np.array([cost.ms for cost in costs], float)
+    weights = dict(zip(new, shorten(ms / load.ms), strict=True))
+    terms: list[Term] = [Count(name) for name in new]
+    added = Solution(ms, shared, np.zeros((len(ms), 0)), own)
+    results = _replace_terms(channel.results, terms, added, weights)
+    if channel.pricing.presence:
+        # It is taken to be as sure as the cost of a copy.
+        ratios = channel.pricing.expect_presence(features, list(new.values())) / ms
+        results = _replace_terms(results, [Presence(name) for name in new], _scale(added, ratios))
+    periodic = [
+        replace(work, results=_replace_terms(work.results, terms, _scale(added, ratio), weights))
+        if (ratio := work.results.load and work.results.load.ms / load.ms)
+        else work
+        for work in channel.periodic
+    ]
+    costs_of = channel.costs | dict(zip(new, costs, strict=True))
+    return replace(channel, costs=costs_of, results=results, periodic=periodic)
 
-    def extend(results: Results) -> Results:
-        """Periodic work that grows with the assets does so by their weights too."""
-        if not results.load:
-            return results
-        scale, solution = results.load.ms / load.ms, results.solution
-        placed = [
-            each
-            for each in zip(results.terms, results.places, strict=True)
-            if each[0].key not in new
-        ]
-        kept = [at for _, place in placed for at in place]
-        factor = np.pad(solution.cov_factor[kept], ((0, len(new)), (0, shared.shape[1])))
-        factor[-len(new) :, -shared.shape[1] :] = scale * shared
-        own_sd = np.array(results.own_sd or np.zeros(len(results.coefs)))
-        wider = replace(results.load, weights=results.load.weights | weights)
-        return replace(
-            results,
-            terms=[*(wider if t is results.load else t for t, _ in placed), *map(Count, new)],
-            coefs=[*solution.coefs[kept].tolist(), *(scale * (cost.ms or 0) for cost in costs)],
-            cov_factor=shorten(factor),
-            own_sd=shorten(np.append(own_sd[kept], abs(scale) * own)),
-            null_space=np.pad(solution.null_space[kept], ((0, len(new)), (0, 0))).T.tolist(),
-            constants={kind: n for kind, n in results.constants.items() if kind not in new},
-        )
 
+def _scale(solution: Solution, by: Floats | float) -> Solution:
+    assert solution.own_sd is not None
+    factor = (solution.cov_factor.T * by).T
+    return Solution(solution.coefs * by, factor, solution.null_space, solution.own_sd * np.abs(by))
+
+
+def _replace_terms(
+    results: Results, terms: list[Term], added: Solution, weights: Mapping[str, float] = {}
+) -> Results:
+    """With these terms in place of any like them, and with their weights in the assets' load."""
+    assert results.load and added.own_sd is not None
+    old, like = results.solution, {(type(term), term.kinds) for term in terms}
+    placed = zip(results.terms, results.places, strict=True)
+    others = [(term, place) for term, place in placed if (type(term), term.kinds) not in like]
+    kept = [at for _, place in others for at in place]
+    factor = np.pad(old.cov_factor[kept], [(0, size) for size in added.cov_factor.shape])
+    factor[len(kept) :, old.cov_factor.shape[1] :] = added.cov_factor
+    load = replace(results.load, weights={**results.load.weights, **weights})
+    own_sd = np.zeros(len(kept)) if old.own_sd is None else old.own_sd[kept]
     return replace(
-        channel,
-        costs=channel.costs | dict(zip(new, costs, strict=True)),
-        results=extend(channel.results),
-        periodic=[replace(work, results=extend(work.results)) for work in channel.periodic],
+        results,
+        terms=[*(load if term is results.load else term for term, _ in others), *terms],
+        coefs=np.append(old.coefs[kept], added.coefs).tolist(),
+        cov_factor=shorten(factor),
+        own_sd=shorten(np.append(own_sd, added.own_sd)),
+        null_space=np.pad(old.null_space[kept], ((0, len(terms)), (0, 0))).T.tolist(),
+        constants={kind: n for kind, n in results.constants.items() if kind not in weights},
     )

@@ -43,6 +43,8 @@ class Solution:
     """F such that the covariance is F·Fᵀ; from `solve`, for errors of unit variance."""
     null_space: Floats
     """Each column is a change of the coefficients that changes no fitted value."""
+    own_sd: Floats | None = None
+    """A further error of each coefficient, independent of all others."""
 
     @property
     def rank(self) -> int:

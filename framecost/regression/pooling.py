@@ -40,6 +40,11 @@ class PriorMean:
     blocks: Indices
     """For each of β and γ, the block whose prior variance it shares. Block 0 keeps a wide one."""
 
+    @property
+    def main(self) -> Indices:
+        """The features of block 0."""
+        return np.flatnonzero(self.blocks == 0)
+
     def evaluate(self, coefs: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
         """The means as they come, the same kept above zero, and their Jacobian."""
         width = self.features.shape[1]

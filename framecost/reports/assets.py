@@ -168,10 +168,11 @@ def print_prices(prices: Prices) -> None:
     order = sorted(every, key=lambda n: (rank.get(every[n].verdict or "", 2), -(every[n].ms or 0)))
     flagged = sum(price.verdict in rank for price in every.values())
     threads = any(len(price.channels) > 1 for price in every.values())
-    rows = []
+    batched, rows = any(price.presence_ms for price in every.values()), []
     for name in order[: max(flagged, _MOST_PRICES)]:
         price = every[name]
         row: list[str | Text] = [name, styled(duration(price.ms), "bold"), interval(price)]
+        row += [duration(price.presence_ms)] * batched
         row += [*[price.channel] * threads, describe_basis(price)]
         if price.verdict:
             row += [duration(price.limit_ms), styled(price.verdict, VERDICT_STYLES[price.verdict])]
@@ -191,7 +192,14 @@ def print_prices(prices: Prices) -> None:
         print_lines(
             styled(f"{prices.verdict.capitalize()}: {tally}.", VERDICT_STYLES[prices.verdict])
         )
-    headings = ["asset", "one more", "95% interval", *["on"] * threads, "basis"]
+    headings = [
+        "asset",
+        "one more",
+        "95% interval",
+        *["once a scene"] * batched,
+        *["on"] * threads,
+        "basis",
+    ]
     headings += ["limit", ""] * bool(prices.verdict)
     print_table(headings, rows, (1,), gap=bool(prices.verdict))
     if rest := len(order) - len(rows):

@@ -1,7 +1,7 @@
-"""Shows the pooled assets to the rest of the fit as one count."""
+"""Shows the pooled assets to the rest of the fit as one count, or two."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -9,56 +9,68 @@ import numpy as np
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Problem
 from framecost.model.mixes import describe_counts
-from framecost.model.terms.standard import Nuisance
+from framecost.model.terms.standard import Count, Nuisance
 from framecost.regression import Floats
 
-ALL_ASSETS = "assets in all"
-"""The name of that count."""
+ALL_ASSETS, DISTINCT_ASSETS = FOLDED = "assets in all", "distinct assets"
 
 
-def fold_pool(pool: Pool, weights: Mapping[str, float]) -> Pool:
-    """The pool with the weighted sum of these kinds in their place."""
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """What each asset counts for, where the average one counts for 1."""
+
+    copies: dict[str, float]
+    """In `ALL_ASSETS`, for each copy of it."""
+    presence: dict[str, float] = field(default_factory=dict)
+    """In `DISTINCT_ASSETS`, for being there at all. Empty where that takes no time."""
+
+
+def measure_presence(pool: Pool, name: str) -> Floats:
+    """1 in the blocks that have some of this asset, and 0 in those that have none."""
+    return np.minimum(pool.blocks.counts[name] / max(pool.kinds[name].censored_below, 1), 1)
+
+
+def fold_pool(pool: Pool, weights: Weights) -> Pool:
+    """The pool with the weighted sums of the assets in their place."""
 
     def fold(columns: Mapping[str, Floats]) -> dict[str, Floats]:
         total = np.zeros(len(pool.capture))
-        for name in filter(weights.__contains__, columns):
-            total += weights[name] * columns[name]
-        return {name: columns[name] for name in columns if name not in weights} | {
-            ALL_ASSETS: total
-        }
+        for name in filter(weights.copies.__contains__, columns):
+            total += weights.copies[name] * columns[name]
+        others = {name: columns[name] for name in columns if name not in weights.copies}
+        return others | {ALL_ASSETS: total}
 
     blocks = pool.blocks
     counts, created, freed = map(fold, (blocks.counts, blocks.created, blocks.freed))
-    total = counts[ALL_ASSETS]
-    ranges = pool.ranges | {ALL_ASSETS: (float(total.min()), float(total.max()))}
-    own = {name: ranges[name] for name in [*pool.kinds, ALL_ASSETS] if name not in weights}
+    for name, weight in weights.presence.items():
+        present = weight * measure_presence(pool, name)
+        counts[DISTINCT_ASSETS] = counts.get(DISTINCT_ASSETS, 0) + present
+    ranges = {name: pool.ranges[name] for name in pool.kinds if name not in weights.copies}
+    ranges |= {k: (float(n.min()), float(n.max())) for k, n in counts.items() if k in FOLDED}
+    kinds = describe_counts(counts, blocks.frames, ranges)
+    for name in kinds.keys() & pool.kinds:
+        own = kinds[name].correlations
+        kinds[name] = msgspec.structs.replace(pool.kinds[name], correlations=own)
     # Draw calls tell one asset from another, so none of them may be put down to the camera.
     blocks = replace(blocks, counts=counts, created=created, freed=freed, loads={})
-    kinds = describe_counts(counts, blocks.frames, own)
-    for name in kinds.keys() - {ALL_ASSETS}:
-        kinds[name] = msgspec.structs.replace(
-            pool.kinds[name], correlations=kinds[name].correlations
-        )
-    return replace(pool, blocks=blocks, ranges=ranges, kinds=kinds, assets=None)
+    return replace(pool, blocks=blocks, ranges=pool.ranges | ranges, kinds=kinds, assets=None)
 
 
-def fold_problem(problem: Problem, weights: Mapping[str, float]) -> Problem:
-    """A problem on the whole pool, with other weights in its count of all assets."""
-    pool = fold_pool(problem.pool, weights)
-    columns = {
-        ALL_ASSETS: pool.blocks.counts,
-        Nuisance("create", ALL_ASSETS): pool.blocks.created,
-        Nuisance("free", ALL_ASSETS): pool.blocks.freed,
+def fold_problem(problem: Problem, pool: Pool) -> Problem:
+    """The same problem with the sums of this folded pool."""
+    blocks, sums = pool.blocks, [name for name in FOLDED if name in pool.kinds]
+    rates = {
+        Nuisance("create", ALL_ASSETS): blocks.created,
+        Nuisance("free", ALL_ASSETS): blocks.freed,
     }
-    data = {
-        key: columns[key][ALL_ASSETS][problem.block] if key in columns else values
-        for key, values in problem.data.items()
-    }
-    # Each asset keeps a cost of its own, so their sum can have no curve and no product.
-    pairs = tuple(pair for k in problem.counted for pair in ((k, ALL_ASSETS), (ALL_ASSETS, k)))
+    data = {**problem.data, **{name: blocks.counts[name][problem.block] for name in sums}}
+    data |= {term: own[ALL_ASSETS][problem.block] for term, own in rates.items() if term in data}
+    terms = [*problem.terms, *(Count(name) for name in sums if name not in problem.counted)]
+    # Each asset keeps a cost of its own, so their sums can have no curve and no product.
+    pairs = [(kind, name) for kind in pool.kinds for name in sums]
     options = msgspec.structs.replace(
         problem.options,
-        shape=problem.options.shape | {ALL_ASSETS: "linear"},
-        no_interaction=problem.options.no_interaction + pairs,
+        shape=problem.options.shape | dict.fromkeys(sums, "linear"),
+        no_interaction=(*problem.options.no_interaction, *pairs, *(pair[::-1] for pair in pairs)),
     )
-    return replace(problem, pool=pool, data=data, options=options)
+    return replace(problem, pool=pool, terms=terms, data=data, options=options)

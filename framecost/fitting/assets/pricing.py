@@ -3,8 +3,9 @@
 import numpy as np
 
 from framecost.fitting.assets.estimation import FittedAssets
+from framecost.fitting.assets.folding import FOLDED
 from framecost.model.effects import Estimate
-from framecost.model.results import shorten
+from framecost.model.results import Results, shorten
 from framecost.model.traits import Asset, Assets, Pricing
 from framecost.regression import Z95, Floats
 from framecost.regression.least_squares import qr_compress
@@ -15,26 +16,32 @@ _OUTLIER_SDS = 2.5
 _OUTLIER_CHANCE = 0.95
 
 
-def describe_pricing(fitted: FittedAssets, assets: Assets, level_sd: float) -> Pricing:
-    """`level_sd` is the relative error that all the costs share."""
-    posterior = fitted.posterior
+def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> Pricing:
+    """`folded` are the results that have the assets as sums."""
+    posterior, scene = fitted.posterior, dict.fromkeys(folded.counted, 1.0)
+    level, presence = (folded.marginal(scene, [name]) for name in FOLDED)
+    level_sd = float(level.errors[0] / level.values[0])
     return Pricing(
-        traits=_estimate_traits(fitted, assets, level_sd),
+        traits=_estimate_traits(fitted, assets, float(np.hypot(level_sd, folded.run_sd))),
+        level_sd=level_sd,
         spread=posterior.shrinkage.prior_sd(0.95),
         outliers=_find_outliers(fitted) if assets.catalogued else {},
         unit_ms=fitted.unit_ms,
         coefs=posterior.state.coefs.tolist(),
         cov_factor=shorten(qr_compress(posterior.coefs_factor)),
         floor=posterior.state.floor,
+        presence=presence.band().first() if fitted.weights.presence else None,
+        presence_coefs=fitted.presence_coefs.tolist(),
         group_sd=_measure_group_spreads(fitted, assets),
     )
 
 
 def _find_outliers(fitted: FittedAssets) -> dict[str, float]:
     expected, shrinkage = fitted.posterior.expected, fitted.posterior.shrinkage
+    names = list(fitted.weights.copies)
     least = max(_CLEARLY_MORE, np.exp(_OUTLIER_SDS * shrinkage.prior_sd(0.8)))
     clear = shrinkage.chance_above(least * expected) > _OUTLIER_CHANCE
-    return {fitted.names[at]: fitted.unit_ms * float(expected[at]) for at in np.flatnonzero(clear)}
+    return {names[at]: fitted.unit_ms * float(expected[at]) for at in np.flatnonzero(clear)}
 
 
 def _estimate_traits(fitted: FittedAssets, assets: Assets, level_sd: float) -> dict[str, Estimate]:

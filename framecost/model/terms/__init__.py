@@ -12,7 +12,8 @@ _REGISTRY = (
     "standard:Intercept",
     "standard:Count",
     "product:Product",
-    "load:AssetLoad",
+    "assets:AssetLoad",
+    "assets:Presence",
 )
 
 TERMS: list[type[Term]] = [resolve_name(f"{__name__}.{entry}") for entry in _REGISTRY]

@@ -1,14 +1,20 @@
-"""The doubt about how the time grows past the heaviest load of assets that was measured."""
+"""The terms that only pooled assets have."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from framecost.model.terms.base import Data, Term
 from framecost.model.terms.standard import Count
+from framecost.regression import Floats
 
 
 class AssetLoad(Term, frozen=True):
-    """All pooled assets as one weighted count. Each has a term of its own, so this adds no time."""
+    """All pooled assets as one weighted count, for the doubt about loads that were not measured.
+
+    Each has a term of its own, so this adds no time.
+    """
 
     weights: dict[str, float]
     """Each asset's cost over that of the average asset."""
@@ -41,3 +47,30 @@ class AssetLoad(Term, frozen=True):
 
     def extrapolation_bounds(self, data: Data, coefs: Sequence[float]) -> tuple[Any, Any]:
         return self.count.extrapolation_bounds({self.count.kind: self.total(data)}, [self.ms])
+
+
+class Presence(Term, frozen=True):
+    """What an asset takes for being in the scene at all, however many copies there are."""
+
+    kind: str
+    typical: tuple[float, float] = (0.0, 0.0)
+    """Its mean count, and the share of the frames that had any."""
+    least: int = 1
+    """The least count that the log shows."""
+
+    @classmethod
+    def propose(cls, counts: Data) -> list[Term]:
+        return []
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return (self.kind,)
+
+    def columns(self, data: Data) -> list[Floats]:
+        n, (mean, share) = data[self.kind], self.typical
+        # A count that is not whole is a mean over frames, of which only some have the asset.
+        usual = np.minimum(n * (share / mean if mean else 1), 1)
+        return [np.where(np.floor(n) < n, usual, np.minimum(n / self.least, 1))]
+
+    def derivatives(self, data: Data, kind: str) -> list[float]:
+        return [0.0]
