@@ -10,7 +10,7 @@ from framecost.model.memory import Size
 from framecost.model.mixes import Kind
 from framecost.model.records import Channel, Cost, ModelRecord
 from framecost.model.results import Results, shorten
-from framecost.model.terms.assets import Presence
+from framecost.model.terms.assets import FirstCopy
 from framecost.model.terms.base import Term
 from framecost.model.terms.standard import Count
 from framecost.model.traits import Asset, Features, widen_interval
@@ -91,7 +91,7 @@ def _extend_channel(channel: Channel, features: Features, new: Mapping[str, Asse
     if channel.pricing.presence:
         # It is taken to be as sure as the cost of a copy.
         ratios = channel.pricing.expect_presence(features, list(new.values())) / ms
-        results = _replace_terms(results, [Presence(name) for name in new], _scale(added, ratios))
+        results = _replace_terms(results, [FirstCopy(name) for name in new], _scale(added, ratios))
     periodic = [
         replace(work, results=_replace_terms(work.results, terms, _scale(added, ratio), weights))
         if (ratio := work.results.load and work.results.load.ms / load.ms)

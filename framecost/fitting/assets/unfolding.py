@@ -16,7 +16,7 @@ from framecost.fitting.pool import Pool
 from framecost.model.periodic import Periodic
 from framecost.model.records import Channel, Cost
 from framecost.model.results import Results, shorten
-from framecost.model.terms.assets import AssetLoad, Presence
+from framecost.model.terms.assets import AssetLoad, FirstCopy
 from framecost.model.terms.base import Term
 from framecost.model.terms.standard import Count
 from framecost.model.traits import widen_interval
@@ -94,7 +94,7 @@ def _unfold(results: Results, weights: Weights, pool: Pool) -> Results:
 def _describe_presence(pool: Pool, name: str) -> Term:
     kind = pool.kinds[name]
     share = pool.mean(measure_presence(pool, name))
-    return Presence(name, (kind.typical, share), max(kind.censored_below, 1))
+    return FirstCopy(name, (kind.typical, share), max(kind.censored_below, 1))
 
 
 def _share_out(costs_ms: dict[str, float], weights: dict[str, float]) -> dict[str, float]:

@@ -13,7 +13,7 @@ _REGISTRY = (
     "standard:Count",
     "product:Product",
     "assets:AssetLoad",
-    "assets:Presence",
+    "assets:FirstCopy",
 )
 
 TERMS: list[type[Term]] = [resolve_name(f"{__name__}.{entry}") for entry in _REGISTRY]

@@ -49,7 +49,7 @@ class AssetLoad(Term, frozen=True):
         return self.count.extrapolation_bounds({self.count.kind: self.total(data)}, [self.ms])
 
 
-class Presence(Term, frozen=True):
+class FirstCopy(Term, frozen=True):
     """What an asset takes for being in the scene at all, however many copies there are."""
 
     kind: str
