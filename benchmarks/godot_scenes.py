@@ -3,6 +3,7 @@
 python -m benchmarks.godot_scenes
 """
 
+import json
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,14 +11,20 @@ from tempfile import TemporaryDirectory
 import framecost
 from examples.engines import find_godot
 
-TRUE_USEC = {"enemies/orc.tscn": 200, "enemies/wolf.tscn": 100, "clock.tscn": 50}
+TRUE_USEC = {
+    "enemies/orc.tscn": 200,
+    "enemies/wolf.tscn": 100,
+    "props/torch.tscn": 75,
+    "props/flag.tscn": 25,
+    "clock.tscn": 50,
+}
 # Waiting for the clock gives each instance a known cost, whatever the machine's speed.
 SPIN = """	var until = OS.get_ticks_usec() + USEC
 	while OS.get_ticks_usec() < until:
 		pass"""
 WANDERING_GAME = """extends Node
 var frame = 0
-var alive = {"enemies/orc.tscn": [], "enemies/wolf.tscn": [], "clock.tscn": []}
+var alive = ALIVE
 func _process(_delta):
 	frame += 1
 	if frame == 1:
@@ -31,7 +38,7 @@ func _process(_delta):
 		while alive[scene].size() < wanted:
 			alive[scene].append(load("res://" + scene).instance())
 			add_child(alive[scene][-1])
-"""
+""".replace("ALIVE", json.dumps({name: [] for name in TRUE_USEC}))
 _GODOT_4_WORDS = {
     "funcref(": "Callable(",
     ".instance()": ".instantiate()",
@@ -89,8 +96,8 @@ Game="*res://game.gd"
     return [*find_godot(version), "--path", str(folder), "--fixed-fps", "60"]
 
 
-def fit_usec(capture):
-    costs = framecost.fit(capture).frame.costs
+def fit_usec(capture, **options):
+    costs = framecost.fit(capture, **options).frame.costs
     return {name: 1000 * cost.ms for name, cost in costs.items() if cost.ms is not None}
 
 

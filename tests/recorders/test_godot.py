@@ -68,8 +68,15 @@ def read_counts(path):
 def test_a_game_with_no_counting_code_yields_each_scenes_cost(run, tmp_path):
     """The game moves a simulated clock, so that a busy machine cannot fail this."""
     scenes = make_scenes("\tGame.usec += USEC")
-    run(WANDERING_GAME + SIMULATED_CLOCK, scenes, "--framecost=run.csv")
+    run(
+        WANDERING_GAME + SIMULATED_CLOCK,
+        scenes,
+        "--framecost=run.csv",
+        "--framecost-catalogue=assets.csv",
+    )
     assert fit_usec(tmp_path / "run.csv") == pytest.approx(TRUE_USEC, rel=0.01)
+    pooled = fit_usec(tmp_path / "run.csv", assets=tmp_path / "assets.csv")
+    assert {name: pooled[name] for name in TRUE_USEC} == pytest.approx(TRUE_USEC, rel=0.02)
 
 
 def test_counts_follow_instances_into_and_out_of_the_tree(run, tmp_path):
@@ -120,17 +127,24 @@ def test_the_catalogue_sums_what_each_scene_holds(run, version, tmp_path):
     suffix, box = ("", "CubeMesh") if version == 3 else ("3D", "BoxMesh")
     axe = f"""[gd_scene format=2]
 [sub_resource type="{box}" id=1]
+[sub_resource type="MultiMesh" id=2]
+instance_count = 10
+mesh = SubResource( 1 )
 [node name="Axe" type="RigidBody{suffix}"]
 [node name="Mesh" type="MeshInstance{suffix}" parent="."]
 mesh = SubResource( 1 )
+[node name="Studs" type="MultiMeshInstance{suffix}" parent="."]
+multimesh = SubResource( 2 )
+[node name="Rig" type="Skeleton{suffix}" parent="."]
+bones/0/name = "handle"
 [node name="Glow" type="OmniLight{suffix}" parent="."]
 [node name="Sparks" type="CPUParticles2D" parent="."]
 amount = 30"""
     run(STEPPING_GAME, STILL_SCENES | {"axe.tscn": axe}, "--framecost-catalogue=assets.csv")
     assert (tmp_path / "assets.csv").read_text().splitlines()[:3] == [
         "asset,category,nodes,scripts,triangles,materials,bones,particles,lights,bodies",
-        "enemies/orc.tscn,res://enemies,9,0,24,2,0,60,2,2",
-        "axe.tscn,res://,4,0,12,1,0,30,1,1",
+        "enemies/orc.tscn,res://enemies,13,0,264,4,2,60,2,2",
+        "axe.tscn,res://,6,0,132,2,1,30,1,1",
     ]
 
 
