@@ -67,7 +67,7 @@ def make_scenes(work):
         files[f"{usec}.gd"] = "extends Node\nfunc _process(_delta):\n" + work.replace(
             "USEC", str(usec)
         )
-        files[name] = scene(f"{usec}.gd", ["axe.tscn"] * 2 * ("orc" in name))
+        files[name] = scene(f"{usec}.gd", ["axe.tscn"] * 2 * name.endswith("/orc.tscn"))
     return files
 
 

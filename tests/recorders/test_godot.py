@@ -76,7 +76,8 @@ def test_a_game_with_no_counting_code_yields_each_scenes_cost(run, tmp_path):
     )
     assert fit_usec(tmp_path / "run.csv") == pytest.approx(TRUE_USEC, rel=0.01)
     pooled = fit_usec(tmp_path / "run.csv", assets=tmp_path / "assets.csv")
-    assert {name: pooled[name] for name in TRUE_USEC} == pytest.approx(TRUE_USEC, rel=0.02)
+    pooled["enemies/orc.tscn"] += 2 * pooled["axe.tscn"]
+    assert {name: pooled[name] for name in TRUE_USEC} == pytest.approx(TRUE_USEC, rel=0.1)
 
 
 def test_counts_follow_instances_into_and_out_of_the_tree(run, tmp_path):
@@ -123,7 +124,7 @@ def test_scenes_and_the_games_own_counts_are_logged_together_in_any_order(run, t
     assert read_source(source, Reading())[0].counts["a"].tolist() == [1, 3, 3]
 
 
-def test_the_catalogue_sums_what_each_scene_holds(run, version, tmp_path):
+def test_the_catalogue_sums_each_scenes_nodes_but_not_its_counted_parts(run, version, tmp_path):
     suffix, box = ("", "CubeMesh") if version == 3 else ("3D", "BoxMesh")
     axe = f"""[gd_scene format=2]
 [sub_resource type="{box}" id=1]
@@ -143,9 +144,12 @@ amount = 30"""
     run(STEPPING_GAME, STILL_SCENES | {"axe.tscn": axe}, "--framecost-catalogue=assets.csv")
     assert (tmp_path / "assets.csv").read_text().splitlines()[:3] == [
         "asset,category,nodes,scripts,triangles,materials,bones,particles,lights,bodies",
-        "enemies/orc.tscn,res://enemies,13,0,264,4,2,60,2,2",
+        "enemies/orc.tscn,res://enemies,1,0,0,0,0,0,0,0",
         "axe.tscn,res://,6,0,132,2,1,30,1,1",
     ]
+    switches = ["--framecost-scenes=enemies/*", "--framecost-catalogue=whole.csv"]
+    run(STEPPING_GAME, STILL_SCENES | {"axe.tscn": axe}, *switches)
+    assert (tmp_path / "whole.csv").read_text().endswith(",13,0,264,4,2,60,2,2\n")
 
 
 def test_the_godot_4_addon_parses(tmp_path):

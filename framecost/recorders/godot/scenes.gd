@@ -44,7 +44,7 @@ func watch(tree: SceneTree) -> void:
 	_column_of_node.clear()
 	for column in range(counts.size()):
 		counts[column] = 0
-	for node in _list_nodes(tree.root):
+	for node in _list_nodes(tree.root, []):
 		if node.is_inside_tree():
 			_on_node_added(node)
 	_engine.link(tree, "node_added", self, "_on_node_added")
@@ -56,7 +56,8 @@ func unwatch(tree: SceneTree) -> void:
 	_engine.unlink(tree, "node_removed", self, "_on_node_removed")
 
 
-# The catalogue's rows, with their header. A scene's category is its folder.
+# The catalogue's rows, with their header. A scene's category is its folder, and its traits leave
+# out the parts that have rows of their own.
 func list_traits() -> Array:
 	var rows := [["asset", "category"] + TRAITS]
 	for scene in names:
@@ -68,7 +69,7 @@ func list_traits() -> Array:
 		var sums := {}
 		for column in TRAITS:
 			sums[column] = 0
-		for node in _list_nodes(root):
+		for node in _list_nodes(root, names):
 			_add_traits(node, sums)
 		root.free()
 		rows.append([scene, "res://" + scene.get_base_dir()] + sums.values())
@@ -125,11 +126,13 @@ func _add_after_parts(scene: String, found: Dictionary, seen: Dictionary) -> voi
 	names.push_front(scene)
 
 
-func _list_nodes(root: Node) -> Array:
+# A node and all below it, except the instances of these scenes.
+func _list_nodes(root: Node, left_out: Array) -> Array:
 	var nodes := [root]
 	for child in root.get_children():
-		for node in _list_nodes(child):
-			nodes.append(node)
+		if not child.get(_engine.SCENE_PROPERTY).trim_prefix("res://") in left_out:
+			for node in _list_nodes(child, left_out):
+				nodes.append(node)
 	return nodes
 
 
