@@ -1,5 +1,6 @@
 """Times and counts as people read them. Every number in a message or a report is printed here."""
 
+from collections.abc import Iterable
 from math import floor, log10
 
 _UNITS = (("ms", 1.0), ("µs", 1e-3), ("ns", 1e-6))
@@ -10,6 +11,12 @@ BYTES_IN = {"GB": 2**30, "MB": 2**20, "KB": 2**10, "B": 1}
 def unit_for(ms: float) -> tuple[str, float]:
     """The unit in which a time reads best, and that unit's size in ms."""
     return next((unit for unit in _UNITS if abs(ms) >= unit[1] or ms == 0), _UNITS[-1])
+
+
+def shared_unit(times_ms: Iterable[float]) -> tuple[str, float]:
+    """One unit for several times: that of their median, unless the largest then has five digits."""
+    sizes = sorted(abs(ms) for ms in times_ms if ms) or [0.0]
+    return unit_for(max(sizes[len(sizes) // 2], sizes[-1] / 10))
 
 
 def time_name(column: str) -> str:
@@ -25,12 +32,12 @@ def figure(value: float, digits: int = 3) -> str:
     return f"{value:,.{min(6, max(0, digits - 1 - floor(log10(abs(value)))))}f}"
 
 
-def duration(ms: float | None) -> str:
-    """A time in its fitting unit, such as `12.7 µs`."""
+def duration(ms: float | None, unit: tuple[str, float] | None = None) -> str:
+    """A time in this unit or else its fitting one, such as `12.7 µs`."""
     if ms is None:
         return "unknown"
-    unit, size = unit_for(ms)
-    return f"{figure(ms / size)} {unit}"
+    name, size = unit or unit_for(ms)
+    return f"{figure(ms / size)} {name}"
 
 
 def amount(count: float) -> str:

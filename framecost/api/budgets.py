@@ -5,15 +5,8 @@ from typing import Any
 
 from framecost.api.arguments import Models, keywords_override_config
 from framecost.api.models import open_by_platform
-from framecost.budgets.sheet import (
-    Budget,
-    Scene,
-    check_names,
-    decide,
-    judge_sheet,
-    make_platforms,
-    select_scenes,
-)
+from framecost.budgets.advice import Budget, advise, decide
+from framecost.budgets.sheet import Scene, judge_models
 from framecost.config import Budgeting, Config, settings_from
 from framecost.model.cost_model import CostModel
 
@@ -33,10 +26,13 @@ def budget(
     percentile: float | str | None = None,
     scene: str | None = None,
     scenes: Mapping[str, Scene] | None = None,
+    platform_scenes: Mapping[str, Mapping[str, Scene]] | None = None,
     owners: Mapping[str, Mapping[str, Any]] | None = None,
+    floors: Mapping[str, float | str] | None = None,
+    priorities: Mapping[str, float] | None = None,
     earlier: "Models | None" = None,
 ) -> Budget:
-    """Say whether a scene fits a frame budget, and how many of each kind would.
+    """Say whether a scene fits a frame budget, how many of each kind would, and what to cut.
 
     Args:
         models: One for each platform: models, files, globs, or the folder of `fit --by`.
@@ -51,26 +47,17 @@ def budget(
         percentile: The share of frames that must fit (95), or `"mean"`.
         scene: The one of `scenes` to judge, with `counts` laid over it.
         scenes: Counts by scene name. Without `scene` or `counts`, all are judged.
-        owners: By name, each with its `kinds` and its `allowance` in ms.
+        platform_scenes: By platform, counts to lay over those scenes.
+        owners: By name, each with its `kinds`, `timers`, `groups` or `overhead`, and its
+            `allowance` in ms or as a share of the budget, such as `"20%"`.
+        floors: By kind, the count, or the share such as `"50%"`, that a cut must leave.
+        priorities: By kind, a number (0). Lower ones are cut to their floors first.
         earlier: Models of an earlier build, to show the change since.
     """
     options = settings_from(config).budgeting
-    return judge_models(open_by_platform(models), counts or {}, earlier, options, assume=False)
-
-
-def judge_models(
-    models: Mapping[str, CostModel],
-    counts: Scene,
-    earlier: "Models | None",
-    options: Budgeting,
-    *,
-    assume: bool,
-) -> Budget:
-    """`budget` for open models. With `assume`, a missing target is guessed and is no error."""
-    scenes = select_scenes(options, counts, models.values())
-    check_names(models, scenes, options)
-    platforms = make_platforms(models, open_earlier(earlier, options), options, assume=assume)
-    return decide(judge_sheet(platforms, scenes, options))
+    named, before = open_by_platform(models), open_earlier(earlier, options)
+    platforms, sheet = judge_models(named, counts or {}, before, options, assume=False)
+    return decide(platforms, advise(platforms, sheet, options), options)
 
 
 def open_earlier(given: "Models | None", options: Budgeting) -> dict[str, CostModel]:

@@ -1,5 +1,6 @@
 """`report`, and the files that `fit -o` writes."""
 
+import os
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -8,17 +9,28 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from framecost.api.arguments import Models, StrPath, keywords_override_config
-from framecost.api.budgets import judge_models, open_earlier
+from framecost.api.arguments import Model, Models, StrPath, as_list, keywords_override_config
+from framecost.api.budgets import open_earlier
 from framecost.api.models import load, open_by_platform
-from framecost.budgets.sheet import Budget, Scene
+from framecost.budgets.advice import Budget
+from framecost.budgets.sheet import Scene, judge_models
 from framecost.config import Budgeting, Config, Settings, settings_from
-from framecost.errors import FramecostError, FramecostWarning, listed
+from framecost.errors import FramecostError, FramecostWarning, listed, valid_text
 from framecost.files import MODEL_FILE, write_report
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.reports.escaping import file_names
 from framecost.reports.files import Files, report_files
+
+_ENTRIES = {
+    "platform_fps": "the target of",
+    "owners": "owner",
+    "scenes": "scene",
+    "platform_scenes": "the scenes of",
+    "floors": "the floor of",
+    "priorities": "the priority of",
+}
+"""The keys whose entries can be left out one by one, with what a warning calls an entry."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +57,10 @@ def report(
     percentile: float | str | None = None,
     scene: str | None = None,
     scenes: Mapping[str, Scene] | None = None,
+    platform_scenes: Mapping[str, Mapping[str, Scene]] | None = None,
     owners: Mapping[str, Mapping[str, Any]] | None = None,
+    floors: Mapping[str, float | str] | None = None,
+    priorities: Mapping[str, float] | None = None,
     earlier: "Models | None" = None,
 ) -> Report:
     """Write report.html, the plots, costs.csv and summary.md from saved models.
@@ -53,15 +68,17 @@ def report(
     Args:
         output: The folder. Its earlier report is replaced, and its models are kept.
         models, config, counts, fps, ms, platform_fps, memory, platform_memory, reserve, percentile,
-            scene, scenes, owners, earlier: As for `budget`. Without a target the report assumes
-            one, and says so.
+            scene, scenes, platform_scenes, owners, floors, priorities, earlier: As for `budget`.
+            Without a target the report assumes one, and says so.
     """
     settings = settings_from(config)
     if settings.running.output is None:
         raise FramecostError("a report needs a folder. Add one, as in -o reports/today.")
-    named = open_by_platform(models)
+    given = list(models.values()) if isinstance(models, Mapping) else as_list(models)
+    named = open_by_platform(models if isinstance(models, Mapping) else given)
+    paths = [_lead_to(model, Path(settings.running.output)) for model in given]
     before = open_earlier(earlier, settings.budgeting)
-    budget, files = report_files(named, settings, counts or {}, before)
+    budget, files = report_files(named, settings, counts or {}, before, paths=paths)
 
     def is_reported(path: Path) -> bool:
         try:
@@ -70,6 +87,16 @@ def report(
             return False
 
     return Report(budget, write_report(Path(settings.running.output), files, is_reported))
+
+
+def _lead_to(model: Model, folder: Path) -> str:
+    """The path from a report's folder to a model. A placeholder keeps a home folder private."""
+    if not isinstance(model, CostModel):
+        path, start = Path(model).absolute(), folder.resolve()
+        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (pathlib's raises if there is none)
+        if path.anchor == start.anchor and path.is_relative_to(home) <= start.is_relative_to(home):
+            return valid_text(Path(os.path.relpath(path, start)).as_posix())
+    return "MODEL"
 
 
 def write_fit(
@@ -111,17 +138,17 @@ def _usable_budget(
 
     def applies(what: str, trial: Budgeting, before: "Models | None" = None) -> bool:
         try:
-            judge_models(models, {}, before, trial, assume=True)
+            judge_models(models, {}, open_earlier(before, trial), trial, assume=True)
         except FramecostError as error:
             skipped[what] = str(error).removeprefix(f"{what}: ")
             return False
         return True
 
-    bare = replace(options, platform_fps={}, owners={}, scenes={}, scene=None, earlier=())
-    bare = replace(bare, memory={}, platform_memory={})
-    judge_models(models, {}, None, bare, assume=True)
+    bare = replace(options, scene=None, earlier=(), memory={}, platform_memory={})
+    bare = replace(bare, **{key: {} for key in _ENTRIES})
+    judge_models(models, {}, {}, bare, assume=True)
     usable = bare
-    for key, noun in (("platform_fps", "the target of"), ("owners", "owner"), ("scenes", "scene")):
+    for key, noun in _ENTRIES.items():
         entries = {
             name: entry
             for name, entry in getattr(options, key).items()

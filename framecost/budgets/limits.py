@@ -14,6 +14,7 @@ from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Band, Estimate
+from framecost.model.portions import Portion
 from framecost.model.prediction import MAX_COUNT, check_extrapolation, find_findings
 from framecost.model.records import Channel
 from framecost.model.results import Counts, Results
@@ -39,7 +40,7 @@ class MaxCount(msgspec.Struct, frozen=True):
     note: str | None = None
     """Why there is no count, or why it is 0."""
     limited_by: str | None = None
-    """The memory column whose limit is reached before the frame's."""
+    """The memory column, or the owner, whose limit is reached before the frame's."""
 
 
 class Support(msgspec.Struct, frozen=True):
@@ -174,14 +175,35 @@ def max_counts(
     return found
 
 
-def _tighten(most: MaxCount, by_memory: MaxCount) -> MaxCount:
-    """What fits both. Memory that never runs out may still lower the low end of the range."""
-    if by_memory.count is None:
-        lows = [low for low in (most.low, by_memory.low) if low is not None]
+def limit_by_spend(
+    model: CostModel,
+    counts: Mapping[str, float],
+    kept: Collection[str],
+    most: dict[str, MaxCount],
+    portion: Portion,
+    allowance_ms: float,
+    owner: str,
+) -> dict[str, MaxCount]:
+    """The most that fit, lowered for the kinds that an owner pays for to what it may spend."""
+    paid = portion.weights.keys() - portion.constants.keys()
+    tops = {
+        name: inf
+        for name, limit in most.items()
+        if (limit.count or limit.low)
+        and not paid.isdisjoint([name, *list_parts(model.shares, name)])
+    }
+    found = _search(model, counts, kept, tops, portion.predict, allowance_ms)
+    return most | {k: _tighten(most[k], replace(n, limited_by=owner)) for k, n in found.items()}
+
+
+def _tighten(most: MaxCount, other: MaxCount) -> MaxCount:
+    """What fits both. Another limit that is never met may still lower the low end of the range."""
+    if other.count is None:
+        lows = [low for low in (most.low, other.low) if low is not None]
         return most if most.count is None else replace(most, low=min(lows, default=None))
-    if most.count is None and by_memory.count <= (most.low or -1):
-        return by_memory
-    return least_count([most, by_memory])
+    if most.count is None and other.count <= (most.low or -1):
+        return other
+    return least_count([most, other])
 
 
 def _find_top(model: CostModel, support: Support, name: str, kept: Collection[str]) -> float:

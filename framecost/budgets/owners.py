@@ -1,31 +1,64 @@
 """Each owner's spend against its allowance."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from math import inf
 
 import msgspec
 
 from framecost import names
 from framecost.budgets.limits import Support
-from framecost.budgets.split import estimate_spend
 from framecost.budgets.target import Verdict, judge_time
-from framecost.config.budgeting import Owner
-from framecost.errors import FramecostError, nearest
+from framecost.config.budgeting import Amount, Owner, as_names
+from framecost.errors import FramecostError, listed, nearest
+from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
+from framecost.model.portions import Portion, take_portion
 from framecost.model.prediction import find_findings
+from framecost.model.records import PartTimer, System
 
 
 class Account(msgspec.Struct, frozen=True):
-    """What an owner's kinds add to one thread in the mean steady frame."""
+    """What an owner's kinds, timers and overhead add to one thread in the mean steady frame."""
 
     owner: str
     thread: str
     kinds: list[str]
+    timers: list[str]
+    overhead: bool
     allowance_ms: float
     spend: Estimate
     verdict: Verdict
     change: Estimate = Estimate()
     """Since the earlier model, at the same counts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """What one owner may spend on one thread of one platform, in any scene."""
+
+    owner: str
+    thread: str
+    kinds: list[str]
+    timers: list[str]
+    overhead: bool
+    amount: Amount
+    portion: Portion | None
+    """None where this model lacks something that the owner names."""
+    ceilings: dict[str, float]
+    """The counts up to which the spend can earn a pass."""
+    sound: bool
+    """False where no count can, as on a thread that failed its backtest."""
+
+    def judge(self, counts: Mapping[str, float], budget_ms: float) -> Account:
+        """The owner's account in one scene."""
+        spend = self.portion.predict(counts).first() if self.portion else Estimate()
+        supported = self.sound and all(counts[kind] <= top for kind, top in self.ceilings.items())
+        allowed_ms = self.amount.of(budget_ms)
+        verdict = judge_time(spend, allowed_ms, supported=supported)
+        owned = self.kinds, self.timers, self.overhead
+        return Account(self.owner, self.thread, *owned, allowed_ms, spend, verdict)
 
 
 def _threads_named(model: CostModel, written: str) -> list[str]:
@@ -37,36 +70,102 @@ def _threads_named(model: CostModel, written: str) -> list[str]:
     return found if len(found) == 1 else []
 
 
+def _place_timers(model: CostModel) -> dict[str, str | None]:
+    """Each timer's channel, if that is known."""
+    only = model.threads[0] if len(model.threads) == 1 else None
+    placed = {s.timer: name for name, c in model.channels.items() for s in c.systems if s.timer}
+    return {**dict.fromkeys(model.parts, only), **placed}
+
+
+def _match_names(owner: Owner, model: CostModel) -> dict[tuple[str, str], list[str]]:
+    """What each name of the owner stands for in this model, by its noun and that name."""
+    found = {
+        ("count", pattern): names.select(pattern, model.counts, model.aliases)
+        for pattern in as_names(owner.kinds)
+    }
+    timers = _place_timers(model)
+    return found | {("timer", each): names.select(each, timers) for each in as_names(owner.timers)}
+
+
 def check_owners(owners: Mapping[str, Owner], models: Collection[CostModel]) -> None:
-    """Refuse a kind or a thread that none of the models has."""
+    """Refuse a kind, a timer or a thread that none of the models has."""
+    known = {
+        "count": [kind for model in models for kind in model.counts],
+        "timer": [timer for model in models for timer in _place_timers(model)],
+    }
     for name, owner in owners.items():
-        for pattern in owner.patterns:
-            if not any(names.select(pattern, model.counts, model.aliases) for model in models):
-                hint = nearest(pattern, [kind for model in models for kind in model.counts])
-                raise FramecostError(f"owner '{name}': the model has no count '{pattern}'. {hint}")
-        for thread in owner.allowances_ms:
+        matches = [_match_names(owner, model) for model in models]
+        for noun, pattern in matches[0]:
+            if not any(each[noun, pattern] for each in matches):
+                hint = nearest(pattern, known[noun]) if known[noun] else f"It has no {noun}s."
+                raise FramecostError(f"owner '{name}': the model has no {noun} '{pattern}'. {hint}")
+        for thread in (t for at in ("", *owner.platform_allowance) for t in owner.allowances(at)):
             if not any(_threads_named(model, thread) for model in models):
                 hint = nearest(thread, [each for model in models for each in model.channels])
                 raise FramecostError(f"owner '{name}': '{thread}' names no one thread. {hint}")
 
 
-def judge_owners(
-    owners: Mapping[str, Owner], model: CostModel, support: Support, counts: Mapping[str, float]
-) -> list[Account]:
-    """One account for each owner and thread. What this model lacks makes a spend unknown."""
-    accounts = []
+def list_allowances(
+    owners: Mapping[str, Owner], platform: str, model: CostModel, support: Support
+) -> Iterator[Allowance]:
+    """One for each owner and thread."""
+    places = _place_timers(model)
     for name, owner in owners.items():
-        matches = [names.select(pattern, model.counts, model.aliases) for pattern in owner.patterns]
-        kinds = list(dict.fromkeys(kind for match in matches for kind in match))
-        supported = all(
-            counts[k] <= support.ceilings[k] and k not in support.negative for k in kinds
+        matches = _match_names(owner, model)
+        kinds, timers = (
+            list(
+                dict.fromkeys(
+                    n for (its, _), found in matches.items() if its == noun for n in found
+                )
+            )
+            for noun in ("count", "timer")
         )
-        for written, allowance_ms in owner.allowances_ms.items():
-            for thread in _threads_named(model, written) or [written]:
-                spend = Estimate()
-                if all(matches) and thread in model.channels:
-                    spend = estimate_spend(model.channels[thread], kinds, counts)
+        for written, amount in owner.allowances(platform).items():
+            threads = _threads_named(model, written) or [written]
+            if not (written or kinds or owner.overhead):
+                threads = list(dict.fromkeys(filter(None, map(places.get, timers)))) or threads
+            for thread in threads:
+                own = [t for t in timers if thread == model.time or places[t] in (thread, None)]
+                portion, ceilings = None, {}
+                if all(matches.values()) and (channel := model.channels.get(thread)):
+                    systems = _outermost(model, own)
+                    portion = take_portion(
+                        channel, model.typical, kinds, systems, overhead=owner.overhead
+                    )
+                    ceilings = _find_ceilings(model, thread, support, kinds, timed=bool(own))
                 sound = not find_findings(model, "misfit", [thread])
-                verdict = judge_time(spend, allowance_ms, supported=supported and sound)
-                accounts.append(Account(name, thread, kinds, allowance_ms, spend, verdict))
-    return accounts
+                sound &= set(support.negative).isdisjoint(kinds)
+                owned = kinds, own, owner.overhead
+                yield Allowance(name, thread, *owned, amount, portion, ceilings, sound)
+
+
+def _outermost(model: CostModel, timers: list[str]) -> list[System | PartTimer]:
+    """Those of the timers that lie within none of the others."""
+    systems = {
+        s.timer: s for channel in model.channels.values() for s in channel.systems if s.timer
+    }
+
+    def is_inside(name: str) -> bool:
+        outer = systems[name].within if name in systems else None
+        return outer is not None and (outer in timers or is_inside(outer))
+
+    return [systems.get(name) or model.parts[name] for name in timers if not is_inside(name)]
+
+
+def _find_ceilings(
+    model: CostModel, thread: str, support: Support, kinds: list[str], *, timed: bool
+) -> dict[str, float]:
+    ceilings = {kind: support.ceilings[kind] for kind in (model.counts if timed else kinds)}
+    if timed:
+        # Kinds that only moved together have no cost in any timer, though it may be theirs.
+        joint = {kind for each in model.channels[thread].joint for kind in each.mix} - set(kinds)
+        ceilings |= {kind: model.counts[kind].typical for kind in joint}
+    return {kind: top for kind, top in ceilings.items() if top < inf}
+
+
+def warn_of_timers(model: CostModel, accounts: list[Account]) -> list[Finding]:
+    """Which of the owners' timers lie in no known thread."""
+    places = _place_timers(model)
+    lost = list(dict.fromkeys(t for each in accounts for t in each.timers if places[t] is None))
+    message = f"The thread of {listed(lost, 4)} is not known, so the time counts on each thread."
+    return [Finding("unplaced", message, tuple(lost))] if lost else []

@@ -7,14 +7,14 @@ from typing import Literal
 
 import msgspec
 
-from framecost.budgets.limits import MaxCount, Support, describe_following, max_counts
+from framecost.budgets.limits import MaxCount, Support, describe_following
 from framecost.budgets.memory import MemoryUse, judge_memory, warn_of_memory
-from framecost.budgets.owners import Account, judge_owners
+from framecost.budgets.owners import Account, Allowance, warn_of_timers
 from framecost.budgets.percentiles import has_frames_for, judged_frame
 from framecost.budgets.play import choose_scene, recorded_frame
-from framecost.budgets.split import Rate, Split, describe_products, exchange_rates, split_channel
+from framecost.budgets.split import Rate, Split, Switch, describe_products, split_channel
 from framecost.budgets.target import Target, Verdict, judge_time, worst_verdict
-from framecost.config.budgeting import Budgeting
+from framecost.config.budgeting import Amount, Budgeting
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
@@ -35,7 +35,35 @@ class Platform:
     model: CostModel
     target: Target
     support: Support
-    earlier: CostModel | None = None
+    allowances: list[Allowance]
+    floors: dict[str, Amount]
+    priorities: dict[str, float]
+    earlier: "Platform | None" = None
+
+
+class Saving(msgspec.Struct, frozen=True):
+    """How much cheaper a kind or a timer would have to get, as a share, for no count to be cut."""
+
+    ms: float
+    """Its time in the scene; a kind's on the thread where it takes most."""
+    cheaper: float | None
+    """If all the others get so much cheaper too. It is the share of its time that the cuts take."""
+    cheaper_alone: float | None
+    """If nothing else changes. None where even all of its time is too little."""
+
+
+class Cuts(msgspec.Struct, frozen=True):
+    """What would make a scene fit."""
+
+    platforms: list[str]
+    """Those on which it would."""
+    counts: dict[str, float] | None = None
+    """The whole scene after the cuts. None where no cuts can make it fit."""
+    note: str | None = None
+    """Why there are no counts."""
+    extrapolated: bool = False
+    kinds: dict[str, Saving] = {}
+    timers: dict[str, Saving] = {}
 
 
 class SceneBudget(msgspec.Struct, frozen=True):
@@ -71,25 +99,28 @@ class SceneBudget(msgspec.Struct, frozen=True):
     given: list[str]
     """The counts that the scene names. Such a part does not follow its total."""
     followed: list[str]
+    missing: dict[str, float]
+    """The scene's kinds that only other platforms' captures counted."""
     threads: dict[str, Split]
-    max_counts: dict[str, MaxCount]
-    exchange_rates: list[Rate]
     owners: list[Account]
     memory: list[MemoryUse]
     findings: list[Finding]
+    # The rest is filled in by `advise`.
+    max_counts: dict[str, MaxCount] = {}
+    exchange_rates: list[Rate] = []
+    switches: list[Switch] = []
+    cuts: Cuts | None = None
+    """None for a scene that fits."""
 
 
 def judge_scene(
     platform: Platform,
     scene: str,
     given: Mapping[str, float] | None,
-    missing: list[str],
+    missing: dict[str, float],
     options: Budgeting,
 ) -> SceneBudget:
-    """Judge a scene, or with None the play as it was recorded.
-
-    `missing` are the scene's kinds that only other platforms' captures counted.
-    """
+    """Judge a scene, or with None the play as it was recorded."""
     model, budget_ms = platform.model, platform.target.budget_ms
     percentile = predicted_at = options.judged_at if model.frame.tail else None
     judged: Judged = "predicted scene"
@@ -114,24 +145,16 @@ def judge_scene(
         # One thread that is surely too slow settles it, whatever is unknown of the others.
         verdict = "over"
     bottleneck = max(model.threads, key=lambda name: threads[name].total.ms or 0)
-    owners = judge_owners(options.owners, model, platform.support, counts)
+    owners = [allowance.judge(counts, budget_ms) for allowance in platform.allowances]
     limits_bytes, named = options.memory_bytes(platform.name), list(given or ())
     memory = judge_memory(model, limits_bytes, None if given is None else counts)
     change = Estimate()
     if platform.earlier:
-        change, owners = _compare_earlier(
-            platform.earlier, counts, predicted, predicted_at, owners, options
-        )
-    if missing or _find_hidden_work(platform) or not has_frames_for(model, percentile):
-        limits = dict.fromkeys([*counts, *missing], MaxCount(note="the captures cannot tell"))
-    elif not platform.support.misfits and _contradicts(predicted, frame, budget_ms):
-        limits = dict.fromkeys(counts, MaxCount(note="the fit and the recording disagree"))
-    else:
-        limits = max_counts(model, platform.support, counts, budget_ms, predicted_at, named, memory)
+        change, owners = _compare_earlier(platform.earlier, counts, predicted, predicted_at, owners)
     # An owner's thread need not decide the frame.
     misfits = find_findings(model, "misfit", [account.thread for account in owners])
     findings = [*objections, *platform.support.misfits, *misfits]
-    findings += _cautions(model, options, judged)
+    findings += [*_cautions(model, options, judged), *warn_of_timers(model, owners)]
     findings += describe_products(model.channels[bottleneck], counts)
     findings += [*warn_of_memory(model, memory), *describe_following(model, named)]
     findings += steady.findings if given is not None else []
@@ -159,9 +182,8 @@ def judge_scene(
         sums={k: n for k, n in add_sums(model.shares, counts).items() if k not in counts},
         given=named,
         followed=list(counts) if given is None else steady.followed,
+        missing=missing,
         threads=threads,
-        max_counts=limits,
-        exchange_rates=exchange_rates(model, bottleneck, threads[bottleneck], counts),
         owners=owners,
         memory=memory,
         findings=list(dict.fromkeys(findings)),
@@ -172,7 +194,7 @@ def judge_play(platform: Platform, percentile: float | None) -> tuple[Estimate, 
     """The recorded frame, and why it cannot pass, however short it is."""
     model = platform.model
     frame = recorded_frame(model, percentile, trust_fit=not platform.support.misfits)
-    objections = [*_find_hidden_work(platform), *_check_frames(model, percentile)]
+    objections = [*find_hidden_work(platform), *_check_frames(model, percentile)]
     if percentile is not None and find_findings(model, "smoothed"):
         message = (
             f"{_SMOOTHED}: its percentiles can show that a budget is missed, never that it is "
@@ -184,20 +206,12 @@ def judge_play(platform: Platform, percentile: float | None) -> tuple[Estimate, 
     return frame, objections
 
 
-def _contradicts(predicted: Estimate, frame: Estimate, budget_ms: float) -> bool:
-    """Whether the fit puts the scene on one side of the budget, and the recording on the other."""
-    if predicted.ms is None:
-        return False
-    ms = frame.ms or min(max(predicted.ms, frame.low or 0), frame.high or predicted.ms)
-    return (predicted.ms > budget_ms) != (ms > budget_ms)
-
-
 def _objections(
-    platform: Platform, steady: Prediction, missing: list[str], percentile: float | None
+    platform: Platform, steady: Prediction, missing: dict[str, float], percentile: float | None
 ) -> Iterator[Finding]:
     """Why the scene cannot pass, however short its predicted frame."""
     model, support = platform.model, platform.support
-    yield from [*support.misfits, *_find_hidden_work(platform)]
+    yield from [*support.misfits, *find_hidden_work(platform)]
     if missing:
         message = f"This platform's captures do not count {listed(missing)}. Record with them."
         yield Finding("unknown", message, tuple(missing))
@@ -218,7 +232,7 @@ def _objections(
     yield from _check_frames(model, percentile)
 
 
-def _find_hidden_work(platform: Platform) -> list[Finding]:
+def find_hidden_work(platform: Platform) -> list[Finding]:
     """Work that no thread logged may last as long as the cap, so no shorter budget can pass."""
     hidden = platform.target.budget_ms < platform.support.hidden_ms
     return find_findings(platform.model, "unexplained") if hidden else []
@@ -282,22 +296,18 @@ def _build_config(labels: Mapping[str, str]) -> str | None:
 
 
 def _compare_earlier(
-    earlier: CostModel,
+    earlier: Platform,
     counts: Mapping[str, float],
     frame: Estimate,
     percentile: float | None,
     owners: list[Account],
-    options: Budgeting,
 ) -> tuple[Estimate, list[Account]]:
     """The change of the frame and of each account, with the earlier model at the same counts."""
-    then = predict(earlier, {name: n for name, n in counts.items() if name in earlier.counts})
-    alike = percentile is None or earlier.frame.tail is not None
-    before = judged_frame(earlier, then.counts, percentile).first() if alike else Estimate()
-    unchecked = Support(then.counts, [])
-    spent = {
-        (account.owner, account.thread): account.spend
-        for account in judge_owners(options.owners, earlier, unchecked, then.counts)
-    }
+    model = earlier.model
+    then = predict(model, {name: n for name, n in counts.items() if name in model.counts}).counts
+    alike = percentile is None or model.frame.tail is not None
+    before = judged_frame(model, then, percentile).first() if alike else Estimate()
+    spent = {(each.owner, each.thread): each.judge(then, 0).spend for each in earlier.allowances}
     return _change(frame, before), [
         msgspec.structs.replace(
             account,

@@ -1,6 +1,6 @@
 """Where a scene's time goes on each channel, and what one kind costs in terms of another."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import combinations
 from math import prod
 
@@ -12,9 +12,12 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.records import Channel
+from framecost.model.shares import move_count
 from framecost.units import duration
 
 _MOST_TRADED = 8
+_WIDEST_RATE = 2.0
+"""A rate whose interval spans more than this factor is too vague to trade by."""
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -46,13 +49,12 @@ class Rate(msgspec.Struct, frozen=True):
     channel: str
 
 
-def estimate_spend(channel: Channel, kinds: list[str], counts: Mapping[str, float]) -> Estimate:
-    """The time that these kinds add to a scene. Inseparable kinds count only as a whole group."""
-    whole = {name for joint in channel.joint if set(joint.mix) <= set(kinds) for name in joint.mix}
-    present = [kind for kind in kinds if counts[kind]]
-    if any(channel.costs[kind].ms is None and kind not in whole for kind in present):
-        return Estimate()
-    return channel.results.contribution(counts, [present]).band().first()
+class Switch(msgspec.Struct, frozen=True):
+    """At this count of one kind, with the others held, another thread becomes the bottleneck."""
+
+    kind: str
+    count: float
+    thread: str
 
 
 def split_channel(model: CostModel, name: str, counts: Mapping[str, float]) -> Split:
@@ -84,15 +86,20 @@ def describe_products(channel: Channel, counts: Mapping[str, float]) -> list[Fin
     ]
 
 
+def _list_clear(split: Split) -> list[str]:
+    """The largest kinds whose cost is clearly above zero."""
+    return [p.kinds[0] for p in split.parts.values() if (p.each.low or 0) > 0][:_MOST_TRADED]
+
+
 def exchange_rates(
-    model: CostModel, name: str, split: Split, counts: Mapping[str, float]
+    model: CostModel, name: str, threads: Mapping[str, Split], counts: Mapping[str, float]
 ) -> list[Rate]:
     """Between the kinds that take most of this channel, each dearer one in cheaper ones.
 
     The interval is Fieller's. It leaves out the spread between runs, which cancels in a ratio.
     """
-    clear = [part.kinds[0] for part in split.parts.values() if (part.each.low or 0) > 0]
-    costs = model.channels[name].results.marginal(counts, clear[:_MOST_TRADED])
+    clear = _list_clear(threads[name])
+    costs = model.channels[name].results.marginal(counts, clear)
     ms, half_widths = costs.values.tolist(), costs.cov_factor * (costs.critical_value or 0)
     bounds = half_widths @ half_widths.T
     rates = []
@@ -102,4 +109,34 @@ def exchange_rates(
         half = np.sqrt(max(middle**2 - scale * (ms[a] ** 2 - bounds[a, a]), 0))
         low, high = float((middle - half) / scale), float((middle + half) / scale)
         rates.append(Rate(clear[a], clear[b], ms[a] / ms[b], low, high, name))
-    return rates
+    return [rate for rate in rates if rate.high <= _WIDEST_RATE * rate.low]
+
+
+def find_switches(
+    model: CostModel,
+    bottleneck: str,
+    threads: Mapping[str, Split],
+    counts: Mapping[str, float],
+    kept: Collection[str],
+) -> list[Switch]:
+    """For each thread's largest kinds, the nearest count at which the bottleneck changes.
+
+    Counts up to twice the larger of the scene's and the most that were measured are tried.
+    """
+    others = [name for name in model.threads if name != bottleneck]
+    kinds = dict.fromkeys(kind for name in model.threads for kind in _list_clear(threads[name]))
+    switches = []
+    for kind in kinds if others else ():
+        now = counts[kind]
+        grid = np.union1d(np.linspace(0, 2 * max(now, model.counts[kind].max), 65), now)
+        scenes = move_count(model.shares, counts, kind, grid, kept)
+        with np.errstate(all="ignore"):
+            own, *rest = (model.work(scenes, None, name).ms for name in (bottleneck, *others))
+        lead = own - np.max(rest, axis=0)
+        (before,) = np.nonzero(lead[:-1] * lead[1:] < 0)
+        if before.size:
+            at = before[np.abs(grid[before] - now).argmin()]
+            count = grid[at] + (grid[at + 1] - grid[at]) * lead[at] / (lead[at] - lead[at + 1])
+            beyond = np.transpose(rest)[at if lead[at] < 0 else at + 1]
+            switches.append(Switch(kind, float(count), others[beyond.argmax()]))
+    return sorted(switches, key=lambda s: abs(s.count / max(counts[s.kind], 1) - 1))

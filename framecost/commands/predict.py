@@ -30,7 +30,8 @@ def run(
     if settings.budgeting.scene is not None:
         from framecost.budgets.sheet import select_scenes
 
-        (given,) = select_scenes(settings.budgeting, given, [fitted]).values()
+        platform = fitted.labels.get("platform", "")
+        (given,) = select_scenes(settings.budgeting, given, [fitted], platform).values()
     prediction = predict(fitted, given)
     if settings.running.json:
         print_json(prediction)

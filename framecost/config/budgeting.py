@@ -1,7 +1,8 @@
 """Options that say what a frame may cost, and for which scenes."""
 
 import re
-from typing import Annotated
+from math import isfinite
+from typing import NamedTuple
 
 import msgspec
 
@@ -37,26 +38,56 @@ def _parse_limits(limits: MemoryLimits) -> dict[str, float]:
     return found
 
 
-class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A team or a system, with the kinds that it answers for and the ms that they may take."""
+class Amount(NamedTuple):
+    """A number, or a percentage of some whole."""
 
-    kinds: str | Annotated[list[str], msgspec.Meta(min_length=1)]
-    """Names, or globs of them."""
-    allowance: str | float | dict[str, str | float]
-    """By thread; one number holds on every thread."""
+    value: float
+    is_share: bool
 
-    @property
-    def patterns(self) -> list[str]:
-        """The kinds, as a list."""
-        return [self.kinds] if isinstance(self.kinds, str) else self.kinds
+    def of(self, whole: float) -> float:
+        """The number, given the whole."""
+        return self.value * whole / 100 if self.is_share else self.value
 
-    @property
-    def allowances_ms(self) -> dict[str, float]:
-        """By thread, with an empty name for every thread."""
-        given = self.allowance if isinstance(self.allowance, dict) else {"": self.allowance}
-        return {
-            name: _parse_number(ms, rf"{_NUMBER}\s*(ms)?", "2.5 ms") for name, ms in given.items()
-        }
+
+def _parse_amount(text: str | float, unit: str, example: str) -> Amount:
+    return Amount(_parse_number(text, rf"{_NUMBER}\s*({unit}|%)?", example), "%" in str(text))
+
+
+def as_names(given: str | list[str]) -> list[str]:
+    """One name or several, as a list."""
+    return [given] if isinstance(given, str) else given
+
+
+Allowances = str | float | dict[str, str | float]
+"""By thread; one number holds on every thread."""
+
+
+class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A team, with what it answers for and the time that this may take."""
+
+    kinds: str | list[str] = []
+    """Names, or globs of them, as are the timers."""
+    timers: str | list[str] = []
+    overhead: bool = False
+    allowance: Allowances = {}
+    platform_allowance: dict[str, Allowances] = {}
+
+    def allowances(self, platform: str) -> dict[str, Amount]:
+        """In ms or as a share of the budget. By thread, with an empty name for every thread."""
+        own = names.same(platform, self.platform_allowance)
+        given = self.allowance if own is None else self.platform_allowance[own]
+        each = given if isinstance(given, dict) else {"": given}
+        return {name: _parse_amount(text, "ms", "2.5 ms or 20%") for name, text in each.items()}
+
+
+def _check_owner(name: str, owner: Owner) -> None:
+    if not (owner.kinds or owner.timers or owner.overhead):
+        raise FramecostError(f"'{name}' owns nothing. Give it kinds, timers or overhead.")
+    amounts = [a for at in ("", *owner.platform_allowance) for a in owner.allowances(at).values()]
+    if not amounts:
+        raise FramecostError(f"'{name}' has no allowance. Give one, as in 2.5 ms or 20%.")
+    if any(amount.is_share and amount.value > 100 for amount in amounts):
+        raise FramecostError(f"the allowance of '{name}' is over 100% of the budget.")
 
 
 class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -71,17 +102,26 @@ class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     percentile: str = "95"
     scene: str | None = None
     scenes: dict[str, dict[str, str]] = {}
+    platform_scenes: dict[str, dict[str, dict[str, str]]] = {}
+    """By platform, counts to lay over those of the scene of the same name."""
     owners: dict[str, Owner] = {}
+    floors: dict[str, str] = {}
+    priorities: dict[str, float] = {}
     earlier: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for value in (self.fps, self.ms, *self.platform_fps.values()):
             if value is not None and not 0.001 <= value <= 1_000_000:
                 raise FramecostError(f"a target lies between 0.001 and 1,000,000, not {value:g}.")
-        if len(self.scenes) > MAX_SCENES or len(self.owners) > MAX_OWNERS:
+        scenes = set(self.scenes).union(*self.platform_scenes.values())
+        if len(scenes) > MAX_SCENES or len(self.owners) > MAX_OWNERS:
             raise FramecostError(f"give at most {MAX_SCENES} scenes and {MAX_OWNERS} owners.")
         # Read once now, so that a mistake is reported with its key and before any work.
-        _ = self.reserve_ms(1), self.judged_at, [o.allowances_ms for o in self.owners.values()]
+        _ = self.reserve_ms(1), self.judged_at, self.least_counts
+        if not all(map(isfinite, self.priorities.values())):
+            raise FramecostError("a priority is a number, such as 1 or -1.")
+        for name, owner in self.owners.items():
+            _check_owner(name, owner)
         for limits in (self.memory, *self.platform_memory.values()):
             _parse_limits(limits)
 
@@ -92,8 +132,12 @@ class Budgeting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def reserve_ms(self, frame_ms: float) -> float:
         """What is kept back of a frame of this length."""
-        value = _parse_number(self.reserve, rf"{_NUMBER}\s*(ms|%)?", "1.5 (ms) or 10%")
-        return value * frame_ms / 100 if "%" in self.reserve else value
+        return _parse_amount(self.reserve, "ms", "1.5 (ms) or 10%").of(frame_ms)
+
+    @property
+    def least_counts(self) -> dict[str, Amount]:
+        """The floors: what no cut may go below, as a count or a share of the scene's."""
+        return {name: _parse_amount(text, "", "200 or 50%") for name, text in self.floors.items()}
 
     @property
     def judged_at(self) -> float | None:

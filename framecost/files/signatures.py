@@ -25,7 +25,8 @@ _SIGNATURE = re.compile(
       (?:\d+,.*\n)* \Z
     | \#\ Frame\ budget\n\n\*\*(Fits|Over\ budget|Unsure):\*\*\ .*\n    # summary.md
       \n.*\n\n (?:\|.*\n)+
-      (?:\n\#\#\ (?:Threads|Budget\ sheet|Memory|Exchange\ rates|Evidence|Findings)\n\n
+      (?:\n\#\#\ (?:Cut\ list|Budget\ sheet|Threads|Memory|Exchange\ rates|Other\ (?:cuts|kinds)
+                    |Evidence|Findings)\n\n
          (?:(?:\|.*\n)+\n?)? (?:-\ .*\n)*)* \Z
     | \#\#\ (✅\ Pass|❌\ Regressed|❔\ Unsure).*\n\n                   # compare.md
       (?:-\ .*\n)+ \nCompared\ .*\n (\n<details(?s:.*?)\n</details>\n)?

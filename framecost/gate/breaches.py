@@ -31,14 +31,16 @@ def check_budgets(base: Side, new: Side, options: Budgeting) -> Iterator[Measure
             message = f"The config has no target for '{platform}', so no budget was checked."
             yield Finding("no-budget", message)
         return
-    scenes = {TYPICAL: {}, **select_scenes(options, {}, [*base, *new])}
+    scenes = {TYPICAL: {}, **select_scenes(options, {}, [*base, *new], platform)}
     scenes.pop(RECORDED, None)
-    check_names({"": base[-1], platform or "new": new[-1]}, scenes, options)
+    # The config's other platforms are not among these runs.
+    check_names(
+        {"": base[-1], platform or "new": new[-1]}, {platform: scenes}, options, every=False
+    )
 
     def sheet(model: CostModel) -> list[SceneBudget]:
-        return judge_sheet(
-            make_platforms({platform: model}, {}, options, assume=False), scenes, options
-        )
+        platforms = make_platforms({platform: model}, {}, options, assume=False)
+        return judge_sheet(platforms, {platform: scenes}, options)
 
     sides = [zip(*map(sheet, side[-_RUNS_JUDGED:]), strict=True) for side in (base, new)]
     for cells in zip(*sides, strict=True):

@@ -1,29 +1,33 @@
 """Results as plain data, which a web page can evaluate without knowing any term or growth law."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from framecost.model.mixes import whiten_counts
+from framecost.model.portions import Portion
 from framecost.model.records import ModelRecord
-from framecost.model.results import Results
-from framecost.model.terms.base import design_matrix
 from framecost.model.tracing import Program, trace
 from framecost.regression import Floats
 from framecost.regression.least_squares import qr_compress
 
 
 class ExportedResults(msgspec.Struct, frozen=True):
-    """One channel's results, for scenes in which only some kinds change.
+    """A portion of one channel's results, for scenes in which only some kinds change.
 
     A scene's design row is the outputs of `columns`, followed by a one-hot choice of the scene,
     which stands for all the terms that do not change. The matrices have a row for each of those.
     """
 
+    inputs: list[int]
+    """The places of those changing kinds that the programs take."""
     held: list[list[float]]
-    """For each scene, the counts that the programs take after those of the changing kinds."""
+    """For each scene, the counts that the programs take after those."""
+    constants: list[tuple[int, float]]
+    """The time is unknown unless the changing kind at each place has this count."""
     columns: Program
     bounds: Program
     """The sums of the changing terms' extrapolation bounds: low, then high."""
@@ -38,50 +42,57 @@ class ExportedResults(msgspec.Struct, frozen=True):
 
 
 def export_results(
-    results: Results, kinds: Sequence[str], scenes: Sequence[Mapping[str, float]]
+    portion: Portion, kinds: Sequence[str], scenes: Sequence[Mapping[str, float]]
 ) -> ExportedResults:
-    """The results for these scenes, with the counts of `kinds` left open."""
-    placed = list(zip(results.terms, results.places, strict=True))
-    moving = [(term, place) for term, place in placed if set(term.kinds) & set(kinds)]
-    resting = [(term, place) for term, place in placed if not set(term.kinds) & set(kinds)]
-    names = list(dict.fromkeys([*kinds, *(kind for term, _ in moving for kind in term.kinds)]))
+    """The portion for these scenes, with the counts of `kinds` left open."""
+    results, place = portion.results, {kind: at for at, kind in enumerate(kinds)}
+    moving = [each for each in portion.terms if place.keys() & each[0].kinds]
+    resting = replace(
+        portion,
+        terms=[each for each in portion.terms if not place.keys() & each[0].kinds],
+        constants={kind: n for kind, n in portion.constants.items() if kind not in place},
+    )
+    used = dict.fromkeys(kind for term, _, _ in moving for kind in term.kinds)
+    names = sorted(used, key=lambda kind: kind not in place)
 
     def columns(*counts: Any) -> list[Any]:
         data = dict(zip(names, counts, strict=True))
-        return [column for term, _ in moving for column in term.columns(data)]
+        return [column for term, _, _ in moving for column in term.columns(data)]
 
-    def bounds(terms: list[Any], data: Mapping[str, Any]) -> tuple[Any, Any]:
-        each = [
-            term.extrapolation_bounds(data, [results.coefs[i] for i in at]) for term, at in terms
-        ]
-        return sum(low for low, _ in each), sum(high for _, high in each)
+    def bounds(*counts: Any) -> tuple[Any, Any]:
+        data = dict(zip(names, counts, strict=True))
+        return replace(portion, terms=moving).extrapolation_bounds(data)
 
-    solution, width = results.solution, len(results.solution.coefs)
     data = {kind: np.array([scene[kind] for scene in scenes], float) for kind in scenes[0]}
-    rest = np.zeros((len(scenes), width))
-    rest[:, [at for _, place in resting for at in place]] = design_matrix(
-        [term for term, _ in resting], data, len(scenes)
-    )
-    # The changing kinds are set to a count that was measured, so that only the rest can be unknown.
-    measured = {kind: term.measured[0] for kind, term in results.counted.items() if kind in kinds}
-    known = np.isfinite(results.contrast(data | measured).values + np.zeros(len(scenes)))
-    ends = np.transpose(np.broadcast_arrays(*bounds(resting, data), known)[:2]).clip(-1e30, 1e30)
-    rows = np.vstack(
-        [np.eye(width)[[at for _, place in moving for at in place]], np.nan_to_num(rest)]
-    )
-    errors = rows @ np.column_stack([solution.cov_factor, results.run_sd * solution.coefs])
-    critical = results.critical_value
+    solution, rest = results.solution, resting.design(data)
+    rest = np.broadcast_to(rest, (len(scenes), rest.shape[1]))
+    known = np.isfinite(rest.sum(axis=1))
+    ends = np.broadcast_arrays(*resting.extrapolation_bounds(data), known)[:2]
+    weights = [(at, weight) for _, places, weight in moving for at in places]
+    rows = np.vstack([np.zeros((len(weights), rest.shape[1])), np.where(known[:, None], rest, 0)])
+    for row, (at, weight) in enumerate(weights):
+        rows[row, at] = weight
+    values = rows @ solution.coefs
+    errors = np.column_stack([rows @ solution.cov_factor, results.run_sd * values])
+    critical, null_space = results.critical_value, solution.null_space
+    # Only those changes of the coefficients that touch these rows can make a time unknown.
+    null_space = null_space[:, (np.abs(rows) @ np.abs(null_space)).any(axis=0)]
     return ExportedResults(
-        held=[[scene[kind] for kind in names[len(kinds) :]] for scene in scenes],
+        inputs=[place[kind] for kind in names if kind in place],
+        held=[[scene[kind] for kind in names if kind not in place] for scene in scenes],
+        constants=[(place[kind], n) for kind, n in portion.constants.items() if kind in place],
         columns=trace(columns, len(names)),
-        bounds=trace(lambda *n: bounds(moving, dict(zip(names, n, strict=True))), len(names)),
+        bounds=trace(bounds, len(names)),
         scene_bounds=[
-            (a, b) if ok else None for (a, b), ok in zip(ends.tolist(), known, strict=True)
+            (low, high) if ok else None
+            for (low, high), ok in zip(
+                np.transpose(ends).clip(-1e30, 1e30).tolist(), known, strict=True
+            )
         ],
-        values=(rows @ solution.coefs).tolist(),
+        values=values.tolist(),
         half_widths=_triangle(critical * errors) if critical else None,
-        null_space=(rows @ solution.null_space).tolist(),
-        null_scale=(np.abs(rows) @ np.abs(solution.null_space)).tolist(),
+        null_space=(rows @ null_space).tolist(),
+        null_scale=(np.abs(rows) @ np.abs(null_space)).tolist(),
     )
 
 
@@ -102,4 +113,4 @@ def export_distance(
 def _triangle(factor: Floats) -> list[list[float]]:
     """A factor with the same norms, without the zeros above its diagonal, to keep pages small."""
     rows = enumerate(qr_compress(factor).tolist())
-    return [[float(f"{value:.9g}") for value in row[: at + 1]] for at, row in rows]
+    return [[float(f"{value:.7g}") for value in row[: at + 1]] for at, row in rows]

@@ -76,6 +76,17 @@ def find_findings(model: ModelRecord, code: str, channels: Collection[str] = ())
     return [each for each in model.findings if each.code == code and each.channel in concerned]
 
 
+def parse_count(name: str, value: float | str, *, signed: bool = False) -> float:
+    """One count as a number."""
+    try:
+        count = float(value)
+    except ValueError:
+        count = np.nan
+    if not (abs(count) <= MAX_COUNT and (count >= 0 or signed)):
+        raise FramecostError(f"{name}={value} is not a count. Write it as in {name}=1200.")
+    return count
+
+
 def parse_counts(model: ModelRecord, given: Mapping[str, float | str]) -> dict[str, float]:
     """A user's counts as numbers, under the model's own names."""
     counts: dict[str, float] = {}
@@ -83,13 +94,8 @@ def parse_counts(model: ModelRecord, given: Mapping[str, float | str]) -> dict[s
         kind = require_kind(model, name)
         if kind in counts:
             raise FramecostError(f"'{name}' gives the count of {kind} a second time.")
-        try:
-            counts[kind] = float(value)
-        except ValueError:
-            counts[kind] = np.nan
         signed = kind in model.counts and model.counts[kind].min < 0
-        if not (abs(counts[kind]) <= MAX_COUNT and (counts[kind] >= 0 or signed)):
-            raise FramecostError(f"{name}={value} is not a count. Write it as in {name}=1200.")
+        counts[kind] = parse_count(name, value, signed=signed)
     return counts
 
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 
-from framecost.budgets.sheet import Budget
+from framecost.budgets.advice import Budget
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
+from framecost.reports import budget_tables as tables
 from framecost.reports import budget_words as words
 from framecost.reports import hitches, memory
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
 from framecost.reports.evidence import evidence_lines
-from framecost.reports.formatting import interval, milliseconds
+from framecost.reports.formatting import milliseconds
 from framecost.reports.systems import tabulate_systems
-from framecost.units import duration
 
+_FIRST_KINDS = 10
 _MOST_SYSTEM_KINDS = 8
 _COLUMNS = ["name", "channel", "ms", "low", "high", "share", "law"]
 _COLUMNS += ["typical_count", "min_count", "max_count", "spawn_ms", "free_ms"]
@@ -50,23 +51,40 @@ def costs_csv(models: Mapping[str, CostModel]) -> str:
 
 
 def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
-    """The verdict, the costs, the sheet, the exchange rates, the evidence and the findings."""
+    """The verdict, the largest costs, the cuts, the sheet, and then the details."""
+    kinds = tables.kind_rows(budget)
     blocks = [
         "# Frame budget",
         f"**{words.HEADLINES[budget.verdict]}:** {markdown_text(words.outcome(budget))}",
-        markdown_text(" ".join(words.notes(budget))),
-        _kinds_table(budget),
+        markdown_text(" ".join([*words.notes(budget), words.bottleneck(budget)]).strip()),
+        _kinds_table(
+            budget, kinds[:_FIRST_KINDS], words.rest_of_frame(budget), kinds[_FIRST_KINDS:]
+        ),
     ]
-    if threads := [row[:3] for row in words.thread_rows(budget)]:
-        blocks += ["## Threads", markdown_table(["Thread", "Mean", "95% interval"], threads)]
+    cuts, timers = tables.cut_rows(budget)
+    if budget.cuts:
+        rows = [*cuts[:_FIRST_KINDS], *([f"timer {name}", *rest] for name, *rest in timers)]
+        more = 'The rest are under "Other cuts".' * bool(cuts[_FIRST_KINDS:])
+        notes = list(filter(None, [tables.cut_sentence(budget), more, tables.explain_cuts(budget)]))
+        blocks += [
+            "## Cut list",
+            *[_table(tables.CUT_HEADINGS, rows)] * bool(rows),
+            _bullets(notes),
+        ]
     if len(budget.sheet) > 1 or budget.owners:
         blocks += ["## Budget sheet", _sheet_table(budget)]
+    if threads := [row[:3] for row in words.thread_rows(budget)]:
+        blocks += ["## Threads", markdown_table(["Thread", "Mean", "95% interval"], threads)]
     if budget.memory:
         headings = [heading.capitalize() for heading in memory.USE_HEADINGS]
         blocks += ["## Memory", markdown_table(headings, memory.use_rows(budget.memory))]
         blocks += [_bullets(held)] if (held := _memory_lines(models)) else []
-    if rates := [words.exchange_sentence(rate) for rate in budget.exchange_rates[:6]]:
+    if rates := [words.exchange_sentence(rate, budget) for rate in budget.exchange_rates[:6]]:
         blocks += ["## Exchange rates", _bullets(rates)]
+    if cuts[_FIRST_KINDS:]:
+        blocks += ["## Other cuts", _table(tables.CUT_HEADINGS, cuts[_FIRST_KINDS:])]
+    if kinds[_FIRST_KINDS:]:
+        blocks += ["## Other kinds", _kinds_table(budget, kinds[_FIRST_KINDS:], {}, [])]
     for platform, model in models.items():
         for table in tabulate_systems(model, _MOST_SYSTEM_KINDS):
             title = markdown_text(f"{platform}: " * (len(models) > 1) + table.title)
@@ -107,24 +125,31 @@ def _memory_lines(models: Mapping[str, CostModel]) -> list[str]:
     ]
 
 
-def _kinds_table(budget: Budget) -> str:
+def _table(headings: list[str], rows: list[list[str]]) -> str:
+    return markdown_table(*tables.drop_empty_columns([h.capitalize() for h in headings], rows))
+
+
+def _kinds_table(
+    budget: Budget,
+    kinds: list[tables.KindRow],
+    rest: Mapping[str, float],
+    others: list[tables.KindRow],
+) -> str:
     rows = [
         [
-            *(
-                kind.name,
-                kind.number,
-                duration(kind.part.each.ms) if kind.most and not kind.is_sum else "",
-            ),
-            *(interval(kind.part.each), "" if kind.is_sum else milliseconds(kind.part.spend.ms)),
+            *(kind.name, kind.number, kind.thread, kind.cost, kind.cost_note),
+            *("" if kind.ms is None else milliseconds(kind.ms), kind.more),
             kind.most and f"{kind.most} ({kind.most_note}{', extrapolated' * kind.extrapolated})",
         ]
-        for kind in words.kind_rows(budget)
+        for kind in kinds
     ]
-    rest = words.rest_of_frame(budget)
-    rows += [[name, "", "", "", milliseconds(ms), ""] for name, ms in rest.items()]
-    time = f"On {budget.bottleneck}" if len(budget.threads) > 1 else "In this scene"
-    headings = ["Kind", "Count", "One more", "95% interval", time, "Most that fit"]
-    return markdown_table(headings, rows)
+    if others:
+        rest = {f"{len(others)} other kinds": tables.sum_on_bottleneck(budget, others), **rest}
+    slowest = budget.bottleneck * (len(budget.threads) > 1)
+    rows += [[name, "", slowest, "", "", milliseconds(ms), "", ""] for name, ms in rest.items()]
+    headings = ["Kind", "Count", "Thread", "One more", "95% interval", "In this scene", "More"]
+    headings += ["Most that fit"]
+    return _table(headings, rows) if rows else markdown_table(headings, [])
 
 
 def _sheet_table(budget: Budget) -> str:
@@ -133,6 +158,8 @@ def _sheet_table(budget: Budget) -> str:
         spent = words.bound(cell) or words.spend_of(cell.ms, cell.budget_ms)
         line = "mean frame" if cell.percentile is None else f"frame, p{cell.percentile:g}"
         verdict = cell.frame_verdict + ", extrapolated" * cell.extrapolated
+        if cell.owners or any(use.verdict for use in cell.memory):
+            rows.append([cell.scene, cell.platform, "in all", cell.verdict, "", ""])
         rows.append([cell.scene, cell.platform, line, verdict, spent, words.change(cell.change)])
         for account in cell.owners:
             line = account.owner + f" on {account.thread}" * (len(cell.threads) > 1)
@@ -142,6 +169,5 @@ def _sheet_table(budget: Budget) -> str:
         for column, verdict, peak, _ in memory.use_rows([u for u in cell.memory if u.verdict]):
             rows.append([cell.scene, cell.platform, column, verdict, peak, ""])
     headings = ["Scene", "Platform", "Line", "Verdict", "Spend", "Change"]
-    used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
-    table = markdown_table([headings[at] for at in used], [[r[at] for at in used] for r in rows])
+    table = _table(headings, rows)
     return "\n\n".join(filter(None, [table, _bullets(words.hardware_by_platform(budget))]))

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from framecost.budgets.sheet import Budget
+from framecost.budgets.advice import Budget
+from framecost.reports import budget_tables as tables
 from framecost.reports import budget_words as words
 from framecost.reports import memory
-from framecost.reports.formatting import cost_or_bound, interval, milliseconds
+from framecost.reports.formatting import MS, interval, milliseconds
 from framecost.reports.terminal import (
     VERDICT_STYLES,
     Cells,
@@ -21,16 +22,19 @@ _MAX_RATES = 3
 
 
 def print_budget(budget: Budget) -> None:
-    """Print the verdict, then the sheet, the kinds, the threads, the owners and exchange rates."""
+    """Print the verdict, then the sheet, the owners, the cuts, the kinds and the threads."""
     _print_verdict(budget)
     if len(budget.sheet) > 1:
         _print_sheet(budget)
-    _print_kinds(budget)
-    print_table(["thread", "mean", "95% interval", ""], words.thread_rows(budget), right=[1])
     _print_owners(budget)
     print_table(memory.USE_HEADINGS, memory.use_rows(budget.memory), right=[2])
-    if budget.exchange_rates:
-        print_lines("", *map(words.exchange_sentence, budget.exchange_rates[:_MAX_RATES]))
+    if budget.cuts:
+        _print_cuts(budget)
+    _print_kinds(budget)
+    print_table(["thread", "mean", "95% interval", ""], words.thread_rows(budget), right=[1])
+    rates = [words.exchange_sentence(rate, budget) for rate in budget.exchange_rates[:_MAX_RATES]]
+    if lines := list(filter(None, [words.bottleneck(budget), *rates])):
+        print_lines("", *lines)
     print_findings(budget.findings)
 
 
@@ -60,33 +64,43 @@ def _print_sheet(budget: Budget) -> None:
     print_lines(*(styled(f"  {line}.", "dim") for line in words.hardware_by_platform(budget)))
 
 
+def _print_cuts(budget: Budget) -> None:
+    kinds, timers = tables.cut_rows(budget)
+    print_lines("", styled(tables.cut_sentence(budget), "bold"))
+    rows = [*kinds[:_MAX_KINDS], *([f"timer {name}", *rest] for name, *rest in timers)]
+    print_table(*tables.drop_empty_columns(tables.CUT_HEADINGS, rows), range(1, 6), gap=False)
+    rest = f"{len(kinds[_MAX_KINDS:])} more kinds are in --json." * bool(kinds[_MAX_KINDS:])
+    print_lines(
+        *(styled(f"  {line}", "dim") for line in (rest, tables.explain_cuts(budget)) if line)
+    )
+
+
 def _print_kinds(budget: Budget) -> None:
-    kinds = words.kind_rows(budget)
-    rows: list[Cells] = [
+    kinds, slowest = tables.kind_rows(budget), budget.bottleneck * (len(budget.threads) > 1)
+    rows = [
         [
-            kind.name,
-            kind.number,
-            cost_or_bound(kind.part.each) if kind.most and not kind.is_sum else "",
-            "" if kind.part.spend.ms is None else milliseconds(kind.part.spend.ms),
-            styled(kind.most, "bold"),
-            kind.most_note + ", extrapolated" * kind.extrapolated,
+            *(kind.name, kind.number, kind.thread, kind.cost),
+            "" if kind.ms is None else milliseconds(kind.ms),
+            *(kind.more, kind.most, kind.most_note + ", extrapolated" * kind.extrapolated),
         ]
         for kind in kinds[:_MAX_KINDS]
     ]
-    if rest := [kind.part.spend.ms or 0 for kind in kinds[_MAX_KINDS:]]:
-        rows.append([f"{len(rest)} others", "", "", milliseconds(sum(rest)), "", "see --json"])
-    rows += [[name, "", "", milliseconds(ms)] for name, ms in words.rest_of_frame(budget).items()]
-    time = budget.bottleneck if len(budget.threads) > 1 else "time"
-    print_table(
-        ["kind", "count", "one more", time, "most that fit", "95% range"], rows, range(1, 5)
-    )
+    if others := kinds[_MAX_KINDS:]:
+        time = milliseconds(tables.sum_on_bottleneck(budget, others))
+        rows.append([f"{len(others)} others", "", slowest, "", time, "", "", "see --json"])
+    rest = words.rest_of_frame(budget).items()
+    rows += [[name, "", slowest, "", milliseconds(ms), "", "", ""] for name, ms in rest]
+    headings = ["kind", "count", "thread", "one more", "time", "more", "most that fit", "95% range"]
+    headings, rows = tables.drop_empty_columns(headings, rows)
+    left = ("kind", "thread", "95% range")
+    print_table(headings, rows, [at for at, name in enumerate(headings) if name not in left])
 
 
 def _print_owners(budget: Budget) -> None:
     rows: list[Cells] = []
     for account in budget.owners:
         verdict = styled(account.verdict, VERDICT_STYLES[account.verdict])
-        spend = words.spend_of(account.spend.ms, account.allowance_ms), interval(account.spend)
+        spend = words.spend_of(account.spend.ms, account.allowance_ms), interval(account.spend, MS)
         rows.append([account.owner, account.thread, verdict, *spend, words.change(account.change)])
     change = "change" * any(row[5] for row in rows)
     print_table(["owner", "thread", "verdict", "spend", "95% interval", change], rows, (3, 5))

@@ -1,38 +1,23 @@
 """A budget in words, the same in the terminal, the page and the summary."""
 
-from typing import NamedTuple
+from collections.abc import Callable
 
-from framecost.budgets.limits import MaxCount
+from framecost.budgets.advice import Budget
 from framecost.budgets.scene import SceneBudget
-from framecost.budgets.sheet import GIVEN, Budget
-from framecost.budgets.split import Part, Rate
+from framecost.budgets.sheet import GIVEN
+from framecost.budgets.split import Rate
 from framecost.errors import listed
 from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
-from framecost.reports.formatting import interval, milliseconds
+from framecost.reports.formatting import MS, interval, milliseconds
 from framecost.reports.memory import peak_of
 from framecost.units import amount, duration, figure
 
 HEADLINES = {"fits": "Fits", "over": "Over budget", "unsure": "Unsure"}
 _SUBJECTS = {"recorded frames": "the recorded play", "slowest row": "the table's slowest row"}
+_MOST_SWITCHES = 3
 _ROUGH = 1.1
 """Times that differ by this factor are not called close."""
-
-
-class KindRow(NamedTuple):
-    """One line of the table of kinds. Kinds that only moved together have no `number` or `most`."""
-
-    name: str
-    part: Part
-    number: str
-    """The count in the scene."""
-    most: str
-    """The most that fit."""
-    most_note: str
-    """The 95% range of `most`, or why there is none."""
-    extrapolated: bool
-    is_sum: bool
-    """It has no cost of its own, only that of its parts."""
 
 
 def signed(ms: float | None) -> str:
@@ -86,8 +71,13 @@ def target(cell: SceneBudget) -> str:
 
 
 def outcome(cell: SceneBudget) -> str:
-    """What follows the headline: what the scene takes, and any memory that does not fit."""
+    """What follows the headline: the scene's time, and any owners or memory that do not fit."""
     frame = _frame_outcome(cell)
+    owners = list(dict.fromkeys(a.owner for a in cell.owners if a.verdict == cell.verdict))
+    if owners and cell.verdict != cell.frame_verdict:
+        verb = "may be" if cell.verdict == "unsure" else "is" if len(owners) == 1 else "are"
+        joining = "but" if cell.frame_verdict == "fits" else "and"
+        frame = f"{frame[:-1]}, {joining} {listed(owners, 3)} {verb} over allowance."
     memory = [
         f"{use.column} {'is' if use.verdict == 'over' else 'may be'} over its limit at its peak, "
         f"{peak_of(use)}"
@@ -99,9 +89,13 @@ def outcome(cell: SceneBudget) -> str:
     return "; ".join([*memory, frame])
 
 
+def name_scene(cell: SceneBudget) -> str:
+    """The scene as the subject of a sentence."""
+    return _SUBJECTS.get(cell.judged) or {GIVEN: "this scene"}.get(cell.scene, cell.scene)
+
+
 def _frame_outcome(cell: SceneBudget) -> str:
-    subject = _SUBJECTS.get(cell.judged) or {GIVEN: "this scene"}.get(cell.scene, cell.scene)
-    subject += f" on {cell.platform}" * bool(cell.platform)
+    subject = name_scene(cell) + f" on {cell.platform}" * bool(cell.platform)
     allowed = f"the {duration(cell.budget_ms)} budget"
     predicted = cell.judged == "predicted scene"
     verb = "takes" if predicted else "took"
@@ -127,11 +121,8 @@ def _frame_outcome(cell: SceneBudget) -> str:
         if _ROUGH * (cell.ms or 0) < cell.budget_ms:
             return f"{takes}, but its interval reaches {duration(cell.high)}, past {allowed}."
         return f"{takes}, too close to {allowed} to call."
-    owners = list(dict.fromkeys(a.owner for a in cell.owners if a.verdict == cell.verdict))
-    if owners and cell.verdict != "fits":
-        verb = "may be" if cell.verdict == "unsure" else "is" if len(owners) == 1 else "are"
-        return f"{takes}, within {allowed}, but {listed(owners, 3)} {verb} over allowance."
-    return f"{takes}, {'within' if cell.ms is None else f'{margin} under'} {allowed}."
+    within = cell.ms is None or cell.verdict != "fits"
+    return f"{takes}, {'within' if within else f'{margin} under'} {allowed}."
 
 
 def basis(cell: SceneBudget) -> str:
@@ -214,10 +205,11 @@ def exchange_figures(rate: Rate) -> tuple[str, str]:
     return figure(rate.count, 2), f"{figure(rate.low, 2)} to {figure(rate.high, 2)}"
 
 
-def exchange_sentence(rate: Rate) -> str:
+def exchange_sentence(rate: Rate, cell: SceneBudget) -> str:
     """An exchange rate as a sentence."""
     count, ends = exchange_figures(rate)
-    return f"{rate.kind}: one costs as much as {count} {rate.other} ({ends})."
+    where = f" on {rate.channel}" * (len(cell.threads) > 1)
+    return f"{rate.kind}: one costs as much as {count} {rate.other}{where} ({ends})."
 
 
 def spend_of(ms: float | None, allowed_ms: float) -> str:
@@ -225,34 +217,20 @@ def spend_of(ms: float | None, allowed_ms: float) -> str:
     return f"{milliseconds(ms)} of {milliseconds(allowed_ms)}"
 
 
-def kind_rows(cell: SceneBudget) -> list[KindRow]:
-    """Any sums, the bottleneck's kinds from the largest, and those whose own time is unknown."""
-    parts = {name: Part([name], Estimate(), Estimate()) for name in cell.sums}
-    parts |= cell.threads[cell.bottleneck].parts
-    for name in cell.max_counts:
-        parts.setdefault(name, Part([name], Estimate(), Estimate()))
-    numbers = {name: amount(count) for name, count in (cell.counts | cell.sums).items()}
-    return [
-        KindRow(
-            name,
-            part,
-            numbers.get(name, ""),
-            *_most_that_fit(cell.max_counts.get(name)),
-            name in cell.sums,
+def bottleneck(cell: SceneBudget, short: Callable[[str], str] = str) -> str:
+    """Which thread decides the frame, and the counts at which another takes over."""
+    if len(cell.threads) < 2 or cell.ms is None:
+        return ""
+    ways: dict[str, list[str]] = {}
+    for each in cell.switches[:_MOST_SWITCHES]:
+        side, now = (
+            "above" if each.count > cell.counts[each.kind] else "below",
+            cell.counts[each.kind],
         )
-        for name, part in parts.items()
-    ]
-
-
-def _most_that_fit(limit: MaxCount | None) -> tuple[str, str, bool]:
-    if limit is None:
-        return "", "", False
-    bound_by = f", by {limit.limited_by}" * bool(limit.limited_by)
-    if limit.count is None or limit.note:
-        most = "unknown" if limit.count is None else "none"
-        return most, f"{limit.note or ''}{bound_by}", limit.extrapolated
-    low, high = ("unknown" if end is None else amount(end) for end in (limit.low, limit.high))
-    return amount(limit.count), f"{low} to {high}{bound_by}", limit.extrapolated
+        way = f"{side} {amount(each.count)} {short(each.kind)} (now {amount(now)})"
+        ways.setdefault(each.thread, []).append(way)
+    switching = (f"It switches to {name} {', or '.join(own)}." for name, own in ways.items())
+    return " ".join([f"The bottleneck is {cell.bottleneck}.", *switching])
 
 
 def thread_rows(cell: SceneBudget) -> list[tuple[str, str, str, str]]:
@@ -262,7 +240,7 @@ def thread_rows(cell: SceneBudget) -> list[tuple[str, str, str, str]]:
         (
             name,
             milliseconds(split.total.ms),
-            interval(split.total),
+            interval(split.total, MS),
             "bottleneck" * (name == slowest),
         )
         for name, split in cell.threads.items()

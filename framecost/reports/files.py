@@ -1,16 +1,9 @@
 """Assembles all the files of a report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from framecost.budgets.sheet import (
-    Budget,
-    Scene,
-    check_names,
-    decide,
-    judge_sheet,
-    make_platforms,
-    select_scenes,
-)
+from framecost.budgets.advice import Budget, advise, decide
+from framecost.budgets.sheet import Scene, judge_models
 from framecost.config import Settings
 from framecost.model.cost_model import CostModel
 from framecost.model.curves import rank_kinds
@@ -21,6 +14,7 @@ from framecost.reports.palette import assign_colours
 from framecost.reports.plots import draw_plots
 from framecost.reports.report_page import report_page
 from framecost.reports.review import Review, review_platform
+from framecost.reports.what_if import build_workbench
 
 Files = dict[str, str | bytes]
 
@@ -34,43 +28,46 @@ def report_files(
     counts: Scene,
     earlier: Mapping[str, CostModel],
     *,
+    paths: Sequence[str] = (".",),
     each: bool = False,
 ) -> tuple[Budget, Files]:
     """Judge the models, and return the verdict with each file's content by its relative path.
 
     `models` and `earlier` are by platform. With several models, each one's plots go in a folder
-    of its own. With `each`, that folder gets a whole report.
+    of its own. With `each`, that folder gets a whole report. `paths` lead from the report's folder
+    to the models.
     """
     options = settings.budgeting
-    scenes = select_scenes(options, counts, models.values())
-    check_names(models, scenes, options)
-    platforms = make_platforms(models, earlier, options, assume=True)
-    sheet = judge_sheet(platforms, scenes, options)
+    platforms, sheet = judge_models(models, counts, earlier, options, assume=True)
+    sheet = advise(platforms, sheet, options)
+    verdict = decide(platforms, sheet, options)
     kinds = rank_kinds(models.values())
     colours = assign_colours(kinds)
     reviews = [
-        review_platform(platform, sheet, kinds, settings.scheduling) for platform in platforms
+        review_platform(each, sheet, kinds, settings.scheduling) for each in platforms.values()
     ]
     plots = {
         r.platform.name: draw_plots(r.platform.model, r.weakest, r.curves, colours) for r in reviews
     }
 
-    def documents(chosen: list[Review]) -> Files:
+    def documents(chosen: list[Review], budget: Budget) -> Files:
         own = {review.platform.name: review.platform.model for review in chosen}
-        budget = decide([cell for cell in sheet if cell.platform in own])
+        workbench = build_workbench([r.platform for r in chosen], budget, colours, options, paths)
         return {
-            "report.html": report_page(budget, chosen, plots, colours, options.reserve),
+            "report.html": report_page(budget, chosen, plots, colours, workbench),
             "summary.md": summary_markdown(budget, own),
             "costs.csv": costs_csv(own),
         }
 
     files: Files = {"costs.csv": costs_csv(models)}
     if len(reviews) <= _MAX_MODELS_ON_PAGE:
-        files = documents(reviews)
-    for review, folder in zip(reviews, file_names(models).values(), strict=True):
-        own_files = documents([review]) if each else {}
+        files = documents(reviews, verdict)
+    folders = file_names(models)
+    for review in reviews:
+        cells = [cell for cell in sheet if cell.platform == review.platform.name]
+        own_files = documents([review], decide(platforms, cells, options)) if each else {}
         for name, plot in plots[review.platform.name].items():
             own_files |= {f"{name}.{extension}": image for extension, image in plot.files.items()}
-        prefix = f"{folder}/" * (each or len(reviews) > 1)
+        prefix = f"{folders[review.platform.name]}/" * (each or len(models) > 1)
         files |= {prefix + name: content for name, content in own_files.items()}
-    return decide(sheet), files
+    return verdict, files

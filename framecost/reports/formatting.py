@@ -1,11 +1,14 @@
 """Times, intervals and names as the reports print them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from framecost.model.effects import Estimate
 from framecost.names import without_prefix
-from framecost.units import duration, figure, unit_for
+from framecost.units import duration, figure, shared_unit, unit_for
+
+Unit = tuple[str, float]
+MS: Unit = unit_for(1)
 
 
 def milliseconds(ms: float | None) -> str:
@@ -15,11 +18,12 @@ def milliseconds(ms: float | None) -> str:
     return f"{figure(ms)} ms" if abs(ms) >= 1 else f"{ms:z.2f} ms"
 
 
-def interval(estimate: Estimate) -> str:
-    """The 95% interval in the estimate's own unit."""
+def interval(estimate: Estimate, unit: Unit | None = None) -> str:
+    """The 95% interval in this unit, or else the estimate's own unless an end is far larger."""
     if estimate.ms is None or estimate.low is None or estimate.high is None:
         return ""
-    return interval_in(estimate.low, estimate.high, *unit_for(estimate.ms))
+    largest = max(abs(estimate.ms), abs(estimate.low) / 10, abs(estimate.high) / 10)
+    return interval_in(estimate.low, estimate.high, *(unit or unit_for(largest)))
 
 
 def interval_in(start: float, end: float, unit: str, size: float) -> str:
@@ -31,10 +35,19 @@ def interval_in(start: float, end: float, unit: str, size: float) -> str:
     return f"{low} to {high} {unit}"
 
 
-def cost_or_bound(cost: Estimate) -> str:
+def may_be_zero(cost: Estimate) -> bool:
+    """Whether the interval holds zero."""
+    return (cost.low or 0) < 0 < (cost.high or 0)
+
+
+def cost_or_bound(cost: Estimate, unit: Unit | None = None) -> str:
     """A cost, or only its upper bound if its interval holds zero."""
-    may_be_zero = (cost.low or 0) < 0 < (cost.high or 0)
-    return f"under {duration(cost.high)}" if may_be_zero else duration(cost.ms)
+    return f"under {duration(cost.high, unit)}" if may_be_zero(cost) else duration(cost.ms, unit)
+
+
+def column_unit(costs: Iterable[Estimate]) -> Unit:
+    """The unit for a column of `cost_or_bound`."""
+    return shared_unit((cost.high if may_be_zero(cost) else cost.ms) or 0 for cost in costs)
 
 
 def short_names(kinds: Collection[str]) -> dict[str, str]:

@@ -12,6 +12,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
+from framecost.reports.palette import themed
+
 FONT_SIZE = 9
 """Of the figure's ordinary text, in points. It is 1 em in the page."""
 WIDE_ONLY = "wide-only"
@@ -62,7 +64,7 @@ class SvgCutter:
                 data = "".join(f"M{place}h0" for place in places)
                 _add_path(inner, data, self._dot_style(dots[0]))
             for text in group.findall(f"{_SVG}text"):
-                label = SubElement(outer, "text", style=_FONT.sub("", text.attrib["style"]))
+                label = SubElement(outer, "text", style=themed(_FONT.sub("", text.attrib["style"])))
                 label.text = text.text
                 label.attrib |= _place("x", float(text.attrib["x"]) - left, width)
                 label.attrib |= _place("y", float(text.attrib["y"]) - top, height)
@@ -80,7 +82,7 @@ class SvgCutter:
 
 def _add_path(svg: Element, data: str, style: str) -> None:
     """Append a path, as part of the last one if that has the same style, as grid lines do."""
-    style = re.sub(r"stroke-width:[\d.]+", r"\g<0>pt", style.replace(" ", ""))
+    style = re.sub(r"stroke-width:[\d.]+", r"\g<0>pt", themed(style).replace(" ", ""))
     if len(svg) and svg[-1].get("style") == style:
         svg[-1].attrib["d"] += data
     else:

@@ -8,10 +8,8 @@ from framecost.config.scheduling import Scheduling
 from framecost.errors import FramecostError
 from framecost.experiments.next_visits import NextVisits, plan_next_visits
 from framecost.model.curves import Curve, partial_residuals
-from framecost.model.shares import group_parts, list_parts
-from framecost.reports.what_if import WhatIf, build_what_if
 
-# Curves and sliders, for one platform and for all together: they decide the size of the page.
+# The curves of one platform, and of all together: they add most to the size of the page.
 _MOST_KINDS = 40
 _MOST_IN_ALL = 96
 _FEWEST_KINDS = 6
@@ -24,7 +22,6 @@ class Review:
     platform: Platform
     weakest: SceneBudget
     curves: list[Curve]
-    what_if: WhatIf
     plan: NextVisits | str
     """What to record next, or why that cannot be planned."""
 
@@ -37,15 +34,10 @@ def review_platform(
     cells = [cell for cell in sheet if cell.platform == platform.name]
     most = min(_MOST_KINDS, max(_FEWEST_KINDS, _MOST_IN_ALL * len(cells) // len(sheet)))
     shown = [name for name in kinds if name in model.counts and model.counts[name].spread][:most]
-    # A total's slider moves its parts, so a family is shown whole.
-    families = [[total, *list_parts(model.shares, total)] for total in group_parts(model.shares)]
-    kin = {name for family in families if set(family) & set(shown) for name in family}
-    sliders = [name for name in kinds if name in shown or (name in kin and name in model.counts)]
-    cells.sort(key=weakness, reverse=True)
     plan: NextVisits | str
     try:
         plan = plan_next_visits(model, {}, scheduling)
     except FramecostError as error:
         plan = str(error)
     curves = [partial_residuals(model, name) for name in shown if name in model.points.counts]
-    return Review(platform, cells[0], curves, build_what_if(platform, cells, sliders), plan)
+    return Review(platform, max(cells, key=weakness), curves, plan)

@@ -66,7 +66,7 @@ def numbers(text):
 
 def assert_agrees(page, result, prediction):
     now = shown(page)
-    assert now["verdict"] == HEADLINES[result.frame_verdict]
+    assert now["verdict"] == HEADLINES[result.verdict]
     assert page.is_visible("#extrapolated") == result.extrapolated
     if result.ms is None:
         assert now["frame"] == "unknown"
@@ -85,16 +85,17 @@ def test_the_what_if_agrees_with_predict_and_budget(opened, samples, tmp_path, n
     page = opened(framecost.report(model, tmp_path, fps=60, reserve="5%"))
     recorded = framecost.budget(model, fps=60, reserve="5%")
     assert_agrees(page, recorded, model.predict(recorded.counts))
-    kinds = page.evaluate("platform.sliders.map(slider => slider.name)")[:5]
+    kinds = page.evaluate("shownPlatform.sliders.map(slider => slider.name)")[:5]
     assert kinds
     rng = np.random.default_rng(1)
     for reach in (0.05, 0.3, 1, 1, 2, 4):
         scene, along = dict(recorded.counts), rng.uniform(-0.8, 1) * reach
         for index, kind in enumerate(kinds):
-            # Kinds of one group keep their mix on the first trials, where its cost is known.
             moved = along if reach < 1 else rng.uniform(-0.8, 1) * reach
             scene[kind] = round(abs(scene[kind] * (1 + moved)), 1)
             page.fill(f"#count-{index}", str(scene[kind]))
+        # A kind's slider also moves those that only moved with it.
+        scene |= {key: float(text) for key, text in page.evaluate("state.scene.edits")}
         fps, percentile = int(rng.choice([5, 30, 90])), "mean"
         page.fill("#fps", str(fps))
         if model.frames.gameplay:
@@ -137,8 +138,8 @@ def test_scenes_and_platforms_can_be_explored_by_keyboard(opened, samples, tmp_p
     report = framecost.report(models, tmp_path, config)
     page = opened(report)
     assert page.inner_text("h1").startswith("Over budget: Siege on Deck")
-    assert page.locator(".sheet .scene .badge").all_inner_texts() == [
-        cell.frame_verdict for cell in report.budget.sheet
+    assert page.locator("#sheet .cell > .badge").all_inner_texts() == [
+        cell.verdict for cell in report.budget.sheet
     ]
     page.press("#platform", "ArrowUp")
     page.press("#start", "End")
@@ -154,7 +155,9 @@ def test_scenes_and_platforms_can_be_explored_by_keyboard(opened, samples, tmp_p
 def test_parts_follow_their_totals_slider_and_memory_is_judged(opened, tmp_path, make, part):
     model, scene, options = make(), {"npcs": 100, "props": 500}, {"fps": 30, "memory": "250 MB"}
     page = opened(framecost.report(model, tmp_path, counts=scene, **options))
-    names = page.evaluate("[...platform.sliders, ...platform.sums].map(slider => slider.name)")
+    names = page.evaluate(
+        "[...shownPlatform.sliders, ...shownPlatform.sums].map(slider => slider.name)"
+    )
     for name, count in (("npcs", 150), (part, 20), ("npcs", 300)):
         scene[name] = count
         page.fill(f"#count-{names.index(name)}", str(count))
@@ -163,7 +166,9 @@ def test_parts_follow_their_totals_slider_and_memory_is_judged(opened, tmp_path,
         assert now["verdict"] == HEADLINES[result.verdict]
         assert numbers(now["frame"]) == pytest.approx([result.ms], rel=0.01)
         peak = result.memory[0].peak.value
-        assert numbers(page.inner_text("#peak")) == pytest.approx([peak, 250], rel=0.01)
+        assert numbers(page.inner_text("#accounts li:last-child")) == pytest.approx(
+            [peak, 250], rel=0.01
+        )
     assert (result.verdict, result.frame_verdict) == ("over", "fits")
 
 

@@ -1,103 +1,19 @@
-// Evaluates what reports/what_if.py and model/export.py describe. Unknown is NaN throughout.
-"use strict";
+// The what-if's controls. They and the answer are all drawn from `state`, which the address holds too.
 const byId = (id) => document.getElementById(id);
-const tables = JSON.parse(byId("tables").textContent);
-const colours = new Map(tables.colours);
-const shortNames = new Map(tables.short_names);
-const sum = (values) => values.reduce((total, value) => total + value, 0);
+const bench = JSON.parse(byId("workbench").textContent);
 const HEADLINES = { fits: "Fits", over: "Over budget", unsure: "Unsure" };
 const FIRST_SLIDERS = 8;
-// `counts` are those of the kinds. `named` and `inputs` go on to the totals that are only sums.
-let platform, start, counts, named, inputs;
-
-// The numpy functions that JavaScript's Math does not have under the same name.
-const NUMPY = {
-  add: (a, b) => a + b, subtract: (a, b) => a - b, multiply: (a, b) => a * b, divide: (a, b) => a / b,
-  negative: (a) => -a, positive: (a) => a, square: (a) => a * a, power: Math.pow, absolute: Math.abs,
-  maximum: Math.max, minimum: Math.min, isnan: Number.isNaN, where: (test, a, b) => (test ? a : b),
-  less: (a, b) => a < b, less_equal: (a, b) => a <= b, equal: (a, b) => a === b,
-  greater: (a, b) => a > b, greater_equal: (a, b) => a >= b, arctan: Math.atan,
-  interpolate(x, ...knots) {
-    const ys = knots.splice(knots.length / 2);
-    const passed = (at) => (x - knots[at]) / Math.max(knots[at + 1] - knots[at], 1e-12);
-    return ys[0] + sum(ys.slice(1).map((y, at) => (y - ys[at]) * Math.min(Math.max(passed(at), 0), 1)));
-  },
+const MOST_REASONS = 3;
+const ADDRESS = "#what-if=";
+// A scene is {name, start, edits}: its edits are pairs of a slider's key and the text that was typed.
+// An edited recorded play also has a `basis`: the statistic for which its other counts stand.
+const FRESH = {
+  platform: bench.platform, fps: null, reserve: bench.reserve, statistic: bench.statistics[0],
+  scene: { name: "", start: bench.scenes[0], edits: [] }, kept: [],
 };
+let state, shownPlatform, sliderRows;
 
-function run({ steps, outputs }, inputs) {
-  const values = [];
-  for (const [name, ...places] of steps) {
-    if (name === "input") values.push(inputs[places[0]]);
-    else if (name === "constant") values.push(Number(places[0]));
-    else values.push((NUMPY[name] ?? Math[name])(...places.map((place) => values[place])));
-  }
-  return outputs.map((place) => values[place]);
-}
-
-const times = (row, matrix) =>
-  matrix.at(-1).map((_, column) => sum(row.map((value, at) => value * (matrix[at][column] ?? 0))));
-const chosenScene = () => platform.starts.map((each) => Number(each === start));
-
-function threadTime(name, thread) {
-  const scene = platform.starts.indexOf(start);
-  const withHeld = (some) => [...some, ...thread.held[scene]];
-  const rowAt = (some) => [...run(thread.columns, withHeld(some)), ...chosenScene()];
-  const timeAt = (some) => sum(rowAt(some).map((value, at) => value * thread.values[at]));
-  const row = rowAt(counts);
-  const scale = times(row.map(Math.abs), thread.null_scale);
-  const confounded = times(row, thread.null_space)
-    .some((step, at) => Math.abs(step) > platform.mix_tolerance * scale[at]);
-  const rest = thread.scene_bounds[scene];
-  const ms = confounded || !rest ? NaN : timeAt(counts);
-  const half = thread.half_widths ? Math.hypot(...times(row, thread.half_widths)) : NaN;
-  const [down, up] = run(thread.bounds, withHeld(counts)).map((bound, end) => bound + rest?.[end]);
-  // The mean of taking a kind out last and putting it in first shares a product between its kinds.
-  const only = (kept) => timeAt(counts.map((count, at) => count * kept(at)));
-  const none = only(() => false);
-  const spent = counts.map((_, kind) => (ms - only((at) => at !== kind) + only((at) => at === kind) - none) / 2);
-  return { name, ms, low: ms - half + down, high: ms + half + up, spent };
-}
-
-function isExtrapolated() {
-  const moved = counts.map((count, index) => count - start.counts[index]);
-  return start.extrapolated
-    || platform.sliders.some((slider, index) => counts[index] < slider.min || counts[index] > slider.max)
-    || Math.hypot(...times([...moved, ...chosenScene()], platform.distance)) > 1;
-}
-
-function memoryPeak({ column, bytes_each, results, excess, recorded, limit }, asRecorded) {
-  const fit = threadTime(column, results);
-  const [peak, low, high] = [fit.ms, fit.low, fit.high].map((end) => (asRecorded ? recorded : end + excess));
-  const verdict = limit === null || high <= limit ? "fits" : low > limit ? "over" : "unsure";
-  const against = limit === null ? "" : ` of ${size(limit * bytes_each)}, ${verdict}`;
-  return { verdict, text: `${column} ${size(peak * bytes_each)}${against}` };
-}
-
-function answer() {
-  const threads = Object.entries(platform.threads).map(([name, thread]) => threadTime(name, thread));
-  const slowest = (end) => Math.max(...threads.map((thread) => thread[end])) + platform.gap_ms;
-  const steady = slowest("ms") > 0 ? slowest("ms") : NaN;
-  const statistic = platform.statistics[byId("measure").selectedIndex];
-  const band = [...threads, ...platform.periodic.map((work) => threadTime("", work))]
-    .flatMap((each) => ["ms", "low", "high"].map((end) => (Number.isNaN(steady) ? NaN : each[end])));
-  const recorded = start.recorded && counts.every((count, index) => count === start.counts[index]);
-  const [ms, low, high] = recorded
-    ? ["ms", "low", "high"].map((end) => statistic.recorded[end] ?? NaN) : run(statistic.program, band);
-  const target = 1000 / byId("fps").valueAsNumber;
-  const reserve = Number(byId("reserve").value) * (tables.reserve_is_share ? target / 100 : 1);
-  const budget = reserve >= 0 && target > reserve && Number.isFinite(target) ? target - reserve : NaN;
-  const extrapolated = !recorded && isExtrapolated();
-  const predictable = start.supported && !platform.misfit && !(extrapolated && platform.measured_only)
-    && platform.sliders.every((slider, index) => counts[index] <= (slider.ceiling ?? Infinity));
-  const supported = statistic.supported && budget >= platform.hidden_ms && (recorded || predictable);
-  const over = Number.isNaN(ms) && !recorded ? threads.some((thread) => thread.low > budget) : low > budget;
-  const memory = platform.memory.map((column) => memoryPeak(column, recorded));
-  const held = !platform.memory_missing && memory.every((each) => each.verdict === "fits");
-  const verdict = over || memory.some((each) => each.verdict === "over") ? "over"
-    : supported && held && high <= budget ? "fits" : "unsure";
-  const bottleneck = threads.reduce((a, b) => (b.ms > a.ms ? b : a));
-  return { verdict, ms, low, high, steady, budget, bottleneck, extrapolated, supported, recorded, memory };
-}
+const nameOf = (scene) => scene.name.trim() || (scene.edits.length ? `${scene.start}, edited` : scene.start);
 
 function figure(value, most = 3) {
   if (!(Math.abs(value) < 1e20)) return "unknown";
@@ -106,147 +22,288 @@ function figure(value, most = 3) {
     : { maximumFractionDigits: 0 };
   return value.toLocaleString("en", digits);
 }
-const millis = (value) => (Number.isFinite(value) ? `${figure(value)} ms` : "unknown");
+const millis = (value) => (Number.isFinite(value) ? `${figure(value)}\u00a0ms` : "unknown");
 
 function size(bytes) {
   if (!Number.isFinite(bytes)) return "unknown";
   const power = [3, 2, 1].find((each) => bytes >= 1024 ** each) ?? 0;
-  return `${figure(bytes / 1024 ** power)} ${["B", "KB", "MB", "GB"][power]}`;
+  return `${figure(bytes / 1024 ** power)}\u00a0${["B", "KB", "MB", "GB"][power]}`;
+}
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+const badge = (verdict) => element("span", { className: `badge ${verdict ?? ""}` }, verdict ?? "no verdict");
+
+// Each colour's time on the bottleneck. Taking its kinds out last, and putting them in first, shares a product evenly.
+function splitFrame({ platform, counts, bottleneck, steady, frame }) {
+  const only = (kept) => bottleneck.timeAt(platform.sliders.map(({ colour }, at) => counts[at] * kept(colour)));
+  const colours = new Set(platform.sliders.map(({ colour }) => colour).filter((colour) => colour !== bench.colours.others));
+  const parts = [...colours].map((colour) => [
+    platform.sliders.filter((each) => each.colour === colour).map((each) => each.label).join(" + "), colour,
+    (bottleneck.ms - only((its) => its !== colour) + only((its) => its === colour) - only(() => false)) / 2,
+  ]);
+  const overhead = platform.overheads_ms[bottleneck.name] + platform.gap_ms;
+  return [
+    ...parts, ["other kinds", bench.colours.others, steady - overhead - sum(parts.map(([, , ms]) => ms))],
+    ["overhead", bench.colours.overhead, overhead], ["slow frames", bench.colours["slow frames"], frame.ms - steady],
+  ].filter(([, , ms]) => ms > frame.ms / 1000);
 }
 
 function drawBar(now) {
-  const end = 1.04 * Math.max(now.budget || 0, now.ms || 0, Math.min(now.high, 2 * now.ms) || 0);
-  const percent = (ms) => `${Math.min(100, Math.max(0, (100 * ms) / end)) || 0}%`;
-  const byColour = new Map();
-  platform.sliders.forEach(({ name }, at) =>
-    byColour.set(colours.get(name), (byColour.get(colours.get(name)) ?? 0) + now.bottleneck.spent[at]));
-  const parts = [...byColour];
-  parts.push([tables.overhead, now.steady - sum(now.bottleneck.spent)], [tables.slow, now.ms - now.steady]);
-  const drawn = Number.isNaN(now.ms) ? [] : parts.filter(([, ms]) => ms > 0);
-  const scale = now.ms / sum(drawn.map(([, ms]) => ms));
-  byId("stack").replaceChildren(...drawn.map(([colour, ms]) => {
-    const segment = document.createElement("i");
-    Object.assign(segment.style, { background: colour, width: percent(ms * scale) });
-    return segment;
-  }));
-  byId("whisker").hidden = Number.isNaN(now.high);
-  Object.assign(byId("whisker").style, { left: percent(now.low), right: percent(end - now.high) });
-  byId("stack").parentNode.style.setProperty("--budget", percent(now.budget));
+  const { ms, low, high, limit } = now.frame;
+  const end = 1.04 * Math.max(limit, ms || 0, Math.min(high, 2 * ms) || 0);
+  const percent = (time) => `${Math.min(100, Math.max(0, (100 * time) / end)) || 0}%`;
+  const parts = splitFrame(now), scale = ms / sum(parts.map(([, , time]) => time));
+  byId("stack").replaceChildren(...parts.map(([name, colour, time]) =>
+    element("i", { title: `${name} ${millis(time)}`, style: `background:${colour};width:${percent(time * scale)}` })));
+  byId("whisker").hidden = Number.isNaN(high);
+  Object.assign(byId("whisker").style, { left: percent(low), right: percent(end - high) });
+  byId("stack").parentNode.style.setProperty("--budget", percent(limit));
 }
 
-function why(now) {
-  if (Number.isNaN(now.budget)) return "Give a target above zero that is longer than the reserve.";
-  if (counts.some(Number.isNaN)) return "Give each kind a count.";
-  const against = `against a budget of ${millis(now.budget)}.`;
-  if (now.recorded) return `As it was recorded, ${against} Change a count to predict a scene.`;
-  if (Number.isNaN(now.ms)) return "The captures cannot tell what this scene takes.";
-  if (platform.misfit) return "The fit failed its backtest, so no predicted scene can pass.";
-  if (!now.supported) return "This rests on something that was not measured, so it cannot pass.";
-  return `The predicted ${platform.means_only ? "mean " : ""}frame, ${against}`;
+function explain({ platform, recorded, frame, supported, extrapolated }) {
+  const against = `against a budget of ${millis(frame.limit)}.`;
+  const basis = recorded ? `As it was recorded, ${against} Change a count to predict a scene.`
+    : Number.isNaN(frame.ms) ? "The captures cannot tell what this scene takes."
+      : platform.misfit ? "The fit failed its backtest, so no predicted scene can pass."
+        : !supported ? "This rests on something that was not measured, so it cannot pass."
+          : `The predicted ${platform.means_only ? "mean " : ""}frame, ${against}`;
+  const more = extrapolated.length > MOST_REASONS ? ["So are others."] : [];
+  return [basis, ...extrapolated.slice(0, MOST_REASONS), ...more].join(" ");
 }
 
-function update() {
-  const now = answer();
-  Object.assign(byId("verdict"), { className: `badge ${now.verdict}`, textContent: HEADLINES[now.verdict] });
-  byId("extrapolated").hidden = !now.extrapolated;
-  byId("frame").textContent = Number.isNaN(now.ms) && now.high ? `at most ${millis(now.high)}` : millis(now.ms);
-  const digits = [3, 4].find((most) => figure(now.low, most) !== figure(now.high, most)) ?? 5;
-  byId("interval").textContent = Number.isNaN(now.high) ? "unknown"
-    : `${figure(now.low, digits)} to ${figure(now.high, digits)} ms`;
-  byId("headroom").textContent = (now.budget > now.ms ? "+" : "") + millis(now.budget - now.ms);
+// The frame, each owner and each memory column, as [name, verdict, figures].
+function listAccounts({ platform, frame, owners, memory }) {
+  const threads = Object.keys(platform.threads).length > 1;
+  const spend = ({ ms, limit }) => `${millis(ms)} of ${millis(limit)}`;
+  return [
+    ["frame", frame.verdict, spend(frame)],
+    ...owners.map((each) => [threads ? `${each.owner} on ${each.thread}` : each.owner, each.verdict, spend(each)]),
+    ...memory.map(({ column, verdict, peak, limit, bytes_each }) =>
+      [column, verdict, size(peak * bytes_each) + (limit === null ? "" : ` of ${size(limit * bytes_each)}`)]),
+    ...(platform.memory_missing ? [["memory", "unsure", "not logged"]] : []),
+  ];
+}
+
+function drawAnswer(now) {
+  Object.assign(byId("verdict"), { className: `badge ${now.verdict ?? ""}`, textContent: HEADLINES[now.verdict] ?? "No verdict" });
+  byId("problems").textContent = now.problems.join(" ");
+  byId("figures").hidden = byId("frame").hidden = !now.verdict;
+  byId("extrapolated").hidden = !now.extrapolated?.length;
+  if (!now.verdict) return;
+  const { ms, low, high, limit } = now.frame, accounts = listAccounts(now);
+  byId("frame").textContent = Number.isNaN(ms) && high ? `at most ${millis(high)}` : millis(ms);
+  const digits = [3, 4].find((most) => figure(low, most) !== figure(high, most)) ?? 5;
+  byId("interval").textContent = Number.isNaN(high) ? "unknown" : `${figure(low, digits)} to ${figure(high, digits)} ms`;
+  byId("headroom").textContent = (limit > ms ? "+" : "") + millis(limit - ms);
   byId("steady").textContent = millis(now.steady);
   byId("steady").parentNode.hidden = now.recorded;
-  byId("bottleneck").textContent = Number.isNaN(now.ms) ? "unknown" : now.bottleneck.name;
-  byId("bottleneck").parentNode.hidden = Object.keys(platform.threads).length < 2;
-  byId("peak").textContent = now.memory.map((each) => each.text).join("; ");
-  byId("peak").parentNode.hidden = !now.memory.length;
-  byId("why").textContent = why(now);
+  byId("bottleneck").textContent = Number.isNaN(ms) ? "unknown" : now.bottleneck.name;
+  byId("bottleneck").parentNode.hidden = Object.keys(now.platform.threads).length < 2;
+  byId("accounts").replaceChildren(...(accounts.length > 1 ? accounts : []).map(([name, verdict, figures]) =>
+    element("li", {}, element("span", {}, name), element("span", { className: "spend" }, figures), verdict ? badge(verdict) : "")));
+  byId("why").textContent = explain(now);
   drawBar(now);
 }
 
-function showCount(index, count) {
-  const [range, number] = inputs[index];
-  range.value = count;
-  number.value = Math.abs(count) < 100 ? Number(count.toPrecision(3)) : Math.round(count);
+function describeEdits({ start, edits }) {
+  const changes = edits.map(([key, count]) => `${key} = ${count || "?"}`).join(", ");
+  return edits.length ? `${start} with ${changes}` : start;
 }
 
-// Parts follow their total until they are given a count of their own.
-function setCount(index, count) {
-  named[index] = count;
-  if (index < counts.length) counts[index] = count;
-  const { tied, follow } = platform;
-  if (!tied.includes(index) || Number.isNaN(count)) return;
-  run(follow, [...tied.map((at) => start.counts[at]), ...tied.map((at) => named[at])]).forEach((value, at) => {
-    if (tied[at] < counts.length) counts[tied[at]] = value;
-    if (tied[at] !== index) showCount(tied[at], value);
-  });
-}
-
-function sliderRow(slider, index) {
-  const row = byId("slider").content.firstElementChild.cloneNode(true);
-  const [range, number] = (inputs[index] = row.querySelectorAll("input"));
-  const first = Math.min(slider.min, 0);
-  const place = (count) => (count - first) / (slider.end - first);
-  row.querySelector("span").textContent = shortNames.get(slider.name) ?? slider.name;
-  row.querySelector("label").htmlFor = number.id = `count-${index}`;
-  row.style.cssText = `--kind:${colours.get(slider.name) ?? tables.overhead};--from:${place(slider.min)};--to:${place(slider.max)}`;
-  Object.assign(range, { min: first, max: slider.end, step: slider.step });
-  range.title = `Measured from ${slider.min.toLocaleString("en")} to ${slider.max.toLocaleString("en")}`;
-  range.setAttribute("aria-label", `${slider.name} slider`);
-  number.min = first;
-  showCount(index, start.counts[index]);
-  for (const [changed, other] of [[range, number], [number, range]]) {
-    changed.addEventListener("input", () => {
-      setCount(index, changed.valueAsNumber);
-      other.value = changed.value;
+function drawComparison(rows) {
+  byId("compared").replaceChildren(...rows.map(({ name, scene, cells }, at) => {
+    const isKept = at < state.kept.length;
+    const button = (text, onclick) => element("button", { type: "button", className: "screen-only", ariaLabel: `${text} ${name}`, onclick }, text);
+    const actions = !isKept ? [] : [
+      button("Edit", () => change({ scene })),
+      button("Remove", () => change({ kept: state.kept.filter((each) => each !== scene) })),
+    ];
+    const answers = cells.map((cell) => {
+      const failing = cell.verdict ? listAccounts(cell).slice(1).filter(([, verdict]) => verdict && verdict !== "fits") : [];
+      const notes = [...failing.map(([who, verdict]) => `${who} ${verdict}`), ...(cell.extrapolated?.length ? ["extrapolated"] : [])];
+      return element("div", { className: "cell" }, element("b", {}, cell.platform.platform), " ", badge(cell.verdict), " ",
+        element("span", { className: "spend" }, cell.verdict ? listAccounts(cell)[0][2] : ""),
+        element("small", {}, [...notes, ...cell.problems].join(", ")));
     });
+    const verdict = cells.every((cell) => cell.verdict) ? worst(cells.map((cell) => cell.verdict)) : null;
+    return element("div", { className: "scene" },
+      element("h4", {}, name, " ", badge(verdict), isKept ? "" : element("small", { className: "screen-only" }, " not kept"), ...actions),
+      element("p", { className: "note" }, describeEdits(scene) === name ? "" : describeEdits(scene)),
+      element("div", { className: "cells" }, ...answers));
+  }));
+}
+
+function drawExport(rows, current) {
+  const usable = rows.every((row) => row.cells.every((cell) => cell.verdict));
+  byId("command").textContent = usable ? writeCommand(current, state) : "Mend the input first.";
+  byId("config").textContent = usable ? writeConfig(rows, state) : "";
+  byId("download").href = `data:text/yaml;charset=utf-8,${encodeURIComponent(byId("config").textContent)}`;
+  byId("download").hidden = !usable;
+}
+
+// Kinds that only moved together keep their mix, since no other has a known cost.
+function editCount({ platform, start }, at, text) {
+  const sliders = [...platform.sliders, ...platform.sums], edits = new Map(state.scene.edits).set(sliders[at].key, text);
+  const joint = new Map(platform.joints.find((mix) => mix.some(([place]) => place === at)));
+  for (const [place, step] of text === "" ? [] : joint) {
+    const count = Math.max(start.counts[place] + ((Number(text) - start.counts[at]) * step) / joint.get(at), Math.min(sliders[place].min, 0));
+    if (place !== at) edits.set(sliders[place].key, String(count >= 1000 ? Math.round(count) : Number(count.toPrecision(4))));
   }
+  editScene({ edits: [...edits], basis: start.statistic ?? undefined });
+}
+
+function makeSlider(platform, slider, at) {
+  const row = byId("slider").content.firstElementChild.cloneNode(true);
+  const [range, number] = row.querySelectorAll("input");
+  const first = Math.min(slider.min, 0), place = (count) => (count - first) / (slider.end - first);
+  row.querySelector("span").textContent = slider.label;
+  row.querySelector("label").htmlFor = number.id = `count-${at}`;
+  row.style.cssText = `--kind:${slider.colour};--from:${place(slider.min)};--to:${place(slider.max)}`;
+  Object.assign(range, { min: first, max: slider.end, step: slider.step, ariaLabel: `${slider.name} slider` });
+  range.title = `Measured from ${amount(slider.min)} to ${amount(slider.max)}`;
+  number.min = first;
+  row.oninput = ({ target }) => editCount(resolve(platform, state.scene, bench.statistics.indexOf(state.statistic)), at, target.value);
   return row;
 }
 
-function offer(id, texts, wanted) {
-  byId(id).replaceChildren(...texts.map((text) => new Option(text)));
-  byId(id).selectedIndex = Math.max(0, texts.indexOf(wanted));
-  byId(id).parentNode.hidden = texts.length < 2;
-}
-
-function chooseStart() {
-  start = platform.starts[byId("start").selectedIndex];
-  counts = start.counts.slice(0, platform.sliders.length);
-  named = start.counts.map((count, index) => (start.given[index] ? count : NaN));
-  inputs = [];
-  const rows = [...platform.sliders, ...platform.sums].map(sliderRow);
-  rows.unshift(...rows.splice(platform.sliders.length));
+function makeSliders(platform) {
+  sliderRows = [...platform.sliders, ...platform.sums].map((slider, at) => makeSlider(platform, slider, at));
+  const rows = [...sliderRows.slice(platform.sliders.length), ...sliderRows.slice(0, platform.sliders.length)];
   const more = rows.length > FIRST_SLIDERS + 2 ? rows.splice(FIRST_SLIDERS) : [];
   byId("sliders").replaceChildren(...rows);
-  byId("more").lastElementChild.replaceChildren(...more);
+  byId("smaller").replaceChildren(...more);
   byId("more").firstElementChild.textContent = `${more.length} smaller kinds`;
   byId("more").hidden = !more.length;
-  update();
-}
-
-function choosePlatform() {
-  platform = tables.platforms[byId("platform").selectedIndex];
-  offer("start", platform.starts.map((each) => each.name), start?.name);
-  offer("measure", platform.statistics.map(({ percentile }) => (percentile ? `p${percentile}` : "mean")));
-  const reserve = platform.reserve_ms * (tables.reserve_is_share ? 100 / platform.frame_ms : 1);
-  byId("fps").value = Number((1000 / platform.frame_ms).toPrecision(6));
-  byId("reserve").value = Number(reserve.toPrecision(6));
-  const { held } = platform;
-  const rest = held.length > 4 ? ` and ${held.length - 4} more` : "";
+  const { held } = platform, rest = held.length > 4 ? ` and ${amount(held.length - 4)} more` : "";
   byId("held").textContent = held.length ? `Held at the scene's counts: ${held.slice(0, 4).join(", ")}${rest}.` : "";
   byId("tied").hidden = !platform.tied.length;
-  chooseStart();
+  byId("joint").hidden = !platform.joints.length;
+  shownPlatform = platform;
 }
 
-const names = tables.platforms.map((each) => each.platform);
-offer("platform", names, names[tables.first]);
-byId("platform").addEventListener("input", choosePlatform);
-byId("again").addEventListener("click", choosePlatform);
-byId("start").addEventListener("input", chooseStart);
-const form = document.querySelector(".what-if form");
-form.addEventListener("input", update);
-form.addEventListener("submit", (event) => event.preventDefault());
-choosePlatform();
-addEventListener("beforeprint", () => document.querySelectorAll("main > details").forEach((each) => { each.open = true; }));
-form.parentNode.hidden = false;
+// A control that has its value already is left alone, so that typing in it is not disturbed.
+function show(control, value) {
+  if (control.value !== String(value)) control.value = value;
+}
+
+function drawControls({ platform, counts }) {
+  if (platform !== shownPlatform) makeSliders(platform);
+  const edits = new Map(state.scene.edits), wanted = byId("find").value.trim().toLowerCase();
+  [...platform.sliders, ...platform.sums].forEach(({ key, name }, at) => {
+    const [range, number] = sliderRows[at].querySelectorAll("input");
+    show(range, counts[at] || 0);
+    show(number, edits.get(key) ?? (counts[at] % 1 === 0 || counts[at] >= 100 ? Math.round(counts[at]) : Number(counts[at].toPrecision(3))));
+    sliderRows[at].classList.toggle("edited", edits.has(key));
+    sliderRows[at].hidden = sliderRows[at].parentNode === byId("smaller") && !name.toLowerCase().includes(wanted);
+  });
+  bench.platforms.forEach((each, at) => { byId("platform").options[at].disabled = !each.starts.some(({ name }) => name === state.scene.start); });
+  byId("platform").selectedIndex = bench.platforms.indexOf(platform);
+  byId("start").selectedIndex = bench.scenes.indexOf(state.scene.start);
+  byId("measure").selectedIndex = bench.statistics.indexOf(state.statistic);
+  show(byId("fps"), state.fps ?? Number((1000 / platform.frame_ms).toPrecision(6)));
+  show(byId("reserve"), state.reserve);
+  show(byId("name"), state.scene.name);
+  byId("name").placeholder = nameOf(state.scene);
+}
+
+const judgedRows = new WeakMap();
+function judgeRow(scene) {
+  const settings = JSON.stringify([state.fps, state.reserve, state.statistic]);
+  if (judgedRows.get(scene)?.settings !== settings) {
+    judgedRows.set(scene, { settings, scene, cells: bench.platforms.map((each) => judge(each, scene, state)).filter(Boolean) });
+  }
+  return judgedRows.get(scene);
+}
+
+function draw() {
+  const rows = state.kept.map((scene) => ({ ...judgeRow(scene), name: nameOf(scene) }));
+  let current = rows.find((row) => JSON.stringify(row.scene) === JSON.stringify(state.scene));
+  if (!current) {
+    // A kept scene that is being edited stands beside its old version, until it is kept again.
+    let name = nameOf(state.scene);
+    while (rows.some((row) => row.name === name)) name += ", edited";
+    rows.push((current = { ...judgeRow(state.scene), name }));
+  }
+  const now = current.cells.find((cell) => cell.platform.platform === state.platform) ?? current.cells[0];
+  drawControls(now);
+  drawAnswer(now);
+  drawComparison(rows);
+  drawExport(rows, current);
+}
+
+function writeAddress() {
+  const text = JSON.stringify(state);
+  try {
+    history.replaceState(null, "", text === JSON.stringify(FRESH) ? "#" : ADDRESS + encodeURIComponent(text));
+  } catch {
+    // Some browsers refuse many changes in a short time. The next one makes up for it.
+  }
+}
+
+function change(changes) {
+  state = { ...state, ...changes };
+  byId("unread").hidden = true;
+  draw();
+  writeAddress();
+}
+
+// Whether a state from an address is of this report, whatever was done to the link.
+function isUsable({ fps, reserve, statistic, scene, kept }) {
+  const keys = new Set(bench.platforms.flatMap((each) => [...each.sliders, ...each.sums]).map(({ key }) => key));
+  const isText = (value) => typeof value === "string";
+  return isText(fps ?? "") && isText(reserve) && bench.statistics.includes(statistic) && [scene, ...kept].every(({ name, start, edits, basis = 0 }) =>
+    isText(name) && Number.isInteger(basis) && basis in bench.statistics && bench.scenes.includes(start) && edits.every(([key, count]) => keys.has(key) && isText(count)));
+}
+
+function readAddress() {
+  let read = FRESH;
+  try {
+    if (location.hash.startsWith(ADDRESS)) read = { ...FRESH, ...JSON.parse(decodeURIComponent(location.hash.slice(ADDRESS.length))) };
+    if (!isUsable(read)) read = null;
+  } catch {
+    read = null;
+  }
+  state = read ?? FRESH;
+  byId("unread").hidden = Boolean(read);
+  draw();
+}
+
+const editScene = (changes) => change({ scene: { ...state.scene, ...changes } });
+for (const [id, texts, choose] of [
+  ["platform", bench.platforms.map((each) => each.platform), (at) => change({ platform: bench.platforms[at].platform })],
+  ["start", bench.scenes, (at) => editScene({ name: "", start: bench.scenes[at], edits: [], basis: undefined })],
+  ["measure", bench.statistics.map((each) => each.replace(/^\d/, "p$&")), (at) => change({ statistic: bench.statistics[at] })],
+]) {
+  byId(id).append(...texts.map((text) => new Option(text)));
+  byId(id).parentNode.hidden = texts.length < 2;
+  byId(id).oninput = ({ target }) => choose(target.selectedIndex);
+}
+byId("fps").oninput = ({ target }) => change({ fps: target.value });
+byId("reserve").oninput = ({ target }) => change({ reserve: target.value });
+byId("name").oninput = ({ target }) => editScene({ name: target.value });
+byId("find").oninput = draw;
+byId("again").onclick = () => change({ ...FRESH, platform: state.platform, kept: state.kept, scene: { ...FRESH.scene, start: state.scene.start } });
+byId("keep").onsubmit = (event) => {
+  event.preventDefault();
+  const name = nameOf(state.scene), at = state.kept.findIndex((each) => nameOf(each) === name);
+  change({ kept: at < 0 ? [...state.kept, state.scene] : state.kept.with(at, state.scene) });
+};
+byId("controls").onsubmit = (event) => event.preventDefault();
+byId("controls").onchange = writeAddress;
+// A link to a section must not take the state out of the address.
+for (const link of document.querySelectorAll("a[href^='#']")) {
+  link.onclick = (event) => {
+    if (!location.hash.startsWith(ADDRESS)) return;
+    event.preventDefault();
+    byId(link.hash.slice(1)).scrollIntoView();
+  };
+}
+addEventListener("hashchange", readAddress);
+addEventListener("pageshow", readAddress);
+readAddress();
+byId("bench").hidden = false;
+if (location.hash.startsWith(ADDRESS)) byId("what-if").scrollIntoView();

@@ -1,0 +1,266 @@
+"""The cut list: counts at which a scene fits, or how much cheaper things must get instead.
+
+Each limit that the scene breaks is met in turn, by taking an even share of the time of the kinds
+that count towards it. What one limit has cut counts towards the next.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+
+from framecost.budgets.percentiles import judged_frame, to_percentile
+from framecost.budgets.scene import Cuts, Platform, Saving, SceneBudget, judge_scene
+from framecost.budgets.split import Split
+from framecost.budgets.target import ROUNDING
+from framecost.config.budgeting import Budgeting
+from framecost.model.cost_model import CostModel
+from framecost.model.effects import Band
+from framecost.model.portions import take_portion
+from framecost.model.results import Counts
+from framecost.model.shares import add_sums, group_parts, list_parts
+from framecost.model.work import Work
+from framecost.regression import Flags, Floats
+from framecost.units import duration, size
+
+_STEPS = np.linspace(0, 1, 33)
+_REFINEMENTS = 3
+"""Each narrows the share 32 times, so it ends finer than one in 30,000."""
+_SPEEDS = np.linspace(1, 0, 1001)
+_GOLDEN = (5**0.5 - 1) / 2
+
+Judged = Sequence[tuple[Platform, SceneBudget]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Limit:
+    """Something that a scene must keep within: a thread, the frame, an allowance or memory."""
+
+    name: str
+    measure: Callable[[Counts], Band]
+    limit: float
+    spends: Mapping[str, float]
+    """What each kind and timer adds to the measure."""
+    excess: float
+    """How much of those spends would have to go. It is 0 if the limit is kept."""
+    show: Callable[[float], str] = duration
+
+    def holds(self, scenes: Counts) -> Flags:
+        with np.errstate(all="ignore"):
+            return self.measure(scenes).high <= self.limit * ROUNDING
+
+
+class _Levers:
+    """Turns the share of its time that each kind loses into counts.
+
+    Kinds that only moved together keep their mix, and a total its parts: they share one lever.
+    """
+
+    def __init__(self, judged: Judged) -> None:
+        platform, cell = judged[0]
+        model, self.kinds = platform.model, list(cell.counts)
+        now = add_sums(model.shares, cell.counts)
+        floors = {
+            kind: min(floor.of(now[kind]), now[kind]) for kind, floor in platform.floors.items()
+        }
+        start = cell.counts
+        tops = dict.fromkeys(start, np.inf)
+        for each, _ in judged:
+            for ceilings in (each.support.ceilings, *(a.ceilings for a in each.allowances)):
+                tops |= {kind: min(tops[kind], top) for kind, top in ceilings.items()}
+        top, least = (
+            np.array([[tops[kind], floors.get(kind, 0)] for kind in start]).reshape(-1, 2).T
+        )
+        exact, measured = np.array(list(start.values())), [model.counts[kind] for kind in start]
+        # Counts keep the digits that are printed, so that the printed list is the one that fits.
+        whole = np.array([kind.min % 1 == kind.max % 1 == 0 for kind in measured], bool)
+        fine = 10 ** (np.floor(np.log10(np.maximum(np.abs(exact), 1e-6))) - 2)
+        self.grain = grain = np.where((whole & (exact % 1 == 0)) | (exact >= 10), 1, fine)
+        self.least = np.minimum(np.ceil(least / grain - 1e-9) * grain, exact)
+        rounded = np.minimum(np.round(exact / grain), np.floor(top / grain + 1e-9)) * grain
+        self.start = np.where([kind.spread > 0 for kind in measured], rounded, np.fmin(exact, top))
+        self.step, self.most = np.maximum(self.start, 0), np.ones(len(start))
+        self.lever = np.arange(len(start))
+        self.priority = np.array([platform.priorities.get(kind, 0.0) for kind in start])
+        # Rounding at a different point for each kind keeps small counts from all going at once.
+        self.rounding = 0.01 + 0.98 * ((0.5 + _GOLDEN * self.lever) % 1)
+        place = {kind: at for at, kind in enumerate(start)}
+        for steps in _tie_kinds(model, now):
+            tied = [place[kind] for kind in steps if kind in place]
+            self.step[tied] = [steps[self.kinds[at]] for at in tied]
+            self.lever[tied], self.rounding[tied] = tied[0], 0.5
+            self.priority[tied] = max(platform.priorities.get(kind, 0.0) for kind in steps)
+            self.most[tied] = min(
+                (now[k] - floors.get(k, 0)) / n for k, n in steps.items() if n > 0
+            )
+        alone = np.bincount(self.lever, minlength=len(start))[self.lever] == 1
+        self.curves = {place[k]: ms for k, ms in _trace_curves(model, start) if alone[place[k]]}
+
+    def choose(self, spends: Mapping[str, float]) -> Flags:
+        """The kinds that take part of these spends, and those that move with them."""
+        return np.isin(self.lever, self.lever[[spends.get(kind, 0) > 0 for kind in self.kinds]])
+
+    def pull(self, shares: Floats) -> dict[str, Floats]:
+        """From kinds × scenes of shares, each kind's counts."""
+        shares = np.minimum(shares, self.most[:, None])
+        for at, saved in self.curves.items():
+            shares[at] = np.interp(shares[at], saved, _STEPS)
+        grains = np.floor(shares.T * self.step / self.grain + self.rounding)
+        counts = np.maximum(self.start - grains * self.grain, self.least).round(9)
+        return dict(zip(self.kinds, counts.T, strict=True))
+
+
+def _tie_kinds(model: CostModel, now: Mapping[str, float]) -> Iterator[dict[str, float]]:
+    """For each group that moves as one, how many of each go if all that can go does."""
+    for total in group_parts(model.shares).keys() - model.shares.keys():
+        if now[total] > 0:
+            yield {kind: now[kind] for kind in (total, *list_parts(model.shares, total))}
+    for joint in (joint for name in model.threads for joint in model.channels[name].joint):
+        if mixes := min((now[kind] / n for kind, n in joint.mix.items() if n > 0), default=0):
+            yield {kind: mixes * n for kind, n in joint.mix.items()}
+
+
+def _trace_curves(model: CostModel, counts: Mapping[str, float]) -> Iterator[tuple[str, Floats]]:
+    """For each curved kind, the share of its time that goes with each of `_STEPS` of its count."""
+    for results in (model.channels[name].results for name in model.threads):
+        for kind in (kind for kind, term in results.counted.items() if not term.is_linear):
+            with np.errstate(all="ignore"):
+                fewer: Counts = {**counts, kind: counts[kind] * (1 - _STEPS)}
+                saved = results.contrast(counts, fewer).values
+            if saved[-1] > 0 and (np.diff(saved) > 0).all():
+                yield kind, saved / saved[-1]
+
+
+def _spends(split: Split) -> dict[str, float]:
+    """Each kind's time. Kinds that only moved together each have that of their group."""
+    return {kind: part.spend.ms or 0 for part in split.parts.values() for kind in part.kinds}
+
+
+def _time_systems(model: CostModel, thread: str, counts: Mapping[str, float]) -> dict[str, float]:
+    channel = model.channels[thread]
+    portions = {s.timer: take_portion(channel, model.typical, (), [s]) for s in channel.systems}
+    return {name: each.predict(counts).first().ms or 0 for name, each in portions.items() if name}
+
+
+def _list_limits(platform: Platform, cell: SceneBudget, at: float | None) -> Iterator[_Limit]:
+    """The allowances, the memory, each thread as if it were the slowest, and then the frame."""
+    model, counts, where = platform.model, cell.counts, f" on {platform.name}" * bool(platform.name)
+    at = at if model.frame.tail else None
+    spends = {name: _spends(split) for name, split in cell.threads.items()}
+    timers = {name: _time_systems(model, name, counts) for name in spends}
+    for allowance, account in zip(platform.allowances, cell.owners, strict=True):
+        if portion := allowance.portion:
+            thread = account.thread if account.thread in spends else cell.bottleneck
+            own = {k: spends[thread].get(k, 0) * share for k, share in portion.weights.items()}
+            own |= {name: timers[thread].get(name, 0) for name in account.timers}
+            over = 1 - account.allowance_ms / max(account.spend.high or np.inf, 1e-12)
+            excess = max(over, 0) * (account.spend.ms or np.inf) if over > 0 else 0
+            yield _Limit(account.owner + where, portion.predict, account.allowance_ms, own, excess)
+    for use in cell.memory:
+        if use.limit is not None and (column := model.memory.get(use.column)):
+            held = {k: cost.value * counts[k] for k, cost in column.costs.items() if cost.value}
+            clear = {kind: n for kind, n in held.items() if (column.costs[kind].low or 0) > 0}
+            # No saving of time frees memory.
+            excess, show = 0 if use.verdict == "fits" else np.inf, partial(size, unit=use.unit)
+            yield _Limit(use.column + where, column.predict_peak, use.limit, clear, excess, show)
+    costs = {name: model.channels[name].costs for name in model.threads}
+    sure = {
+        name: {k for k, cost in each.items() if (cost.low or 0) > 0} for name, each in costs.items()
+    }
+    for name in model.threads:
+        # A kind that clearly costs on another thread only would be cut here for nothing.
+        others = set().union(*sure.values()) - sure[name]
+        own = {kind: ms for kind, ms in spends[name].items() if kind not in others} | timers[name]
+        alone = replace(model, threads=[name])
+        measure = partial(judged_frame, alone, percentile=at)
+        excess = _find_excess(alone, counts, at, cell.budget_ms)
+        title = name if len(model.threads) > 1 else "the frame"
+        yield _Limit(title + where, measure, cell.budget_ms, own, excess)
+    every = {k: max(each.get(k, 0) for each in spends.values()) for k in counts}
+    measure = partial(judged_frame, model, percentile=at)
+    yield _Limit(f"the frame{where}", measure, cell.budget_ms, every, 0)
+
+
+def _find_excess(
+    alone: CostModel, counts: Mapping[str, float], at: float | None, budget_ms: float
+) -> float:
+    """How many ms the one thread of this model must lose for the frame to fit."""
+    steady, *periodic = Work.at(alone, counts).bands
+    faster = Band(*(end * _SPEEDS for end in steady))
+    with np.errstate(all="ignore"):
+        high = to_percentile(alone, Work(alone, [faster, *periodic]), at).high
+    fits = high <= budget_ms * ROUNDING
+    return float(steady.ms[0] - faster.ms[fits.argmax()]) if fits.any() else np.inf
+
+
+def _meet(limit: _Limit, levers: _Levers, shares: Floats) -> Floats:
+    """The shares, raised by the least that meets the limit, or as far as the floors allow."""
+    chosen = levers.choose(limit.spends)
+    for priority in np.unique(levers.priority[chosen]):
+        turn, low, high = chosen & (levers.priority == priority), 0.0, 1.0
+        for _ in range(_REFINEMENTS):
+            tried = low + (high - low) * _STEPS
+            holds = limit.holds(levers.pull(np.maximum(shares[:, None], np.outer(turn, tried))))
+            if not holds.any():
+                break
+            low, high = tried[max(int(holds.argmax()) - 1, 0)], tried[holds.argmax()]
+            if low == high:
+                break
+        shares = np.maximum(shares, turn * high)
+        if holds.any():
+            break
+    return shares
+
+
+def find_cuts(judged: Judged, options: Budgeting) -> Cuts:
+    """The cut list for one scene on these platforms, which count the same kinds.
+
+    The times are those of the first. A list is given only if judging it again gives `fits`.
+    """
+    platform, cell = judged[0]
+    cuts = Cuts(platforms=[each.name for each, _ in judged])
+    if any(each.support.misfits or its.missing for each, its in judged):
+        return replace(cuts, note="The captures cannot vouch for any smaller scene.")
+    limits = [limit for pair in judged for limit in _list_limits(*pair, options.judged_at)]
+    levers = _Levers(judged)
+    shares = np.zeros(len(levers.kinds))
+    for limit in limits:
+        shares = _meet(limit, levers, shares)
+    counts = {kind: float(n[0]) for kind, n in levers.pull(shares[:, None]).items()}
+    after = [judge_scene(each, cell.scene, counts, {}, options) for each, _ in judged]
+    fits = all(each.verdict == "fits" for each in after)
+    if not fits:
+        cuts = replace(cuts, note=_explain_failure(limits, counts))
+    elif not shares.any() and cell.judged != "predicted scene":
+        return replace(cuts, note="The fit and the recording disagree, so judge a scene instead.")
+    else:
+        cuts = replace(cuts, counts=counts, extrapolated=any(each.extrapolated for each in after))
+
+    def save(name: str, before: float, then: float) -> Saving:
+        broken = [limit for limit in limits if limit.excess]
+        needed = [each.excess / max(each.spends.get(name, 0), 1e-12) for each in broken]
+        alone = max(needed, default=np.inf)
+        cheaper = max(1 - then / before, 0) if fits and before > 0 else None
+        return Saving(before, cheaper, alone if alone <= 1 else None)
+
+    kinds, timers = dict[str, Saving](), dict[str, Saving]()
+    for thread, split in cell.threads.items():
+        then = _spends(after[0].threads[thread])
+        for kind, ms in _spends(split).items():
+            if kind not in kinds or ms > kinds[kind].ms:
+                kinds[kind] = save(kind, ms, then.get(kind, 0))
+        now, then = (_time_systems(platform.model, thread, n) for n in (cell.counts, counts))
+        timers |= {name: save(name, ms, then[name]) for name, ms in now.items()}
+    return replace(cuts, kinds=kinds, timers=timers)
+
+
+def _explain_failure(limits: list[_Limit], counts: Mapping[str, float]) -> str:
+    for limit in (limit for limit in limits if not limit.holds(counts)[0]):
+        if (high := limit.measure(counts).first().high) is not None:
+            return (
+                f"With all cut that may be, {limit.name} still takes up to {limit.show(high)} of "
+                f"{limit.show(limit.limit)}."
+            )
+    return "The captures cannot vouch for any smaller scene."

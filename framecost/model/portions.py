@@ -1,0 +1,124 @@
+"""A portion of a channel's time, such as that of some kinds or of a system timer."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from framecost.model.effects import Band, Effects
+from framecost.model.records import Channel, PartTimer, System
+from framecost.model.results import Counts, Results
+from framecost.model.terms.base import Data, Term, design_matrix
+from framecost.regression import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Portion:
+    """The time (design row × weights + fixed) · coefs, which shares the fit's uncertainty."""
+
+    results: Results
+    terms: list[tuple[Term, range, float]]
+    """Those that have a weight: each with its coefficients' places, and that weight."""
+    fixed: Floats
+    constants: Mapping[str, float]
+    """At any other count of these kinds, the time is unknown."""
+
+    @classmethod
+    def whole(cls, results: Results) -> "Portion":
+        """All of the time."""
+        terms = [(term, at, 1.0) for term, at in zip(results.terms, results.places, strict=True)]
+        fixed = np.zeros(len(results.coefs)) if terms else np.full(1, np.nan)
+        return cls(results, terms, fixed, results.constants)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """For each kind that the portion depends on, the share of its time that lies in it."""
+        every = sorted(self.terms, key=lambda each: -len(each[0].kinds))
+        return {kind: weight for term, _, weight in every for kind in term.kinds}
+
+    def design(self, counts: Counts) -> Floats:
+        """Scenes × coefficients."""
+        data = {kind: np.asarray(n, float) for kind, n in counts.items()}
+        rows = np.tile(self.fixed, (max((n.size for n in data.values()), default=1), 1))
+        for term, place, weight in self.terms:
+            rows[:, place] += weight * design_matrix([term], data, len(rows))
+        for kind, count in self.constants.items():
+            rows[np.broadcast_to(~np.isclose(data[kind], count), len(rows))] = np.nan
+        return rows
+
+    def extrapolation_bounds(self, counts: Data) -> tuple[Any, Any]:
+        """How far other growth laws move the low and the high end of the interval."""
+        down = up = 0.0
+        for term, place, weight in self.terms:
+            low, high = term.extrapolation_bounds(counts, [self.results.coefs[at] for at in place])
+            down, up = down + abs(weight) * low, up + abs(weight) * high
+        return down, up
+
+    def predict(self, counts: Counts) -> Band:
+        """The time in each scene."""
+        fit = self.results
+        effects = Effects(self.design(counts), fit.solution, fit.critical_value, fit.run_sd)
+        ms, low, high = effects.band()
+        down, up = self.extrapolation_bounds({k: np.asarray(n, float) for k, n in counts.items()})
+        return Band(ms, low + down, high + up)
+
+
+def take_portion(
+    channel: Channel,
+    typical: Mapping[str, float],
+    kinds: Collection[str] = (),
+    timers: Sequence[System | PartTimer] = (),
+    *,
+    overhead: bool = False,
+) -> Portion:
+    """The time that is these kinds', these timers' or the overhead, with none counted twice.
+
+    Two kinds share their product equally. A timer takes its recorded mean at the typical counts,
+    and from there its share of each kind's change. No timer may lie within another.
+    """
+    results, owned = channel.results, set(kinds)
+    if not (whole := Portion.whole(results)).terms:
+        return whole
+    unchecked = Portion(results, whole.terms, whole.fixed, {})
+    empty, usual = (unchecked.design(n)[0] for n in (dict.fromkeys(typical, 0.0), typical))
+    timed = _share_terms(results, typical, timers)
+    fixed, terms = np.zeros_like(empty), []
+    for (term, place, _), share in zip(whole.terms, timed, strict=True):
+        own = sum(kind in owned for kind in term.kinds) / max(len(term.kinds), 1)
+        if weight := own + (1 - own) * share:
+            terms.append((term, place, weight))
+            fixed[place] -= weight * empty[place]
+        if share and not overhead:
+            fixed[place] -= share * (usual[place] - empty[place])
+    if overhead:
+        fixed += empty
+    elif timers:
+        fixed += usual * sum(timer.mean_ms for timer in timers) / (usual @ results.coefs)
+    # The cost of a count that never changed is in the overhead, and may be in any timer.
+    constants = {
+        kind: count if overhead or kind not in owned else 0.0
+        for kind, count in results.constants.items()
+        if kind in owned or timers
+    }
+    return Portion(results, terms, fixed, constants)
+
+
+def _share_terms(
+    results: Results, typical: Mapping[str, float], timers: Sequence[System | PartTimer]
+) -> list[float]:
+    """For each term, the share of it that gives the timers their cost of one more of each kind."""
+    left: dict[str, float] = {}
+    for kind, ms in (each for timer in timers for each in timer.costs_ms.items()):
+        left[kind] = left.get(kind, 0) + ms
+    scene = {kind: np.asarray(count) for kind, count in typical.items()}
+    shares = [0.0] * len(results.terms)
+    # A product takes what both its kinds cost in the timers, and each kind's own term the rest.
+    for at, term in sorted(enumerate(results.terms), key=lambda each: -len(each[1].kinds)):
+        if term.kinds and left.keys() >= set(term.kinds):
+            coefs = [results.coefs[place] for place in results.places[at]]
+            slopes = {k: float(np.array(term.derivatives(scene, k)) @ coefs) for k in term.kinds}
+            share = min(left[kind] / slope if slope else 0 for kind, slope in slopes.items())
+            shares[at] = share if len(slopes) == 1 else min(max(share, 0), 1)
+            left |= {kind: left[kind] - shares[at] * slope for kind, slope in slopes.items()}
+    return shares

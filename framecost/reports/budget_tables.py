@@ -1,0 +1,202 @@
+"""The table of kinds and the cut list, the same in the terminal, the page and the summary."""
+
+from itertools import accumulate
+from typing import NamedTuple
+
+from framecost.budgets.advice import Budget
+from framecost.budgets.limits import MaxCount
+from framecost.budgets.scene import Saving, SceneBudget
+from framecost.budgets.split import Part
+from framecost.errors import listed
+from framecost.model.effects import Estimate
+from framecost.reports.budget_words import name_scene
+from framecost.reports.formatting import (
+    column_unit,
+    cost_or_bound,
+    interval,
+    may_be_zero,
+    milliseconds,
+)
+from framecost.units import amount
+
+CUT_HEADINGS = ["kind", "count", "cut to", "saves", "or cheaper by", "or alone by"]
+_LINE = 50
+"""About so many letters of a cut list follow its first cut in the sheet."""
+_UNIT_ROWS = 15
+"""So many of the largest kinds choose the unit."""
+
+
+class KindRow(NamedTuple):
+    """One line of the table of kinds. Kinds that only moved together have no count or most."""
+
+    name: str
+    kinds: list[str]
+    """Empty for a total that is only the sum of its parts."""
+    number: str
+    thread: str
+    """Where it costs most, if there are several. The cost and the time are those there."""
+    cost: str
+    cost_note: str
+    """The 95% interval of `cost`, or why there is none."""
+    ms: float | None
+    more: str
+    most: str
+    most_note: str
+    """The 95% range of `most`, or why there is none."""
+    extrapolated: bool
+
+
+def _place_parts(cell: SceneBudget) -> dict[str, tuple[str, Part]]:
+    """Each part on the thread where it most surely costs most, the largest first."""
+    placed: dict[str, tuple[str, Part]] = {}
+
+    def weigh(part: Part) -> tuple[bool, float]:
+        own = part.spend if part.each.ms is None else part.each
+        return (own.low or 0) > 0, own.ms or 0
+
+    for thread in dict.fromkeys([cell.bottleneck, *cell.threads]):
+        for name, part in cell.threads[thread].parts.items():
+            if name not in placed or weigh(part) > weigh(placed[name][1]):
+                placed[name] = thread, part
+    return dict(sorted(placed.items(), key=lambda each: -(each[1][1].spend.ms or 0)))
+
+
+def kind_rows(budget: Budget) -> list[KindRow]:
+    """Any sums, the kinds from the largest, and those whose own time is unknown."""
+    placed, counts = _place_parts(budget), budget.counts | budget.sums
+    unit = column_unit(part.each for _, part in list(placed.values())[:_UNIT_ROWS])
+    limits = budget.allowed_counts
+    # Where no one kind can make room, the cut list says more than a column of "none".
+    if (
+        budget.cuts
+        and budget.cuts.counts
+        and not any(each.count or each.low for each in limits.values())
+    ):
+        limits = {}
+    rows = []
+    for name in dict.fromkeys([*budget.sums, *placed, *budget.allowed_counts]):
+        thread, part = placed.get(name, ("", Part([name], Estimate(), Estimate())))
+        cost, note = cost_or_bound(part.each, unit), interval(part.each, unit)
+        if name in budget.sums or len(part.kinds) > 1:
+            cost, note = (
+                "",
+                "the sum of its parts" if name in budget.sums else "known only together",
+            )
+        rows.append(
+            KindRow(
+                name,
+                part.kinds * (name not in budget.sums),
+                amount(counts[name]) if name in counts else "",
+                thread * (len(budget.threads) > 1),
+                cost,
+                "" if may_be_zero(part.each) else note,
+                part.spend.ms,
+                *_describe_most(limits.get(name), counts.get(name, 0)),
+            )
+        )
+    return rows
+
+
+def _describe_most(limit: MaxCount | None, now: float) -> tuple[str, str, str, bool]:
+    if limit is None:
+        return "", "", "", False
+    bound_by = f", by {limit.limited_by}" * bool(limit.limited_by)
+    if limit.count is None or limit.note:
+        most = "unknown" if limit.count is None else "none"
+        return "", most, f"{limit.note or ''}{bound_by}", limit.extrapolated
+    more = limit.count - (round(now) if abs(limit.count) >= 10 else now)
+    low, high = ("unknown" if end is None else amount(end) for end in (limit.low, limit.high))
+    texts = "+" * (more > 0) + amount(more), amount(limit.count), f"{low} to {high}{bound_by}"
+    return *texts, limit.extrapolated
+
+
+def sum_on_bottleneck(cell: SceneBudget, rows: list[KindRow]) -> float:
+    """The time that these rows take of the thread that decides the frame."""
+    parts = cell.threads[cell.bottleneck].parts
+    return sum(parts[row.name].spend.ms or 0 for row in rows if row.name in parts)
+
+
+def tabulate_costs(cell: SceneBudget, kinds: list[str]) -> dict[str, list[tuple[str, bool]]]:
+    """For each of these kinds that has a cost, that on each thread and whether it is clear."""
+    costs = {
+        kind: [s.parts[kind].each if kind in s.parts else Estimate() for s in cell.threads.values()]
+        for kind in kinds
+    }
+    known = {kind: row for kind, row in costs.items() if any(each.ms is not None for each in row)}
+    unit = column_unit(each for row in known.values() for each in row if not may_be_zero(each))
+    return {
+        kind: [(cost_or_bound(each, unit), not may_be_zero(each)) for each in row]
+        for kind, row in known.items()
+    }
+
+
+def cut_rows(cell: SceneBudget) -> tuple[list[list[str]], list[list[str]]]:
+    """Under `CUT_HEADINGS`: the kinds that are cut, the largest saving first, and the timers.
+
+    One that is not cut is listed if making it cheaper would be enough.
+    """
+    if (cuts := cell.cuts) is None:
+        return [], []
+
+    def tabulate(savings: dict[str, Saving], counts: dict[str, list[str]]) -> list[list[str]]:
+        rows = []
+        for name, each in sorted(savings.items(), key=lambda e: -e[1].ms * (e[1].cheaper or 1e-9)):
+            now, then = counts.get(name, ["", ""])
+            cheaper = each.cheaper if now != then or not now else None
+            saves = [then, milliseconds(each.ms * cheaper), _percent(cheaper)] if cheaper else None
+            if saves or each.cheaper_alone:
+                rows.append([name, now, *(saves or [""] * 3), _percent(each.cheaper_alone)])
+        return rows
+
+    after = cuts.counts or cell.counts
+    counts = {kind: [amount(count), amount(after[kind])] for kind, count in cell.counts.items()}
+    rows = tabulate(cuts.kinds, counts)
+    shown = {row[0] for row in rows if row[2]}
+    # A kind may be cut for its memory, or to the most that were measured, and save no known time.
+    moved = {k: [k, *pair, "", "", ""] for k, pair in counts.items() if pair[0] != pair[1]}
+    unshown = [row for kind, row in moved.items() if kind not in shown]
+    rows = [row for row in rows if row[0] in shown or row[0] not in moved]
+    return sorted([*rows, *unshown], key=lambda row: not row[2]), tabulate(cuts.timers, {})
+
+
+def _percent(share: float | None) -> str:
+    """Rounded up, since less would not be enough."""
+    return f"{min(-(-100 * share // 1), 100):.0f}%" if share else ""
+
+
+def cut_sentence(cell: SceneBudget) -> str:
+    """What the cut list achieves, or why there is none."""
+    if cell.cuts is None:
+        return ""
+    if cell.cuts.counts is None:
+        return f"No cut list fits. {cell.cuts.note}"
+    where = f" on {listed(cell.cuts.platforms, 6)}" * any(cell.cuts.platforms)
+    outside = " No such scene was measured." * cell.cuts.extrapolated
+    return f"With these cuts, {name_scene(cell)} fits{where}.{outside}"
+
+
+def explain_cuts(cell: SceneBudget) -> str:
+    """How to read the last two columns of the cut list."""
+    kinds, timers = cut_rows(cell)
+    together, alone = (any(row[at] for row in kinds + timers) for at in (4, 5))
+    ways = ['every kind gets cheaper by its share under "or cheaper by"'] * together
+    ways += ["every timer does"] * any(row[4] for row in timers)
+    ways += ['any one row gets cheaper by its share under "or alone by"'] * alone
+    if not ways or any(use.verdict not in (None, "fits") for use in cell.memory):
+        return ""
+    return f"The counts can stay if {', or if '.join(ways)}."
+
+
+def summarise_cuts(cell: SceneBudget) -> str:
+    """The largest cuts, in one line."""
+    cuts = [f"{name} to {then}" for name, _, then, *_ in cut_rows(cell)[0] if then]
+    most = 1 + sum(length < _LINE for length in accumulate(map(len, cuts[1:])))
+    return f"Cut {listed(cuts, most)}." if cuts else cut_sentence(cell)
+
+
+def drop_empty_columns(
+    headings: list[str], rows: list[list[str]]
+) -> tuple[list[str], list[list[str]]]:
+    """The table without the columns in which no row has anything."""
+    used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
+    return [headings[at] for at in used], [[row[at] for at in used] for row in rows]

@@ -1,0 +1,177 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+
+import framecost
+from benchmarks.growth import experiment
+from benchmarks.periodic import add_work
+from benchmarks.simulate import Play, make_game, simulate
+from framecost import FramecostError, budget
+from tests import meetings
+from tests.budgets.test_budget import fitted, table
+from tests.edited import with_finding
+from tests.heaps import lod_model, visible_model
+
+SCENE = {"actors": 100, "props": 100}
+
+
+@pytest.fixture(scope="module")
+def model():
+    """2 ms of overhead, 10 of actors and 2 of props in `SCENE`."""
+    return fitted(table(actors=0.1, props=0.02))
+
+
+def cut(model, scene, **options):
+    cuts = budget(model, scene, **options).cuts
+    assert budget(model, cuts.counts, **options).verdict == "fits"
+    return cuts.counts
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(meetings.meetings())
+def test_a_cut_list_given_back_fits_and_keeps_to_the_floors(meeting):
+    models, config = meeting
+    result = budget(models, config=config)
+    for cell in [result, *result.sheet]:
+        assert (cell.cuts is None) == (cell.verdict == "fits")
+        if cell.cuts and cell.cuts.counts:
+            again = budget(models, cell.cuts.counts, config)
+            assert {c.verdict for c in again.sheet if c.platform in cell.cuts.platforms} == {"fits"}
+            for kind, now in cell.counts.items():
+                floor = config["floors"].get(kind, 0)
+                floor = 0.4 * now if floor == "40%" else min(floor, now)
+                assert floor - 1e-6 <= cell.cuts.counts[kind] <= now + 0.5
+        elif cell.cuts:
+            assert cell.cuts.note
+
+
+def test_each_kind_loses_an_even_share_and_no_more_than_is_needed(model):
+    assert cut(model, SCENE, ms=8.05) == {"actors": 50, "props": pytest.approx(50, abs=1)}
+
+
+def test_a_floor_leaves_the_rest_of_the_cut_to_the_others(model):
+    counts = cut(model, SCENE, ms=8.05, floors={"prop*": "90%"})
+    assert counts == {"actors": 42, "props": 90}
+
+
+def test_lower_priorities_go_to_their_floors_first(model):
+    options = {"priorities": {"actors": 1}, "floors": {"props": 20}}
+    assert cut(model, SCENE, ms=13.05, **options) == {
+        "actors": 100,
+        "props": pytest.approx(50, abs=2),
+    }
+    assert cut(model, SCENE, ms=8.05, **options) == {"actors": 56, "props": 20}
+
+
+def test_floors_that_do_not_fit_give_no_list_and_say_what_is_left(model):
+    cuts = budget(model, SCENE, ms=8, floors={"actors": 80}).cuts
+    assert cuts.counts is None
+    assert "the frame still takes up to 10.0 ms of 8.00 ms" in cuts.note
+    assert cuts.kinds["actors"].cheaper_alone == pytest.approx(0.6, abs=0.01)
+
+
+def test_an_owner_over_its_allowance_cuts_only_its_own_kinds(model):
+    counts = cut(model, SCENE, ms=50, owners={"Art": {"kinds": "props", "allowance": 1}})
+    assert counts == {"actors": 100, "props": pytest.approx(49, abs=1)}
+
+
+def test_only_the_kinds_of_a_thread_that_is_over_are_cut():
+    counts = cut(meetings.platform("PC"), {"npcs": 60, "props": 400, "torches": 70}, ms=9)
+    assert (counts["npcs"], counts["torches"] < 70) == (60, True)
+
+
+def test_a_curved_kind_loses_the_same_share_of_its_time_not_of_its_count():
+    data = table(actors=0, props=0.05)
+    model = fitted(
+        data.assign(ms=data["ms"] + 0.001 * data["actors"] ** 2), shape={"actors": "quadratic"}
+    )
+    assert cut(model, SCENE, ms=2.05 + 15 / 4) == pytest.approx({"actors": 50, "props": 25}, abs=1)
+
+
+def test_kinds_that_moved_as_one_are_cut_in_their_mix():
+    data = table(actors=0.1)
+    model = fitted(data.assign(guns=2 * data["actors"] + 30), count=["actors", "guns"])
+    counts = cut(model, {"actors": 100}, ms=7.05)
+    assert counts == pytest.approx({"actors": 50, "guns": 130}, abs=1)
+
+
+@pytest.mark.parametrize("make", [visible_model, lod_model])
+def test_parts_are_cut_with_their_total_and_memory_is_met(make):
+    scene = {"npcs": 150, "props": 500}
+    before = budget(make(), scene, ms=6).counts
+    after = cut(make(), scene, ms=6)
+    parts = [kind for kind in after if kind.startswith("npcs_")]
+    assert [after[k] for k in parts] == pytest.approx(
+        [before[k] * after["npcs"] / 150 for k in parts], abs=1.5
+    )
+    assert cut(make(), scene, ms=50, memory="170 MB")["npcs"] < 120
+
+
+def test_a_count_that_cannot_earn_a_pass_is_cut_to_the_measured_one():
+    model = fitted(table(actors=0.1).assign(lights=12))
+    assert cut(model, {"actors": 50, "lights": 20}, ms=50) == {"actors": 50, "lights": 12}
+
+
+def test_periodic_work_and_curves_past_their_range_get_a_list_that_fits():
+    periodic = add_work(simulate(make_game(6), Play(), 6), make_game(6), [(6, 0.8)], 6)
+    for model in map(framecost.fit, (periodic, experiment("knee", 2001, False)[1])):
+        scene = {kind: round(2 * n.max) for kind, n in model.counts.items()}
+        cut(model, scene, ms=budget(model, model.typical, fps=60).high)
+
+
+def test_many_single_things_are_not_all_cut_at_once():
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.integers(0, 4, (400, 60))).add_prefix("mesh")
+    model = fitted(counts.assign(ms=1 + 0.1 * counts.sum(axis=1) + rng.normal(0, 0.01, 400)))
+    assert sum(cut(model, dict.fromkeys(counts, 1), ms=4.05).values()) == 30
+
+
+def test_making_things_as_much_cheaper_as_is_said_makes_the_scene_fit(model):
+    kinds = budget(model, SCENE, ms=8).cuts.kinds
+    assert kinds["props"].cheaper_alone is None
+    ways = (kinds["actors"].cheaper_alone, 0), (kinds["actors"].cheaper, kinds["props"].cheaper)
+    for actors, props in ways:
+        for extra, verdict in ((0.002, "fits"), (-0.03, "over")):
+            mended = fitted(table(actors=0.1 * (1 - actors - extra), props=0.02 * (1 - props)))
+            assert budget(mended, SCENE, ms=8).verdict == verdict
+
+
+def test_a_timer_is_told_how_much_faster_it_alone_must_get():
+    scene = {"npcs": 150, "props": 500, "torches": 20}
+    result = budget(meetings.platform("PC"), scene, ms=9, percentile="mean")
+    saving = result.cuts.timers["ai_ms"]
+    assert saving.ms == pytest.approx(meetings.TIMERS["ai_ms"].work(scene), rel=0.02)
+    assert saving.cheaper_alone * saving.ms == pytest.approx(result.high - 9, rel=0.1)
+
+
+def test_a_failed_backtest_gives_no_cut_list_and_no_exchange_rate(model):
+    result = budget(with_finding(model, "misfit", "ms"), SCENE, ms=8)
+    assert (result.cuts.counts, result.cuts.kinds, result.exchange_rates) == (None, {}, [])
+
+
+def test_the_commands_cut_list_fits_when_it_is_typed_back(command, samples, tmp_path):
+    framecost.fit(samples / "godot_play.csv").save(tmp_path / "model.json")
+    done = command("budget", tmp_path, "--fps", 150)
+    counts = json.loads(command("budget", tmp_path, "--fps", 150, "--json").stdout)["cuts"][
+        "counts"
+    ]
+    assert f"{counts['models']:,.0f}" in done.stdout.partition("cut to")[2]
+    typed = [f"{kind}={count}" for kind, count in counts.items()]
+    assert (done.returncode, command("budget", tmp_path, *typed, "--fps", 150).returncode) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"floors": {"actor": 1}}, "floors: .*Did you mean 'actors'"),
+        ({"floors": {"actors": "most"}}, "200 or 50%"),
+        ({"priorities": {"actor": 1}}, "priorities: .*Did you mean 'actors'"),
+        ({"priorities": {"actors": "nan"}}, "is a number"),
+    ],
+)
+def test_a_slip_in_floors_or_priorities_is_refused(model, options, message):
+    with pytest.raises(FramecostError, match=message):
+        budget(model, ms=10, **options)
