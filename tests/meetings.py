@@ -1,6 +1,7 @@
 """Simulated games for a budget meeting, and random configs for them."""
 
 from functools import cache
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,25 @@ def crowd(kinds, letters=0):
     )
     data = data.rename(columns={kind: f"BP_{kind}_".ljust(letters, "W") for kind in game.costs})
     frame_ms = np.maximum(game_ms, gpu_ms) + 0.2
-    return framecost.fit(data.assign(FrameTime=frame_ms, GameThreadTime=game_ms, GPUTime=gpu_ms))
+    data = data.assign(FrameTime=frame_ms, GameThreadTime=game_ms, GPUTime=gpu_ms)
+    return framecost.fit(data, count="BP_*")
+
+
+@cache
+def level():
+    """Sixty pooled meshes in two categories, each costing 10 µs for a thousand triangles."""
+    rng = np.random.default_rng(0)
+    catalogue = pd.DataFrame(
+        {"category": ["Rock", "Tree"] * 30, "triangles": rng.integers(500, 5000, 60)}
+    )
+    catalogue.index = pd.Index(
+        [f"SM_{name}_{at}" for at, name in enumerate(catalogue["category"])], name="asset"
+    )
+    data = pd.DataFrame(rng.poisson(3, (300, 60)).repeat(10, axis=0), columns=list(catalogue.index))
+    ms = (1 + data @ catalogue["triangles"] / 1e5) * rng.normal(1, 0.02, len(data))
+    with TemporaryDirectory() as folder:
+        catalogue.to_csv(f"{folder}/catalogue.csv")
+        return framecost.fit(data.assign(frame_ms=ms), assets=f"{folder}/catalogue.csv"), catalogue
 
 
 def _some(choices, least=0):

@@ -54,7 +54,12 @@ def _advise_on(platform: Platform, cell: SceneBudget, options: Budgeting) -> Sce
     elif not support.misfits and _contradicts(judged_frame(model, counts, at).first(), cell):
         most = dict.fromkeys(counts, MaxCount(note="the fit and the recording disagree"))
     else:
-        most = max_counts(model, support, counts, cell.budget_ms, at, cell.given, cell.memory)
+        parts = [part for split in cell.threads.values() for part in split.parts.values()]
+        parts.sort(key=lambda part: -(part.spend.ms or 0))
+        largest = list(dict.fromkeys(kind for part in parts for kind in part.kinds))
+        most = max_counts(
+            model, support, counts, cell.budget_ms, at, cell.given, cell.memory, largest
+        )
     cuts = None if cell.verdict == "fits" else find_cuts([(platform, cell)], options)
     if support.misfits:
         return replace(cell, max_counts=most, cuts=cuts)

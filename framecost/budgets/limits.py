@@ -26,6 +26,8 @@ from framecost.units import amount
 # A cost below zero that moves a thread by less than this share is noise about zero.
 _NEGLIGIBLE = 0.02
 _SCENES_AT_ONCE = 4000
+_MOST_KINDS, _MOST_SEARCHED = 500, 20
+"""Each search evaluates whole scenes, so past so many kinds only so many are searched."""
 _PRECISION = 1e-6
 _NO_COST = "its cost is not clearly above zero"
 
@@ -134,19 +136,24 @@ def max_counts(
     percentile: float | None,
     kept: Collection[str] = (),
     memory: Sequence[MemoryUse] = (),
+    largest: Sequence[str] = (),
 ) -> dict[str, MaxCount]:
     """The most of each kind that fit the frame and the memory, with the others held.
 
-    A total's parts follow it, but for those that are `kept`.
+    A total's parts follow it, but for those that are `kept`. Of very many kinds, only the
+    first of the `largest` are searched.
     """
-    every = add_sums(model.shares, counts)
+    every = list(add_sums(model.shares, counts))
+    found = dict.fromkeys(every, MaxCount(note="not among the largest kinds"))
+    if len(counts) > _MOST_KINDS:
+        every = list(largest[:_MOST_SEARCHED])
     notes = {name: _why_no_limit(model, support, counts, name, kept) for name in every}
     tops = {name: _find_top(model, support, name, kept) for name in every if not notes[name]}
 
     def frame(scenes: Counts) -> Band:
         return judged_frame(model, scenes, percentile)
 
-    found = {name: MaxCount(note=note) for name, note in notes.items()}
+    found |= {name: MaxCount(note=note) for name, note in notes.items()}
     found |= _search(model, counts, kept, tops, frame, budget_ms)
     for use in (use for use in memory if use.limit is not None):
         column = model.memory.get(use.column)
@@ -185,7 +192,7 @@ def limit_by_spend(
     owner: str,
 ) -> dict[str, MaxCount]:
     """The most that fit, lowered for the kinds that an owner pays for to what it may spend."""
-    paid = portion.weights.keys() - portion.constants.keys()
+    paid = portion.kinds
     tops = {
         name: inf
         for name, limit in most.items()

@@ -77,21 +77,37 @@ def _place_timers(model: CostModel) -> dict[str, str | None]:
     return {**dict.fromkeys(model.parts, only), **placed}
 
 
+def _list_groups(model: CostModel) -> dict[str, dict[str, list[str]]]:
+    """The assets that are kinds, by the catalogue's column and then by their value in it."""
+    groups: dict[str, dict[str, list[str]]] = {}
+    for asset, own in model.assets.groups.items() if model.assets else ():
+        for column, value in own.items() if asset in model.counts else ():
+            groups.setdefault(column, {}).setdefault(value, []).append(asset)
+    return groups
+
+
 def _match_names(owner: Owner, model: CostModel) -> dict[tuple[str, str], list[str]]:
     """What each name of the owner stands for in this model, by its noun and that name."""
     found = {
         ("count", pattern): names.select(pattern, model.counts, model.aliases)
         for pattern in as_names(owner.kinds)
     }
-    timers = _place_timers(model)
-    return found | {("timer", each): names.select(each, timers) for each in as_names(owner.timers)}
+    timers, groups = _place_timers(model), _list_groups(model) if owner.groups else {}
+    found |= {("timer", each): names.select(each, timers) for each in as_names(owner.timers)}
+    for column, values in owner.groups.items():
+        own = groups.get(names.same(column, groups) or "", {})
+        for value in as_names(values):
+            chosen = names.select(value, own)
+            found["group", f"{column}: {value}"] = [kind for group in chosen for kind in own[group]]
+    return found
 
 
 def check_owners(owners: Mapping[str, Owner], models: Collection[CostModel]) -> None:
-    """Refuse a kind, a timer or a thread that none of the models has."""
+    """Refuse a kind, a timer, a group or a thread that none of the models has."""
     known = {
         "count": [kind for model in models for kind in model.counts],
         "timer": [timer for model in models for timer in _place_timers(model)],
+        "group": [f"{c}: {v}" for m in models for c, own in _list_groups(m).items() for v in own],
     }
     for name, owner in owners.items():
         matches = [_match_names(owner, model) for model in models]
@@ -112,14 +128,9 @@ def list_allowances(
     places = _place_timers(model)
     for name, owner in owners.items():
         matches = _match_names(owner, model)
-        kinds, timers = (
-            list(
-                dict.fromkeys(
-                    n for (its, _), found in matches.items() if its == noun for n in found
-                )
-            )
-            for noun in ("count", "timer")
-        )
+        named = [(noun, each) for (noun, _), found in matches.items() for each in found]
+        kinds = list(dict.fromkeys(each for noun, each in named if noun != "timer"))
+        timers = list(dict.fromkeys(each for noun, each in named if noun == "timer"))
         for written, amount in owner.allowances(platform).items():
             threads = _threads_named(model, written) or [written]
             if not (written or kinds or owner.overhead):

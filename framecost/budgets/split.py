@@ -1,7 +1,7 @@
 """Where a scene's time goes on each channel, and what one kind costs in terms of another."""
 
 from collections.abc import Collection, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 from math import prod
 
 import msgspec
@@ -11,10 +11,13 @@ from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
+from framecost.model.portions import restrict_results
 from framecost.model.records import Channel
 from framecost.model.shares import move_count
 from framecost.units import duration
 
+_AT_ONCE = 100
+"""Kinds are split so many at a time, since the work grows with the square of their number."""
 _MOST_TRADED = 8
 _WIDEST_RATE = 2.0
 """A rate whose interval spans more than this factor is too vague to trade by."""
@@ -64,10 +67,14 @@ def split_channel(model: CostModel, name: str, counts: Mapping[str, float]) -> S
     groups = [*([kind] for kind in alone), *(list(joint.mix) for joint in channel.joint)]
     if not groups:
         return Split(total, {}, total.ms)
-    spends = channel.results.contribution(counts, groups).band().estimates()
-    each = channel.results.marginal(counts, alone).band().estimates()
-    each += [Estimate()] * len(channel.joint)
-    parts = sorted(map(Part, groups, spends, each), key=lambda part: -(part.spend.ms or 0))
+    parts: list[Part] = []
+    for some in (groups[at : at + _AT_ONCE] for at in range(0, len(groups), _AT_ONCE)):
+        results = restrict_results(channel.results, {kind for group in some for kind in group})
+        scene = {k: counts[k] for k in chain(*some, *(term.kinds for term in results.terms))}
+        each = results.marginal(scene, [group[0] for group in some]).band().estimates()
+        each = [Estimate() if group[1:] else cost for group, cost in zip(some, each, strict=True)]
+        parts += map(Part, some, results.contribution(scene, some).band().estimates(), each)
+    parts.sort(key=lambda part: -(part.spend.ms or 0))
     rest = None if total.ms is None else total.ms - sum(part.spend.ms or 0 for part in parts)
     return Split(total, {" + ".join(part.kinds): part for part in parts}, rest)
 

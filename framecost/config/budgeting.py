@@ -68,6 +68,8 @@ class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     kinds: str | list[str] = []
     """Names, or globs of them, as are the timers."""
     timers: str | list[str] = []
+    groups: dict[str, str | list[str]] = {}
+    """Assets, by their values in columns of the catalogue. One that has any of them is owned."""
     overhead: bool = False
     allowance: Allowances = {}
     platform_allowance: dict[str, Allowances] = {}
@@ -81,8 +83,8 @@ class Owner(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
 
 def _check_owner(name: str, owner: Owner) -> None:
-    if not (owner.kinds or owner.timers or owner.overhead):
-        raise FramecostError(f"'{name}' owns nothing. Give it kinds, timers or overhead.")
+    if not (owner.kinds or owner.timers or owner.groups or owner.overhead):
+        raise FramecostError(f"'{name}' owns nothing. Give it kinds, timers, groups or overhead.")
     amounts = [a for at in ("", *owner.platform_allowance) for a in owner.allowances(at).values()]
     if not amounts:
         raise FramecostError(f"'{name}' has no allowance. Give one, as in 2.5 ms or 20%.")

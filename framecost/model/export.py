@@ -15,6 +15,15 @@ from framecost.regression import Floats
 from framecost.regression.least_squares import qr_compress
 
 
+class ExportedLoad(msgspec.Struct, frozen=True):
+    """The pooled assets' weighted count: a scene's `rest`, and each changing kind by its weight."""
+
+    weights: list[float]
+    rests: list[float]
+    measured: tuple[float, float]
+    ms: float
+
+
 class ExportedResults(msgspec.Struct, frozen=True):
     """A portion of one channel's results, for scenes in which only some kinds change.
 
@@ -28,6 +37,8 @@ class ExportedResults(msgspec.Struct, frozen=True):
     """For each scene, the counts that the programs take after those."""
     constants: list[tuple[int, float]]
     """The time is unknown unless the changing kind at each place has this count."""
+    load: ExportedLoad | None
+    """If there is one, the last input of `bounds`."""
     columns: Program
     bounds: Program
     """The sums of the changing terms' extrapolation bounds: low, then high."""
@@ -46,10 +57,13 @@ def export_results(
 ) -> ExportedResults:
     """The portion for these scenes, with the counts of `kinds` left open."""
     results, place = portion.results, {kind: at for at, kind in enumerate(kinds)}
-    moving = [each for each in portion.terms if place.keys() & each[0].kinds]
+    terms = [each for each in portion.terms if each[0] is not results.load]
+    load_share = sum(weight for term, _, weight in portion.terms if term is results.load)
+    load = results.load if load_share else None
+    moving = [each for each in terms if place.keys() & each[0].kinds]
     resting = replace(
         portion,
-        terms=[each for each in portion.terms if not place.keys() & each[0].kinds],
+        terms=[each for each in terms if not place.keys() & each[0].kinds],
         constants={kind: n for kind, n in portion.constants.items() if kind not in place},
     )
     used = dict.fromkeys(kind for term, _, _ in moving for kind in term.kinds)
@@ -60,11 +74,15 @@ def export_results(
         return [column for term, _, _ in moving for column in term.columns(data)]
 
     def bounds(*counts: Any) -> tuple[Any, Any]:
-        data = dict(zip(names, counts, strict=True))
-        return replace(portion, terms=moving).extrapolation_bounds(data)
+        data = dict(zip(names, counts, strict=False))
+        down, up = replace(portion, terms=moving).extrapolation_bounds(data)
+        if load:
+            low, high = load.count.extrapolation_bounds({load.count.kind: counts[-1]}, [load.ms])
+            return down + load_share * low, up + load_share * high
+        return down, up
 
     data = {kind: np.array([scene[kind] for scene in scenes], float) for kind in scenes[0]}
-    solution, rest = results.solution, resting.design(data)
+    rest = resting.design(data)
     rest = np.broadcast_to(rest, (len(scenes), rest.shape[1]))
     known = np.isfinite(rest.sum(axis=1))
     ends = np.broadcast_arrays(*resting.extrapolation_bounds(data), known)[:2]
@@ -72,27 +90,34 @@ def export_results(
     rows = np.vstack([np.zeros((len(weights), rest.shape[1])), np.where(known[:, None], rest, 0)])
     for row, (at, weight) in enumerate(weights):
         rows[row, at] = weight
-    values = rows @ solution.coefs
-    errors = np.column_stack([rows @ solution.cov_factor, results.run_sd * values])
-    critical, null_space = results.critical_value, solution.null_space
+    effects, critical = results._effects(rows), results.critical_value
+    errors = np.column_stack([effects.cov_factor, results.run_sd * effects.values])
     # Only those changes of the coefficients that touch these rows can make a time unknown.
-    null_space = null_space[:, (np.abs(rows) @ np.abs(null_space)).any(axis=0)]
+    touching = effects.null_scale.any(axis=0)
     return ExportedResults(
         inputs=[place[kind] for kind in names if kind in place],
         held=[[scene[kind] for kind in names if kind not in place] for scene in scenes],
         constants=[(place[kind], n) for kind, n in portion.constants.items() if kind in place],
+        load=ExportedLoad(
+            [load.weights.get(kind, 0) for kind in kinds],
+            load.total(data | dict.fromkeys(kinds, np.zeros(len(scenes)))).tolist(),
+            load.count.measured,
+            load.ms,
+        )
+        if load
+        else None,
         columns=trace(columns, len(names)),
-        bounds=trace(bounds, len(names)),
+        bounds=trace(bounds, len(names) + 1),
         scene_bounds=[
             (low, high) if ok else None
             for (low, high), ok in zip(
                 np.transpose(ends).clip(-1e30, 1e30).tolist(), known, strict=True
             )
         ],
-        values=values.tolist(),
+        values=effects.values.tolist(),
         half_widths=_triangle(critical * errors) if critical else None,
-        null_space=(rows @ null_space).tolist(),
-        null_scale=(np.abs(rows) @ np.abs(null_space)).tolist(),
+        null_space=effects.null_space[:, touching].tolist(),
+        null_scale=effects.null_scale[:, touching].tolist(),
     )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from framecost.model.effects import Band, Effects
+from framecost.model.effects import Band
 from framecost.model.records import Channel, PartTimer, System
 from framecost.model.results import Counts, Results
 from framecost.model.terms.base import Data, Term, design_matrix
@@ -33,16 +34,24 @@ class Portion:
 
     @property
     def weights(self) -> dict[str, float]:
-        """For each kind that the portion depends on, the share of its time that lies in it."""
-        every = sorted(self.terms, key=lambda each: -len(each[0].kinds))
-        return {kind: weight for term, _, weight in every for kind in term.kinds}
+        """For each kind whose own terms the portion holds, their share that lies in it."""
+        own = (each for each in self.terms if each[1] and len(each[0].kinds) == 1)
+        return {term.kinds[0]: weight for term, _, weight in own}
+
+    @property
+    def kinds(self) -> set[str]:
+        """Those on which the time depends."""
+        return {kind for term, place, _ in self.terms if place for kind in term.kinds}
 
     def design(self, counts: Counts) -> Floats:
         """Scenes × coefficients."""
         data = {kind: np.asarray(n, float) for kind, n in counts.items()}
         rows = np.tile(self.fixed, (max((n.size for n in data.values()), default=1), 1))
-        for term, place, weight in self.terms:
-            rows[:, place] += weight * design_matrix([term], data, len(rows))
+        places = [at for _, place, _ in self.terms for at in place]
+        weights = [weight for _, place, weight in self.terms for _ in place]
+        rows[:, places] += (
+            design_matrix([each[0] for each in self.terms], data, len(rows)) * weights
+        )
         for kind, count in self.constants.items():
             rows[np.broadcast_to(~np.isclose(data[kind], count), len(rows))] = np.nan
         return rows
@@ -57,9 +66,7 @@ class Portion:
 
     def predict(self, counts: Counts) -> Band:
         """The time in each scene."""
-        fit = self.results
-        effects = Effects(self.design(counts), fit.solution, fit.critical_value, fit.run_sd)
-        ms, low, high = effects.band()
+        ms, low, high = self.results._effects(self.design(counts)).band()
         down, up = self.extrapolation_bounds({k: np.asarray(n, float) for k, n in counts.items()})
         return Band(ms, low + down, high + up)
 
@@ -104,6 +111,22 @@ def take_portion(
     return Portion(results, terms, fixed, constants)
 
 
+def restrict_results(results: Results, kinds: Collection[str]) -> Results:
+    """Only the terms of these kinds, which is all that their costs and contributions need."""
+    placed = zip(results.terms, results.places, strict=True)
+    own = [(term, place) for term, place in placed if place and any(k in kinds for k in term.kinds)]
+    places = [at for _, place in own for at in place]
+    return msgspec.structs.replace(
+        results,
+        terms=[term for term, _ in own],
+        coefs=[results.coefs[at] for at in places],
+        cov_factor=[results.cov_factor[at] for at in places],
+        null_space=[[change[at] for at in places] for change in results.null_space],
+        own_sd=[results.own_sd[at] for at in places if results.own_sd],
+        constants={},
+    )
+
+
 def _share_terms(
     results: Results, typical: Mapping[str, float], timers: Sequence[System | PartTimer]
 ) -> list[float]:
@@ -115,7 +138,7 @@ def _share_terms(
     shares = [0.0] * len(results.terms)
     # A product takes what both its kinds cost in the timers, and each kind's own term the rest.
     for at, term in sorted(enumerate(results.terms), key=lambda each: -len(each[1].kinds)):
-        if term.kinds and left.keys() >= set(term.kinds):
+        if results.places[at] and term.kinds and left.keys() >= set(term.kinds):
             coefs = [results.coefs[place] for place in results.places[at]]
             slopes = {k: float(np.array(term.derivatives(scene, k)) @ coefs) for k in term.kinds}
             share = min(left[kind] / slope if slope else 0 for kind, slope in slopes.items())

@@ -48,6 +48,8 @@ class Slider(msgspec.Struct, frozen=True):
     max: float
     end: float
     step: float
+    pooled: bool
+    """Whether it is an asset, whose count matters only as part of all the assets' load."""
 
 
 class Start(msgspec.Struct, frozen=True):
@@ -172,7 +174,9 @@ def _slider(
     now = max(cell.sums.get(name) or cell.counts.get(name, 0) for cell in cells)
     end = max(1.5 * most, 1.2 * fitting, 1.2 * now, 1e-9)
     step = 1.0 if least % 1 == most % 1 == 0 else 10 ** float(np.floor(np.log10(end)) - 2)
-    return Slider(key, name, label, colour, least, most, step * float(np.ceil(end / step)), step)
+    end = step * float(np.ceil(end / step))
+    pooled = model.assets is not None and name in model.assets.catalogue
+    return Slider(key, name, label, colour, least, most, end, step, pooled)
 
 
 def _statistic(platform: Platform, percentile: float | None) -> Statistic:
@@ -208,7 +212,7 @@ def _list_joints(model: CostModel) -> list[dict[str, float]]:
 
 
 def _choose_sliders(platforms: list[Platform], ranked: list[str], scenes: int) -> list[str]:
-    """The largest kinds that changed, as many as keep the page small, each with its whole group."""
+    """The largest kinds that were fitted, each with its group, as many as keep the page small."""
     models = [platform.model for platform in platforms]
     matrices = sum(len(list_sources(m)) + len(m.threads) + len(m.memory) + 1 for m in models)
     most = max(isqrt(_MATRIX_ENTRIES // matrices) - scenes, _FEWEST_SLIDERS)
@@ -221,7 +225,7 @@ def _choose_sliders(platforms: list[Platform], ranked: list[str], scenes: int) -
         kin |= dict.fromkeys(group, group)
     chosen: dict[str, None] = {}
     for kind in ranked:
-        moved = any(kind in model.counts and model.counts[kind].spread for model in models)
+        moved = any(kind in m.channels[name].results.counted for m in models for name in m.threads)
         group = kin.get(kind, [kind])
         if moved and len(chosen) < most and len(group) <= 2 * most:
             chosen |= dict.fromkeys(group)

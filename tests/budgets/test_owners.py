@@ -6,7 +6,7 @@ import pytest
 import framecost
 from framecost import FramecostError, budget
 from tests.budgets.test_budget import fitted, table
-from tests.meetings import GPU, OUTSIDE_MS, TIMERS, platform, play
+from tests.meetings import GPU, OUTSIDE_MS, TIMERS, level, platform, play
 
 SCENE = {"npcs": 160, "props": 300, "torches": 40}
 AI_MS, PHYSICS_MS = (timer.work(SCENE) for timer in TIMERS.values())
@@ -58,6 +58,21 @@ def test_a_timer_follows_the_curve_and_the_product_that_it_holds():
 
 def test_an_owner_of_timers_is_judged_only_on_their_thread():
     assert account(platform("PC"), timers="ai_ms", allowance=1).thread == "game_ms"
+
+
+def test_an_owner_of_a_group_pays_for_its_assets_and_only_they_are_cut():
+    model, catalogue = level()
+    scene, trees = dict.fromkeys(catalogue.index, 3), catalogue[catalogue["category"] == "Tree"]
+    options = {"fps": 30, "owners": {"Flora": {"groups": {"Category": "tree"}, "allowance": 2}}}
+    result = budget(model, scene, **options)
+    assert result.owners[0].spend.ms == pytest.approx(3 * trees["triangles"].sum() / 1e5, rel=0.03)
+    assert {kind for kind, n in result.cuts.counts.items() if n < 3} <= set(trees.index)
+    assert (result.verdict, budget(model, result.cuts.counts, **options).verdict) == (
+        "over",
+        "fits",
+    )
+    with pytest.raises(FramecostError, match="Did you mean 'category: Tree'"):
+        budget(model, fps=30, owners={"A": {"groups": {"category": "Trees"}, "allowance": 2}})
 
 
 def test_a_share_is_of_each_platforms_budget_and_a_platform_may_have_its_own():

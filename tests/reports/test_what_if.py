@@ -277,3 +277,27 @@ def test_each_of_160_kinds_can_be_found_and_changed(opened, tmp_path):
     result = framecost.budget(model, model.typical | {kind: 9000}, fps=60)
     assert page.inner_text("#verdict") == HEADLINES[result.verdict]
     assert numbers(page.inner_text("#frame")) == pytest.approx([result.ms], rel=0.01)
+
+
+def test_pooled_assets_and_their_owners_are_judged_as_the_command_does(opened, tmp_path):
+    model, catalogue = meetings.level()
+    scene = dict.fromkeys(catalogue.index, 3)
+    options = {"fps": 60, "owners": {"Flora": {"groups": {"category": "Tree"}, "allowance": "25%"}}}
+    page = opened(framecost.report(model, tmp_path, counts=scene, **options))
+    page.click("#more summary")
+    for number, extrapolated in ((12, False), (400, True)):
+        count(page, "SM_Tree_1").fill(str(number))
+        result = framecost.budget(model, scene | {"SM_Tree_1": number}, **options)
+        assert page.inner_text("#verdict") == HEADLINES[result.verdict]
+        assert ("assets take" in page.inner_text("#why"), result.extrapolated) == (
+            extrapolated,
+        ) * 2
+        assert numbers(page.inner_text("#interval")) == pytest.approx(
+            [result.low, result.high], rel=0.01
+        )
+        spend = page.evaluate(
+            "(({low, high}) => [low, high])(judgeRow(state.scene).cells[0].owners[0])"
+        )
+        assert spend == pytest.approx(
+            [result.owners[0].spend.low, result.owners[0].spend.high], rel=1e-4
+        )

@@ -35,10 +35,12 @@ function run({ steps, outputs }, inputs) {
 const times = (row, matrix) =>
   matrix.at(-1).map((_, column) => sum(row.map((value, at) => value * (matrix[at][column] ?? 0))));
 const oneHot = (platform, start) => platform.starts.map((each) => Number(each === start));
+const totalLoad = ({ load }, { platform, start, counts }) =>
+  (load ? load.rests[platform.starts.indexOf(start)] + sum(load.weights.map((weight, at) => weight * counts[at])) : 0);
 
 // The band of some exported results, and `timeAt` for the time with other counts.
-function predict(results, { platform, start, counts }) {
-  const scene = platform.starts.indexOf(start);
+function predict(results, now) {
+  const { platform, start, counts } = now, scene = platform.starts.indexOf(start);
   const inputs = (some) => [...results.inputs.map((at) => some[at]), ...results.held[scene]];
   const rowAt = (some) => [...run(results.columns, inputs(some)), ...oneHot(platform, start)];
   const timeAt = (some) => sum(rowAt(some).map((value, at) => value * results.values[at]));
@@ -49,7 +51,7 @@ function predict(results, { platform, start, counts }) {
   const rest = results.scene_bounds[scene];
   const ms = unknown || !rest ? NaN : timeAt(counts);
   const half = results.half_widths ? Math.hypot(...times(row, results.half_widths)) : NaN;
-  const [down, up] = run(results.bounds, inputs(counts)).map((bound, end) => bound + rest?.[end]);
+  const [down, up] = run(results.bounds, [...inputs(counts), totalLoad(results, now)]).map((bound, end) => bound + rest?.[end]);
   return { ms, low: ms - half + down, high: ms + half + up, timeAt };
 }
 
@@ -90,11 +92,19 @@ function resolve(platform, scene, statistic) {
   return { platform, start, counts, recorded, problems, missing: [...missing].filter(([, count]) => Number(count)) };
 }
 
-function explainExtrapolation({ platform, start, counts, missing }) {
-  const reasons = platform.sliders.flatMap(({ name, min, max }, at) =>
-    (counts[at] < min - 1e-9 * Math.abs(min) || counts[at] > max + 1e-9 * Math.abs(max)
+function explainExtrapolation(now) {
+  const { platform, start, counts, missing } = now;
+  const reasons = platform.sliders.flatMap(({ name, min, max, pooled }, at) =>
+    (!pooled && (counts[at] < min - 1e-9 * Math.abs(min) || counts[at] > max + 1e-9 * Math.abs(max))
       ? [`${name} = ${amount(counts[at])} is outside the ${amount(min)} to ${amount(max)} that were measured.`] : []));
   reasons.push(...start.outside);
+  for (const results of Object.values(platform.threads).filter(({ load }) => load)) {
+    const total = totalLoad(results, now), [low, high] = results.load.measured;
+    const [own, least, most] = [total, low, high].map((count) => amount(count * results.load.ms));
+    if (total < low - 1e-4 * high || total > high + 1e-4 * high) {
+      reasons.push(`The scene's assets take ${own} ms, and those that were measured took ${least} to ${most} ms.`);
+    }
+  }
   const moved = platform.sliders.map((_, at) => counts[at] - start.counts[at]);
   if (!reasons.length && Math.hypot(...times([...moved, ...oneHot(platform, start)], platform.distance)) > 1) {
     reasons.push("Each count was measured, but never in a mix like this one.");
