@@ -19,12 +19,21 @@ scenes:
   Market: {models: 3300, actors: 200, bodies: 300, emitters: 27}
   Siege: {models: 4200, actors: 330, bodies: 480, emitters: 42}
 
-# An allowance is in ms of the mean steady frame. Give one number for every thread, or name
-# threads, as in `allowance: {GameThreadTime: 2, GPUTime: 0.5}`. Kinds may be globs.
+# A platform's own counts, laid over the scene of that name.
+# platform_scenes: {Switch: {Siege: {actors: 200}}}
+
+# An allowance is in ms of the mean steady frame, or a share of the budget such as 20%. Give one
+# for every thread, or name threads, as in `allowance: {GameThreadTime: 2, GPUTime: 0.5}`.
+# Kinds may be globs. An owner may also have `timers`, asset `groups`, `overhead: true`, and
+# `platform_allowance: {Switch: 8}`.
 owners:
   AI: {kinds: actors, allowance: 4}
   Physics: {kinds: bodies, allowance: 3}
   Art: {kinds: [models, emitters], allowance: 4.5}
+
+# What a cut list must leave, and which kinds it takes first: those with the lowest priority.
+# floors: {actors: 250, models: 60%}
+# priorities: {emitters: -1}
 
 # The models of an earlier build, to show the change since.
 # earlier: reports/last_milestone

@@ -130,7 +130,7 @@ def test_ticks_show_the_heads_of_hashes_and_their_dates(page):
 def test_a_change_links_to_its_chart_and_is_marked_on_its_thread_only(page):
     page.get_by_role("link", name=f"{LONG} on game_ms").click()
     assert page.inner_text(".panel:target b") == f"{LONG} on game_ms"
-    marks = "path[style*='dasharray'][style*='#b3261e']"
+    marks = "path[style*='dasharray'][style*='var(--bad)']"
     across = int(re.match(r"M(\d+)", page.get_attribute(f".panel:target {marks}", "d"))[1])
     assert across / 1000 == pytest.approx(11 / 15, abs=0.01)
     assert panel(page, "whole frame on game_ms").locator(marks).get_attribute("d").count("M") == 2
