@@ -21,6 +21,7 @@ import pandas as pd
 
 from benchmarks import (
     accuracy,
+    assets,
     budgets,
     caps,
     gate,
@@ -135,6 +136,23 @@ def tables(first_seed, scale, peers):
         "Costs: threads",
         "Simulated Unreal captures whose bottleneck switches between the game thread and the GPU.",
         {"three threads": seeded(10, accuracy.score_threads)},
+    )
+    yield Table(
+        "Assets: recorded levels",
+        """One play of each level in `benchmarks/recordings/levels`, whose README says how quiet the
+        machine was. "Recorded" and "unrecorded" are the median errors of the assets' costs, with the
+        run's overall speed divided out; "overall" is how far that was off. "Covered" is how often
+        the 95% interval held the truth, with nothing divided out. The last columns are the error
+        for recorded assets without a catalogue, and by scikit-learn's BayesianRidge and scipy's
+        NNLS.""",
+        {name: [partial(assets.score_recorded, name, peers)] for name in assets.RECORDED},
+    )
+    yield Table(
+        "Assets: simulated levels",
+        """9,000 frames with 3% jitter and 3% drift, unless the row says otherwise. Costs lie 4%
+        from what the traits give (30% in the second row), and 3% of the assets cost 2 to 5 times
+        as much. Any other that is named as an outlier counts as falsely accused.""",
+        {sort: seeded(6, assets.score_simulated, sort, peers=peers) for sort in assets.SORTS},
     )
     yield Table(
         "Curves",

@@ -18,9 +18,16 @@ class Level:
     scripted: list[str]
     unplaced: list[str]
     overhead: float
+    first_copies: pd.Series
+    """What each takes once, for being in the scene at all."""
+
+    def work(self, counts):
+        """The true frame time, for counts with a column for each asset."""
+        copies, first = self.costs.to_numpy(), self.first_copies.to_numpy()
+        return self.overhead + counts @ copies + (counts > 0) @ first
 
 
-def make_level(seed, assets=160, spread=0.04, scripted=0.03, unplaced=0.12):
+def make_level(seed, assets=160, spread=0.04, scripted=0.03, unplaced=0.12, first_copy_ms=0.0):
     """`spread` is how far a log cost lies from what the traits and the category give."""
     rng = np.random.default_rng(seed)
     category = rng.integers(len(CATEGORIES), size=assets)
@@ -39,7 +46,8 @@ def make_level(seed, assets=160, spread=0.04, scripted=0.03, unplaced=0.12):
         pd.Index(names, name="asset"),
     )
     absent = list(rng.choice(names, round(unplaced * assets), replace=False))
-    return Level(catalogue, pd.Series(costs, names), [names[at] for at in dear], absent, 1.0)
+    first = first_copy_ms * catalogue["materials"]
+    return Level(catalogue, pd.Series(costs, names), [names[at] for at in dear], absent, 1.0, first)
 
 
 def walk_level(level, seed, frames=9000, cell_frames=12, noise=0.03, drift=0.03):
@@ -57,9 +65,7 @@ def walk_level(level, seed, frames=9000, cell_frames=12, noise=0.03, drift=0.03)
         steps[max(start, 0), chosen] += copies
         steps[end, chosen] -= copies
     counts = steps[:-1].cumsum(axis=0, dtype=np.int16)
-    work = level.overhead + np.concatenate(
-        [part @ level.costs.to_numpy() for part in np.array_split(counts, 20)]
-    )
+    work = np.concatenate([level.work(part) for part in np.array_split(counts, 20)])
     wander = lfilter([(1 - 0.998**2) ** 0.5], [1, -0.998], rng.normal(0, drift, frames))
     ms = work * np.exp(wander + noise * rng.standard_t(5, frames))
     play = pd.DataFrame(counts, columns=names)
