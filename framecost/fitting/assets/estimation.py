@@ -25,8 +25,8 @@ _ROUNDS = (3, 2, 2)
 _MOST_RESCALED = 2.0
 """The last fit may move the level of all costs by this factor. More is noise about zero."""
 _PRESENCE_Z = 4.0
-_LEAST_PRESENCE = 0.1
-"""Of the assets' time. Caches alone make the first copy of a mesh a little dearer."""
+_LEAST_PRESENCE = 0.25
+"""Of the assets' time. Caches alone made first copies 13% of it in recorded levels."""
 
 
 @dataclass(frozen=True, slots=True)
