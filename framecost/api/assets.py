@@ -62,10 +62,10 @@ def apply_files(
 ) -> tuple[dict[str, CostModel], Settings]:
     """The models with the new assets of `assets`, and the settings with a `scene` file's counts."""
     options, scene, found = settings.budgeting, settings.budgeting.scene, dict(models)
-    if settings.fitting.assets:
+    if settings.fitting.catalogue:
         from framecost.readers.catalogue import read_catalogue
 
-        catalogue = read_catalogue(settings.fitting.assets, settings.reading)
+        catalogue = read_catalogue(settings.fitting.catalogue, settings.reading)
         for platform, model in models.items():
             new = find_new_rows(model, align_rows(require_assets(model), catalogue))
             found[platform] = add_unrecorded(model, new)

@@ -72,6 +72,7 @@ def fit(
             absent, patterns, where, by, between: The columns and rows to read, as for `inspect`.
         method: `"auto"`, or `"ols"` for ordinary least squares on every row.
         assets: A catalogue: a table of the assets' names, traits and groups, to pool their costs.
+            With `"none"`, even many rare kinds are each fitted alone.
         shape: A growth law by kind, as in `{"boids": "quadratic"}`.
         pin: Known costs in ms, as in `{"overhead": 0}`.
         equal: Groups of kinds that cost the same.
@@ -98,7 +99,7 @@ def fit_captures(
     earlier: "Models | None" = None,
 ) -> CostModel | dict[str, CostModel]:
     """`fit` for settings that are already checked."""
-    assets = settings.fitting.assets
+    assets = settings.fitting.catalogue
     catalogue = read_catalogue(assets, settings.reading) if assets else None
     reductions, notes = reduce_captures(captures, settings, progress)
     groups: dict[str, list[Reduction]] = {}

@@ -54,7 +54,7 @@ BY = group(
 FITTING = group(
     "Steering the fit of captures",
     method=(str, "auto|ols", "ols is the textbook fit of every row."),
-    assets=(str, "FILE", "A catalogue of the assets' traits and groups, to pool their costs."),
+    assets=(str, "FILE|none", "A catalogue of the assets' traits, to pool their costs."),
     shape=(
         list[str],
         "NAME=LAW",

@@ -19,3 +19,15 @@ class Fitting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     non_negative: bool = False
     min_norm: bool = False
     label: dict[str, str] = {}
+
+    @property
+    def pools(self) -> bool:
+        """Whether the costs of many assets may lean on each other."""
+        return (
+            self.method == "auto" and not self.min_norm and bool(self.catalogue or not self.assets)
+        )
+
+    @property
+    def catalogue(self) -> str | None:
+        """The file that `assets` names, unless that is `none`."""
+        return None if (self.assets or "none").casefold() == "none" else self.assets

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.fitting.columns import MAX_KINDS
 from framecost.fitting.garbage import average_cycles, fit_heights
 from framecost.fitting.leaks import Growth, find_growth
 from framecost.fitting.memory_series import LEAST_EFFECT, MemorySeries, gather_series
@@ -57,6 +58,11 @@ def fit_memory(pool: Pool, shares: Shares) -> tuple[dict[str, Memory], list[Find
 
 def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Finding]]:
     series = gather_series(pool, name)
+    if len(series.kinds) > MAX_KINDS:
+        cause = f"{name} is not fitted on more than {MAX_KINDS} kinds"
+        return _withhold(
+            pool, series, name, cause, "For memory, sum them with 'kinds' in a config."
+        )
     fit = fit_terms(series)
     resid, mean = series.values - fit.total(*HELD), float(series.values.mean())
     # One more of a part is one more of its totals too, and may well hold less than the others.
@@ -71,14 +77,8 @@ def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Fin
     empty = series.constants | dict.fromkeys(series.kinds, 0.0)
     base = list_sizes(results.contrast(empty).band(_EXACT))[0]
     if fault := _find_fault(series, fit, families @ slopes, savings, base):
-        message = (
-            f"{name} does not follow the counts: {fault}. Its costs and a scene's memory are "
-            f"unknown; the most recorded was {size(series.peak, series.unit)}. Record in one "
-            "level, with the counts changing and nothing loading."
-        )
-        nothing, costs = Results(series.unit), dict.fromkeys(pool.kinds, Size())
-        memory = Memory(series.unit, Size(), costs, mean, series.peak, 0.0, nothing)
-        return memory, [Finding("memory-misfit", message, (name,))]
+        remedy = "Record in one level, with the counts changing and nothing loading."
+        return _withhold(pool, series, name, f"{name} does not follow the counts: {fault}", remedy)
     peak_results, above = _fit_peaks(series, fit, results, resid)
     growth = _find_leak(pool, series, fit, resid)
     memory = Memory(
@@ -101,6 +101,19 @@ def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Fin
         )
         findings.append(Finding("memory-pool", message, (name, *memory.pooled)))
     return memory, findings
+
+
+def _withhold(
+    pool: Pool, series: MemorySeries, name: str, cause: str, remedy: str
+) -> tuple[Memory, list[Finding]]:
+    """A column of which only the readings are known."""
+    message = (
+        f"{cause}. Its costs and a scene's memory are unknown; the most recorded was "
+        f"{size(series.peak, series.unit)}. {remedy}"
+    )
+    costs, mean = dict.fromkeys(pool.kinds, Size()), float(series.values.mean())
+    memory = Memory(series.unit, Size(), costs, mean, series.peak, 0.0, Results(series.unit))
+    return memory, [Finding("memory-misfit", message, (name,))]
 
 
 def _list_slopes(series: MemorySeries, fit: MemoryFit) -> Floats:

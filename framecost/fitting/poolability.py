@@ -10,6 +10,7 @@ import numpy as np
 
 from framecost.errors import FramecostError, listed
 from framecost.findings import Finding
+from framecost.frames.cleaning import shortlist_counts
 from framecost.frames.reduction import Blocks
 from framecost.labels import SETUP, Labelled, differences, group_by_labels
 from framecost.regression import Floats, Indices
@@ -40,7 +41,7 @@ def check_poolable(
     for groups, keys in keys_of.items():
         group = np.array(groups)[owner]
         rows = (group >= 0) & (blocks.ms[time] > 0)
-        counts = [n[rows] for n in blocks.counts.values()]
+        counts = shortlist_counts(blocks.ms[time][rows], [n[rows] for n in blocks.counts.values()])
         ratio = speed_ratio(group[rows], blocks.ms[time][rows], counts, blocks.frames[rows])
         if ratio and ratio >= UNLIKE_RATIO:
             evidence = f", and their times by a factor of {ratio:.1f} at like counts"

@@ -40,7 +40,7 @@ def select_assets(
     pool: Pool, kinds: Collection[str], options: Fitting, catalogue: Catalogue | None
 ) -> Assets | None:
     """The kinds to pool, with what is known of each. None if they are fitted one by one."""
-    if options.method == "ols" or options.min_norm:
+    if not options.pools:
         if catalogue:
             raise FramecostError("--assets pools costs, so drop --method ols and --min-norm.")
         return None

@@ -1,0 +1,177 @@
+"""Pooled fits of simulated levels, whose costs are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+from benchmarks import assets
+from benchmarks.assets import fit_level
+from benchmarks.simulate_level import make_level, walk_level
+from framecost.fitting.assets.selection import name_families
+
+
+def judge(model, true, channel=None):
+    costs = model.to_frame().loc[channel or model.time].loc[true.index]
+    covered = (costs["low"] <= true) & (true <= costs["high"])
+    return (costs["ms"] / true - 1).abs().median(), covered.mean()
+
+
+def codes(model):
+    return {finding.code: finding for finding in model.findings}
+
+
+def test_recorded_and_unrecorded_assets_are_priced(model, level):
+    for names in (level.costs.index.difference(level.unplaced), level.unplaced):
+        error, covered = judge(model, level.costs[names])
+        assert error < 0.05
+        assert covered > 0.88
+    assert min(cost.low for cost in model.frame.costs.values()) > 0
+    assert model.findings == []
+
+
+def test_the_parts_of_the_frame_add_up(model, level, play):
+    assert model.predict().ms == pytest.approx(play["ms"].mean(), rel=0.01)
+    shares = sum(cost.share for cost in model.frame.costs.values())
+    assert shares + model.frame.overhead.ms / model.predict().ms == pytest.approx(1, abs=1e-3)
+    assert model.frame.overhead.low < level.overhead < model.frame.overhead.high
+
+
+def test_the_rules_of_thumb_hold_the_truth(model, level):
+    per_triangle = 1.5e-5 * (1 + 0.6 * level.catalogue["lit"].mean())
+    for trait, true in {"triangles": per_triangle, "materials": 0.003}.items():
+        found = model.assets.traits[trait]
+        assert found.low < true < found.high < 1.6 * true
+
+
+def test_outliers_are_ranked_by_the_time_that_they_waste(model, level):
+    assert set(model.assets.outliers) <= set(level.scripted)
+    assert len(model.assets.outliers) >= 3
+    expected = model.frame.pricing.outliers
+    saved = [
+        (model.frame.costs[name].ms - expected[name]) * model.counts[name].typical
+        for name in model.assets.outliers
+    ]
+    assert saved == sorted(saved, reverse=True)
+
+
+def test_exact_times_give_exact_costs(level):
+    model = fit_level(walk_level(level, 1, noise=0, drift=0), level.catalogue)
+    assert judge(model, level.costs.drop(level.unplaced))[0] < 1e-3
+
+
+def test_many_rare_kinds_pool_without_a_catalogue_unless_that_is_declined(level, play):
+    pooled, alone = framecost.fit(play), framecost.fit(play, assets="none")
+    true = level.costs[play.iloc[:, 1:].any()]
+    assert judge(pooled, true)[0] < judge(alone, true)[0]
+    assert alone.assets is None
+    assert pooled.assets.groups[true.index[0]] == {"family": true.index[0].rpartition("_")[0]}
+    assert pooled.frame.costs[level.unplaced[0]].ms is None
+    assert "overhead" not in codes(pooled)["constant"].message
+
+
+def test_a_family_is_the_longest_start_that_names_share():
+    kinds = [f"SM_Rock_{n}" for n in range(4)] + [f"oakTree{s}" for s in ("Big", "Old", "A", "B")]
+    assert set(name_families([*kinds, "door"]).values()) == {"SM_Rock", "oakTree", "door"}
+
+
+def test_a_well_measured_kind_keeps_its_curve_beside_the_assets(level, play):
+    boids = np.random.default_rng(0).integers(100, 900, len(play) // 50).repeat(50)
+    model = fit_level(play.assign(boids=boids, ms=play["ms"] + 1e-5 * boids**2), level.catalogue)
+    assert model.frame.costs["boids"].law == "quadratic"
+    assert model.frame.costs["boids"].ms == pytest.approx(2e-5 * boids.mean(), rel=0.05)
+    assert codes(model)["unlisted"].names == ("boids",)
+
+
+def test_each_thread_has_its_own_prices(level, play):
+    gpu = 1e-5 * level.catalogue["triangles"] + 0.001
+    noise = np.random.default_rng(1).normal(1, 0.01, len(play))
+    both = play.assign(game_ms=play["ms"], gpu_ms=(2 + play.iloc[:, 1:] @ gpu) * noise)
+    both["ms"] = both[["game_ms", "gpu_ms"]].max(axis=1)
+    model = fit_level(both, level.catalogue)
+    assert judge(model, gpu, "gpu_ms")[0] < 0.04
+    assert judge(model, level.costs, "game_ms")[0] < 0.05
+    assert abs(model.channels["gpu_ms"].pricing.traits["materials"].ms) < 0.0005
+
+
+def test_copies_that_are_drawn_at_once_pay_once():
+    level = make_level(2, first_copy_ms=0.04)
+    play = walk_level(level, 2, noise=0.015, drift=0.015)
+    model = fit_level(play, level.catalogue)
+    assert "batched" in codes(model)
+    assert model.predict().ms == pytest.approx(play["ms"].mean(), rel=0.01)
+    for copies, every in ((1, 2), (12, 12)):
+        counts = copies * (np.arange(len(level.costs)) % every == 0)
+        found = model.predict(dict(zip(level.costs.index, counts, strict=True)))
+        assert found.low < level.work(counts) < found.high < 1.25 * found.ms
+
+
+def test_assets_that_cost_nothing_are_not_given_a_sure_cost(level, play):
+    idle = play.assign(ms=3.7 * play["ms"] / level.work(play.iloc[:, 1:]))
+    model = fit_level(idle, level.catalogue)
+    assert "unresolved" in codes(model)
+    assert sum(cost.share for cost in model.frame.costs.values()) < 0.01
+
+
+@pytest.mark.parametrize("way", ["capped", "smoothed", "periodic"])
+def test_the_ways_of_a_log_are_allowed_for(level, play, way):
+    ms = {
+        "capped": play["ms"].clip(lower=play["ms"].quantile(0.3)),
+        "smoothed": play["ms"].ewm(span=20).mean(),
+        "periodic": play["ms"] + (play.index % 4 == 0) * 2,
+    }[way]
+    model = fit_level(play.assign(ms=ms), level.catalogue)
+    assert way in codes(model)
+    assert judge(model, level.costs)[0] < 0.07
+
+
+def test_the_backtest_holds_out_what_only_one_stretch_shows():
+    level = make_level(4, spread=0.8)
+    late = level.costs.index[::2]
+    play = walk_level(level, 4, noise=0.005, drift=0)
+    counts = play.iloc[:, 1:].copy()
+    counts.loc[:8300, late], counts.loc[8300:, counts.columns.difference(late)] = 0, 0
+    counts.insert(0, "ms", play["ms"] / level.work(play.iloc[:, 1:]) * level.work(counts))
+    model = fit_level(counts, level.catalogue)
+    assert model.frame.r2 > 0.995
+    assert model.frame.backtest.worst_row > 8250
+
+
+def test_names_are_matched_without_their_prefix_and_the_rest_are_listed(level, play):
+    first, second = level.costs.index.difference(level.unplaced)[:2]
+    catalogue = level.catalogue.rename(index={first: "misspelt", second: second.upper()})
+    model = fit_level(play.rename(columns=lambda n: n.replace("SM_", "Counts/SM_")), catalogue)
+    assert codes(model)["unlisted"].names == (f"Counts/{first}",)
+    assert codes(model)["unrecorded"].names == ("misspelt",)
+
+
+def test_a_catalogue_of_other_names_is_refused(level, play):
+    with pytest.raises(framecost.FramecostError, match="lists 0 of the counts"):
+        fit_level(play, level.catalogue.rename(index=lambda name: f"{name}.fbx"))
+
+
+def test_thousands_of_assets_make_a_small_model(tmp_path):
+    level = make_level(5, assets=1600)
+    play = walk_level(level, 5, frames=3000, cell_frames=2, noise=0.005, drift=0.005)
+    model = fit_level(play.assign(entities=play.iloc[:, 1:].sum(axis=1)), level.catalogue)
+    assert codes(model)["total"].names == ("entities",)
+    assert judge(model, level.costs)[0] < 0.07
+    model.save(tmp_path / "model.json")
+    assert (tmp_path / "model.json").stat().st_size < 700 * len(level.costs)
+    assert framecost.load(tmp_path).predict().high == model.predict().high
+
+
+def test_a_table_with_a_row_for_each_asset_is_pooled(level):
+    counts = pd.DataFrame(50 * np.eye(161, 160), columns=level.costs.index)
+    noise = np.random.default_rng(0).normal(1, 0.02, 161)
+    model = fit_level(counts.assign(ms=level.work(counts) * noise), level.catalogue)
+    error, covered = judge(model, level.costs)
+    assert error < 0.05
+    assert covered > 0.85
+
+
+def test_a_recorded_level_is_priced_far_better_with_its_catalogue():
+    scores = assets.score_recorded("level_2", peers=False)
+    assert scores["recorded"] < min(0.05, scores["no catalogue"] / 2)
+    assert scores["covered"] > 0.85
+    assert scores["falsely accused"] < 0.01

@@ -1,0 +1,87 @@
+import pandas as pd
+import pytest
+
+from framecost import FramecostError
+from framecost.config.reading import Reading
+from framecost.readers.catalogue import read_catalogue, read_scene
+
+CLEAN = """\
+asset,category,triangles,scale,lit
+rock_a,Rock,1200,1.5,1
+rock_b,Rock,80,2,0
+oak,Tree,,0.5,1
+"""
+ROWS = {
+    "rock_a": ([1200, 1.5, 1], ["Rock"]),
+    "rock_b": ([80, 2, 0], ["Rock"]),
+    "oak": ([None, 0.5, 1], ["Tree"]),
+}
+
+
+def read(tmp_path, text, reader=read_catalogue, encoding="utf-8"):
+    (path := tmp_path / "assets.csv").write_bytes(text.encode(encoding))
+    return reader(path, Reading())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("1200", '"1,200"'),
+        CLEAN.replace(",1\n", ",Yes\n").replace(",0\n", ",no\n"),
+        CLEAN.replace("rock_b,Rock", "rock_b, ROCK"),
+        "Meshes of the forest,,,,\n\n" + CLEAN.replace("\noak", "\n,,,,\noak"),
+        CLEAN + "rock_a,Rock,1200,1.5,1",
+    ],
+)
+def test_a_catalogue_reads_the_same_however_it_was_saved(tmp_path, text):
+    found = read(tmp_path, text)
+    assert (found.traits, found.groups) == (["triangles", "scale", "lit"], ["category"])
+    assert found.rows == ROWS
+
+
+def test_a_workbook_utf16_and_a_dataframe_read_the_same(tmp_path):
+    assert read(tmp_path, CLEAN, encoding="utf-16").rows == ROWS
+    (tmp_path / "clean.csv").write_text(CLEAN)
+    table = pd.read_csv(tmp_path / "clean.csv", index_col=0)
+    table.to_excel(tmp_path / "assets.xlsx")
+    assert read_catalogue(tmp_path / "assets.xlsx", Reading()).rows == ROWS
+    assert read_catalogue(table, Reading()).rows == ROWS
+
+
+def test_a_catalogue_needs_no_numbers(tmp_path):
+    found = read(tmp_path, "owner,name\nart,rock\nart,oak\ndesign,door\n")
+    assert found.rows == {"rock": ([], ["art"]), "oak": ([], ["art"]), "door": ([], ["design"])}
+
+
+def test_ids_paths_and_limits_are_no_traits(tmp_path):
+    rows = "".join(f"{n},rock_{n},meshes/{n}.fbx,{n * 100},{'' if n else 20}\n" for n in range(12))
+    found = read(tmp_path, "id,name,path,triangles,limit_us\n" + rows)
+    assert (found.traits, found.groups, found.limits_ms) == (["triangles"], [], {"rock_0": 0.02})
+    assert found.findings[0].names == ("id", "path")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "rock_a,Rock,9,1.5,1", "line 5: lists 'rock_a' again"),
+        (CLEAN + ",Rock,9,1.5,1", "line 5: has no name"),
+        (CLEAN.replace("80", "8o0"), "line 3: 'triangles'"),
+        (CLEAN.replace("rock_b", "rock,b"), "line 3: has more cells"),
+        ("asset,triangles\n", "no rows"),
+        ("a,b\n1,2\n3,4\n", "no column of names"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(tmp_path, text, message):
+    with pytest.raises(FramecostError, match=message):
+        read(tmp_path, text)
+
+
+def test_a_scene_sums_the_rows_of_one_asset(tmp_path):
+    text = "cell,asset,count\n1,rock,3\n1,oak,2\n2,Rock,4\n"
+    assert read(tmp_path, text, read_scene) == {"rock": 7, "oak": 2}
+    with pytest.raises(FramecostError, match="line 3"):
+        read(tmp_path, text.replace("oak,2", "oak,-2"), read_scene)
