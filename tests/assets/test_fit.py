@@ -106,8 +106,9 @@ def test_copies_that_are_drawn_at_once_pay_once():
         assert found.low < level.work(counts) < found.high < 1.25 * found.ms
 
 
-def test_assets_that_cost_nothing_are_not_given_a_sure_cost(level, play):
-    idle = play.assign(ms=3.7 * play["ms"] / level.work(play.iloc[:, 1:]))
+def test_assets_that_cost_nothing_are_not_given_a_sure_cost(level):
+    play = walk_level(level, 0)
+    idle = play.assign(ms=4 * play["ms"] / level.work(play.iloc[:, 1:]))
     model = fit_level(idle, level.catalogue)
     assert "unresolved" in codes(model)
     assert sum(cost.share for cost in model.frame.costs.values()) < 0.01
