@@ -142,9 +142,9 @@ def tables(first_seed, scale, peers):
         """One play of each level in `benchmarks/recordings/levels`, whose README says how quiet the
         machine was. "Recorded" and "unrecorded" are the median errors of the assets' costs, with
         the run's overall speed divided out; "overall" is how far that was off. "Covered" is how
-        often the 95% interval held the truth, with nothing divided out. The last columns are the error
-        for recorded assets without a catalogue, and by scikit-learn's BayesianRidge and scipy's
-        NNLS.""",
+        often the 95% interval held the truth, with nothing divided out. The last columns are the
+        error for recorded assets without a catalogue, and by scikit-learn's BayesianRidge and
+        scipy's NNLS.""",
         {name: [partial(assets.score_recorded, name, peers)] for name in assets.RECORDED},
     )
     yield Table(
