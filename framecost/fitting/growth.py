@@ -101,7 +101,8 @@ def _try_curves(line: Fit, kind: str, needed: float) -> Fit | None:
             return gross
         gain, trial = ranked[0]
         gap = trials.gap_from_line(trial)
-        if gap < _LEAST_GAP:
+        # Under the line's noise a clear curve looks slighter than it is.
+        if gap < _LEAST_GAP and (chosen or gain < needed or fit.is_table):
             return _replace_impossible(line, kind, ranked)
         if trial.law == chosen:
             break

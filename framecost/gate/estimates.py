@@ -16,6 +16,8 @@ VAGUE = 30.0
 _BATCHES = 6
 _USUAL_INTERFERENCE = 0.09
 """How far a machine's own drift and switches of speed lift a run above its fastest pieces."""
+_BEND_SHARE = 0.5
+"""The most that the other growth laws would change counts as two standard errors."""
 _SAME_PATH = 0.75
 """The correlation from which two flythroughs' ups and downs are the scene's, not the machine's."""
 
@@ -65,7 +67,7 @@ def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[L
         columns = ([n for n in each if n >= 0] or [0.0] for each in zip(*effective, strict=True))
         common = np.array(list(map(median, columns)))
         for at, each in fitted.items():
-            found[at] = each and _from_fit(models[at], reference, *each, common, profiles[at])
+            found[at] = each and _from_fit(models[at], names[at], reference, *each, common)
     return found
 
 
@@ -105,12 +107,14 @@ def _evaluate(model: CostModel, name: str, reference: Reference) -> tuple[Effect
 
 def _from_fit(
     model: CostModel,
+    name: str,
     reference: Reference,
     effects: Effects,
     effective: Floats,
     common: Floats,
-    profiles: Floats,
 ) -> LoadEstimate:
+    results = model.channels[name].results
+    profiles = np.array(results.runs.profiles)
     member = np.array([[k in group for k in reference.spans] for group in reference.groups], float)
     member = member.reshape(len(reference.groups), len(effective))
     # The parts: each group of kinds, and the whole reference frame.
@@ -124,6 +128,11 @@ def _from_fit(
     # A slow spell at a high count looks like a curve, so a law that others lack is in doubt.
     disputed = np.abs(member @ np.nan_to_num((effective - common) * effects.values[2:]))
     disputed *= min(interference / _USUAL_INTERFERENCE, 1) ** 2
+    # A slight curve that was fitted as a line has another slope away from where it was played.
+    own_names = [moving_name(model, kind) or "" for kind in reference.spans]
+    doubts = results.slope_doubts(dict(zip(own_names, reference.spans.values(), strict=True)))
+    bent = member @ (common * [doubts.get(kind, 0) for kind in own_names])
+    disputed = np.hypot(disputed, _BEND_SHARE * bent)
     errors = parts.cov_factor * to_normal - np.outer(parts.values, level)
     null_space = _subtract_kinds(parts.null_space * parts.confounded())
     null_space /= np.maximum(np.abs(null_space).max(axis=0), 1e-300)

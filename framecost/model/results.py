@@ -88,6 +88,14 @@ class Results(msgspec.Struct, frozen=True, dict=True):
         rows[[kind not in self.counted for kind in kinds]] = np.nan
         return self._effects(rows)
 
+    def slope_doubts(self, spans: Mapping[str, tuple[float, float]]) -> dict[str, float]:
+        """For each kind, how far other growth laws would move its mean cost between two counts."""
+        return {
+            term.kind: term.slope_doubt(spans[term.kind], self.coefs[place.start : place.stop])
+            for term, place in zip(self.terms, self.places, strict=True)
+            if isinstance(term, Count) and term.alternatives and term.kind in spans
+        }
+
     def contribution(self, counts: Counts, groups: Sequence[Collection[str]]) -> Effects:
         """The time that each group of kinds adds to a scene, or that one group adds to many.
 

@@ -84,6 +84,13 @@ class Count(Term, frozen=True):
         gaps = [np.where(np.isnan(gap), np.inf, gap) for gap in gaps]  # Past a blow-up's limit.
         return np.minimum(reduce(np.minimum, gaps), 0), np.maximum(reduce(np.maximum, gaps), 0)
 
+    def slope_doubt(self, span: tuple[float, float], coefs: Sequence[float]) -> float:
+        """The most by which an alternative's mean slope between two counts differs from its own."""
+        low, high = map(np.asarray, span)
+        own = Alternative(self.law, list(coefs)).rise(low, high)
+        gaps = [abs(float(other.rise(low, high) - own)) for other in self.alternatives]
+        return max(filter(np.isfinite, gaps), default=0.0) / (span[1] - span[0])
+
 
 class Nuisance(Term, frozen=True):
     """Time that is fitted so that no kind is billed for it. It is no part of a steady scene.
