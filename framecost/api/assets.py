@@ -11,11 +11,11 @@ from framecost.api.models import load
 from framecost.assets.prices import Prices, assign_limits, price_assets
 from framecost.assets.rows import align_rows, find_new_rows, parse_traits, require_assets
 from framecost.config import Config, Settings, settings_from
+from framecost.config.pricing import SCENE_SUFFIXES
 from framecost.errors import at, listed
 from framecost.model.cost_model import CostModel
 from framecost.model.unrecorded import add_unrecorded
 
-SCENE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet")
 _ONE_ASSET = "asset"
 
 
@@ -62,11 +62,12 @@ def apply_files(
 ) -> tuple[dict[str, CostModel], Settings]:
     """The models with the new assets of `assets`, and the settings with a `scene` file's counts."""
     options, scene, found = settings.budgeting, settings.budgeting.scene, dict(models)
-    if settings.fitting.catalogue:
+    priced = {name: m for name, m in models.items() if m.assets and m.assets.catalogued}
+    if settings.fitting.catalogue and priced:
         from framecost.readers.catalogue import read_catalogue
 
         catalogue = read_catalogue(settings.fitting.catalogue, settings.reading)
-        for platform, model in models.items():
+        for platform, model in priced.items():
             new = find_new_rows(model, align_rows(require_assets(model), catalogue))
             found[platform] = add_unrecorded(model, new)
     if scene and scene.casefold().endswith(SCENE_SUFFIXES) and scene not in options.scenes:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from framecost.api.arguments import Models, keywords_override_config
+from framecost.api.arguments import Models, StrPath, keywords_override_config
+from framecost.api.assets import apply_files
 from framecost.api.models import open_by_platform
 from framecost.budgets.advice import Budget, advise, decide
 from framecost.budgets.sheet import Scene, judge_models
@@ -31,6 +32,7 @@ def budget(
     floors: Mapping[str, float | str] | None = None,
     priorities: Mapping[str, float] | None = None,
     earlier: "Models | None" = None,
+    assets: StrPath | None = None,
 ) -> Budget:
     """Say whether a scene fits a frame budget, how many of each kind would, and what to cut.
 
@@ -45,7 +47,7 @@ def budget(
         platform_memory: The same for single platforms, as in `{"Switch": "3 GB"}`.
         reserve: What is kept back of the frame: ms, or a share such as `"10%"`.
         percentile: The share of frames that must fit (95), or `"mean"`.
-        scene: The one of `scenes` to judge, with `counts` laid over it.
+        scene: The one of `scenes`, or a file of kinds and counts. `counts` are laid over it.
         scenes: Counts by scene name. Without `scene` or `counts`, all are judged.
         platform_scenes: By platform, counts to lay over those scenes.
         owners: By name, each with its `kinds`, `timers`, `groups` or `overhead`, and its
@@ -53,9 +55,11 @@ def budget(
         floors: By kind, the count, or the share such as `"50%"`, that a cut must leave.
         priorities: By kind, a number (0). Lower ones are cut to their floors first.
         earlier: Models of an earlier build, to show the change since.
+        assets: A catalogue with assets that are newer than the models, or have changed since.
     """
-    options = settings_from(config).budgeting
-    named, before = open_by_platform(models), open_earlier(earlier, options)
+    named, settings = apply_files(open_by_platform(models), settings_from(config))
+    options = settings.budgeting
+    before = open_earlier(earlier, options)
     platforms, sheet = judge_models(named, counts or {}, before, options, assume=False)
     return decide(platforms, advise(platforms, sheet, options), options)
 

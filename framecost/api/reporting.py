@@ -10,11 +10,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from framecost.api.arguments import Model, Models, StrPath, as_list, keywords_override_config
+from framecost.api.assets import apply_files
 from framecost.api.budgets import open_earlier
 from framecost.api.models import load, open_by_platform
 from framecost.budgets.advice import Budget
 from framecost.budgets.sheet import Scene, judge_models
 from framecost.config import Budgeting, Config, Settings, settings_from
+from framecost.config.fitting import Fitting
 from framecost.errors import FramecostError, FramecostWarning, listed, valid_text
 from framecost.files import MODEL_FILE, write_report
 from framecost.findings import Finding
@@ -62,23 +64,28 @@ def report(
     floors: Mapping[str, float | str] | None = None,
     priorities: Mapping[str, float] | None = None,
     earlier: "Models | None" = None,
+    assets: StrPath | None = None,
 ) -> Report:
     """Write report.html, the plots, costs.csv and summary.md from saved models.
 
     Args:
         output: The folder. Its earlier report is replaced, and its models are kept.
         models, config, counts, fps, ms, platform_fps, memory, platform_memory, reserve, percentile,
-            scene, scenes, platform_scenes, owners, floors, priorities, earlier: As for `budget`.
-            Without a target the report assumes one, and says so.
+            scene, scenes, platform_scenes, owners, floors, priorities, earlier, assets: As for
+            `budget`. Without a target the report assumes one, and says so.
     """
     settings = settings_from(config)
     if settings.running.output is None:
         raise FramecostError("a report needs a folder. Add one, as in -o reports/today.")
     given = list(models.values()) if isinstance(models, Mapping) else as_list(models)
     named = open_by_platform(models if isinstance(models, Mapping) else given)
-    paths = [_lead_to(model, Path(settings.running.output)) for model in given]
+    folder = Path(settings.running.output)
+    paths = [_lead_to(model, folder) for model in given]
     before = open_earlier(earlier, settings.budgeting)
-    budget, files = report_files(named, settings, counts or {}, before, paths=paths)
+    extended, settings = apply_files(named, settings)
+    if any(extended[name] is not model for name, model in named.items()):
+        paths += ["--assets", _lead_to(str(settings.fitting.assets), folder)]
+    budget, files = report_files(extended, settings, counts or {}, before, paths=paths)
 
     def is_reported(path: Path) -> bool:
         try:
@@ -86,7 +93,7 @@ def report(
         except FramecostError:
             return False
 
-    return Report(budget, write_report(Path(settings.running.output), files, is_reported))
+    return Report(budget, write_report(folder, files, is_reported))
 
 
 def _lead_to(model: Model, folder: Path) -> str:
@@ -111,8 +118,10 @@ def write_fit(
         note = f"The report leaves out what does not apply to this fit: {listed(skipped)}."
         notes = [Finding("ignored", note)] if skipped else []
         shown = {name: replace(m, findings=[*notes, *m.findings]) for name, m in models.items()}
-        own = replace(settings, budgeting=options)
-        return report_files(shown, own, {}, open_earlier(before, options), each=grouped)[1]
+        own = replace(settings, budgeting=options, fitting=Fitting())
+        return report_files(
+            *apply_files(shown, own), {}, open_earlier(before, options), each=grouped
+        )[1]
 
     skipped: dict[str, str] = {}
     try:

@@ -39,7 +39,7 @@ class Price(Estimate, frozen=True, kw_only=True):
     outside: list[str]
     """The traits whose values, and the columns whose groups, no measured asset had."""
     outlier: bool
-    """Whether it costs clearly more than its traits explain."""
+    """Whether it costs clearly more than its traits explain there."""
     groups: dict[str, str]
     limit_ms: float | None
     verdict: Verdict | None
@@ -77,7 +77,7 @@ def price_assets(
             once[thread] = dict(zip(priced, each_ms.clip(min=0).tolist(), strict=True))
             costs = price_by_traits(model.channels[thread], features, [rows[n] for n in priced])[0]
             by_traits[thread] = dict(zip(priced, costs, strict=True))
-    prices, outliers = {}, set(assets.outliers)
+    prices = {}
     for name, row in rows.items():
         measured = name not in new and model.counts[name].spread > 0
         each = {
@@ -88,6 +88,8 @@ def price_assets(
         }
         thread = max(each, key=lambda thread: each[thread].ms or 0)
         outside = [] if measured else features.list_outside(row)
+        pricing = model.channels[thread].pricing
+        dear = pricing.outliers if pricing and measured else {}
         prices[name] = Price(
             each[thread].ms,
             each[thread].low,
@@ -95,11 +97,11 @@ def price_assets(
             basis="measured" if measured else "traits",
             channel=thread,
             channels={own: Estimate(cost.ms, cost.low, cost.high) for own, cost in each.items()},
-            expected_ms=by_traits[thread].get(name, Estimate()).ms,
+            expected_ms=dear.get(name) or by_traits[thread].get(name, Estimate()).ms,
             presence_ms=once[thread].get(name, 0.0),
             extrapolated=bool(outside),
             outside=outside,
-            outlier=measured and name in outliers,
+            outlier=name in dear,
             groups={
                 c: group for c, group in zip(features.levels, row.groups, strict=True) if group
             },
@@ -111,6 +113,13 @@ def price_assets(
     worst = next((verdict for verdict in ranked if verdict in verdicts), None)
     fitted = [each for code in ("misfit", "batched") for each in find_findings(model, code)]
     return Prices(worst, prices, [*_diagnose(model, prices, new), *fitted])
+
+
+def list_prices(model: CostModel) -> dict[str, Price]:
+    """The price of each asset of a model that has a catalogue."""
+    if not (model.assets and model.assets.catalogued):
+        return {}
+    return price_assets(model, model.assets.catalogue, {}).assets
 
 
 def _judge(costs: list[Estimate], limit_ms: float) -> Verdict:

@@ -12,7 +12,8 @@ def run(settings: Settings, arguments: options.ModelsAndCounts) -> Exit:
     """Say whether a scene fits, and how many can. Exits 0 if so, 1 if over, 3 if unsure."""
     from framecost.api.budgets import budget
 
-    result = budget(*options.split_models_and_counts(arguments), settings)
+    rest, settings = options.take_scene_file(arguments[1:], settings)
+    result = budget(*options.split_models_and_counts([arguments[0], *rest]), settings)
     if settings.running.json:
         print_json(result)
     else:

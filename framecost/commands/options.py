@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from framecost.errors import FramecostError, valid_text
+from framecost.config import Settings, settings_from
+from framecost.config.pricing import SCENE_SUFFIXES
+from framecost.errors import FramecostError, listed, valid_text
 
 _SHORT = {"output": ["-o"], "config": ["-c"], "jobs": ["-j"]}
 
@@ -77,7 +79,10 @@ TARGET = group(
     reserve=(str, "MS|N%", "Keep this much of it back."),
     percentile=(str, "P", "The share of frames that must fit (95), or mean."),
 )
-SCENE = group(scene=(str, "NAME", "One of the config's scenes."))
+SCENE = group(
+    scene=(str, "NAME|FILE", "One of the config's scenes, or a table of kinds and counts."),
+    assets=(str, "FILE", "A catalogue with assets that are newer than the model."),
+)
 LIMIT = group(
     limit=(list[str], "[NAME=]TIME", "The most for each asset, or those of a group: Rock=20us."),
 )
@@ -93,7 +98,7 @@ Captures = Annotated[
 ModelsAndCounts = Annotated[
     list[str],
     typer.Argument(
-        metavar="MODEL... [NAME=COUNT...]",
+        metavar="MODEL... [SCENE.csv] [NAME=COUNT...]",
         help="A model for each platform, then the scene. Kinds left out follow the given ones.",
     ),
 ]
@@ -124,6 +129,15 @@ def parse_pairs(arguments: Iterable[str]) -> dict[str, str]:
             raise FramecostError(f"'{name}' is given twice. Give it once.")
         found[name] = value
     return found
+
+
+def take_scene_file(arguments: list[str], settings: Settings) -> tuple[list[str], Settings]:
+    """The arguments without a table of kinds and counts, and the settings with it as the scene."""
+    files = [each for each in arguments if each.casefold().endswith(SCENE_SUFFIXES)]
+    if len(files) > 1:
+        raise FramecostError(f"{listed(files)} are each a scene. Give one at a time.")
+    rest = [each for each in arguments if each not in files]
+    return rest, settings_from(settings, scene=files[0] if files else None)
 
 
 def split_models_and_counts(arguments: list[str]) -> tuple[list[str], dict[str, str]]:

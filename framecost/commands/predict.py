@@ -18,15 +18,20 @@ def run(
     model: Annotated[Path, typer.Argument(help="A model file, or the folder that fit wrote.")],
     counts: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME=COUNT...", help="Kinds left out follow the given ones."),
+        typer.Argument(
+            metavar="[SCENE.csv] NAME=COUNT...", help="Kinds left out follow the given ones."
+        ),
     ] = None,
 ) -> Exit:
     """Give the mean steady frame time of a scene."""
+    from framecost.api.assets import apply_files
     from framecost.api.models import load
     from framecost.model.prediction import predict
 
-    fitted = load(model)
-    given: Mapping[str, float | str] = options.parse_pairs(counts or [])
+    rest, settings = options.take_scene_file(counts or [], settings)
+    models, settings = apply_files({"": load(model)}, settings)
+    fitted = models[""]
+    given: Mapping[str, float | str] = options.parse_pairs(rest)
     if settings.budgeting.scene is not None:
         from framecost.budgets.sheet import select_scenes
 

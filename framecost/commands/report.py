@@ -12,7 +12,8 @@ def run(settings: Settings, arguments: options.ModelsAndCounts) -> None:
     """Write report.html, plots, costs.csv and summary.md from saved models."""
     from framecost.api.reporting import report
 
-    models, counts = options.split_models_and_counts(arguments)
+    rest, settings = options.take_scene_file(arguments[1:], settings)
+    models, counts = options.split_models_and_counts([arguments[0], *rest])
     written = report(models, config=settings, counts=counts)
     if settings.running.json:
         files = [valid_text(str(path)) for path in written.files]

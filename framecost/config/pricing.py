@@ -6,6 +6,8 @@ import msgspec
 
 from framecost.errors import FramecostError
 
+SCENE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet")
+"""A scene whose name ends so is a file of kinds and counts."""
 _MS_IN = {"m": 1.0, "u": 1e-3, "µ": 1e-3, "μ": 1e-3, "n": 1e-6}
 
 

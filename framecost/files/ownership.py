@@ -21,7 +21,7 @@ MANIFEST = ".framecost.manifest"
 MODEL_FILE = "model.json"
 COSTS_FILE = "costs.csv"
 
-_PLOTS = ("split", "costs", "predicted", "timeline", "distribution")
+_PLOTS = ("split", "costs", "assets", "predicted", "timeline", "distribution")
 _REPORT_FILES = ["report.html", "summary.md", COSTS_FILE]
 _REPORT_FILES += [f"{plot}.{suffix}" for plot in _PLOTS for suffix in ("png", "svg")]
 _RELEASED_RECORDERS = (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from framecost.assets.prices import Price, Prices, price_assets
+from framecost.assets.prices import Price, Prices
 from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
@@ -37,13 +37,6 @@ class AssetTable(NamedTuple):
     rows: list[list[str]]
     numeric: tuple[int, ...]
     note: str = ""
-
-
-def list_prices(model: CostModel) -> dict[str, Price]:
-    """The price of each asset of a model that has a catalogue."""
-    if not (model.assets and model.assets.catalogued):
-        return {}
-    return price_assets(model, model.assets.catalogue, {}).assets
 
 
 def rank_prices(model: CostModel, prices: dict[str, Price]) -> list[tuple[str, Price, float]]:
@@ -91,14 +84,14 @@ def tabulate_traits(model: CostModel) -> AssetTable | None:
     if not (model.assets and model.assets.features.traits and channels):
         return None
     rows = []
-    for trait in model.assets.features.traits:
+    for trait in (trait for trait in model.assets.features.traits if trait.min < trait.max):
         step = _round_step(trait)
         label = f"{trait.name} +{step:,g}"
         cells = [_describe_rule(each.traits[trait.name], step) for each in channels.values()]
         rows.append([trait.name if (trait.min, trait.max) == (0, 1) else label, *cells])
     headings = [f"on {name}" if len(channels) > 1 else "adds (95% interval)" for name in channels]
     note = "What an asset costs more with more of one trait, on average over the measured ones."
-    return AssetTable("Rules of thumb", ["trait", *headings], rows, (), note)
+    return AssetTable("Rules of thumb", ["trait", *headings], rows, (), note) if rows else None
 
 
 def _round_step(trait: Trait) -> float:

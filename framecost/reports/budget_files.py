@@ -6,9 +6,9 @@ from framecost.budgets.advice import Budget
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.names import OVERHEAD
+from framecost.reports import assets, hitches, memory
 from framecost.reports import budget_tables as tables
 from framecost.reports import budget_words as words
-from framecost.reports import hitches, memory
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
 from framecost.reports.evidence import evidence_lines
 from framecost.reports.formatting import milliseconds
@@ -89,6 +89,9 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
         for table in tabulate_systems(model, _MOST_SYSTEM_KINDS):
             title = markdown_text(f"{platform}: " * (len(models) > 1) + table.title)
             blocks += [f"## {title}", markdown_table(table.headings, table.rows), table.note]
+        for own in assets.list_tables(model):
+            title = markdown_text(f"{platform}: " * (len(models) > 1) + own.title)
+            blocks += [f"## {title}", markdown_table(own.headings, own.rows), own.note]
         if model.hitches:
             title = markdown_text(f"{platform}: " * (len(models) > 1) + hitches.TITLE)
             rows = hitches.tabulate_causes(model.hitches, len(model.captures))

@@ -47,7 +47,8 @@ def report_files(
         review_platform(each, sheet, kinds, settings.scheduling) for each in platforms.values()
     ]
     plots = {
-        r.platform.name: draw_plots(r.platform.model, r.weakest, r.curves, colours) for r in reviews
+        r.platform.name: draw_plots(r.platform.model, r.weakest, r.curves, colours, r.prices)
+        for r in reviews
     }
 
     def documents(chosen: list[Review], budget: Budget) -> Files:

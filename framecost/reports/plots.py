@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
+from framecost.assets.prices import Price
 from framecost.budgets.scene import SceneBudget
 from framecost.model.cost_model import CostModel
 from framecost.model.curves import Curve
 from framecost.model.records import Histogram, Timeline
 from framecost.regression import Floats
+from framecost.reports.asset_plot import asset_plot
 from framecost.reports.figures import Plot, PlotBuilder, plot_style, shorten
 from framecost.reports.formatting import cost_or_bound
 from framecost.reports.marks import draw_band, draw_boxes, draw_dots, draw_vlines, limits
@@ -26,12 +28,17 @@ _MAX_CAPTURE_MARKS = 30
 
 @plot_style()
 def draw_plots(
-    model: CostModel, cell: SceneBudget, curves: list[Curve], colours: Mapping[str, str]
+    model: CostModel,
+    cell: SceneBudget,
+    curves: list[Curve],
+    colours: Mapping[str, str],
+    prices: Mapping[str, Price],
 ) -> dict[str, Plot]:
     """Each plot that this model has the data for, by the name of its files."""
     plots = {
         "split": split_plot(cell, colours),
         "costs": _costs(model, curves, colours) if curves else None,
+        "assets": model.assets and asset_plot(prices, model.assets.outliers),
         "predicted": _predicted(model),
         "timeline": model.timeline and _timeline(model, model.timeline),
         "distribution": model.histogram and _distribution(model, model.histogram, cell.budget_ms),

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 import msgspec
 
 from framecost.budgets.advice import Budget
-from framecost.reports import budget_tables, budget_words, evidence, hitches, memory, systems
+from framecost.reports import (
+    assets,
+    budget_tables,
+    budget_words,
+    evidence,
+    hitches,
+    memory,
+    systems,
+)
 from framecost.reports.figures import Plot
 from framecost.reports.formatting import short_names
 from framecost.reports.page import render
@@ -29,6 +37,7 @@ def report_page(
         plots=plots,
         colours=colours,
         workbench=msgspec.to_builtins(workbench),
+        assets=assets,
         tables=budget_tables,
         words=budget_words,
         evidence=evidence,

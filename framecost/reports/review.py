@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from framecost.assets.prices import Price, list_prices
 from framecost.budgets.scene import Platform, SceneBudget
 from framecost.budgets.sheet import weakness
 from framecost.config.scheduling import Scheduling
@@ -24,6 +25,8 @@ class Review:
     curves: list[Curve]
     plan: NextVisits | str
     """What to record next, or why that cannot be planned."""
+    prices: dict[str, Price]
+    """Empty without a catalogue."""
 
 
 def review_platform(
@@ -40,4 +43,4 @@ def review_platform(
     except FramecostError as error:
         plan = str(error)
     curves = [partial_residuals(model, name) for name in shown if name in model.points.counts]
-    return Review(platform, max(cells, key=weakness), curves, plan)
+    return Review(platform, max(cells, key=weakness), curves, plan, list_prices(model))
