@@ -46,7 +46,7 @@ class KindRow(NamedTuple):
     extrapolated: bool
 
 
-def _place_parts(cell: SceneBudget) -> dict[str, tuple[str, Part]]:
+def place_parts(cell: SceneBudget) -> dict[str, tuple[str, Part]]:
     """Each part on the thread where it most surely costs most, the largest first."""
     placed: dict[str, tuple[str, Part]] = {}
 
@@ -58,12 +58,22 @@ def _place_parts(cell: SceneBudget) -> dict[str, tuple[str, Part]]:
         for name, part in cell.threads[thread].parts.items():
             if name not in placed or weigh(part) > weigh(placed[name][1]):
                 placed[name] = thread, part
-    return dict(sorted(placed.items(), key=lambda each: -(each[1][1].spend.ms or 0)))
+    largest = dict.fromkeys(cell.threads, 1e-12)
+    for thread, part in placed.values():
+        largest[thread] = max(largest[thread], part.spend.ms or 0)
+
+    def rank(name: str) -> float:
+        """Each thread's largest kind counts as all its kinds, so that no thread is crowded out."""
+        thread, part = placed[name]
+        kinds_ms = (cell.threads[thread].total.ms or 0) - (cell.threads[thread].overhead_ms or 0)
+        return (part.spend.ms or 0) * max(kinds_ms / largest[thread], 1)
+
+    return {name: placed[name] for name in sorted(placed, key=rank, reverse=True)}
 
 
 def kind_rows(budget: Budget) -> list[KindRow]:
     """Any sums, the kinds from the largest, and those whose own time is unknown."""
-    placed, counts = _place_parts(budget), budget.counts | budget.sums
+    placed, counts = place_parts(budget), budget.counts | budget.sums
     unit = column_unit(part.each for _, part in list(placed.values())[:_UNIT_ROWS])
     limits = budget.allowed_counts
     # Where no one kind can make room, the cut list says more than a column of "none".

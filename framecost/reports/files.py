@@ -9,8 +9,9 @@ from framecost.model.cost_model import CostModel
 from framecost.model.curves import rank_kinds
 from framecost.reports import matplotlib_setup  # noqa: F401
 from framecost.reports.budget_files import costs_csv, summary_markdown
+from framecost.reports.budget_tables import place_parts
 from framecost.reports.escaping import file_names
-from framecost.reports.palette import assign_colours
+from framecost.reports.palette import KINDS, assign_colours
 from framecost.reports.plots import draw_plots
 from framecost.reports.report_page import report_page
 from framecost.reports.review import Review, review_platform
@@ -41,7 +42,9 @@ def report_files(
     platforms, sheet = judge_models(models, counts, earlier, options, assume=True)
     sheet = advise(platforms, sheet, options)
     verdict = decide(platforms, sheet, options)
-    kinds = rank_kinds(models.values())
+    # The first screen's kinds get the colours, and the first sliders.
+    first = [kind for _, part in place_parts(verdict).values() for kind in part.kinds]
+    kinds = list(dict.fromkeys([*first[: len(KINDS)], *rank_kinds(models.values())]))
     colours = assign_colours(kinds)
     reviews = [
         review_platform(each, sheet, kinds, settings.scheduling) for each in platforms.values()

@@ -12,10 +12,14 @@ from benchmarks.periodic import add_work
 from benchmarks.products import with_product
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
 from benchmarks.simulate_unreal import simulate_unreal, write_unreal
+from framecost.model.effects import Estimate
+from framecost.reports import files
 from framecost.reports.budget_words import HEADLINES
+from framecost.reports.formatting import interval
+from tests import meetings
 from tests.edited import smoothed, with_finding
 from tests.heaps import lod_model, visible_model
-from tests.pages import assert_plots_are_legible
+from tests.pages import assert_page_is_legible, assert_plots_are_legible
 
 
 def tangled(samples, folder):
@@ -176,3 +180,39 @@ def test_parts_follow_their_totals_slider_and_memory_is_judged(opened, tmp_path,
 def test_a_reports_plots_are_legible_on_a_desk_a_phone_and_paper(opened, samples, tmp_path, name):
     model = MODELS[name](samples, tmp_path)
     assert_plots_are_legible(opened(framecost.report(model, tmp_path / "out", fps=60)))
+
+
+@pytest.mark.parametrize(("kinds", "letters", "platforms"), [(4, 0, 7), (25, 60, 1), (160, 0, 1)])
+def test_a_report_is_legible_with_many_platforms_long_names_or_many_kinds(
+    opened, tmp_path, monkeypatch, kinds, letters, platforms
+):
+    draw = files.draw_plots
+    monkeypatch.setattr(files, "draw_plots", lambda m, c, curves, k: draw(m, c, curves[:2], k))
+    models = {f"Console {n}": meetings.crowd(kinds, letters) for n in range(platforms)}
+    owners = {"Art".ljust(letters, "w"): {"kinds": "*", "allowance": "55%"}}
+    page = opened(framecost.report(models, tmp_path, fps=80, owners=owners))
+    assert page.locator("#sheet .cell").count() == platforms
+    order = page.eval_on_selector_all("#cuts, #sheet, #other-kinds", "all => all.map(e => e.id)")
+    assert order == ["cuts", "sheet", "other-kinds"][: 2 + (kinds > 10)]
+    assert_page_is_legible(page)
+
+
+def test_the_first_screen_has_each_kind_on_its_own_thread_in_one_unit(opened, tmp_path):
+    scene = {"npcs": 160, "props": 500, "torches": 40}
+    report = framecost.report(meetings.platform("PC"), tmp_path, counts=scene, fps=60)
+    page = opened(report)
+    torches = page.locator(".kinds tr", has_text="torches")
+    assert torches.locator("th").inner_text() == "torches on gpu_ms"
+    _, cost, _, more, most = (numbers(text)[0] for text in torches.locator("td").all_inner_texts())
+    assert (cost, more) == (pytest.approx(100, rel=0.03), most - 40)
+    for cells in (".kinds td:nth-child(3) :is(b, small:not(.wide-only))", "#threads td"):
+        assert {text.split()[-1] for text in page.locator(cells).all_inner_texts()} == {"µs"}
+    switch = next(each for each in report.budget.switches if each.kind == "torches")
+    assert page.inner_text("#switches").startswith(
+        "The bottleneck is game_ms. It switches to gpu_ms"
+    )
+    assert f"above {switch.count:.0f} torches (now 40)" in page.inner_text("#switches")
+
+
+def test_a_wide_interval_is_not_printed_in_the_unit_of_a_tiny_estimate():
+    assert interval(Estimate(-0.000832, -0.45782, 0.456156)) == "-458 to 456 µs"

@@ -104,7 +104,7 @@ function drawAnswer(now) {
   byId("bottleneck").textContent = Number.isNaN(ms) ? "unknown" : now.bottleneck.name;
   byId("bottleneck").parentNode.hidden = Object.keys(now.platform.threads).length < 2;
   byId("accounts").replaceChildren(...(accounts.length > 1 ? accounts : []).map(([name, verdict, figures]) =>
-    element("li", {}, element("span", {}, name), element("span", { className: "spend" }, figures), verdict ? badge(verdict) : "")));
+    element("li", {}, element("span", {}, name), element("span", { className: "spend" }, figures, verdict ? badge(verdict) : ""))));
   byId("why").textContent = explain(now);
   drawBar(now);
 }

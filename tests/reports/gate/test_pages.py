@@ -12,7 +12,7 @@ from benchmarks.simulate import Play, make_game, simulate
 from framecost.model.effects import Estimate
 from framecost.reports.gate.pages import comparison_page
 from tests.nights import ACTORS_UP, capture, commit, model, night, relabelled
-from tests.pages import assert_plots_are_legible
+from tests.pages import assert_page_is_legible, assert_plots_are_legible
 
 LONG = "ActorCount/BP_EnemyCharacter_HeavyArmoured_Variant_C"
 RED = "rgb(179, 38, 30)"
@@ -221,3 +221,10 @@ def test_ms_is_only_ever_a_unit(opened, tmp_path):
         words = " ".join(page.locator("h1, h2, h3, p, dd, thead").all_text_contents())
         assert "the frame time" in words
         assert not re.findall(r"\S*[^\d\s]\s+ms\b", words)
+
+
+def test_both_pages_are_legible_on_a_desk_a_phone_and_paper_and_in_the_dark(
+    opened, page, nights, tmp_path
+):
+    assert_page_is_legible(page)
+    assert_page_is_legible(compared(opened, tmp_path, nights[9], nights[10]))
