@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from framecost.api.arguments import Model, StrPath, keywords_override_config
-from framecost.config import Config, settings_from
+from framecost.config import Config, Settings, settings_from
 from framecost.files import write_files
 from framecost.recorders.registry import choose_recorder
 
 if TYPE_CHECKING:
-    from framecost.experiments.schedule import Schedule
+    from framecost.experiments.schedule import Ranges, Schedule
 
 SCHEDULE_FILE = "schedule.csv"
 
@@ -26,6 +26,8 @@ def plan(
     frame_ms: float | None = None,
     settle: int | None = None,
     mixes: int | None = None,
+    assets: StrPath | None = None,
+    instances: int | None = None,
     seed: int | None = None,
 ) -> "Schedule":
     """Choose the counts to record next.
@@ -39,6 +41,9 @@ def plan(
         frame_ms: About how long a frame takes (16.7, or the model's).
         settle: Frames to let pass after each change of counts (10).
         mixes: With a model, the most mixes of counts to visit.
+        assets: A catalogue, whose assets are switched on in groups. So are a model's pooled assets,
+            in frames no longer than `frame_ms`.
+        instances: With no model, the most instances of assets at once (200).
         seed: Another one gives another shuffle.
     """
     from framecost.experiments.schedule import parse_ranges, schedule_from_ranges
@@ -49,20 +54,31 @@ def plan(
         for name, span in (ranges or {}).items()
     }
     spans = parse_ranges(settings.scheduling.ranges | written)
-    if model is None:
+    if model is None and settings.fitting.assets is None:
         schedule = schedule_from_ranges(spans, settings.scheduling)
     else:
-        from framecost.api.models import load
-        from framecost.experiments.next_visits import plan_next_visits
-        from framecost.model.cost_model import CostModel
-
-        fitted = model if isinstance(model, CostModel) else load(model)
-        schedule = plan_next_visits(fitted, spans, settings.scheduling)
+        schedule = _plan_from_files(model, spans, settings)
     if settings.running.output is not None:
         write_files(
             Path(settings.running.output), {SCHEDULE_FILE: schedule.to_csv()}, manifest=True
         )
     return schedule
+
+
+def _plan_from_files(model: "Model | None", spans: "Ranges", settings: Settings) -> "Schedule":
+    from framecost.api.captures import open_catalogue
+    from framecost.api.models import load
+    from framecost.experiments.asset_groups import plan_groups
+    from framecost.experiments.next_visits import plan_next_visits
+    from framecost.model.cost_model import CostModel
+
+    fitted = model if model is None or isinstance(model, CostModel) else load(model)
+    catalogue = open_catalogue(settings.fitting.assets, settings)
+    if fitted and not (catalogue or fitted.assets):
+        return plan_next_visits(fitted, spans, settings.scheduling)
+    return plan_groups(
+        list(catalogue.rows) if catalogue else None, fitted, spans, settings.scheduling
+    )
 
 
 def write_recorder(engine: str, output: StrPath = ".") -> list[Path]:

@@ -15,6 +15,8 @@ OPTIONS = options.OUTPUT | options.group(
     frame_ms=(float, "MS", "About how long a frame takes; 16.7, or the model's."),
     settle=(int, "N", "Frames to let pass after each change; 10 by default."),
     mixes=(int, "N", "With a model, the most mixes to visit."),
+    assets=(str, "FILE", "A catalogue of assets, to switch on in groups."),
+    instances=(int, "N", "With no model, the most instances of assets at once; 200 by default."),
     seed=(int, "N", "Gives another shuffle."),
 )
 

@@ -13,4 +13,5 @@ class Scheduling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     frame_ms: Annotated[float, msgspec.Meta(ge=0.01, le=60_000)] | None = None
     settle: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 10
     mixes: Annotated[int, msgspec.Meta(ge=2, le=100)] | None = None
+    instances: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping
+from itertools import repeat
 from math import ceil
 
 import msgspec
@@ -11,7 +12,7 @@ import numpy as np
 
 from framecost import names
 from framecost.config.scheduling import Scheduling
-from framecost.errors import FramecostError
+from framecost.errors import FramecostError, printable
 from framecost.experiments.shuffling import decorrelate
 from framecost.recorders.python import OWN_COLUMNS
 from framecost.regression import Floats
@@ -25,7 +26,7 @@ WARM_UP_FRAMES = 120
 _USUAL_FRAMES = 20
 _FEWEST_FRAMES = 10
 # Seven levels show a curve. The ends come twice, since they say most about a slope.
-_LEVELS = np.array([0, 6, 3, 1, 5, 2, 4, 0, 6]) / 6
+LEVELS = np.array([0, 6, 3, 1, 5, 2, 4, 0, 6]) / 6
 _COUNT = r"\s*(\d{1,3}(?:,\d{3})+|\d+)\s*"
 _RANGE = re.compile(rf"{_COUNT}(?:\.\.{_COUNT})?")
 
@@ -41,16 +42,21 @@ class Schedule(msgspec.Struct, frozen=True, kw_only=True):
     warm_up: int
     frame_ms: float
     seconds: float
-    largest_correlation: float
+    largest_correlation: float | None
+
+    @property
+    def columns(self) -> list[str]:
+        """The kinds that it sets. One that a visit does not list is 0 there."""
+        return list(self.visits[0])
 
     def to_csv(self) -> str:
         """The file that the recorders follow. The warm-up is part of the first visit's settling."""
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["settle", "frames", *self.visits[0]])
+        writer.writerow(["settle", "frames", *self.columns])
         for number, counts in enumerate(self.visits):
             settle = self.settle + (0 if number else self.warm_up)
-            writer.writerow([settle, self.frames, *counts.values()])
+            writer.writerow([settle, self.frames, *map(counts.get, self.columns, repeat(0))])
         return text.getvalue()
 
 
@@ -68,12 +74,18 @@ def parse_ranges(written: Mapping[str, str]) -> Ranges:
             raise FramecostError(f"'{name}={text}' runs backwards. Write {name}={high}..{low}.")
         if high > MAX_COUNT:
             raise FramecostError(f"'{name}={text}' is past the limit of {MAX_COUNT:,}. Lower it.")
-        if name.casefold() in OWN_COLUMNS or not name.isprintable() or name[:1] in "=+-@":
-            raise FramecostError(f"'{name}' cannot head a column of counts. Choose another name.")
+        check_name(name)
         if names.same(name, ranges):
             raise FramecostError(f"'{name}' is given twice. Give it once.")
         ranges[name] = (low, high)
     return ranges
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that a recorder uses itself, or that a spreadsheet would run."""
+    if name.casefold() in OWN_COLUMNS or not name.isprintable() or name[:1] in "=+-@":
+        shown = printable(name)
+        raise FramecostError(f"'{shown}' cannot head a column of counts. Choose another name.")
 
 
 def schedule_from_ranges(ranges: Ranges, options: Scheduling) -> Schedule:
@@ -86,12 +98,13 @@ def schedule_from_ranges(ranges: Ranges, options: Scheduling) -> Schedule:
     if kinds > MAX_KINDS:
         raise FramecostError(
             f"{kinds} kinds vary, and a plan can take {MAX_KINDS}. "
-            "Hold some still (name=count), and vary them in a second plan."
+            "Hold some still (name=count), and vary them in a second plan, or list them in a "
+            "catalogue and give it as --assets."
         )
     frame_ms = options.frame_ms or DEFAULT_FRAME_MS
     # A slope and a curve for each kind, and enough to spare to measure the scatter.
-    visits, frames = divide_time(options, frame_ms, fewest_visits=3 * kinds + 2 * len(_LEVELS))
-    table = np.rint(lows + np.outer(np.resize(_LEVELS, visits), highs - lows))
+    visits, frames = divide_time(options, frame_ms, fewest_visits=3 * kinds + 2 * len(LEVELS))
+    table = np.rint(lows + np.outer(np.resize(LEVELS, visits), highs - lows))
     table[:, varied] = decorrelate(table[:, varied], options.seed)
     return build_schedule(list(ranges), table, frames, frame_ms, options)
 

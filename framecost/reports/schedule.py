@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from framecost.errors import listed
+from framecost.experiments.asset_groups import GroupSchedule
 from framecost.experiments.next_visits import Narrowing, NextVisits
 from framecost.experiments.schedule import Schedule
 from framecost.reports.terminal import print_findings, print_lines, print_table
@@ -20,9 +22,11 @@ def print_schedule(schedule: Schedule, written: Path | None) -> None:
     )
     if isinstance(schedule, NextVisits) and schedule.mixes:
         _print_mixes(schedule)
+    elif isinstance(schedule, GroupSchedule):
+        _print_groups(schedule)
     else:
         _print_sweep(schedule)
-    if isinstance(schedule, NextVisits):
+    if isinstance(schedule, NextVisits | GroupSchedule):
         print_findings(schedule.findings)
     print_lines("", f"Wrote {written}" if written else "Add -o DIR to write the schedule.")
 
@@ -36,6 +40,20 @@ def _print_sweep(schedule: Schedule) -> None:
     print_table(["kind", "levels", "first visits"], rows)
     largest = f"{schedule.largest_correlation:.3f}"
     print_lines("", f"The largest correlation of a count with another, or with time, is {largest}.")
+
+
+def _print_groups(plan: GroupSchedule) -> None:
+    others = plan.kinds[plan.assets :]
+    sizes = [len(visit) - len(others) for visit in plan.visits]
+    instances = max(
+        sum(visit.values()) - sum(map(visit.__getitem__, others)) for visit in plan.visits
+    )
+    print_lines(
+        f"Each of {plan.assets:,} assets is on in {plan.rounds:,} or more visits, in groups of up "
+        f"to {max(sizes):,} assets and {instances:,} instances. {sizes.count(0):,} have none."
+    )
+    if others:
+        print_lines(f"The schedule also sets {listed(others)}.")
 
 
 def _print_mixes(plan: NextVisits) -> None:

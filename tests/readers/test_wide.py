@@ -67,9 +67,10 @@ def test_an_asset_is_a_count_whatever_its_name_sounds_like(read, table):
 
 
 def test_narrow_counts_give_the_model_that_floats_give(monkeypatch):
+    monkeypatch.setattr(limits, "WIDE_COLUMNS", 100)
     dice = np.random.default_rng(0)
-    counts = (dice.integers(1, 128, (60, 520)) * (dice.random((60, 520)) < 0.1)).repeat(10, axis=0)
-    ms = (2 + counts @ dice.uniform(1e-3, 2e-3, 520)) * dice.lognormal(0, 0.01, 600)
+    counts = (dice.integers(1, 128, (60, 110)) * (dice.random((60, 110)) < 0.1)).repeat(10, axis=0)
+    ms = (2 + counts @ dice.uniform(1e-3, 2e-3, 110)) * dice.lognormal(0, 0.01, 600)
     ms[::97] += 20
     table = pd.DataFrame(counts).add_prefix("SM_Rock_").assign(frame=range(600), ms=ms)
     table = table.assign(draw_ms=0.8 * ms, heap_mb=100 + counts.sum(axis=1) / 100)
