@@ -66,14 +66,15 @@ def plan(
 
 
 def _plan_from_files(model: "Model | None", spans: "Ranges", settings: Settings) -> "Schedule":
-    from framecost.api.captures import open_catalogue
     from framecost.api.models import load
     from framecost.experiments.asset_groups import plan_groups
     from framecost.experiments.next_visits import plan_next_visits
     from framecost.model.cost_model import CostModel
+    from framecost.readers.catalogue import read_catalogue
 
     fitted = model if model is None or isinstance(model, CostModel) else load(model)
-    catalogue = open_catalogue(settings.fitting.assets, settings)
+    assets = settings.fitting.assets
+    catalogue = read_catalogue(assets, settings.reading) if assets else None
     if fitted and not (catalogue or fitted.assets):
         return plan_next_visits(fitted, spans, settings.scheduling)
     return plan_groups(

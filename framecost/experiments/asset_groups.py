@@ -37,7 +37,7 @@ _MOST_COPIES = 16
 _ROUNDS = 6
 """An asset is in about this many groups, if that leaves room for a copy of each."""
 _FEWEST_ROUNDS = 2
-_FEWEST_FRAMES = 4
+_FEWEST_FRAMES = 5
 _MOST_VISITS, _MOST_CELLS = 5000, 5_000_000
 """A recorder holds the whole schedule, with a cell for each visit and asset."""
 _EMPTY_SHARE = 0.1

@@ -63,6 +63,9 @@ def merge_generated_frames(capture: Capture) -> Capture:
     ms = capture.times[capture.time]
     counts = shortlist_counts(ms, list(capture.counts.values()))
     changed = np.flatnonzero(np.any([np.diff(n[:_TESTED_FRAMES]) for n in counts], axis=0)) + 1
+    numbers = capture.frame_numbers
+    if numbers is not None and len(changed) and (numbers[changed] - numbers[changed - 1] > 1).all():
+        return capture  # Short visits of a plan, with the settling frames left out.
     if (real := _presented_at_once(ms, changed)) is None:
         real = _presented_evenly(ms, counts, changed)
     if real is None:

@@ -9,6 +9,7 @@ from framecost.config import Settings
 from framecost.config.budgeting import Budgeting
 from framecost.errors import FramecostError, as_argument, listed
 from framecost.findings import Finding
+from framecost.gate.asset_index import fold_assets
 from framecost.gate.comparability import fingerprints
 from framecost.gate.comparison import compare_builds, describe_build
 from framecost.gate.history import HITCH_RATE
@@ -84,9 +85,10 @@ def judge_against(
 ) -> Comparison:
     """Compare with a base that is chosen from these nights, which are alike and in order."""
     models = [night.model for night in earlier]
-    recent = models[-_NOISE_NIGHTS:]
-    base = _choose_base(models[_last_accepted(earlier, acceptances) :], recent, settings)
-    return compare_builds(base, new, settings, recent, last_night=models[-1:])
+    since: Side = models[_last_accepted(earlier, acceptances) :]
+    since, recent, new = fold_assets(since, models[-_NOISE_NIGHTS:], new)
+    base = _choose_base(since, recent, settings)
+    return compare_builds(base, new, settings, recent, last_night=recent[-1:])
 
 
 def accept_command(model: CostModel, store: Sequence[Night]) -> str:

@@ -9,6 +9,8 @@ from framecost.config import Settings
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.gate import wording
+from framecost.gate.asset_index import fold_assets, unfolded
+from framecost.gate.asset_tests import note_new_assets
 from framecost.gate.breakdown import SPELLS, compare_breakdowns, mean_ms
 from framecost.gate.comparability import check_comparability, find_longer_loading
 from framecost.gate.counts import find_excess_counts, test_shares
@@ -35,6 +37,7 @@ def compare_builds(
     `nights` are like runs in order, from which the noise is measured. `last_night` is the run just
     before the new one, in which its slow spells may have come already.
     """
+    base, new, nights, last_night = fold_assets(base, new, nights, last_night)
     gating, reference = settings.gating, reference_between(base, new)
     least_ms = least_rise_ms(base, gating)
     differs = check_comparability(
@@ -47,19 +50,25 @@ def compare_builds(
     detect_ms = gating.detect_percent / 100 * frame_ms(base)
     found.blocking += find_excess_counts(base, new, reference, detect_ms)
     found.blocking += find_longer_loading(base, new, gating.detect_percent)
-    memory = compare_memory(base, new, reference)
+    found.notes += note_new_assets(base, new, least_ms)
+    # Memory and budgets depend on which assets there are, and not only on their time.
+    wholes, scene = (list(map(unfolded, base)), list(map(unfolded, new))), reference
+    if new[-1].memory and wholes[1][-1] is not new[-1]:
+        scene = reference_between(*wholes, priced=False)
+    memory = compare_memory(*wholes, scene)
     found.measures += test_shares(base, new, reference, least_ms)
-    found.measures += judge_memory(memory, reference, gating.min_percent)
+    found.measures += judge_memory(memory, scene, gating.min_percent)
     budgeting = settings.budgeting
     if budgeting.fps or budgeting.ms or budgeting.platform_fps:
         from framecost.gate.breaches import check_budgets
 
-        for each in check_budgets(base, new, budgeting):
+        for each in check_budgets(*wholes, budgeting):
             if isinstance(each, Measure):
                 found.measures.append(each)
             else:
                 found.notes.append(each)
-    risen = [cost for t in found.threads.values() for cost in t.costs if cost.status == "rose"]
+    costs = (cost for t in found.threads.values() for cost in [*t.assets, *t.costs])
+    risen = [cost for cost in costs if cost.status == "rose"]
     regressed = [name for cost in risen for name in cost.kinds or [OVERHEAD]]
     worsened = [measure.name for measure in found.measures if measure.status == "rose"]
     # Where no kind is to blame, the timer is the only name that says where to look.

@@ -9,6 +9,7 @@ import msgspec
 from framecost.config.gating import Gating
 from framecost.findings import Finding
 from framecost.gate import breakdown, hitches, wording
+from framecost.gate.asset_tests import credit_assets, test_assets
 from framecost.gate.estimates import LoadEstimate, estimate_at_load
 from framecost.gate.history import HITCH_RATE
 from framecost.gate.noise import RunNoise
@@ -26,6 +27,7 @@ from framecost.names import fold
 # which rests on that variance alone, gets little. The scoreboard measures the true rates.
 _ALPHAS = {
     "costs": 0.013,
+    "assets": 0.005,
     "total": 0.0003,
     "hitches": 0.004,
     "spawn": 0.002,
@@ -204,8 +206,11 @@ def _test_channel(
     found.pairs[title] = pair
     thread, findings = test_costs(title, pair, reference, thresholds)
     costs = [locate_rise(cost, base, new, name, reference) for cost in thread.costs]
-    found.threads[title] = msgspec.structs.replace(thread, costs=costs)
-    found.notes += findings
+    thread = msgspec.structs.replace(thread, costs=costs)
+    alpha = _ALPHAS["assets"] / thresholds.channels
+    assets, doubts = test_assets(base, new, nights, name, alpha, thresholds.min_effect_ms)
+    found.threads[title] = credit_assets(thread, assets)
+    found.notes += [*findings, *doubts]
     if deciding and not pair.known:
         message = (
             f"The runs played such different mixes that {title} is unknown at any common load. "

@@ -81,8 +81,11 @@ def kind_names(models: Side) -> list[str]:
     return found
 
 
-def reference_between(base: Side, new: Side) -> Reference:
-    """Halfway between what the two sides played, where neither has to extrapolate far."""
+def reference_between(base: Side, new: Side, *, priced: bool = True) -> Reference:
+    """Halfway between what the two sides played, where neither has to extrapolate far.
+
+    Unless it is `priced`, it is only the scene.
+    """
     counts, spans, peaks = {}, {}, {}
     for name in kind_names([*base, *new]):
         sides = [[kind_in(model, name) for model in side] for side in (base, new)]
@@ -96,6 +99,7 @@ def reference_between(base: Side, new: Side) -> Reference:
             peak = min(median(kind.max for kind in kinds) for kinds in moving)
             if peak > _RARE * counts[name] > 0:
                 peaks[name] = peak
+    spans = spans if priced else {}
     return Reference(counts, spans, _groups(list(spans), [base, new]), peaks=peaks)
 
 

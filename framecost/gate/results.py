@@ -58,6 +58,8 @@ class ChannelChange(msgspec.Struct, frozen=True):
     split: ChangeSplit | None
     noise_percent: float | None
     """The standard error of the total's change."""
+    assets: list[Difference] = []
+    """The pooled assets that clearly moved against the others. `all assets` holds their time."""
 
 
 class Measure(msgspec.Struct, frozen=True):
@@ -142,7 +144,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         rows = [
             (channel, cost.name, cost.status, cost.base_ms, cost.new_ms, *astuple(cost.change))
             for channel, thread in self.channels.items()
-            for cost in thread.costs
+            for cost in [*thread.costs, *thread.assets]
         ]
         numbers = ["base_ms", "new_ms", "change_ms", "low", "high"]
         table = pd.DataFrame(rows, columns=["channel", "name", "status", *numbers])

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from framecost.config.gating import Gating
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.gate.asset_index import fold_assets
+from framecost.gate.asset_tests import AssetPath, follow_assets
 from framecost.gate.changepoints import MOST_CHANGES, Segmentation, find_changepoints
 from framecost.gate.estimates import VAGUE, LoadEstimate, estimate_at_load
 from framecost.gate.history import (
@@ -86,9 +88,10 @@ def build_history(
 
 def follow_series(models: Side, gating: Gating) -> tuple[Series, list[Change], list[Finding]]:
     """One series of like runs. Indices count within it."""
+    [models] = fold_assets(models)
     most = min(isqrt(_MOST_CELLS // len(models)), _MOST_KINDS)
     reference = reference_across(models, most)
-    series = Series("", list(range(len(models))), reference.counts, {}, [], [])
+    series = Series("", list(range(len(models))), dict(reference.counts), {}, [], [])
     changes: list[Change] = []
     findings: list[Finding] = []
     presence = {name: find_presence(models, name) for name in reference.counts}
@@ -112,6 +115,10 @@ def follow_series(models: Side, gating: Gating) -> tuple[Series, list[Change], l
             series.noise_measured.extend([title] * channel.measured)
             changes += channel.changes(min_effect_ms)
             findings += channel.diagnose(models, time_name(title))
+            for path in follow_assets(models, name, alpha, min_effect_ms / 6):
+                series.reference[path.name] = path.count
+                series.trends.append(_asset_trend(path, title, len(models)))
+                changes += _asset_changes(path, title)
     findings += _count_changes(models, reference, changes)
     if len(reference.spans) == most < len(reference.counts):
         message = f"Only the {most} largest kinds are followed. The rest count as overhead."
@@ -249,6 +256,24 @@ class _ChannelTrends:
                         yield _change(
                             self.places[start], nights, name, self.name, ms, percent, together
                         )
+
+
+def _asset_trend(path: AssetPath, channel: str, length: int) -> Trend:
+    lines = np.full((4, length), np.nan)
+    half = Z95 * path.errors
+    lines[:, path.places] = [path.ms, path.ms - half, path.ms + half, path.found.fitted[:, 0]]
+    value, low, high, fitted = map(_values, lines)
+    return Trend(path.name, channel, "ms each", value, low, high, fitted, (path.name,))
+
+
+def _asset_changes(path: AssetPath, channel: str) -> Iterator[Change]:
+    """A change is dated by the first night after it that had the asset."""
+    for _, start, nights, ms in _moves(path.found):
+        was = float(path.found.fitted[start - 1, 0])
+        if path.matters(was, was + ms):
+            first, last = path.places[start], path.places[start + nights - 1]
+            percent = 100 * ms / was if was > 0 else None
+            yield _change(first, last - first + 1, path.name, channel, ms * path.count, percent)
 
 
 def _fill_unseen(estimates: list[LoadEstimate], seen: NDArray[np.bool_]) -> list[LoadEstimate]:

@@ -14,7 +14,7 @@ def rises(threads: Mapping[str, ChannelChange], measures: Sequence[Measure]) -> 
     """One for each cost and each measure that fails the build."""
     for name, thread in threads.items():
         place = f" on {name}" * (len(threads) > 1)
-        for cost in thread.costs:
+        for cost in [*thread.assets, *thread.costs]:
             if cost.status == "rose":
                 timers = f" The rise is in {listed(cost.timers)}." if cost.timers else ""
                 yield _cost_rose(cost, place, alone=len(thread.costs) == 1) + timers

@@ -117,6 +117,10 @@ class Pricing(msgspec.Struct, frozen=True):
     floor: float
     group_sd: list[float]
     """For each column of groups, how far the log cost of one that was never measured may be off."""
+    measured: list[float] = []
+    """Each pooled asset's cost by its own data alone, in the order of the results' load. Builds
+    are compared by these, since pooling would hide a change or take the traits' word for one."""
+    measured_sd: list[float] = []
     presence: Estimate | None = None
     """What the average asset takes for being in the scene at all, if that is clear."""
     presence_coefs: list[float] = []

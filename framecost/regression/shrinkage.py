@@ -32,6 +32,8 @@ class Shrinkage:
     mass: Floats
     weights: Floats
     """Of the prior's scales."""
+    measured: Floats
+    errors: Floats
 
     @property
     def values(self) -> Floats:
@@ -78,4 +80,4 @@ def shrink(measured: Floats, errors: Floats, expected: Floats, doubt: ArrayLike)
         weights += _PRIOR_VALUES / len(_SCALES)
         weights /= weights.sum()
     mass = mass * np.tensordot(weights, densities, 1) + 1e-300
-    return Shrinkage(nodes, mass / mass.sum(axis=1, keepdims=True), weights)
+    return Shrinkage(nodes, mass / mass.sum(axis=1, keepdims=True), weights, measured, errors)

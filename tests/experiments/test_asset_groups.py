@@ -104,3 +104,12 @@ def test_a_name_that_a_spreadsheet_would_run_is_refused(tmp_path):
     (tmp_path / "catalogue.csv").write_text("asset,triangles\nrock,5\n=cmd(),7\n")
     with pytest.raises(FramecostError, match="cannot head a column"):
         framecost.plan(assets=tmp_path / "catalogue.csv")
+
+
+def test_short_visits_of_a_plan_are_not_taken_for_generated_frames():
+    dice = np.random.default_rng(0)
+    actors, speed = dice.integers(0, 200, 500), dice.lognormal(0, 0.05, 500)
+    ms = ((2 + 0.01 * actors) * speed).repeat(4) * dice.lognormal(0, 0.005, 2000)
+    frames = np.arange(2000) + 2 * (np.arange(2000) // 4)
+    model = framecost.fit(pd.DataFrame({"frame": frames, "ms": ms, "actors": actors.repeat(4)}))
+    assert model.frame.costs["actors"].ms == pytest.approx(0.01, rel=0.05)

@@ -30,6 +30,8 @@ def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> P
         coefs=posterior.state.coefs.tolist(),
         cov_factor=shorten(qr_compress(posterior.coefs_factor)),
         floor=posterior.state.floor,
+        measured=shorten(fitted.unit_ms * posterior.shrinkage.measured),
+        measured_sd=shorten(fitted.unit_ms * posterior.shrinkage.errors),
         presence=presence.band().first() if fitted.weights.presence else None,
         presence_coefs=fitted.presence_coefs.tolist(),
         group_sd=_measure_group_spreads(fitted, assets),

@@ -33,7 +33,7 @@ def comparison_junit(result: Comparison) -> bytes:
     overall = {"pass": None, "regressed": "failure", "unsure": "error"}[result.verdict]
     add("", "verdict", overall, [*result.reasons, text.builds_compared(result), *notes])
     for channel, thread in result.channels.items():
-        for cost in thread.costs:
+        for cost in [*thread.costs, *thread.assets]:
             _, _, base, new, change, *_ = text.cost_cells(thread, cost)
             line = f"{cost.name} at the reference load: {base} to {new}, {change}"
             add(channel, cost.name, outcome_of(cost.status), [line])

@@ -16,7 +16,7 @@ from framecost.reports import hitches
 from framecost.units import amount, duration, size, time_name
 
 COST_HEADINGS = ("", "count", "base", "new", "change", "", "95% interval", "")
-_MAX_COSTS = 12
+_MAX_COSTS, _MAX_ASSETS = 12, 20
 _LEAST_PART = 0.001
 _STATUS_WORDS = {"rose": "ROSE", "fell": "fell", "same": "", "unknown": "unknown"}
 _UNLIKE_CODES = ("unlike", "smoothed", "vanished")
@@ -73,7 +73,10 @@ def as_shown(result: Comparison) -> Comparison:
         result,
         channels={
             name: replace(
-                thread, total=unmarked(thread.total), costs=[*map(unmarked, thread.costs)]
+                thread,
+                total=unmarked(thread.total),
+                costs=[*map(unmarked, thread.costs)],
+                assets=[],
             )
             for name, thread in result.channels.items()
         },
@@ -134,10 +137,13 @@ def cost_cells(thread: ChannelChange, cost: Difference, name: str | None = None)
     if change.low is not None and change.high is not None:
         low, high = (in_ms(thread, ms, "+") for ms in (change.low, change.high))
         interval = f"{low.removesuffix(' ms')} to {high}"
-    percent = "" if cost.percent is None else f"{round(cost.percent):+d}%"
     count = "" if cost.count is None else amount(cost.count)
     times = in_ms(thread, cost.base_ms), in_ms(thread, cost.new_ms), in_ms(thread, change.ms, "+")
-    return name or cost.name, count, *times, percent, interval, _mark(cost)
+    return name or cost.name, count, *times, _percent(cost), interval, _mark(cost)
+
+
+def _percent(cost: Difference) -> str:
+    return "" if cost.percent is None else f"{round(cost.percent):+d}%"
 
 
 def _mark(cost: Difference) -> str:
@@ -160,6 +166,25 @@ def cost_table(thread: ChannelChange) -> ChangeTable:
     total, name = (thread.total, "in all") if costs else (thread.costs[-1], "mean")
     rows.append((cost_cells(thread, total, name), total.status))
     return ChangeTable(COST_HEADINGS, rows, range(1, 6))
+
+
+def asset_table(result: Comparison) -> ChangeTable:
+    """What one of each costs, for the pooled assets that clearly moved."""
+    table = ChangeTable(("asset", "base", "new", "", "peak count", "there", ""), [], range(1, 6))
+    for channel, thread in result.channels.items():
+        for asset in thread.assets[:_MAX_ASSETS]:
+            base, new = ((ms or 0) / (asset.count or 1) for ms in (asset.base_ms, asset.new_ms))
+            peak = asset.peak or 0
+            cells = (
+                asset.name + f" on {channel}" * (len(result.channels) > 1),
+                *(duration(base), duration(new), _percent(asset)),
+                *(amount(peak), signed((new - base) * peak)),
+                _STATUS_WORDS[asset.status] or "not enough to count",
+            )
+            table.rows.append((cells, asset.status))
+        if (rest := len(thread.assets) - _MAX_ASSETS) > 0:
+            table.rows.append(((f"{rest:,} more, in the JSON", *[""] * 6), "same"))
+    return table
 
 
 def other_tables(result: Comparison) -> dict[str, ChangeTable]:
@@ -186,6 +211,7 @@ def other_tables(result: Comparison) -> dict[str, ChangeTable]:
     by_cause = ChangeTable(hitches.CHANGE_HEADINGS, [], (1, 2, 3))
     by_cause.rows.extend((row, "same") for row in hitches.tabulate_changes(result))
     tables = {
+        "Assets that moved against the others": asset_table(result),
         "The measured mean frame": breakdown_table(result),
         "Other measures": measures,
         hitches.TITLE: by_cause,
