@@ -1,16 +1,24 @@
 """Whether the gate and the history name the one asset that got dearer, and no other."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import framecost
+from benchmarks.accuracy import RECORDINGS
 from benchmarks.simulate_level import make_level, walk_level
 
 SCRIPT_MS = 0.05
 """About twice what the median asset costs."""
+CLEAN_ROADS = range(1, 6)
+LIGHT_ROADS, HEAVY_ROADS = range(6, 10), range(10, 14)
+SCRIPTED_ROADS = dict(
+    enumerate(2 * ["SM_Crate_09", "SM_Crate_09", "SM_Statue_02", "SM_Critter_05"], 6)
+)
+"""In benchmarks/recordings/level_nights, the asset that was given a script."""
 NIGHTS, STEP_NIGHT = 12, 7
 
 
@@ -46,6 +54,22 @@ def score_pair(assets, catalogue, seed):
         "named alone": _list_dearer(changed) == [asset] and set(changed.regressed) <= {asset},
         "another named": bool({*_list_dearer(changed), *changed.regressed} - {asset}),
     }
+
+
+@cache
+def _fit_recorded(road):
+    catalogue = RECORDINGS / "levels" / "level_1" / "catalogue.csv"
+    return framecost.fit(RECORDINGS / "level_nights" / f"road_{road}.csv.gz", assets=catalogue)
+
+
+def score_recorded(bases, road):
+    """The clean roads `bases` of the recorded level against another road."""
+    result = framecost.compare([_fit_recorded(base) for base in bases], _fit_recorded(road))
+    named = {*_list_dearer(result), *result.regressed, *result.worsened}
+    if road in CLEAN_ROADS:
+        return {"false alarms": bool(named), "passes": result.verdict == "pass"}
+    asset = SCRIPTED_ROADS[road]
+    return {"named alone": named == {asset}, "another named": bool(named - {asset})}
 
 
 def _list_dearer(result):

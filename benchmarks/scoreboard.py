@@ -22,6 +22,7 @@ import pandas as pd
 from benchmarks import (
     accuracy,
     assets,
+    asset_gate,
     budgets,
     caps,
     gate,
@@ -283,6 +284,28 @@ def tables(first_seed, scale, peers):
         kind, and counts if placed within one build; the creep is 0.5% a night in one kind. Beside
         them stands PELT, from ruptures, on each cost.""",
         {sort: seeded(6, gate.score_history, sort, peers=peers) for sort in list(gate.SORTS)[:2]},
+    )
+    clean = asset_gate.CLEAN_ROADS
+    roads = {"no script": clean, "14 µs": asset_gate.LIGHT_ROADS, "43 µs": asset_gate.HEAVY_ROADS}
+    yield Table(
+        "Gate: one asset among many",
+        """Each run is another walk through a level. In the simulated ones, of 9,000 frames, one
+        asset that both walks meet gets a script of 50 µs, twice the median asset's cost. A history
+        has 12 nights, and the step counts if it is placed within one. The recorded walks have 6,000
+        frames of `examples/panda3d_level`, whose median asset costs 14 µs; each is set against each
+        of five that have no added script.""",
+        {
+            "pairs, 160 assets": seeded(30, asset_gate.score_pair, 160, True),
+            "pairs, 160 assets, no catalogue": seeded(15, asset_gate.score_pair, 160, False),
+            "pairs, 1,000 assets": seeded(5, asset_gate.score_pair, 1000, True),
+            "histories, 160 assets": seeded(5, asset_gate.score_history, 160, True),
+        }
+        | {
+            f"recorded, {script}": [
+                partial(asset_gate.score_recorded, [b], r) for r in own for b in clean if b != r
+            ]
+            for script, own in roads.items()
+        },
     )
     yield Table(
         "Plans",

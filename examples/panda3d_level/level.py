@@ -46,8 +46,10 @@ class Level:
         for name in scripts:
             if name not in self.assets:
                 raise SystemExit(f"There is no asset '{name}'. They are named like {names[0]}.")
-            self.scripted[name] = self.scripted.get(name, 0) + 60
-        self._waypoints = [core.Vec3(step, step % 7, 0) for step in range(400)]
+            self.scripted[name] = self.scripted.get(name, 0) + 100
+        self._waypoints = [
+            core.Vec3(step, step % 7, 0) for step in range(max(self.scripted.values(), default=0))
+        ]
         self.counts = dict.fromkeys(names, 0)
         self._instances: dict[str, list[core.NodePath]] = {name: [] for name in names}
         self._travelled = 0.0

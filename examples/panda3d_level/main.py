@@ -19,7 +19,13 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--seed", type=int, default=1, help="which meshes, and which level")
     add("--assets", type=int, default=160, help="how many meshes")
-    add("--script", action="append", default=[], metavar="ASSET", help="give it a script")
+    add(
+        "--script",
+        action="append",
+        default=[],
+        metavar="ASSET",
+        help="give it a script, or more of one",
+    )
     add("--catalogue", type=Path, help="write the assets and their traits here")
     add("--capture", type=Path, help="record a play, or the schedule, here")
     add("--schedule", help="a file from `framecost plan`; without it, it plays")
@@ -51,7 +57,7 @@ def record(level: Level, options: argparse.Namespace) -> None:
         schedule=options.schedule,
         set_counts=level.set_counts,
         clock_ns=thread_time_ns,
-        build="+".join(["example", *options.script]),
+        build="+".join(["example", *sorted(set(options.script))]),
         map=f"level-{options.seed}",
         engine=f"Panda3D {PandaSystem.get_version_string()}",
     ) as recorder:

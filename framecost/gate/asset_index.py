@@ -43,6 +43,8 @@ class AssetCosts:
     errors: Floats
     level: float
     """The median asset's cost over its usual one: how slow this run was."""
+    speed_sd: float
+    """The share by which the machine's speed varied within it."""
 
 
 class FoldedModel(CostModel, frozen=True, kw_only=True):
@@ -86,7 +88,8 @@ def fold_assets(*sides: Side) -> Sequence[Side]:
         for row, (at, name) in enumerate(places):
             loads[at][name] = float(load[row])
             pooled_ms, measured, errors = read[row, 1:] / levels[row]
-            costs[at][name] = AssetCosts(pooled_ms, measured, errors, float(levels[row]))
+            speed_sd = float(np.std(models[at].channels[name].results.runs.profiles))
+            costs[at][name] = AssetCosts(pooled_ms, measured, errors, float(levels[row]), speed_sd)
     folded = {
         id(model): FoldedModel(
             **asdict(_fold_model(model, set(owns[at]), loads[at])),

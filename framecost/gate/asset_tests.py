@@ -25,6 +25,8 @@ from framecost.units import duration
 
 _RANDOM_EFFECT_SD = 0.04
 """The share by which an asset's cost differs between plays, which see it from other places."""
+_SPEED_SHARE = 0.7
+"""Those moments are about two, so their mean speed varies by this share of that of one."""
 _LEAST_RATIO = 1.2
 _NULL_SHARE = 0.8
 """The empirical null is scaled to hold this share of the assets. The rest may have moved."""
@@ -56,8 +58,10 @@ class _Runs:
             return None
         places, models, costs = map(list, zip(*found, strict=True))
         pooled, measured, errors = np.stack([(c.pooled, c.measured, c.errors) for c in costs], 1)
+        # A rare asset is measured at whatever speed the machine had in its few moments.
+        shares = np.hypot(_RANDOM_EFFECT_SD, [[_SPEED_SHARE * each.speed_sd] for each in costs])
         with np.errstate(divide="ignore"):
-            weights = 1 / (errors**2 + (_RANDOM_EFFECT_SD * pooled) ** 2)
+            weights = 1 / (errors**2 + (shares * pooled) ** 2)
         pooled, measured, weights = np.nan_to_num([pooled, measured, weights], posinf=0)
         level = float(np.mean([each.level for each in costs]))
         return cls(models, places, pooled, measured, weights, level)

@@ -170,7 +170,7 @@ def cost_table(thread: ChannelChange) -> ChangeTable:
 
 def asset_table(result: Comparison) -> ChangeTable:
     """What one of each costs, for the pooled assets that clearly moved."""
-    table = ChangeTable(("asset", "base", "new", "", "peak count", "there", ""), [], range(1, 6))
+    table = ChangeTable(("asset", "base", "new", "", "peak count", "at peak", ""), [], range(1, 6))
     for channel, thread in result.channels.items():
         for asset in thread.assets[:_MAX_ASSETS]:
             base, new = ((ms or 0) / (asset.count or 1) for ms in (asset.base_ms, asset.new_ms))
