@@ -21,8 +21,8 @@ import pandas as pd
 
 from benchmarks import (
     accuracy,
-    assets,
     asset_gate,
+    assets,
     budgets,
     caps,
     gate,

@@ -24,7 +24,7 @@ def parse_options() -> argparse.Namespace:
         action="append",
         default=[],
         metavar="ASSET",
-        help="give it a script, or more of one",
+        help="add to its script",
     )
     add("--catalogue", type=Path, help="write the assets and their traits here")
     add("--capture", type=Path, help="record a play, or the schedule, here")

@@ -17,12 +17,10 @@ from msgspec.structs import asdict, replace
 
 from framecost.gate.reference import Side
 from framecost.model.cost_model import CostModel
-from framecost.model.effects import Effects
+from framecost.model.merged_kinds import merge_kinds
 from framecost.model.mixes import Kind
 from framecost.model.records import Channel, Cost
 from framecost.model.results import Results
-from framecost.model.terms.base import design_matrix
-from framecost.model.terms.standard import Count
 from framecost.names import fold
 from framecost.regression import Z95, Floats
 
@@ -210,25 +208,4 @@ class _Folder:
         )
 
     def fold_results(self, results: Results, load: float) -> Results:
-        """With one term for all that the assets' terms add to the typical frame."""
-        constants = self.drop(results.constants)
-        kept = [term for term in results.terms if self.assets.isdisjoint(term.kinds)]
-        if len(kept) == len(results.terms) or not load:
-            return replace(results, constants=constants)
-        scene = {kind: np.array(count) for kind, count in self.typical.items()}
-        row = design_matrix(results.terms, scene, 1) / load
-        placed = zip(results.terms, results.places, strict=True)
-        others = [at for t, place in placed if self.assets.isdisjoint(t.kinds) for at in place]
-        row[:, others] = 0
-        rows = np.vstack([np.equal.outer(others, np.arange(row.size)), row])
-        # The errors of the split between the assets cancel in their sum, so are left out.
-        effects = Effects(rows, results.solution, None, 0)
-        return replace(
-            results,
-            terms=[*kept, Count(ALL_ASSETS)],
-            coefs=effects.values.tolist(),
-            cov_factor=effects.cov_factor.tolist(),
-            null_space=(effects.null_space * effects.confounded()).T.tolist(),
-            constants=constants,
-            own_sd=[],
-        )
+        return merge_kinds(results, self.assets, self.typical, ALL_ASSETS, load)
