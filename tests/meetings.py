@@ -46,7 +46,7 @@ def platform(name):
 def crowd(kinds, letters=0):
     """So many kinds on two threads, with names of at least so many letters."""
     game = make_game(3, kinds)
-    data = simulate(game, Play(frames=4000, together=0.2, hold=8), 3).drop(columns="ms")
+    data = simulate(game, Play(frames=2000, together=0.2, hold=5), 3).drop(columns="ms")
     rng, each = np.random.default_rng(0), data[list(game.costs)] * pd.Series(game.costs)
     game_ms, gpu_ms = (
         (2 + 2 * each.iloc[:, at::2].sum(axis=1)) * rng.normal(1, 0.01, len(data)) for at in (0, 1)

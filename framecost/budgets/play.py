@@ -87,22 +87,28 @@ def choose_scene(model: CostModel, frame_ms: float | None, at: float | None) -> 
         return model.typical
     names, matrix = correlation_matrix(model.counts)
     spreads = np.array([model.counts[name].spread for name in names])
-    steps = np.linspace(-1, 1, _SCENES_TRIED) * model.farthest_mix
+    steps = np.linspace(-1, 1, _SCENES_TRIED)
     best, least_gap = model.typical, np.inf
-    for thread in model.threads if names else []:
-        costs = model.channels[thread].results.marginal(model.typical, names).values
-        swings = np.nan_to_num(costs) * spreads
-        if (variance := swings @ matrix @ swings) <= 0:
+    for results in (model.channels[thread].results for thread in model.threads):
+        swings = np.nan_to_num(results.marginal(model.typical, names).values) * spreads
+        if (variance := swings @ matrix @ swings) <= 0 and not results.load:
             continue
         # How each count changes, on average, with one standard deviation of this thread's time.
-        slopes = dict(zip(names, spreads * (matrix @ swings) / np.sqrt(variance), strict=True))
+        slopes = spreads * (matrix @ swings) / np.sqrt(variance if variance > 0 else np.inf)
+        moves = dict(zip(names, slopes * model.farthest_mix, strict=True))
         scenes = {
-            name: np.clip(kind.typical + steps * slopes.get(name, 0), kind.min, kind.max)
+            name: np.clip(kind.typical + steps * moves.get(name, 0), kind.min, kind.max)
             for name, kind in model.counts.items()
         }
+        if (load := results.load) and (usual := load.total(model.typical)) > 0:
+            # Pooled assets rise together, from their lightest measured load to their heaviest.
+            least, most = load.count.measured
+            scale = np.interp(steps, [-1, 0, 1], [least / usual, 1, most / usual])
+            scenes |= {name: model.counts[name].typical * scale for name in load.weights}
         with np.errstate(all="ignore"):
             gaps = np.abs(judged_frame(model, scenes, at).ms - frame_ms)
         distances = np.linalg.norm(whiten_counts(model.counts, scenes), axis=0)
+        distances = np.broadcast_to(distances, steps.shape)
         gaps[np.isnan(gaps) | (distances > model.farthest_mix)] = np.inf
         # Of scenes that do about as well, the one nearest to the mean counts.
         gaps += 0.002 * frame_ms * distances

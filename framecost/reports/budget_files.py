@@ -82,9 +82,16 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
     if rates := [words.exchange_sentence(rate, budget) for rate in budget.exchange_rates[:6]]:
         blocks += ["## Exchange rates", _bullets(rates)]
     if cuts[_FIRST_KINDS:]:
-        blocks += ["## Other cuts", _table(tables.CUT_HEADINGS, cuts[_FIRST_KINDS:])]
+        blocks += [
+            "## Other cuts",
+            _table(tables.CUT_HEADINGS, cuts[_FIRST_KINDS : tables.MOST_ROWS]),
+        ]
     if kinds[_FIRST_KINDS:]:
-        blocks += ["## Other kinds", _kinds_table(budget, kinds[_FIRST_KINDS:], {}, [])]
+        blocks += [
+            "## Other kinds",
+            _kinds_table(budget, kinds[_FIRST_KINDS : tables.MOST_ROWS], {}, []),
+        ]
+        blocks += [_bullets([tables.LEFT_OUT])] if kinds[tables.MOST_ROWS :] else []
     for platform, model in models.items():
         for table in tabulate_systems(model, _MOST_SYSTEM_KINDS):
             title = markdown_text(f"{platform}: " * (len(models) > 1) + table.title)

@@ -20,6 +20,8 @@ from framecost.reports.formatting import (
 from framecost.units import amount
 
 CUT_HEADINGS = ["kind", "count", "cut to", "saves", "or cheaper by", "or alone by"]
+MOST_ROWS = 200
+LEFT_OUT = f"These lists stop at the {MOST_ROWS} largest. framecost budget --json has them all."
 _LINE = 50
 """About so many letters of a cut list follow its first cut in the sheet."""
 _UNIT_ROWS = 15

@@ -175,3 +175,10 @@ def test_the_commands_cut_list_fits_when_it_is_typed_back(command, samples, tmp_
 def test_a_slip_in_floors_or_priorities_is_refused(model, options, message):
     with pytest.raises(FramecostError, match=message):
         budget(model, ms=10, **options)
+
+
+def test_a_play_of_pooled_assets_is_cut_from_a_scene_as_heavy_as_its_judged_frame():
+    model, _ = meetings.level()
+    result = budget(model, ms=budget(model, fps=60).ms * 0.95)
+    assert budget(model, result.counts, fps=60).ms == pytest.approx(result.ms, rel=0.01)
+    assert budget(model, result.cuts.counts, ms=result.budget_ms).verdict == "fits"
