@@ -1,6 +1,7 @@
 """Times, intervals and names as the reports print them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 from framecost.model.effects import Estimate
@@ -53,4 +54,5 @@ def column_unit(costs: Iterable[Estimate]) -> Unit:
 def short_names(kinds: Collection[str]) -> dict[str, str]:
     """Each kind without its category, as `Enemy` for `Counts/Enemy`, where that is unambiguous."""
     bare = [without_prefix(kind) if re.fullmatch(r"\w+/\w+", kind) else kind for kind in kinds]
-    return {kind: own for kind, own in zip(kinds, bare, strict=True) if bare.count(own) == 1}
+    uses = Counter(bare)
+    return {kind: own for kind, own in zip(kinds, bare, strict=True) if uses[own] == 1}

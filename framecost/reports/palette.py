@@ -50,7 +50,8 @@ def assign_colours(kinds: Iterable[str]) -> dict[str, str]:
 
 def colour_of(kinds: Collection[str], colours: Mapping[str, str]) -> str:
     """The colour of the most important of these kinds, which moved as one."""
-    return next(colour for kind, colour in colours.items() if kind in kinds)
+    own = {colours[kind] for kind in kinds}
+    return next((colour for colour in KINDS if colour in own), OTHERS)
 
 
 def text_on(colour: str) -> str:

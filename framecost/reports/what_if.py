@@ -273,11 +273,13 @@ def _build_panel(
 
     def start(cell: SceneBudget, statistic: int | None) -> Start:
         counts = cell.counts | cell.sums
+        # A sum with no slider can only be exported as the counts that it gave.
+        given = cell.given if place.keys() >= set(cell.given) else cell.counts
         found = (each for each in cell.findings if each.code == "extrapolated" and each.names)
         return Start(
             cell.scene,
             [counts[name] for name in place],
-            [place[name] for name in cell.given if name in place],
+            [place[name] for name in given],
             [(names.find(name, keys) or name, n) for name, n in cell.missing.items()],
             [each.message for each in found if each.names[0] not in key_of][:3],
             statistic,
