@@ -5,11 +5,10 @@ import csv
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from time import thread_time_ns
 
 from level import Level
 from panda3d.core import PandaSystem
-from true_costs import measure_costs
+from true_costs import clock_ns, measure_costs
 
 from framecost.recorders import Recorder
 
@@ -56,7 +55,7 @@ def record(level: Level, options: argparse.Namespace) -> None:
         level.assets,
         schedule=options.schedule,
         set_counts=level.set_counts,
-        clock_ns=thread_time_ns,
+        clock_ns=clock_ns,
         build="+".join(["example", *sorted(set(options.script))]),
         map=f"level-{options.seed}",
         engine=f"Panda3D {PandaSystem.get_version_string()}",

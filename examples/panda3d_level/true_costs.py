@@ -1,13 +1,16 @@
 """Measures what each asset really costs, by switching it on and off, without framecost."""
 
 import random
+import sys
+import time
 from statistics import median
-from time import thread_time_ns
 
 import numpy as np
 from level import Level
 from scipy.stats import mstats
 
+# The thread's CPU time leaves out waiting for a core, but Windows counts it in steps of 15.6 ms.
+clock_ns = time.perf_counter_ns if sys.platform == "win32" else time.thread_time_ns
 # As many as the largest cluster in play: many more would keep the caches unduly warm.
 COPIES = 8
 TIMED_FRAMES = 2
@@ -42,9 +45,9 @@ def measure_costs(level: Level, rounds: int) -> dict[str, tuple[float, float]]:
 
 
 def time_frames(level: Level) -> float:
-    """The mean thread CPU time of a few frames, after the one that pays for the switch."""
+    """The mean time of a few frames, after the one that pays for the switch."""
     level.run_frame()
-    began_ns = thread_time_ns()
+    began_ns = clock_ns()
     for _ in range(TIMED_FRAMES):
         level.run_frame()
-    return (thread_time_ns() - began_ns) / 1e6 / TIMED_FRAMES
+    return (clock_ns() - began_ns) / 1e6 / TIMED_FRAMES

@@ -13,7 +13,10 @@ import framecost
 from framecost.commands.app import COMMANDS
 
 TABLE = Path(__file__).parents[2] / "captures" / "models_actors.csv"
-posix = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and names of any bytes")
+
+
+def only_on_linux(reason):
+    return pytest.mark.skipif(sys.platform != "linux", reason=reason)
 
 
 def arguments(name, folder, stem="a"):
@@ -44,7 +47,7 @@ def run(arguments, redirect="", before=""):
     return subprocess.run([*shell, *command], capture_output=True, encoding="utf-8")
 
 
-@posix
+@only_on_linux("only Linux allows file names of any bytes")
 @pytest.mark.parametrize("name", COMMANDS)
 def test_names_that_are_not_utf_8_are_read_and_written(name, tmp_path):
     given = arguments(name, tmp_path, os.fsdecode(b"caf\xe9"))
@@ -53,7 +56,7 @@ def test_names_that_are_not_utf_8_are_read_and_written(name, tmp_path):
     assert json.loads(done.stdout)
 
 
-@posix
+@only_on_linux("only Linux allows file names of any bytes")
 def test_a_folder_and_path_labels_that_are_not_utf_8_are_fitted(tmp_path):
     for name in (b"run_caf\xe9.csv", b"run_caf\xe8.csv", b"\xff.png"):
         shutil.copy(TABLE, tmp_path / os.fsdecode(name))
@@ -61,20 +64,24 @@ def test_a_folder_and_path_labels_that_are_not_utf_8_are_fitted(tmp_path):
     assert len(models) == len(list(tmp_path.glob("out/*/model.json"))) == 2
 
 
-@posix
 @pytest.mark.parametrize("name", COMMANDS)
 def test_closed_streams_change_no_verdict(name, tmp_path):
-    assert run([name, *arguments(name, tmp_path)], "<&- >&- 2>&-").returncode == 0
+    given = [name, *arguments(name, tmp_path)]
+    if sys.platform == "win32":  # As under pythonw, or in a service.
+        done = run(given, before="import sys; sys.stdin = sys.stdout = sys.stderr = None")
+    else:
+        done = run(given, "<&- >&- 2>&-")
+    assert done.returncode == 0
 
 
-@posix
+@only_on_linux("needs sh and /dev/full")
 @pytest.mark.parametrize("redirect", ["2>/dev/full", "2>&-", ">/dev/full 2>&1", "<&-"])
 @pytest.mark.parametrize("mistake", [["fit", "-"], ["fit", "--no-such-option"]])
 def test_bad_input_exits_2_even_if_that_cannot_be_said(mistake, redirect):
     assert run(mistake, f"</dev/null {redirect}").returncode == 2
 
 
-@posix
+@only_on_linux("needs sh and /dev/full")
 @pytest.mark.parametrize("options", [[], ["--json"], ["--help"]])
 def test_output_redirected_to_a_full_disk_is_an_error(options, tmp_path):
     done = run(["predict", *arguments("predict", tmp_path), *options], ">/dev/full")
@@ -118,7 +125,7 @@ def test_an_internal_error_exits_4_and_asks_for_a_report(module, error):
     assert (len(done.stderr.splitlines()), os.sep + "framecost" in done.stderr) == (3, False)
 
 
-@posix
+@only_on_linux("Windows has no handler that can change the code of C's exit")
 @pytest.mark.parametrize("code", [0, 1])
 def test_a_native_library_that_ends_the_process_gives_no_verdict(code):
     hook = on_import("polars", f"import ctypes; ctypes.CDLL(None).exit({code})")
