@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import framecost
+from benchmarks.assets import fit_level
+from benchmarks.simulate_level import make_level, walk_level
 from framecost.commands.app import COMMANDS
 
 TABLE = Path(__file__).parents[2] / "captures" / "models_actors.csv"
@@ -24,11 +26,16 @@ def arguments(name, folder, stem="a"):
     capture, store, out = (folder / f"{stem}{ending}" for ending in (".csv", "_store", "_out"))
     model = store / f"{stem}.json"
     shutil.copy(TABLE, capture)
-    framecost.fit(capture).save(model)
+    if name == "price":
+        level = make_level(3, assets=30)
+        fit_level(walk_level(level, 3, frames=600), level.catalogue).save(model)
+    else:
+        framecost.fit(capture).save(model)
     return {
         "inspect": [capture],
         "fit": [capture, "--label", f"build={stem}", "-o", out],
         "predict": [model],
+        "price": [model],
         "budget": [model, shutil.copy(model, store / "b.json"), "--fps", "1"],
         "report": [model, store / "b.json", "-o", out],
         "compare": [model, capture, "--label", f"build={stem}", "-o", out],
