@@ -89,6 +89,7 @@ def choose_scene(model: CostModel, frame_ms: float | None, at: float | None) -> 
     spreads = np.array([model.counts[name].spread for name in names])
     steps = np.linspace(-1, 1, _SCENES_TRIED)
     best, least_gap = model.typical, np.inf
+    means = {name: np.asarray(count) for name, count in best.items()}
     for results in (model.channels[thread].results for thread in model.threads):
         swings = np.nan_to_num(results.marginal(model.typical, names).values) * spreads
         if (variance := swings @ matrix @ swings) <= 0 and not results.load:
@@ -100,7 +101,7 @@ def choose_scene(model: CostModel, frame_ms: float | None, at: float | None) -> 
             name: np.clip(kind.typical + steps * moves.get(name, 0), kind.min, kind.max)
             for name, kind in model.counts.items()
         }
-        if (load := results.load) and (usual := load.total(model.typical)) > 0:
+        if (load := results.load) and (usual := load.total(means)) > 0:
             # Pooled assets rise together, from their lightest measured load to their heaviest.
             least, most = load.count.measured
             scale = np.interp(steps, [-1, 0, 1], [least / usual, 1, most / usual])

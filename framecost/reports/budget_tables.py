@@ -1,6 +1,6 @@
 """The table of kinds and the cut list, the same in the terminal, the page and the summary."""
 
-from itertools import accumulate
+from itertools import accumulate, chain, zip_longest
 from typing import NamedTuple
 
 from framecost.budgets.advice import Budget
@@ -24,6 +24,8 @@ MOST_ROWS = 200
 LEFT_OUT = f"These lists stop at the {MOST_ROWS} largest. framecost budget --json has them all."
 _LINE = 50
 """About so many letters of a cut list follow its first cut in the sheet."""
+_NOTABLE = 0.1
+"""Of the largest kind's time."""
 _UNIT_ROWS = 15
 """So many of the largest kinds choose the unit."""
 
@@ -56,21 +58,17 @@ def place_parts(cell: SceneBudget) -> dict[str, tuple[str, Part]]:
         own = part.spend if part.each.ms is None else part.each
         return (own.low or 0) > 0, own.ms or 0
 
-    for thread in dict.fromkeys([cell.bottleneck, *cell.threads]):
+    threads = dict.fromkeys([cell.bottleneck, *cell.threads])
+    for thread in threads:
         for name, part in cell.threads[thread].parts.items():
             if name not in placed or weigh(part) > weigh(placed[name][1]):
                 placed[name] = thread, part
-    largest = dict.fromkeys(cell.threads, 1e-12)
-    for thread, part in placed.values():
-        largest[thread] = max(largest[thread], part.spend.ms or 0)
-
-    def rank(name: str) -> float:
-        """Each thread's largest kind counts as all its kinds, so that no thread is crowded out."""
-        thread, part = placed[name]
-        kinds_ms = (cell.threads[thread].total.ms or 0) - (cell.threads[thread].overhead_ms or 0)
-        return (part.spend.ms or 0) * max(kinds_ms / largest[thread], 1)
-
-    return {name: placed[name] for name in sorted(placed, key=rank, reverse=True)}
+    spends = {name: part.spend.ms or 0 for name, (_, part) in placed.items()}
+    ranked = sorted(placed, key=lambda name: -spends[name])
+    # The threads take turns with their notable kinds, so that none crowds out the bottleneck's.
+    notable = [name for name in ranked if spends[name] > _NOTABLE * spends[ranked[0]]]
+    turns = zip_longest(*([n for n in notable if placed[n][0] == thread] for thread in threads))
+    return {name: placed[name] for name in chain(*turns, ranked) if name is not None}
 
 
 def kind_rows(budget: Budget) -> list[KindRow]:
@@ -150,12 +148,19 @@ def cut_rows(cell: SceneBudget) -> tuple[list[list[str]], list[list[str]]]:
     if (cuts := cell.cuts) is None:
         return [], []
 
+    # No saving of time frees memory.
+    timed = all(use.verdict in (None, "fits") for use in cell.memory)
+
     def tabulate(savings: dict[str, Saving], counts: dict[str, list[str]]) -> list[list[str]]:
         rows = []
         for name, each in sorted(savings.items(), key=lambda e: -e[1].ms * (e[1].cheaper or 1e-9)):
             now, then = counts.get(name, ["", ""])
             cheaper = each.cheaper if now != then or not now else None
-            saves = [then, milliseconds(each.ms * cheaper), _percent(cheaper)] if cheaper else None
+            saves = (
+                [then, milliseconds(each.ms * cheaper), _percent(cheaper * timed)]
+                if cheaper
+                else None
+            )
             if saves or each.cheaper_alone:
                 rows.append([name, now, *(saves or [""] * 3), _percent(each.cheaper_alone)])
         return rows
@@ -194,9 +199,7 @@ def explain_cuts(cell: SceneBudget) -> str:
     ways = ['every kind gets cheaper by its share under "or cheaper by"'] * together
     ways += ["every timer does"] * any(row[4] for row in timers)
     ways += ['any one row gets cheaper by its share under "or alone by"'] * alone
-    if not ways or any(use.verdict not in (None, "fits") for use in cell.memory):
-        return ""
-    return f"The counts can stay if {', or if '.join(ways)}."
+    return f"The counts can stay if {', or if '.join(ways)}." * bool(ways)
 
 
 def summarise_cuts(cell: SceneBudget) -> str:
