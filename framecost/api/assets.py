@@ -77,7 +77,10 @@ def apply_files(
 
 
 def _read_scene(file: str, models: Mapping[str, CostModel], settings: Settings) -> dict[str, str]:
-    """A file lists all the assets of its scene, so there are none of the others."""
+    """A file lists all the assets of its scene, so there are none of the others.
+
+    Those that always came with others, as a car's wheels do, are left to follow them.
+    """
     from framecost.readers.catalogue import read_scene
 
     given = read_scene(file, settings.reading)
@@ -85,5 +88,11 @@ def _read_scene(file: str, models: Mapping[str, CostModel], settings: Settings) 
     if unknown := [name for name in given if name not in meant]:
         remedy = "Mend the names, or give a catalogue that has them with --assets."
         raise at(file, f"the model has no cost for {listed(unknown, 6)}. {remedy}")
-    absent = {name: "0" for m in models.values() if m.assets for name in m.assets.catalogue}
+    absent = {
+        name: "0"
+        for m in models.values()
+        if m.assets
+        for name in m.assets.catalogue
+        if not m.counts[name].correlations
+    }
     return absent | {meant[name]: repr(count) for name, count in given.items()}

@@ -10,7 +10,12 @@ from framecost.config.fitting import Fitting
 from framecost.errors import FramecostError
 from framecost.findings import Finding
 from framecost.fitting.accounting import add_run_statistics, count_frames, tally_reasons
-from framecost.fitting.assets.selection import list_unrecorded, match_catalogue, select_assets
+from framecost.fitting.assets.selection import (
+    find_tied,
+    list_unrecorded,
+    match_catalogue,
+    select_assets,
+)
 from framecost.fitting.assets.summary import describe_pooling, summarize_assets
 from framecost.fitting.columns import MAX_KINDS, choose_columns
 from framecost.fitting.diagnostics import diagnose_channel, diagnose_counts
@@ -112,7 +117,9 @@ def _describe_counts(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kin
             f"{len(alone)} counts change, and at most {MAX_KINDS} can be fitted one by one. "
             "Pool them with --assets, choose some with --count, or sum them in a config."
         )
-    kinds = describe_counts(pool.blocks.counts, pool.blocks.frames, ranges, pool.pooled)
+    kinds = describe_counts(
+        pool.blocks.counts, pool.blocks.frames, ranges, pool.pooled.keys() - find_tied(pool)
+    )
     return {
         name: msgspec.structs.replace(
             kind, aliases=aliases[name], censored_below=pool.facts(name).censored_below

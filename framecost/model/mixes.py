@@ -25,7 +25,7 @@ class Kind(msgspec.Struct, frozen=True):
     """The standard deviation."""
     correlations: list[float]
     """With each kind that varied, in the order of their sorted names. Empty for a constant one and
-    for a pooled asset, which are not among those either."""
+    for a pooled asset that is tied to no other, which are not among those either."""
     aliases: list[str] = []
     """Columns that count the same entity."""
     censored_below: int = 0

@@ -26,6 +26,8 @@ _MAIN_SD = 0.3
 
 _EXTRA_SD = 0.05
 """Before any data, a further feature or a group moves a coefficient by about this share."""
+_RECONCILING_ROUNDS = 4
+"""Each keeps the share of a gap that the data decides, so only well-known sums are restored."""
 _MOST_GROUP_STEP = 1.0
 
 
@@ -88,10 +90,23 @@ class Posterior:
     """What each coefficient would be by the others alone."""
     own_factor: Floats
     """A, from the deviations."""
+    variances: Floats
+    """Of the deviations, as they were taken for it."""
     shared_factor: Floats
     """B, from the errors of β and γ."""
     coefs_factor: Floats
     """Of the covariance of β and γ."""
+
+    def reconcile(self) -> Floats:
+        """The shrunken values, moved so that the sums which the data knows well still hold.
+
+        Each was found alone, and those of coefficients that always came together need not add up.
+        """
+        values, own = self.shrinkage.values, self.own_factor
+        gap = values - self.state.linear
+        for _ in range(_RECONCILING_ROUNDS):
+            gap = gap - own.T @ (own @ (gap / self.variances))
+        return (values - gap).clip(*map(self.shrinkage.quantile, (0.025, 0.975)))
 
     def whiten(self, rows: Floats) -> Floats:
         """For linear functions of the coefficients, rows whose products are their covariances."""
@@ -159,8 +174,8 @@ def _update(gram: Floats, score: Floats, prior: PriorMean, state: Pooled) -> Pos
     core = positive**2 * np.expm1(min(shrinkage.prior_sd(0.5), 1) ** 2)
     variances = (_T_DOF * core + shrinkage.mean_square(raw)) / (_T_DOF + 1)
     floor = quantile(shrinkage.values / np.exp(prior.groups @ coefs[width:]), 0.02) / 2
-    state = Pooled(coefs, prior_variances, floor, variances, linear, state.noise)
-    return Posterior(state, shrinkage, expected, own, shared, factor)
+    after = Pooled(coefs, prior_variances, floor, variances, linear, state.noise)
+    return Posterior(after, shrinkage, expected, own, state.variances, shared, factor)
 
 
 def _step_prior_mean(

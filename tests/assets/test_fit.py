@@ -176,3 +176,18 @@ def test_a_recorded_level_is_priced_far_better_with_its_catalogue():
     assert scores["recorded"] < min(0.05, scores["no catalogue"] / 2)
     assert scores["covered"] > 0.85
     assert scores["falsely accused"] < 0.01
+
+
+def test_an_asset_that_others_carry_follows_them_and_biases_no_cost():
+    rng = np.random.default_rng(0)
+    true = pd.Series({"orc": 20, "elf": 15, "imp": 40, "bat": 30, "rat": 10, "gun": 80}) / 1000
+    counts = pd.DataFrame(rng.integers(30, size=(80, 6)).repeat(40, axis=0), columns=true.index)
+    counts["gun"] = counts["orc"] + 2 * counts["elf"]
+    play = counts.assign(ms=(0.5 + counts @ true) * rng.normal(1, 0.002, len(counts)))
+    catalogue = pd.DataFrame({"nodes": [3, 3, 5, 2, 4, 1]}, true.index.rename("asset"))
+    model = fit_level(play, catalogue)
+    for name in ("imp", "bat", "rat"):
+        assert model.frame.costs[name].ms == pytest.approx(true[name], rel=0.005)
+    scene = model.predict(orc=29, elf=20, imp=0, bat=0, rat=0)
+    assert scene.counts["gun"] == pytest.approx(69)
+    assert scene.ms == pytest.approx(0.5 + 0.58 + 0.3 + 69 * 0.08, rel=0.005)

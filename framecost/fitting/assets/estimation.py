@@ -36,6 +36,7 @@ class FittedAssets:
     posterior: Posterior
     prior: PriorMean
     unit_ms: float
+    costs_ms: Floats
     weights: Weights
     takeover: Floats
     """The fit's coefficients × assets: how far each falls if an asset's cost rises by a unit."""
@@ -62,7 +63,7 @@ def estimate_assets(
         rows = None  # The largest array of the fit is freed before the next is made.
         rows = whiten_assets(fit, pool, names, unit_ms, presence.columns[:, : None if tried else 0])
         posterior = fit_pooled(rows.design, rows.target, prior, state, rounds)
-        state, costs = posterior.state, posterior.shrinkage.values
+        state, costs = posterior.state, posterior.reconcile()
         average = float(costs @ typical / typical.sum())
         line = np.zeros(0)
         if tried:
@@ -78,7 +79,7 @@ def estimate_assets(
         fit = replace(fit, backtest=run_backtest(fit, shift_ms))
     takeover = _rebase(fit, rows, costs / average / unit_ms, presence)
     unit_ms = fit.coefficient(ALL_ASSETS)[0] / average
-    return fit, FittedAssets(posterior, prior, unit_ms, weights, takeover, line)
+    return fit, FittedAssets(posterior, prior, unit_ms, unit_ms * costs, weights, takeover, line)
 
 
 @dataclass(frozen=True, slots=True)

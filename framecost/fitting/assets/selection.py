@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import compress
 
 import numpy as np
 
@@ -22,6 +23,9 @@ _RARE_COUNT = 20
 """A kind of which there are no more than this on average is rare."""
 _LEAST_FAMILY = 8
 """So many like names are variants of one thing, however many of each there are."""
+_TIED_CHANGES = 10
+"""With fewer changes, two assets may have come together by chance."""
+_TIED_VIF = 100
 _LEAST_GROUP = 2
 _MOST_GROUPS = 100
 FAMILY = "family"
@@ -88,6 +92,18 @@ def _find_rare(pool: Pool, kinds: list[str]) -> list[str]:
     if len(kinds) - len(rare) > MAX_KINDS:
         return kinds
     return rare if len(rare) >= _FEWEST_POOLED else []
+
+
+def find_tied(pool: Pool) -> set[str]:
+    """The assets whose counts all but follow from the others', as a car's wheels do."""
+    if len(pool.pooled) > MAX_KINDS:
+        return set()
+    steps = {name: np.diff(pool.blocks.counts[name]) for name in pool.pooled}
+    steps = {name: step for name, step in steps.items() if np.count_nonzero(step) >= _TIED_CHANGES}
+    if len(steps) < 2:
+        return set()
+    correlations = np.corrcoef(list(steps.values())) + 1e-9 * np.eye(len(steps))
+    return set(compress(steps, np.linalg.inv(correlations).diagonal() > _TIED_VIF))
 
 
 def name_families(kinds: Iterable[str]) -> dict[str, str]:

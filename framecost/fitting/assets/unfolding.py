@@ -29,7 +29,7 @@ def unfold_channel(channel: Channel, fitted: FittedAssets, pool: Pool) -> Channe
     folded, weights = channel.results, fitted.weights.copies
     pricing = describe_pricing(fitted, pool.assets, folded)
     shrinkage = fitted.posterior.shrinkage
-    ms = fitted.unit_ms * shrinkage.values
+    ms = fitted.costs_ms
     ends = [fitted.unit_ms * shrinkage.quantile(share) for share in (0.025, 0.975)]
     results = _unfold_with_errors(folded, fitted, pool, (ends[1] - ends[0]) / (2 * Z95))
     level_sd = float(np.hypot(pricing.level_sd, folded.run_sd))

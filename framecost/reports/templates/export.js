@@ -58,7 +58,7 @@ function writeCommand(row, settings) {
   const { fps, others } = listTargets(settings), { shared, own } = splitCounts(row);
   const alone = !(others.length || own.length || Object.keys(bench.config).length) && shared.size <= MOST_ARGUMENTS
     && Boolean(shared.size) !== row.cells[0].recorded && ![...shared.keys()].some((kind) => /^-|=/.test(kind));
-  const paths = bench.paths.map((path) => quoteForShell(path.replace(/^-/, "./-")));
+  const paths = bench.paths.map((path) => quoteForShell(path.replace(/^-(?!-assets$)/, "./-")));
   const options = alone
     ? [...[...shared].map(([kind, count]) => quoteForShell(`${kind}=${count}`)), "--fps", fps,
       "--reserve", quoteForShell(settings.reserve.trim()), "--percentile", settings.statistic]
