@@ -1,6 +1,7 @@
 """Times whole commands, and their peak memory. Needs a POSIX system.
 
 python -m benchmarks.speed peer     in alternation with a pandas + statsmodels script
+python -m benchmarks.speed assets   the same on thousands of assets, where the script fits OLS
 python -m benchmarks.speed wide     every command, reader and size, each also ten times as large
 """
 
@@ -13,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import framecost
-from benchmarks.workloads import PEER_CASES, WIDE_CASES
+from benchmarks.workloads import ASSET_CASES, PEER_CASES, WIDE_CASES
 
 FRAMECOST = [sys.executable, "-m", "framecost"]
 PEER = """
@@ -22,6 +23,11 @@ path, rows, time, *counts = sys.argv[1:]
 frames = pandas.read_csv(path, usecols=[time, *counts], nrows=int(rows))
 design = sm.add_constant(frames[counts])
 print(sm.RLM(frames[time], design, M=sm.robust.norms.TukeyBiweight()).fit().params)
+"""
+OLS_PEER = """
+import sys, pandas, statsmodels.api as sm
+frames = pandas.read_csv(sys.argv[1])
+print(sm.OLS(frames.pop("ms"), sm.add_constant(frames)).fit().params)
 """
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _MEASURE = """
@@ -51,26 +57,28 @@ def medians(commands, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["peer", "wide"])
+    parser.add_argument("what", choices=["peer", "assets", "wide"])
     parser.add_argument("--only", default="", help="the cases whose name holds this")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     # As installing does; a checkout may have been told to keep no bytecode.
     compileall.compile_dir(Path(framecost.__file__).parent, quiet=1)
-    if options.what == "peer":
+    if options.what != "wide":
         print("| `fit --json` on | script | framecost | ratio | peak memory: script | framecost |")
     else:
         print("| job | size | time | memory | time at 10 × | memory at 10 × |")
     print("|" + " --- |" * 6)
-    for name, case in (PEER_CASES if options.what == "peer" else WIDE_CASES).items():
+    cases = {"peer": PEER_CASES, "assets": ASSET_CASES, "wide": WIDE_CASES}[options.what]
+    for name, case in cases.items():
         if options.only not in name:
             continue
         with tempfile.TemporaryDirectory() as folder:
-            if options.what == "peer":
-                path, *columns = case(Path(folder))
+            if options.what != "wide":
+                path, *more = case(Path(folder))
+                pooled = options.what == "assets"
                 commands = [
-                    [sys.executable, "-c", PEER, path, *columns],
-                    [*FRAMECOST, "fit", path, "--json"],
+                    [sys.executable, "-c", OLS_PEER if pooled else PEER, path, *more],
+                    [*FRAMECOST, "fit", path, "--json", *more * pooled],
                 ]
                 (theirs, their_mb), (ours, our_mb) = medians(commands, options.repeats)
                 cells = [

@@ -9,6 +9,7 @@ import polars as pl
 
 import framecost
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+from benchmarks.simulate_level import make_level, walk_level
 from benchmarks.simulate_unreal import TYPICAL, simulate_unreal, write_unreal
 
 
@@ -57,6 +58,20 @@ PEER_CASES = {
         *make_game(41).costs,
     ],
 }
+
+
+def _level_case(assets):
+    def write(folder):
+        level = make_level(41, assets, unplaced=0)
+        play = walk_level(level, 41, 20_000, cell_frames=max(8000 // assets, 2))
+        play.to_csv(folder / "play.csv", index=False)
+        level.catalogue.to_csv(folder / "catalogue.csv")
+        return [folder / "play.csv", "--assets", folder / "catalogue.csv"]
+
+    return write
+
+
+ASSET_CASES = {f"20,000 frames, {n:,} assets": _level_case(n) for n in (2000, 5000)}
 
 
 def _captures(folder, number):

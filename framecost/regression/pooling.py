@@ -89,7 +89,7 @@ class Posterior:
     expected: Floats
     """What each coefficient would be by the others alone."""
     own_factor: Floats
-    """A, from the deviations."""
+    """A, from the deviations. It is lower triangular."""
     variances: Floats
     """Of the deviations, as they were taken for it."""
     shared_factor: Floats
@@ -110,7 +110,10 @@ class Posterior:
 
     def whiten(self, rows: Floats) -> Floats:
         """For linear functions of the coefficients, rows whose products are their covariances."""
-        return np.hstack([rows @ self.own_factor.T, rows @ self.shared_factor])
+        from scipy.linalg import blas
+
+        own = blas.dtrmm(1.0, self.own_factor, rows.T, lower=True).T
+        return np.hstack([own, rows @ self.shared_factor])
 
     def covary(self, whitened: Floats) -> Floats:
         """The covariance of each coefficient with some functions, given as `whiten` gives them."""
@@ -123,11 +126,12 @@ def fit_pooled(
 ) -> Posterior:
     """Go on from `state` for some rounds. The rows are independent, and alike in variance."""
     gram, some = design.T @ design, thinning(len(target), _CALIBRATION_ROWS)
+    sample = design[some]
     for _ in range(rounds):
         score = design.T @ (target - design @ state.linear)
         found = _update(gram, score, prior, state)
-        resid = target[some] - design[some] @ found.state.linear
-        leverage = (found.whiten(design[some]) ** 2).sum(axis=1) / state.noise
+        resid = target[some] - sample @ found.state.linear
+        leverage = (found.whiten(sample) ** 2).sum(axis=1) / state.noise
         state = replace(found.state, noise=_calibrate_noise(resid, leverage, state.noise))
     return replace(found, state=replace(state, noise=found.state.noise))
 

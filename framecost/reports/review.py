@@ -14,6 +14,10 @@ from framecost.model.curves import Curve, partial_residuals
 _MOST_KINDS = 40
 _MOST_IN_ALL = 96
 _FEWEST_KINDS = 6
+_PLAN_FOR_ASSETS = (
+    "A run that switches groups of assets on and off measures the rare ones too. "
+    "`framecost plan MODEL -o DIR` writes its schedule."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +41,10 @@ def review_platform(
     cells = [cell for cell in sheet if cell.platform == platform.name]
     most = min(_MOST_KINDS, max(_FEWEST_KINDS, _MOST_IN_ALL * len(cells) // len(sheet)))
     shown = [name for name in kinds if name in model.counts and model.counts[name].spread][:most]
-    plan: NextVisits | str
+    plan: NextVisits | str = _PLAN_FOR_ASSETS
     try:
-        plan = plan_next_visits(model, {}, scheduling)
+        if not model.assets:
+            plan = plan_next_visits(model, {}, scheduling)
     except FramecostError as error:
         plan = str(error)
     curves = [partial_residuals(model, name) for name in shown if name in model.points.counts]
