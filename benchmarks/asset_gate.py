@@ -41,12 +41,14 @@ def choose_asset(level, seeds, frames=9000):
     return np.random.default_rng(seeds).choice(level.costs.index[met])
 
 
-def score_pair(assets, catalogue, seed):
+def score_pair(assets, catalogue, seed, frames=9000):
     """A base against another walk of its build, and against one in which an asset has a script."""
     level = make_level(seed, assets)
-    asset = choose_asset(level, [3 * seed, 3 * seed + 2])
+    asset = choose_asset(level, [3 * seed, 3 * seed + 2], frames)
     builds = level, level, with_script(level, asset)
-    base, same, slower = (fit_night(b, 3 * seed + at, catalogue) for at, b in enumerate(builds))
+    base, same, slower = (
+        fit_night(b, 3 * seed + at, catalogue, frames) for at, b in enumerate(builds)
+    )
     clean, changed = framecost.compare(base, same), framecost.compare(base, slower)
     return {
         "false alarms": clean.verdict == "regressed" or bool(_list_dearer(clean)),

@@ -297,7 +297,9 @@ def tables(first_seed, scale, peers):
         {
             "pairs, 160 assets": seeded(30, asset_gate.score_pair, 160, True),
             "pairs, 160 assets, no catalogue": seeded(15, asset_gate.score_pair, 160, False),
-            "pairs, 1,000 assets": seeded(5, asset_gate.score_pair, 1000, True),
+            "pairs, 1,000 assets, 36,000 frames": seeded(
+                6, asset_gate.score_pair, 1000, True, frames=36_000
+            ),
             "histories, 160 assets": seeded(5, asset_gate.score_history, 160, True),
         }
         | {

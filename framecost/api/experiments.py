@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from framecost.api.arguments import Model, StrPath, keywords_override_config
 from framecost.config import Config, Settings, settings_from
+from framecost.errors import FramecostError
 from framecost.files import write_files
 from framecost.recorders.registry import choose_recorder
 
@@ -55,6 +56,8 @@ def plan(
     }
     spans = parse_ranges(settings.scheduling.ranges | written)
     if model is None and settings.fitting.assets is None:
+        if settings.scheduling.instances:
+            raise FramecostError("--instances limits groups of assets. Name those with --assets.")
         schedule = schedule_from_ranges(spans, settings.scheduling)
     else:
         schedule = _plan_from_files(model, spans, settings)

@@ -73,6 +73,8 @@ def plan_groups(
     catalogue: Sequence[str] | None, model: CostModel | None, ranges: Ranges, options: Scheduling
 ) -> GroupSchedule:
     """Switch the catalogue's assets, or else the model's. Kinds in `ranges` are swept or held."""
+    if options.mixes:
+        raise FramecostError("Assets are switched in many groups, not few mixes. Drop --mixes.")
     assets, others = _choose_kinds(catalogue, model, ranges)
     room = _measure_room(assets, model, others, options)
     visits, frames = _divide_time(room, len(assets) + len(others), options)

@@ -100,6 +100,13 @@ def test_a_long_plan_gives_a_capture_that_can_be_read(tmp_path):
     assert len(schedule.visits) * schedule.frames * 5010 < 125_000_000
 
 
+def test_an_option_that_would_do_nothing_is_refused(tmp_path):
+    with pytest.raises(FramecostError, match="--mixes"):
+        plan(tmp_path, 40, mixes=4)
+    with pytest.raises(FramecostError, match="--assets"):
+        framecost.plan(ranges={"actors": (0, 9)}, instances=5)
+
+
 def test_a_name_that_a_spreadsheet_would_run_is_refused(tmp_path):
     (tmp_path / "catalogue.csv").write_text("asset,triangles\nrock,5\n=cmd(),7\n")
     with pytest.raises(FramecostError, match="cannot head a column"):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from framecost.readers.capture import Floats
 from framecost.readers.table import LARGEST, Column
 
-_PIECE_BYTES = 8_000_000
-"""Parsed, a piece of one-digit cells takes 32 MB. Smaller pieces would take longer."""
+_PIECE_BYTES = 5_000_000
+"""Parsed, a piece of one-digit cells takes 20 MB. Smaller pieces would take longer."""
 
 
 def narrow(counts: Floats) -> Floats:
