@@ -24,7 +24,7 @@ from framecost.model.results import Results
 from framecost.names import fold
 from framecost.regression import Z95, Floats
 
-ALL_ASSETS = "all assets"
+ALL_ASSETS = "pooled assets"
 _SPREADS_IN_RANGE = 5
 """A model keeps the range of its assets' load, which spans about so many standard deviations."""
 _POLISHES = 3

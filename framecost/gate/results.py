@@ -59,7 +59,7 @@ class ChannelChange(msgspec.Struct, frozen=True):
     noise_percent: float | None
     """The standard error of the total's change."""
     assets: list[Difference] = []
-    """The pooled assets that clearly moved against the others. `all assets` holds their time."""
+    """The pooled assets that clearly moved against the others. `pooled assets` holds their time."""
 
 
 class Measure(msgspec.Struct, frozen=True):
