@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from framecost.budgets.percentiles import judged_frame, to_percentile
 from framecost.budgets.scene import Cuts, Platform, Saving, SceneBudget, judge_scene
+from framecost.budgets.split import Split, count_mixes
 from framecost.budgets.target import ROUNDING
 from framecost.config.budgeting import Budgeting
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Band
 from framecost.model.portions import take_portion
-from framecost.model.records import JointCost
 from framecost.model.results import Counts
 from framecost.model.shares import add_sums, group_parts, list_parts
 from framecost.model.work import Work
@@ -118,7 +118,7 @@ def _tie_kinds(model: CostModel, now: Mapping[str, float]) -> Iterator[dict[str,
         if now[total] > 0:
             yield {kind: now[kind] for kind in (total, *list_parts(model.shares, total))}
     for joint in (joint for name in model.threads for joint in model.channels[name].joint):
-        if mixes := _count_mixes(joint, now):
+        if mixes := count_mixes(joint, now):
             yield {kind: mixes * n for kind, n in joint.mix.items()}
 
 
@@ -133,17 +133,9 @@ def _trace_curves(model: CostModel, counts: Mapping[str, float]) -> Iterator[tup
                 yield kind, saved / saved[-1]
 
 
-def _count_mixes(joint: JointCost, counts: Mapping[str, float]) -> float:
-    """How many times the scene holds the mix in which these kinds moved."""
-    return min((counts[kind] / n for kind, n in joint.mix.items() if n > 0), default=0)
-
-
-def _spends(model: CostModel, cell: SceneBudget, thread: str) -> dict[str, float]:
-    """Each kind's time. Kinds that only moved together each have that of their mixes."""
-    spends = {part.kinds[0]: part.spend.ms or 0 for part in cell.threads[thread].parts.values()}
-    for joint in model.channels[thread].joint:
-        spends |= dict.fromkeys(joint.mix, (joint.ms or 0) * _count_mixes(joint, cell.counts))
-    return spends
+def _spends(split: Split) -> dict[str, float]:
+    """Each kind's time. Kinds that only moved together each have that of their group."""
+    return {kind: part.spend.ms or 0 for part in split.parts.values() for kind in part.kinds}
 
 
 def _time_systems(model: CostModel, thread: str, counts: Mapping[str, float]) -> dict[str, float]:
@@ -156,7 +148,7 @@ def _list_limits(platform: Platform, cell: SceneBudget, at: float | None) -> Ite
     """The allowances, the memory, each thread as if it were the slowest, and then the frame."""
     model, counts, where = platform.model, cell.counts, f" on {platform.name}" * bool(platform.name)
     at = at if model.frame.tail else None
-    spends = {name: _spends(model, cell, name) for name in cell.threads}
+    spends = {name: _spends(split) for name, split in cell.threads.items()}
     timers = {name: _time_systems(model, name, counts) for name in spends}
     for allowance, account in zip(platform.allowances, cell.owners, strict=True):
         if portion := allowance.portion:
@@ -254,9 +246,9 @@ def find_cuts(judged: Judged, options: Budgeting) -> Cuts:
         return Saving(before, cheaper, alone if alone <= 1 else None)
 
     kinds, timers = dict[str, Saving](), dict[str, Saving]()
-    for thread in cell.threads:
-        then = _spends(platform.model, after[0], thread)
-        for kind, ms in _spends(platform.model, cell, thread).items():
+    for thread, split in cell.threads.items():
+        then = _spends(after[0].threads[thread])
+        for kind, ms in _spends(split).items():
             if kind not in kinds or ms > kinds[kind].ms:
                 kinds[kind] = save(kind, ms, then.get(kind, 0))
         now, then = (_time_systems(platform.model, thread, n) for n in (cell.counts, counts))

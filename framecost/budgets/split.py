@@ -12,7 +12,7 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.portions import restrict_results
-from framecost.model.records import Channel
+from framecost.model.records import Channel, JointCost
 from framecost.model.shares import move_count
 from framecost.units import duration
 
@@ -60,20 +60,29 @@ class Switch(msgspec.Struct, frozen=True):
     thread: str
 
 
+def count_mixes(joint: JointCost, counts: Mapping[str, float]) -> float:
+    """How many times a scene holds the mix in which these kinds moved."""
+    return min((counts[kind] / n for kind, n in joint.mix.items() if n > 0), default=0)
+
+
 def split_channel(model: CostModel, name: str, counts: Mapping[str, float]) -> Split:
     """A channel's time by kind, the largest first."""
     channel, total = model.channels[name], model.work(counts, None, name).first()
     alone = [kind for kind, cost in channel.costs.items() if cost.ms is not None]
-    groups = [*([kind] for kind in alone), *(list(joint.mix) for joint in channel.joint)]
-    if not groups:
+    if not (alone or channel.joint):
         return Split(total, {}, total.ms)
     parts: list[Part] = []
-    for some in (groups[at : at + _AT_ONCE] for at in range(0, len(groups), _AT_ONCE)):
-        results = restrict_results(channel.results, {kind for group in some for kind in group})
-        scene = {k: counts[k] for k in chain(*some, *(term.kinds for term in results.terms))}
-        each = results.marginal(scene, [group[0] for group in some]).band().estimates()
-        each = [Estimate() if group[1:] else cost for group, cost in zip(some, each, strict=True)]
-        parts += map(Part, some, results.contribution(scene, some).band().estimates(), each)
+    for some in (alone[at : at + _AT_ONCE] for at in range(0, len(alone), _AT_ONCE)):
+        results, groups = restrict_results(channel.results, set(some)), [[kind] for kind in some]
+        scene = {k: counts[k] for k in chain(some, *(term.kinds for term in results.terms))}
+        spends = results.contribution(scene, groups).band().estimates()
+        parts += map(Part, groups, spends, results.marginal(scene, some).band().estimates())
+    for joint in channel.joint:
+        # Only whole mixes have a known cost. What is left of the counts stays in the overhead.
+        mixes = count_mixes(joint, counts)
+        left = {**counts} | {kind: counts[kind] - mixes * n for kind, n in joint.mix.items()}
+        spend = channel.results.contrast(counts, left).band().first()
+        parts.append(Part(list(joint.mix), spend, Estimate()))
     parts.sort(key=lambda part: -(part.spend.ms or 0))
     rest = None if total.ms is None else total.ms - sum(part.spend.ms or 0 for part in parts)
     return Split(total, {" + ".join(part.kinds): part for part in parts}, rest)

@@ -187,7 +187,9 @@ def test_a_report_is_legible_with_many_platforms_long_names_or_many_kinds(
     opened, tmp_path, monkeypatch, kinds, letters, platforms
 ):
     draw = files.draw_plots
-    monkeypatch.setattr(files, "draw_plots", lambda m, c, curves, k: draw(m, c, curves[:2], k))
+    monkeypatch.setattr(
+        files, "draw_plots", lambda m, c, curves, *rest: draw(m, c, curves[:2], *rest)
+    )
     models = {f"Console {n}": meetings.crowd(kinds, letters) for n in range(platforms)}
     owners = {"Art".ljust(letters, "w"): {"kinds": "*", "allowance": "55%"}}
     page = opened(framecost.report(models, tmp_path, fps=80, owners=owners))

@@ -68,7 +68,7 @@ def compared(page):
 def any_plots():
     model = meetings.platform("PC")
     return files.draw_plots(
-        model, framecost.budget(model, fps=60), [], dict.fromkeys(model.counts, "#000000")
+        model, framecost.budget(model, fps=60), [], dict.fromkeys(model.counts, "#000000"), {}
     )
 
 
