@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from math import isfinite
+from typing import TYPE_CHECKING
 
 from framecost import names
 from framecost.errors import FramecostError, at, listed, nearest
 from framecost.model.cost_model import CostModel
 from framecost.model.traits import Asset, Assets
-from framecost.readers.catalogue import SWITCHES, Catalogue
+
+if TYPE_CHECKING:
+    from framecost.readers.catalogue import Catalogue
 
 
 def require_assets(model: CostModel) -> Assets:
@@ -20,7 +23,7 @@ def require_assets(model: CostModel) -> Assets:
     return model.assets
 
 
-def align_rows(assets: Assets, catalogue: Catalogue) -> dict[str, Asset]:
+def align_rows(assets: Assets, catalogue: "Catalogue") -> dict[str, Asset]:
     """Each row, under the model's name for it if it has one.
 
     A column that the catalogue lacks is taken from the model, which can do so only for the assets
@@ -67,6 +70,8 @@ def parse_traits(assets: Assets, typed: Mapping[str, float | str]) -> Asset:
 
 
 def _parse_value(trait: str, text: str) -> float:
+    from framecost.readers.catalogue import SWITCHES
+
     try:
         value = SWITCHES[names.fold(text)] if names.fold(text) in SWITCHES else float(text)
     except ValueError:

@@ -6,7 +6,7 @@ from functools import cache
 from urllib.parse import quote
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import framecost
@@ -82,7 +82,13 @@ edits = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=12, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=12,
+    deadline=None,
+    derandomize=True,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
 @given(meetings.meetings(), st.lists(edits, min_size=3, max_size=3))
 def test_the_pages_verdicts_are_the_commands(opened, tmp_path_factory, monkeypatch, meeting, edits):
     plots, folder = any_plots(), tmp_path_factory.mktemp("random")
@@ -98,7 +104,9 @@ def test_the_pages_verdicts_are_the_commands(opened, tmp_path_factory, monkeypat
     starts = page.locator("#start option").all_text_contents()
     for at, edit in enumerate(edits):
         typed = [[kind, str(n)] for kind, n in edit["counts"].items()]
-        state = edit | {"scene": {"name": "", "start": starts[at % len(starts)], "edits": typed}}
+        state = edit | {
+            "scene": {"name": f"Plan {at}", "start": starts[at % len(starts)], "edits": typed}
+        }
         page.evaluate(FOLLOW_LINK, f"#what-if={quote(json.dumps(state))}")
         assert page.is_hidden("#unread")
         (folder / "what-if.yaml").write_text(page.text_content("#config"), "utf-8")
