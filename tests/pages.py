@@ -84,8 +84,8 @@ def assert_page_is_legible(page):
     for media, width in (("print", 688), ("screen", 390), ("screen", 1280)):
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate(LAYOUT_FAULTS, width == 390)[:3] == [], (media, width)
+        assert not (faults := page.evaluate(LAYOUT_FAULTS, width == 390)), (width, faults[:3])
     assert page.evaluate(paper) != "rgb(255, 255, 255)"
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
-        assert page.evaluate(FAINT_TEXTS)[:3] == [], scheme
+        assert not (faint := page.evaluate(FAINT_TEXTS)), (scheme, faint[:3])

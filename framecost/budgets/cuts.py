@@ -16,6 +16,7 @@ from framecost.budgets.scene import Cuts, Platform, Saving, SceneBudget, judge_s
 from framecost.budgets.split import Split, count_mixes
 from framecost.budgets.target import ROUNDING
 from framecost.config.budgeting import Budgeting
+from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Band
 from framecost.model.portions import take_portion
@@ -221,8 +222,12 @@ def find_cuts(judged: Judged, options: Budgeting) -> Cuts:
     """
     platform, cell = judged[0]
     cuts = Cuts(platforms=[each.name for each, _ in judged])
-    if any(each.support.misfits or its.missing for each, its in judged):
-        return replace(cuts, note="The captures cannot vouch for any smaller scene.")
+    if any(each.support.misfits for each, _ in judged):
+        return replace(cuts, note="The fit failed its backtest, so no predicted scene can pass.")
+    if cell.missing:
+        return replace(cuts, note=f"This platform's captures do not count {listed(cell.missing)}.")
+    if lacking := {a.owner: None for each, _ in judged for a in each.allowances if not a.portion}:
+        return replace(cuts, note=f"The captures lack some of what {listed(lacking, 3)} owns.")
     limits = [limit for pair in judged for limit in _list_limits(*pair, options.judged_at)]
     levers = _Levers(judged)
     shares = np.zeros(len(levers.kinds))

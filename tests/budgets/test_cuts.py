@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 
 import framecost
 from benchmarks.growth import experiment
@@ -30,7 +30,7 @@ def cut(model, scene, **options):
     return cuts.counts
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(meetings.meetings())
 def test_a_cut_list_given_back_fits_and_keeps_to_the_floors(meeting):
     models, config = meeting
@@ -45,7 +45,7 @@ def test_a_cut_list_given_back_fits_and_keeps_to_the_floors(meeting):
                 floor = 0.4 * now if floor == "40%" else min(floor, now)
                 assert floor - 1e-6 <= cell.cuts.counts[kind] <= now + 0.5
         elif cell.cuts:
-            assert cell.cuts.note
+            assert cell.cuts.note and "cannot vouch" not in cell.cuts.note
 
 
 def test_each_kind_loses_an_even_share_and_no_more_than_is_needed(model):
