@@ -19,7 +19,7 @@ from framecost.fitting.costs import (
 from framecost.fitting.estimation import estimate
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem
-from framecost.fitting.segments import list_segments
+from framecost.fitting.segments import find_paused_blocks, list_segments
 from framecost.fitting.spawning import estimate_spawn_costs
 from framecost.fitting.tails import fit_tail, logistic_tail, observe
 from framecost.fitting.terms import camera_errors
@@ -108,6 +108,7 @@ def fit_channel(
     scatter = None
     if pool.per_frame and not jitter and not pool.is_smoothed(name):
         in_play = _in_play(problem, name, steady, cap_ms)
+        in_play[find_paused_blocks(fit)] = np.nan
         tail = fit_tail(*(scatter := (pool.gameplay.columns[name], in_play[pool.gameplay.row])))
     channel = Channel(
         overhead=estimate_overhead(results),

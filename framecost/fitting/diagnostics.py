@@ -238,7 +238,7 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
         )
         message = (
             f"The overhead differs {listed(parts, 4)}, which no entity is billed for. The one "
-            "given is that of the busiest stretch; --between START END fits another."
+            "given is that of the busiest stretch of play; --between START END fits another."
         )
         yield "stretches", message, ()
     for load in (term for term in fit.problem.nuisances if term.role == "camera"):

@@ -11,7 +11,8 @@ from framecost.fitting.problem import Fit, fit_problem
 from framecost.frames.spans import span_at, span_lengths, sums
 from framecost.model.records import Segment
 from framecost.model.terms.standard import Nuisance
-from framecost.regression import Indices
+from framecost.names import OVERHEAD
+from framecost.regression import Flags, Floats, Indices
 from framecost.regression.robust import mad, median
 
 _WINDOW = 16
@@ -28,9 +29,9 @@ def add_segments(fit: Fit) -> Fit | None:
     """The fit with an offset for each segment whose level clearly differs; None if none does."""
     changes = _propose(fit)
     while len(changes):
-        trial = _fit_offsets(fit, changes)
+        trial = _fit_offsets(fit, changes, _rank_segments(fit, changes))
         if len(kept := _confirm(trial, changes)) == len(changes):
-            return trial
+            return _avoid_pauses(fit, trial, changes)
         changes = kept
     return None
 
@@ -71,17 +72,64 @@ def _propose(fit: Fit) -> Indices:
     return np.array(sorted(found), np.intp)
 
 
-def _fit_offsets(plain: Fit, changes: Indices) -> Fit:
-    """In each run, the segment that holds the most entities keeps the common overhead."""
+def _segment_starts(fit: Fit, changes: Indices) -> Indices:
+    return np.sort(np.append(fit.problem.observed.starts, changes))
+
+
+def _rank_segments(fit: Fit, changes: Indices) -> Floats:
+    """Each segment's share of the entities, plus 2 unless its counts stand still, as in a pause."""
+    problem, starts = fit.problem, _segment_starts(fit, changes)
+    counts, weight = [problem.data[kind] for kind in problem.counted], problem.observed.weight
+    busy = sums(sum((n / max(n.mean(), 1e-300) for n in counts), 1e-6) * weight, starts)
+    lengths = span_lengths(starts, len(weight))
+    # A change point may be a little off, and a menu changes a count as it opens.
+    margins = np.minimum(_WINDOW, lengths // 4)
+    moves = [
+        any(np.ptp(n[first:end]) for n in counts)
+        for first, end in zip(starts + margins, starts + lengths - margins, strict=True)
+    ]
+    return busy / busy.sum() + 2 * np.array(moves)
+
+
+def _avoid_pauses(plain: Fit, trial: Fit, changes: Indices) -> Fit:
+    """Refit if a segment with an overhead clearly below zero keeps the common one needlessly.
+
+    Its entities do not work, though their counts may change: a paused game still spawns menus.
+    Still counts weigh more, since the line through a curved cost also starts below zero.
+    """
+    starts = _segment_starts(trial, changes)
+    negative = _has_negative_overhead(trial, starts)
+    if negative.all() or not (negative & (trial.nuisance_ms("segment")[starts] == 0)).any():
+        return trial
+    return _fit_offsets(plain, changes, _rank_segments(plain, changes) + ~negative)
+
+
+def _has_negative_overhead(fit: Fit, rows: Indices) -> Flags:
+    """Whether the overhead with its offset is below zero, by much and by three standard errors."""
+    problem, solution = fit.problem, fit.solution
+    columns = [problem.places[OVERHEAD][0], *problem.nuisance_columns("segment")]
+    contrasts = problem.design[:, columns][rows]
+    errors = np.linalg.norm(contrasts @ solution.cov_factor[columns], axis=1)
+    least = np.maximum(3 * errors, _UNMARKED_JUMP * problem.observed.ms.mean())
+    known = ~(contrasts @ solution.null_space[columns]).any(axis=1)
+    return np.asarray(known & (contrasts @ solution.coefs[columns] < -least))
+
+
+def find_paused_blocks(fit: Fit) -> Indices:
+    """The pool's blocks in those segments whose offset takes back the entities' work."""
+    rows = np.flatnonzero(fit.nuisance_ms("segment") < 0)
+    return fit.problem.block[rows[_has_negative_overhead(fit, rows)]] if len(rows) else rows
+
+
+def _fit_offsets(plain: Fit, changes: Indices, ranks: Floats) -> Fit:
+    """In each run, the segment of the highest rank keeps the common overhead."""
     problem, observed = plain.problem, plain.problem.observed
-    starts = np.sort(np.append(observed.starts, changes))
-    counts = (problem.data[kind] for kind in problem.counted)
-    busy = sums(sum((n / max(n.mean(), 1e-300) for n in counts), 1e-6) * observed.weight, starts)
+    starts = _segment_starts(plain, changes)
     segment = span_at(starts, np.arange(len(observed.ms)))
     offsets = {
         Nuisance("segment", str(start)): 1.0 * (segment == number)
         for number, start in enumerate(starts)
-        if number != np.where(observed.run[starts] == observed.run[start], busy, -1).argmax()
+        if number != np.where(observed.run[starts] == observed.run[start], ranks, -1).argmax()
     }
     return fit_problem(problem.with_nuisances(offsets), plain)
 
@@ -98,7 +146,7 @@ def _confirm(fit: Fit, changes: Indices) -> Indices:
     jumps = contrasts @ solution.coefs[columns]
     clear = np.abs(jumps) > np.maximum(least, 3 * errors)
     # A machine that is suddenly slow recovers, and then the residuals take the jump back.
-    starts = np.sort(np.append(observed.starts, changes))
+    starts = _segment_starts(fit, changes)
     resid = sums(observed.ms - fit.fitted_ms, starts) / span_lengths(starts, len(design))
     undone = -np.diff(resid)[np.searchsorted(starts, changes) - 1] * np.sign(jumps)
     clear &= marked | (undone < np.abs(jumps) / 2)

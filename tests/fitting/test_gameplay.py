@@ -169,6 +169,21 @@ def test_menus_and_maps_are_not_billed_to_entities(events):
     assert channel.stretches[-1].extra_ms == pytest.approx(1.2 if events else 4, abs=0.3)
 
 
+@pytest.mark.parametrize("menu_moves", [False, True])
+def test_a_long_pause_sets_neither_the_overhead_nor_the_percentiles(menu_moves):
+    rng = np.random.default_rng(0)
+    counts = {name: rng.integers(10, 40, 320).repeat(25) for name in ("orcs", "bats", "icons")}
+    capture = pd.DataFrame({"frame": range(8000), **counts})
+    paused = capture["frame"].between(1000, 6999)
+    still = ["orcs", "bats"] + ["icons"] * (not menu_moves)
+    capture.loc[paused, still] = capture.loc[999, still].to_numpy()
+    work = 0.5 + 0.002 * capture["icons"] + ~paused * (0.06 * capture.orcs + 0.02 * capture.bats)
+    capture["ms"] = work * rng.normal(1, 0.02, 8000)
+    frame = framecost.fit(capture).frame
+    assert frame.overhead.ms == pytest.approx(0.5, abs=0.05)
+    assert abs(np.interp(10, frame.tail.percentiles, frame.tail.excess_ms)) < 0.15
+
+
 def slowed(jitter):
     """Play in which most frames are up to a third slower, and have this much more jitter."""
     capture = played(frames=9000)
