@@ -43,7 +43,9 @@ class Alignment:
     def spawns(self, kind: str, sign: int) -> Floats:
         """How many the log would show as created (`sign` 1) or as freed (-1) on each frame."""
         n = self.spawning[kind]
-        return self.response.apply((sign * np.diff(n, prepend=n[0])).clip(min=0))
+        early = self.capture.counts_at_start
+        change = np.diff(n, append=n[-1]) if early else np.diff(n, prepend=n[0])
+        return self.response.apply((sign * change).clip(min=0))
 
 
 def align(capture: Capture, motion: Motion) -> Alignment:
@@ -74,7 +76,7 @@ def align(capture: Capture, motion: Motion) -> Alignment:
             if (raw := response.undo(capture.times[name])) is not None:
                 moved[name] = raw
             notes.append(_describe_average(name, response))
-        elif response.delay:
+        elif response.delay and not (capture.counts_at_start and name == capture.time):
             moved[name] = _shift(capture.times[name], response.delay)
             notes.append(_describe_delay(name, response.delay))
     findings = (*log.capture.findings, *notes)

@@ -55,8 +55,13 @@ class Recurrence:
     """Whether the work counts towards the steady frame."""
 
 
-def find_cycles(channels: Mapping[str, FrameSeries], reason: Reasons) -> list[Recurrence]:
-    """Each cycle, the most frequent first. The frame time is the first channel."""
+def find_cycles(
+    channels: Mapping[str, FrameSeries], reason: Reasons, *, early: bool = False
+) -> list[Recurrence]:
+    """Each cycle, the most frequent first. The frame time is the first channel.
+
+    If `early`, a change of the counts may be paid for on the row before.
+    """
     relative = {name: series.ms / series.pilot_ms for name, series in channels.items()}
     played = IS_GAMEPLAY[reason]
     clock, found = next(iter(channels.values())), list[Recurrence]()
@@ -83,16 +88,19 @@ def find_cycles(channels: Mapping[str, FrameSeries], reason: Reasons) -> list[Re
                 frequent = (
                     gap <= WINDOW or (each.interval_ms or gap * median(clock.ms)) <= SLOWEST_TICK_MS
                 )
-                if not _is_spawning(each.rows, series, reason, frequent=frequent):
+                if not _is_spawning(each.rows, series, reason, frequent=frequent, early=early):
                     ms = {n: excess[n][own] * channels[n].pilot_ms[each.rows] for n in channels}
                     found.append(replace(each, excess_ms=ms, is_frequent=frequent))
     return found[:MOST_CYCLES]
 
 
-def _is_spawning(rows: Indices, series: FrameSeries, reason: Reasons, *, frequent: bool) -> bool:
+def _is_spawning(
+    rows: Indices, series: FrameSeries, reason: Reasons, *, frequent: bool, early: bool
+) -> bool:
     """Whether these are the frames on which entities come and go. Those of a tick may be too."""
     moves = np.abs(np.diff(series.pilot_ms, prepend=series.pilot_ms[0]))
     on_ticks = frequent and (reason[rows] == Reason.SPAWN).mean() < 0.5
+    rows = np.union1d(rows, rows[rows < len(moves) - 1] + 1) if early else rows
     return bool(moves[rows].sum() > 0.7 * moves.sum() + 1e-9 * series.ms.sum() and not on_ticks)
 
 

@@ -69,7 +69,8 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
             single = {n: channels[n] for n in [capture.time, *channels] if n not in log.smoothed}
             ms = capture.times[capture.time]
             counts = cleaning.shortlist_counts(ms, list(log.motion.varying.values()))
-            cycles = set_apart_under_cap(find_cycles(single, reason), ms, counts)
+            cycles = find_cycles(single, reason, early=capture.counts_at_start)
+            cycles = set_apart_under_cap(cycles, ms, counts)
             if counts and any(each.is_frequent and each.frames for each in cycles):
                 log = replace(log, capture=even_out(capture, counts, cycles))
                 reason, step_excess, _ = _clean(log, _normalize(log), consecutive)
@@ -166,9 +167,10 @@ def _mark_spawns(
     if numbers is not None:
         # After a gap in the log, spawning is over.
         steps = steps[np.isin(numbers[steps] - numbers[steps - 1], (0, 1))]
-    if not (settling := max(cleaning.settling_frames(each, steps) for each in channels.values())):
+    settling = max(cleaning.settling_frames(each, steps) for each in channels.values())
+    if not len(offsets := np.arange(-int(capture.counts_at_start), settling)):
         return Sample(np.arange(0), {})
-    paying = np.minimum(steps + np.arange(settling)[:, None], capture.frames - 1)
+    paying = np.minimum(steps + offsets[:, None], capture.frames - 1)
     reason[paying] = Reason.SPAWN
     some = thinning(len(steps), _MOST_SPAWNS)
     added = {name: each.excess_ms(paying[:, some]).sum(axis=0) for name, each in channels.items()}

@@ -143,7 +143,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
         _add_guessed_count(table, source, reading)
     kinds = choices.choose_counts(table, reading, times, source.counts, sole=source.sole)
     weight = choices.choose_weight(table, reading)
-    choices.note_left_out(table)
+    choices.note_left_out(table, times[0])
     table = _drop_unusable_rows(table, times[0], weight, reading)
 
     ms = {name: table.ms(name) for name in times}
@@ -165,6 +165,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
         counts=_collect_counts(table, kinds),
         engine_counts=table.engine_counts and not named,
         counts_named=named,
+        counts_at_start=table.tool.counts_at_start,
         count_facts=table.tool.count_facts(kinds) if table.tool.count_facts else {},
         processors=find_processors(times),
         guessed_threads=tuple(n for n in guessed if not hints.has(n, hints.SURE_THREAD)),

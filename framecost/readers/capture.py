@@ -114,6 +114,9 @@ class Capture:
     """The counts are an engine's stock statistics, among which are totals and aliases."""
     counts_named: bool = False
     """The user chose these counts, so none may be left out as a total or an alias."""
+    counts_at_start: bool = False
+    """A row's counts are known to be those that began its frame. So the frame time has no lag, and
+    a change of the counts may have been paid for on the row before."""
     count_facts: dict[str, CountFacts] = field(default_factory=dict)
     """For those counts that the format knows something about."""
     processors: dict[str, Processor] = field(default_factory=dict)

@@ -87,6 +87,8 @@ class Tool:
     timer_facts: Callable[[Collection[str]], dict[str, TimerFacts]] | None = None
     """Gives `Capture.timer_facts` for the system timers."""
     remedies: Mapping[str, str] = field(default_factory=dict)
+    counts_at_start: bool = False
+    """Gives `Capture.counts_at_start`."""
     omitted_if_zero: tuple[str, ...] = ()
     """Lower-case prefixes of the counts that get no column while they are zero."""
     bystanders: tuple[str, ...] = ()

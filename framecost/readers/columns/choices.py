@@ -7,6 +7,7 @@ from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
 from framecost.readers.columns import hints
+from framecost.readers.columns.misnamed import is_misnamed_count
 from framecost.readers.table import TIMES, Role, Table, Use, ignored
 
 _NOT_NAMED = "not among the counts that were named"
@@ -61,7 +62,7 @@ def choose_counts(
     return kinds
 
 
-def note_left_out(table: Table) -> None:
+def note_left_out(table: Table, time: str) -> None:
     """Say which changing columns are not fitted, of those that a reader might take for counts."""
     by_reason: dict[str, list[str]] = {}
     for name in table.numeric(table.used_as(Use.IGNORED, Use.NOTE, Use.STATE, Use.PART)):
@@ -71,6 +72,11 @@ def note_left_out(table: Table) -> None:
         guessed = name in table.guessed and not named_as_time and role.reason != "empty"
         if (guessed or role.reason in (_NOT_NAMED, OUTVOTED)) and not table.is_constant(name):
             by_reason.setdefault(role.reason or "a label", []).append(name)
+    noted = {name for group in by_reason.values() for name in group}
+    for name in table.numeric(table.used_as(Use.IGNORED, Use.PART, Use.LOAD, Use.CLOCK)):
+        unsaid = name in table.guessed and name not in noted and not table.is_constant(name)
+        if unsaid and is_misnamed_count(table, name, table.ms(time)):
+            by_reason.setdefault("named as a measurement", []).append(name)
     if by_reason:
         groups = "; ".join(f"{listed(group, 5)} ({why})" for why, group in by_reason.items())
         message = f"These columns change, but are not fitted as counts: {groups}."

@@ -188,7 +188,9 @@ def _find_header(
         named = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
         # "ms" alone above 16,5 heads one column with decimal commas.
         lone = (separator, width, len(cells)) == (",", 2, 1) and unit_in(cells[0])
-        if (2 * len(named) < max(width, 3 * (width > 1)) and not lone) or _numbers(cells) & numeric:
+        if 2 * len(named) < max(width, 3 * (width > 1)) and not lone:
+            continue
+        if _numbers(cells) & numeric and not _names_most(cells, width, numeric):
             continue
         if all(map(_is_unit, named)) and best[2]:
             continue
@@ -202,6 +204,12 @@ def _find_header(
         if merit >= best[0] and not (best[2] and place == best[1] + 1 and _is_units_row(cells)):
             best = (merit, place, [cell.strip("*`") for cell in cells])
     return best[1:]
+
+
+def _names_most(cells: list[str], width: int, numeric: set[int]) -> bool:
+    """Whether a line names the time and most other numbers, though a kind is called `3`."""
+    names = [cells[i] for i in numeric - _numbers(cells) if i < len(cells)]
+    return len(cells) >= width and 2 * len(names) > len(numeric) and any(map(unit_in, names))
 
 
 def _is_units_row(cells: list[str]) -> bool:
