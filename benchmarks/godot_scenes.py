@@ -43,6 +43,8 @@ _GODOT_4_WORDS = {
     "funcref(": "Callable(",
     ".instance()": ".instantiate()",
     "OS.get_ticks": "Time.get_ticks",
+    "pause_mode = PAUSE_MODE_PROCESS": "process_mode = PROCESS_MODE_ALWAYS",
+    "change_scene(": "change_scene_to_file(",
 }
 
 

@@ -19,6 +19,8 @@ import os
 import platform
 import sys
 import time
+import warnings
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -91,6 +93,8 @@ class Recorder:
         self._clock_ns = clock_ns or perf_counter_ns
         self.finished = False
         self._kinds = tuple(kinds)
+        self._seen_kinds = set(self._kinds)
+        self._was_paused = False
         timers = [timers] if isinstance(timers, str) else timers
         self._timers = {name: Timer(self._clock_ns) for name in timers}
         timed = [f"{name}_ms" for name in self._timers]
@@ -116,8 +120,10 @@ class Recorder:
         self._cpu_stamp_ns = 0
 
         self._file = _create(path)
+        # It also runs if the game ends, or drops the recorder, without closing it.
+        self._finish = weakref.finalize(self, _finish_file, self._file, self._rows, os.getpid())
         for key, value in {**_machine(), **metadata}.items():
-            if value:
+            if value is not None and value != "":
                 self._file.write(f"# {key}: {_one_line(value).strip()}\n")
         last = ["visit"] * bool(self._steps) + ["event"] * self._logs_events
         self._file.write(_csv_line(["frame", *self._kinds, *times, *last]))
@@ -136,8 +142,11 @@ class Recorder:
         if not self.finished:
             self._events.append(str(text))
 
-    def frame(self, counts: Mapping[str, float]) -> None:
-        """Call at the end of every frame, with its counts. The first call only starts the clock."""
+    def frame(self, counts: Mapping[str, float], *, paused: bool = False) -> None:
+        """Call at the end of every frame, with its counts. The first call only starts the clock.
+
+        A frame that begins or ends `paused` gets no row, and a schedule waits.
+        """
         now_ns, cpu_ns = self._clock_ns(), _cpu_time_ns()
         if self.finished:
             return
@@ -145,26 +154,38 @@ class Recorder:
         if self._logs_cpu:
             times.append((cpu_ns - self._cpu_stamp_ns) / 1e6)
         times += [timer.take_ms(now_ns) for timer in self._timers.values()]
-        if self._visit_cell is not None:
+        if not self._seen_kinds.issuperset(counts):
+            self._warn_of_new_kinds(counts)
+        if self._visit_cell is not None and not paused:
             cells = (self._frame, *[counts[kind] for kind in self._kinds], *times)
             self._rows.append(self._row_format % cells + self._visit_cell + self._take_events())
         self._frame += 1
         self._stamp_ns, self._cpu_stamp_ns = now_ns, cpu_ns
-        self._visit_cell = next(self._steps, None) if self._steps else ""
+        if self._was_paused and not paused and self._logs_events:
+            self.event("unpaused")
+        self._was_paused = paused
+        self._visit_cell = None if paused else next(self._steps, None) if self._steps else ""
         if now_ns - self._written_ns >= _WRITE_EVERY_NS:
             self._write()
 
     def close(self) -> None:
         """Write the last rows. Closing again does nothing."""
         self.finished = True
-        self._write()
-        self._file.close()
+        self._finish()
 
     def __enter__(self) -> Recorder:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _warn_of_new_kinds(self, counts: Mapping[str, float]) -> None:
+        new = [kind for kind in counts if kind not in self._seen_kinds]
+        self._seen_kinds.update(new)
+        message = (
+            f"{new} have no column, and are not logged. Give Recorder every kind at the start."
+        )
+        warnings.warn(message, stacklevel=3)
 
     def _take_events(self) -> str:
         """The end of a row: the events since the row before."""
@@ -234,6 +255,13 @@ def write_catalogue(
 def _create(path: str | os.PathLike[str]) -> TextIO:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     return Path(path).open("x", encoding="utf-8", errors="replace", newline="")
+
+
+def _finish_file(file: TextIO, rows: list[str], process: int) -> None:
+    with file:
+        if os.getpid() == process:  # A forked child has a copy of the rows.
+            file.write("".join(rows))
+        rows.clear()
 
 
 def _one_line(value: object) -> str:

@@ -22,10 +22,28 @@ def play(tmp_path_factory):
 
 def test_the_catalogue_has_a_row_for_each_kind_and_replaces_nothing(play, tmp_path):
     script = ["kinds\toak\torc", "catalogue\tassets.csv"]
-    assert [play(tmp_path, *script)[0] for _ in range(2)] == [0, 2]
+    assert ["exists" in play(tmp_path, *script)[1] for _ in range(2)] == [False, True]
     assert (tmp_path / "assets.csv").read_text() == (
         'asset,category,triangles,scale\noak,"tree, tall",1234567,0.5\norc,,12,2\n'
     )
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"), [("catalogue\trun.csv", "exists"), ("restart\tb.csv", "Already recording")]
+)
+def test_a_refused_call_leaves_the_recording_running(play, tmp_path, call, cause):
+    code, errors = play(tmp_path, "kinds\ta", "start\trun.csv", call, *["frame"] * 4)
+    assert (code, cause in errors) == (0, True)
+    assert (tmp_path / "run.csv").read_text().splitlines()[-1].startswith("2,0,")
+
+
+def test_a_killed_game_leaves_whole_rows_when_they_overflow_the_buffer(play, tmp_path):
+    kinds = [f"k{number}" for number in range(60)]
+    counts = [f"count\t{kind}\t1234567" for kind in kinds]
+    play(tmp_path, "\t".join(["kinds", *kinds]), *counts, "start\tr.csv", *["frame"] * 900, "kill")
+    text = (tmp_path / "r.csv").read_text()
+    assert text.endswith(",\n")
+    assert text.count("1234567,") > 60 * 400
 
 
 def test_a_timer_that_does_not_exist_ends_the_recording_and_keeps_its_rows(play, tmp_path):

@@ -209,3 +209,32 @@ def test_a_killed_game_leaves_whole_rows_up_to_its_last_half_second(play):
     run = play(script)
     assert run.table["frame"].tolist() == [0, 1]
     assert run.lines[-1] == ""
+
+
+def test_a_game_that_ends_without_stopping_the_recorder_loses_no_row(play):
+    run = play([("kinds", "a"), ("start", "run.csv"), *[FRAME] * 4, ("exit",)])
+    assert run.table["frame"].tolist() == [0, 1, 2]
+
+
+def test_paused_frames_get_no_row_and_the_schedule_waits_for_them(play):
+    script = [("kinds", "a"), ("schedule", "plan.csv"), ("start", "run.csv"), FRAME, FRAME]
+    script += [("pause", 1), FRAME, ("event", "saved"), *[FRAME] * 9, ("pause", 0), *[FRAME] * 9]
+    table = play(script, plan="settle,frames,a\n0,3,5\n0,1,6").table
+    rows = table[["frame", "a", "event"]].to_numpy().tolist()
+    assert rows == [[0, 5, ""], [12, 5, "saved;unpaused"], [13, 6, ""]]
+
+
+def test_a_timer_runs_until_its_outermost_end(play):
+    nested = [("begin", "ai"), ("begin", "ai"), ("end", "ai"), ("sleep", 20), ("end", "ai")]
+    script = [("kinds", "a"), ("timers", "ai"), ("start", "run.csv"), FRAME, *nested, FRAME, FRAME]
+    first, second = play(script).table["ai_ms"]
+    assert (first >= 19, second) == (True, 0)
+
+
+def test_a_time_that_is_no_number_leaves_one_cell_empty(play, recorder):
+    if recorder.startswith(("python", "godot")):
+        pytest.skip("this recorder takes no time that was measured elsewhere")
+    script = [("kinds", "a"), ("timers", "gpu"), ("start", "run.csv"), FRAME]
+    for ms in ("NaN", "1e300", "2"):
+        script += [("add", "gpu", ms), ("add", "gpu", 1), FRAME]
+    assert play(script).table["gpu_ms"].tolist() == ["", "", "3.0000"]

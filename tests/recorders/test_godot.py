@@ -84,11 +84,67 @@ def test_counts_follow_instances_into_and_out_of_the_tree(run, tmp_path):
     run(STEPPING_GAME, STILL_SCENES, "--framecost=out/run.csv", "--framecost-timers=ai,ui")
     assert ",ms,ai_ms,ui_ms,event\n" in (tmp_path / "out/run.csv").read_text()
     assert list(read_counts(tmp_path / "out/run.csv").items()) == [
-        ("enemies/orc.tscn", [2, 1, 2, 0]),
-        ("axe.tscn", [4, 2, 4, 0]),
+        ("enemies/orc.tscn", [0, 2, 1, 2]),
+        ("axe.tscn", [0, 4, 2, 4]),
         ("main.tscn", [1, 1, 1, 1]),
-        ("clock.tscn", [2, 2, 2, 2]),
+        ("clock.tscn", [1, 2, 2, 2]),
     ]
+
+
+@pytest.mark.parametrize(
+    ("spawn", "work"),
+    [("_process", "_process"), ("_physics_process", "_process"), ("_process", "_physics_process")],
+)
+def test_a_short_lived_node_is_counted_in_just_the_frames_in_which_it_runs(
+    run, tmp_path, spawn, work
+):
+    game = f"""extends Node
+var frame = 0
+var usec = 0
+func get_ticks_usec():
+	return usec
+func _ready():
+	FrameCost._engine.clock = self
+func {spawn}(_delta):
+	frame += 1
+	for _i in range([0, 3, 1, 0, 0, 2, 0, 0][frame % 8]):
+		add_child(load("res://spark.tscn").instance())
+	if frame == 16:
+		get_tree().quit()
+"""
+    spark = f"extends Node\nfunc {work}(_delta):\n\tGame.usec += 1000\n\tqueue_free()"
+    run(game, {"spark.gd": spark, "spark.tscn": scene("spark.gd")}, "--framecost=run.csv")
+    table = pd.read_csv(tmp_path / "run.csv", comment="#")
+    assert table["spark.tscn"].tolist() == table["ms"].tolist()
+    assert table["ms"].sum() == 12
+
+
+def test_the_current_scene_is_a_map_and_no_kind(run, tmp_path):
+    game = """extends Node
+var frame = 0
+func _process(_delta):
+	frame += 1
+	if frame == 3:
+		get_tree().change_scene("res://enemies/orc.tscn")
+	if frame == 7:
+		get_tree().quit()
+"""
+    run(game, STILL_SCENES, "--framecost=run.csv")
+    (source,) = find_sources([tmp_path / "run.csv"], Reading())
+    (capture,) = read_source(source, Reading())
+    assert [event.text for event in capture.events] == ["map=main.tscn", "map=enemies/orc.tscn"]
+    assert list(capture.counts) == ["axe.tscn", "clock.tscn"]
+
+
+@pytest.mark.parametrize("fps", [60, 600])
+def test_physics_that_does_not_tick_once_a_frame_is_named(run, tmp_path, fps):
+    scenes = make_scenes("\tGame.usec += USEC")
+    game = (WANDERING_GAME + SIMULATED_CLOCK).replace("2000", "700")
+    errors = run(game, scenes, "--framecost=run.csv", "--fixed-fps", str(fps))
+    (source,) = find_sources([tmp_path / "run.csv"], Reading())
+    said = [finding.message[:24] for finding in read_source(source, Reading())[0].findings]
+    assert said == ["Physics ticked 0.100 tim"] * (fps == 600)
+    assert ("--fixed-fps" in errors) == (fps == 600)
 
 
 def test_patterns_choose_the_scenes_and_others_are_named_once(run, tmp_path):
@@ -117,9 +173,9 @@ def test_scenes_and_the_games_own_counts_are_logged_together_in_any_order(run, t
         '\tFrameCost.start("run.csv", funcref(self, "counts"))\n'
     )
     assert run(game, STILL_SCENES).count("the kinds differ") == 1
-    table = pd.read_csv(tmp_path / "run.csv", comment="#", skipinitialspace=True).fillna(-1)
-    rows = table[["enemies/orc.tscn", "a", "b"]].to_numpy().tolist()
-    assert rows == [[2, 1, 2], [1, 3, 4], [2, 3, 4], [0, -1, 5]]
+    table = pd.read_csv(tmp_path / "run.csv", comment="#", skipinitialspace=True)
+    rows = table[["enemies/orc.tscn", "a", "b"]].fillna(-1).to_numpy().tolist()
+    assert rows == [[0, 1, 2], [2, 3, 4], [1, 3, 4], [2, -1, 5]]
     (source,) = find_sources([tmp_path / "run.csv"], Reading())
     assert read_source(source, Reading())[0].counts["a"].tolist() == [1, 3, 3]
 

@@ -78,6 +78,20 @@ def test_the_games_own_cpu_and_event_columns_take_the_place_of_the_recorders(tmp
     assert (row[:4], row.split(",")[3:]) == ("0,2,", ["0.0000"])
 
 
+def test_a_kind_that_has_no_column_is_named_once(tmp_path):
+    recorder = Recorder(tmp_path / "run.csv", ["a"])
+    with recorder, pytest.warns(UserWarning, match=r"\['late'\] have no column") as warned:
+        for _ in range(3):
+            recorder.frame({"a": 1, "late": 2})
+    assert (len(warned), len(rows(tmp_path / "run.csv"))) == (1, 2)
+
+
+def test_metadata_of_zero_is_kept(tmp_path):
+    Recorder(tmp_path / "run.csv", ["a"], build=0, cpu=None).close()
+    text = (tmp_path / "run.csv").read_text()
+    assert ("# build: 0\n" in text, "# cpu" in text) == (True, False)
+
+
 def test_the_catalogue_has_a_column_for_each_trait_of_any_asset(tmp_path):
     path = tmp_path / "assets.csv"
     write_catalogue(path, {"oak, old": {"category": "tree", "triangles": 9}, "orc": {"bones": 4}})

@@ -38,19 +38,23 @@ typedef struct framecost {
     /* Called by framecost_frame as a visit begins, for each kind that the schedule sets. */
     void (*set_count)(void *user, int kind, int count);
     void *user;
+    /* Set it while the game is paused. A frame that begins or ends so gets no row, and a schedule
+     * waits. */
+    int paused;
     char error[512]; /* Why a call returned 0. Empty if nothing went wrong. */
+    int has_failed;  /* This and `state` are the recorder's own. */
     struct framecost_state *state;
 } framecost;
 
 /* Logs to a new file; an existing one is never replaced. Returns 1, or 0 with `error` set. */
 int framecost_start(framecost *recorder, const char *path);
 /* Call at the end of every frame, with a count for each kind. The first call only starts the clock.
- * Returns 1 while it records, and 0 once the schedule is over or `error` is set. */
+ * Returns 1 while it records, and 0 once the schedule is over or the recording has failed. */
 int framecost_frame(framecost *recorder, const int *counts);
 /* Put these round a system's work. `timer` is its place in `timers`. Nested pairs count once. */
 void framecost_begin(framecost *recorder, int timer);
 void framecost_end(framecost *recorder, int timer);
-/* Adds to a timer what was measured elsewhere, as on the GPU. */
+/* Adds to a timer what was measured elsewhere, as on the GPU. NaN leaves the frame's cell empty. */
 void framecost_add(framecost *recorder, int timer, double ms);
 /* Marks the running frame, or the next one that is logged, as with "autosave". */
 void framecost_event(framecost *recorder, const char *text);
@@ -58,7 +62,7 @@ void framecost_event(framecost *recorder, const char *text);
 int framecost_stop(framecost *recorder);
 /* Writes the table that `fit --assets` takes, to a new file, with a row for each of the kinds.
  * `values` holds each kind's traits in turn, and `categories`, unless NULL, a text for each kind.
- * Returns 1, or 0 with `error` set. */
+ * Returns 1, or 0 with `error` set. A recording goes on in either case. */
 int framecost_write_catalogue(framecost *recorder, const char *path, const char *const *categories,
                               const char *const *traits, const double *values);
 
@@ -144,6 +148,9 @@ static FILE *fc_open(const char *path, int create) {
 
 /* A killed game loses at most this much of its capture. */
 #define FRAMECOST_WRITE_EVERY_NS 500000000
+#define FRAMECOST_STREAM_BYTES (1 << 18)
+/* A longer time is a placeholder, and sums of such would overflow. */
+#define FRAMECOST_LONGEST_NS 1e15
 
 /* Bytes that grow. Once memory has run out, it stays `failed` and takes no more. */
 typedef struct {
@@ -154,14 +161,17 @@ typedef struct {
 
 typedef struct {
     long long total_ns, began_ns;
-    int depth;
+    int depth, is_unknown;
 } fc_timer;
 
 struct framecost_state {
     FILE *file;
+    /* Rows wait in the stream's buffer, which exit() flushes if the game never stops recording. */
+    char stream[FRAMECOST_STREAM_BYTES];
+    size_t waiting_bytes;
     fc_buffer rows, events;
     fc_timer *timers;
-    int kind_count, timer_count, is_logged;
+    int kind_count, timer_count, is_logged, was_paused;
     long long frame, stamp_ns, cpu_stamp_ns, written_ns, frames_left;
     /* The schedule, as rows of `width` ints: settle, frames and the counts. Its first row holds
      * the kind that each column sets. */
@@ -169,12 +179,19 @@ struct framecost_state {
     int width, visit, visit_count;
 };
 
-/* Keeps the first error, and returns 0. */
+/* Fails the recording, keeps its first error, and returns 0. */
 static int fc_fail(framecost *recorder, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    if (!recorder->error[0]) vsnprintf(recorder->error, sizeof recorder->error, format, values);
+    if (!recorder->has_failed) vsnprintf(recorder->error, sizeof recorder->error, format, values);
     va_end(values);
+    recorder->has_failed = 1;
+    return 0;
+}
+
+/* Says why a call did nothing, and returns 0. The recording goes on. */
+static int fc_refuse(framecost *recorder, const char *cause) {
+    if (!recorder->has_failed) snprintf(recorder->error, sizeof recorder->error, "%s", cause);
     return 0;
 }
 
@@ -256,13 +273,16 @@ static void fc_end_row(fc_buffer *to) {
 
 static FILE *fc_create(framecost *recorder, const char *path) {
     FILE *file = fc_open(path, 1);
-    if (file)
-        setvbuf(file, NULL, _IONBF, 0); /* So that only whole rows reach the file. */
-    else if (errno == EEXIST)
+    if (file) return file;
+    if (errno == EEXIST)
         fc_fail(recorder, "%s exists. Move it away, or choose another name.", path);
     else
         fc_fail(recorder, "Cannot write %s: %s.", path, strerror(errno));
-    return file;
+    return NULL;
+}
+
+static int fc_fail_to_write(framecost *recorder) {
+    return fc_fail(recorder, "The file is cut short: %s.", strerror(errno));
 }
 
 /* Moves the text into the file. */
@@ -270,8 +290,20 @@ static int fc_write(framecost *recorder, FILE *file, fc_buffer *text) {
     size_t size = text->size;
     text->size = 0;
     if (text->failed) return fc_fail(recorder, "Out of memory, so the file is cut short.");
-    if (!size || fwrite(text->data, 1, size, file) == size) return 1;
-    return fc_fail(recorder, "The file is cut short: %s.", strerror(errno));
+    return !size || fwrite(text->data, 1, size, file) == size || fc_fail_to_write(recorder);
+}
+
+static int fc_flush(framecost *recorder) {
+    recorder->state->waiting_bytes = 0;
+    return !fflush(recorder->state->file) || fc_fail_to_write(recorder);
+}
+
+/* The stream is flushed before its buffer fills, so that only whole rows reach the file. */
+static int fc_write_rows(framecost *recorder) {
+    struct framecost_state *state = recorder->state;
+    if (state->waiting_bytes + state->rows.size >= sizeof state->stream) fc_flush(recorder);
+    state->waiting_bytes += state->rows.size;
+    return fc_write(recorder, state->file, &state->rows);
 }
 
 /* Reads a line, without its end. Returns 0 after the last. */
@@ -436,8 +468,9 @@ static void fc_put_header(const framecost *recorder) {
 }
 
 int framecost_start(framecost *recorder, const char *path) {
-    if (recorder->state) return fc_fail(recorder, "Already recording. Call framecost_stop first.");
+    if (recorder->state) return fc_refuse(recorder, "Already recording. Stop that first.");
     recorder->error[0] = '\0';
+    recorder->has_failed = 0;
     struct framecost_state *state = (struct framecost_state *)calloc(1, sizeof *state);
     if (!state) return fc_fail(recorder, "Out of memory.");
     recorder->state = state;
@@ -450,9 +483,10 @@ int framecost_start(framecost *recorder, const char *path) {
     else if (fc_check_names(recorder) && (!recorder->schedule || fc_read_schedule(recorder)))
         state->file = fc_create(recorder, path);
     if (!state->file) return framecost_stop(recorder);
+    setvbuf(state->file, state->stream, _IOFBF, sizeof state->stream);
     fc_put_header(recorder);
     state->written_ns = fc_wall_ns();
-    return fc_write(recorder, state->file, &state->rows) || framecost_stop(recorder);
+    return (fc_write_rows(recorder) && fc_flush(recorder)) || framecost_stop(recorder);
 }
 
 static fc_timer *fc_get_timer(framecost *recorder, int timer) {
@@ -475,7 +509,12 @@ void framecost_end(framecost *recorder, int timer) {
 
 void framecost_add(framecost *recorder, int timer, double ms) {
     fc_timer *own = fc_get_timer(recorder, timer);
-    if (own) own->total_ns += (long long)(ms * 1e6);
+    if (!own) return;
+    double total_ns = (double)own->total_ns + ms * 1e6;
+    if (total_ns > -FRAMECOST_LONGEST_NS && total_ns < FRAMECOST_LONGEST_NS)
+        own->total_ns = (long long)total_ns;
+    else
+        own->is_unknown = 1;
 }
 
 void framecost_event(framecost *recorder, const char *text) {
@@ -493,7 +532,10 @@ static void fc_put_row(struct framecost_state *state, const int *counts, long lo
     fc_put_ms(to, now_ns - state->stamp_ns);
     if (FRAMECOST_HAS_CPU_TIME) fc_put_ms(to, cpu_ns - state->cpu_stamp_ns);
     for (const fc_timer *timer = state->timers; timer < state->timers + state->timer_count; timer++)
-        fc_put_ms(to, timer->total_ns + (timer->depth ? now_ns - timer->began_ns : 0));
+        if (timer->is_unknown)
+            fc_put(to, ",");
+        else
+            fc_put_ms(to, timer->total_ns + (timer->depth ? now_ns - timer->began_ns : 0));
     if (state->visit_count) fc_put_number(to, state->visit, 0);
     fc_put_cell(to, state->events.size ? state->events.data : "", "");
     fc_end_row(to);
@@ -523,20 +565,24 @@ int framecost_frame(framecost *recorder, const int *counts) {
     struct framecost_state *state = recorder->state;
     if (!state) return 0;
     long long now_ns = fc_wall_ns(), cpu_ns = fc_cpu_ns();
-    if (state->is_logged) fc_put_row(state, counts, now_ns, cpu_ns);
+    if (state->is_logged && !recorder->paused) fc_put_row(state, counts, now_ns, cpu_ns);
+    fc_write_rows(recorder);
     for (int i = 0; i < state->timer_count; i++) {
-        state->timers[i].total_ns = 0;
+        state->timers[i].total_ns = state->timers[i].is_unknown = 0;
         state->timers[i].began_ns = now_ns; /* One that is running goes on in the next frame. */
     }
     state->frame++;
     state->stamp_ns = now_ns;
     state->cpu_stamp_ns = cpu_ns;
-    state->is_logged = 1;
+    if (state->was_paused && !recorder->paused) framecost_event(recorder, "unpaused");
+    state->was_paused = recorder->paused;
+    state->is_logged = !recorder->paused;
     if (now_ns - state->written_ns >= FRAMECOST_WRITE_EVERY_NS) {
         state->written_ns = now_ns;
-        fc_write(recorder, state->file, &state->rows);
+        fc_flush(recorder);
     }
-    if (!recorder->error[0] && (!state->visit_count || fc_follow_schedule(recorder))) return 1;
+    int is_following = state->visit_count && !recorder->paused;
+    if (!recorder->has_failed && (!is_following || fc_follow_schedule(recorder))) return 1;
     framecost_stop(recorder);
     return 0;
 }
@@ -544,7 +590,7 @@ int framecost_frame(framecost *recorder, const int *counts) {
 static int fc_close(framecost *recorder, FILE *file, fc_buffer *text) {
     int ok = fc_write(recorder, file, text);
     free(text->data);
-    return fclose(file) ? fc_fail(recorder, "The file is cut short: %s.", strerror(errno)) : ok;
+    return fclose(file) ? fc_fail_to_write(recorder) : ok;
 }
 
 int framecost_stop(framecost *recorder) {
@@ -557,13 +603,15 @@ int framecost_stop(framecost *recorder) {
         free(state);
         recorder->state = NULL;
     }
-    return !recorder->error[0];
+    return !recorder->has_failed;
 }
 
 int framecost_write_catalogue(framecost *recorder, const char *path, const char *const *categories,
                               const char *const *traits, const double *values) {
-    FILE *file = fc_create(recorder, path);
-    if (!file) return 0;
+    framecost own; /* Takes the errors, which are not the recording's. */
+    memset(&own, 0, sizeof own);
+    FILE *file = fc_create(&own, path);
+    if (!file) return fc_refuse(recorder, own.error);
     fc_buffer text = {NULL, 0, 0, 0};
     int kind_count = fc_length(recorder->kinds), trait_count = fc_length(traits);
     fc_put(&text, categories ? "asset,category," : "asset,");
@@ -581,7 +629,7 @@ int framecost_write_catalogue(framecost *recorder, const char *path, const char 
         }
         fc_end_row(&text);
     }
-    return fc_close(recorder, file, &text);
+    return fc_close(&own, file, &text) || fc_refuse(recorder, own.error);
 }
 
 #ifdef _MSC_VER

@@ -7,6 +7,9 @@ signal finished
 const Scenes = preload("scenes.gd")
 # A killed game loses at most this much of its capture.
 const WRITE_EVERY_USEC = 500000
+# After this many frames, physics should have ticked about as often, or its cost is not a frame's.
+const TICK_CHECK_FRAMES = 600
+const TICK_TOLERANCE = 0.2
 const OWN_COLUMNS = ["frame", "ms", "visit", "settle", "frames"]
 const ALL_SCENES = ["*.tscn", "*.scn"]
 const SWITCHES = [
@@ -25,10 +28,14 @@ var _counts := []
 var _count_cells := ""
 var _timer_usec := {}
 var _began_usec := {}
+var _timer_depth := {}
 var _logs_events := true
 var _events := ""
 var _rows := []
 var _is_logged := false
+var _was_paused := false
+var _map_id := 0
+var _ticks := 0
 var _frame := -1
 var _engine_frame := -1
 var _stamp_usec := 0
@@ -132,6 +139,7 @@ func start(path: String, get_counts = null, metadata := {}, timers := []) -> int
 		if not timer in _timer_usec:
 			timed.append(timer + "_ms")
 		_timer_usec[timer] = 0
+		_timer_depth[timer] = 0
 	if _check_kinds(kinds, timed) != OK:
 		return FAILED
 	_file = _create(path)
@@ -148,6 +156,9 @@ func start(path: String, get_counts = null, metadata := {}, timers := []) -> int
 	_file.store_line(_csv_line(["frame"] + kinds + ["ms"] + timed + last))
 	_events = ""
 	_is_logged = false
+	_was_paused = false
+	_map_id = 0
+	_ticks = 0
 	_frame = -1
 	_visit = -1
 	_frames_left = 0
@@ -155,22 +166,28 @@ func start(path: String, get_counts = null, metadata := {}, timers := []) -> int
 	if _scenes != null:
 		_scenes.watch(get_tree())
 	# Particles update before any _process, so the stamp is taken on the tree's own signals.
-	for tick in _engine.FRAME_SIGNALS:
-		_engine.link(get_tree(), tick, self, "_on_tick")
+	_engine.link(get_tree(), "physics_frame", self, "_on_physics_tick")
+	_engine.link(get_tree(), _engine.PROCESS_SIGNAL, self, "_on_process_step")
 	return OK
 
 
 # Starts one of the timers that start() was given. Does nothing while nothing is recorded.
 func begin(timer: String) -> void:
 	if timer in _timer_usec:
-		_began_usec[timer] = _began_usec.get(timer, _engine.clock.get_ticks_usec())
+		_timer_depth[timer] += 1
+		if not timer in _began_usec:
+			_began_usec[timer] = _engine.clock.get_ticks_usec()
 	elif _file != null:
 		_fail("'%s' is not among the timers that start() was given." % timer)
 
 
-# Adds the time since begin() to the frame's total for that timer, if it is running.
+# Adds the time since begin() to the frame's total for that timer, if it is running. Nested pairs
+# count once.
 func end(timer: String) -> void:
-	if timer in _began_usec:
+	if not timer in _began_usec:
+		return
+	_timer_depth[timer] -= 1
+	if _timer_depth[timer] == 0:
 		_timer_usec[timer] += _engine.clock.get_ticks_usec() - _began_usec[timer]
 		_began_usec.erase(timer)
 
@@ -187,8 +204,8 @@ func event(text: String) -> void:
 func stop() -> void:
 	if _file == null:
 		return
-	for tick in _engine.FRAME_SIGNALS:
-		_engine.unlink(get_tree(), tick, self, "_on_tick")
+	_engine.unlink(get_tree(), "physics_frame", self, "_on_physics_tick")
+	_engine.unlink(get_tree(), _engine.PROCESS_SIGNAL, self, "_on_process_step")
 	if _scenes != null:
 		_scenes.unwatch(get_tree())
 	_write()
@@ -237,30 +254,70 @@ func _check_kinds(kinds: Array, timed: Array) -> int:
 
 
 # A frame starts with its first physics tick, or with its process step if it has no tick.
-func _on_tick() -> void:
-	var engine_frame = _engine.get_frame()
-	if engine_frame != _engine_frame:
-		_engine_frame = engine_frame
+func _on_physics_tick() -> void:
+	_ticks += 1
+	if _engine.get_frame() != _engine_frame:
 		_next_frame()
 
 
+func _on_process_step() -> void:
+	if _engine.get_frame() != _engine_frame:
+		_next_frame()
+	if _scenes != null:
+		_scenes.begin_process_step()
+
+
 func _next_frame() -> void:
+	_engine_frame = _engine.get_frame()
+	var tree = get_tree()
+	# A paused game keeps its entities, but they do no work.
+	var is_paused = tree.paused or Engine.time_scale == 0
 	# `delta` is smoothed, clipped and a frame late, so the clock is read instead.
 	var now_usec = _engine.clock.get_ticks_usec()
 	for timer in _began_usec:
 		_timer_usec[timer] += now_usec - _began_usec[timer]
 		_began_usec[timer] = now_usec
-	if _is_logged:
+	if _is_logged and not is_paused:
 		_add_row(now_usec - _stamp_usec)
 	for timer in _timer_usec:
 		_timer_usec[timer] = 0
 	_frame += 1
 	_stamp_usec = now_usec
-	_is_logged = true
+	_is_logged = not is_paused
+	if _was_paused and not is_paused:
+		_mark("unpaused")
+	_was_paused = is_paused
+	var map = tree.current_scene
+	if map != null and map.get_instance_id() != _map_id:
+		_enter_map(map)
+	if _frame == TICK_CHECK_FRAMES:
+		_check_ticks()
 	if now_usec - _written_usec >= WRITE_EVERY_USEC:
 		_write()
-	if _visits.size() > 0:
+	if _visits.size() > 0 and not is_paused:
 		_follow_schedule()
+	if _scenes != null:
+		_scenes.begin_frame()
+
+
+# An event of the recorder's own.
+func _mark(text: String) -> void:
+	if _logs_events:
+		event(text)
+
+
+# The event tells `fit` that this scene's column is no kind, and that the overhead may change here.
+func _enter_map(map: Node) -> void:
+	if _map_id != 0 or _scenes != null:
+		_mark("map=" + map.get(_engine.SCENE_PROPERTY).trim_prefix("res://"))
+	_map_id = map.get_instance_id()
+
+
+func _check_ticks() -> void:
+	var ticks = float(_ticks) / _frame
+	if abs(ticks - 1) > TICK_TOLERANCE:
+		_mark("physics_ticks=%.3f" % ticks)
+		push_warning("framecost: physics ticks %.2f times a frame. Use --fixed-fps 60." % ticks)
 
 
 func _add_row(frame_usec: int) -> void:

@@ -18,9 +18,13 @@ const CLASSES = {
 # Paths without "res://". A scene comes before those that it contains, so that `fit` can name the
 # cost of an enemy and its gun, which come and go together, after the enemy.
 var names := []
+# The instances that run in this frame: the more of those at its start and at its process step.
+# One that is freed has had its turn by then, and one that is added in _process has not.
 var counts := []
 
 var _engine
+var _in_tree := []
+var _changed_columns := {}
 var _column_of_path := {}
 var _column_of_node := {}
 
@@ -37,13 +41,15 @@ func _init(engine, patterns: Array) -> void:
 	for scene in names:
 		_column_of_path["res://" + scene] = counts.size()
 		counts.append(0)
+		_in_tree.append(0)
 
 
 # Walks the tree once. From then on, the tree's signals keep the counts.
 func watch(tree: SceneTree) -> void:
 	_column_of_node.clear()
 	for column in range(counts.size()):
-		counts[column] = 0
+		_in_tree[column] = 0
+		_changed_columns[column] = true
 	for node in _list_nodes(tree.root, []):
 		if node.is_inside_tree():
 			_on_node_added(node)
@@ -54,6 +60,18 @@ func watch(tree: SceneTree) -> void:
 func unwatch(tree: SceneTree) -> void:
 	_engine.unlink(tree, "node_added", self, "_on_node_added")
 	_engine.unlink(tree, "node_removed", self, "_on_node_removed")
+
+
+func begin_frame() -> void:
+	for column in _changed_columns:
+		counts[column] = _in_tree[column]
+	_changed_columns.clear()
+
+
+func begin_process_step() -> void:
+	for column in _changed_columns:
+		if _in_tree[column] > counts[column]:
+			counts[column] = _in_tree[column]
 
 
 # The catalogue's rows, with their header. A scene's category is its folder, and its traits leave
@@ -88,13 +106,15 @@ func _on_node_added(node: Node) -> void:
 			push_warning("framecost: %s is not among the scenes that are counted." % path)
 	elif column >= 0 and not node.get_instance_id() in _column_of_node:
 		_column_of_node[node.get_instance_id()] = column
-		counts[column] += 1
+		_in_tree[column] += 1
+		_changed_columns[column] = true
 
 
 func _on_node_removed(node: Node) -> void:
 	var id = node.get_instance_id()
 	if id in _column_of_node:
-		counts[_column_of_node[id]] -= 1
+		_in_tree[_column_of_node[id]] -= 1
+		_changed_columns[_column_of_node[id]] = true
 		_column_of_node.erase(id)
 
 

@@ -10,7 +10,7 @@ extends "capture.gd"
 
 
 class Godot3:
-	const FRAME_SIGNALS = ["physics_frame", "idle_frame"]
+	const PROCESS_SIGNAL = "idle_frame"
 	const SCENE_PROPERTY = "filename"
 
 	var clock = OS

@@ -10,7 +10,7 @@ extends "capture.gd"
 
 
 class Godot4:
-	const FRAME_SIGNALS = ["physics_frame", "process_frame"]
+	const PROCESS_SIGNAL = "process_frame"
 	const SCENE_PROPERTY = "scene_file_path"
 
 	var clock = Time

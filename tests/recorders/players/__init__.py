@@ -6,7 +6,10 @@ command, and tabs separate its words:
     kinds NAME...    timers NAME...    meta KEY VALUE    schedule PATH    start PATH
     count KIND N     begin TIMER       end TIMER         event TEXT       sleep MS
     frame            The boundary between two frames. The first one starts the clock.
+    pause 1|0        Pauses the game, or lets it run.
+    add TIMER MS     Only in C and C#.
     kill             Exits at once, without stopping the recorder.
+    exit             Exits in the ordinary way, without stopping the recorder.
 
 Counts begin at 0, and a schedule sets them. If the recorder refuses to start, the player prints why
 on standard error and exits 2. After the last command it stops the recorder.

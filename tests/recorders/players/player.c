@@ -1,4 +1,5 @@
-/* Plays a script with the C recorder. It also takes `catalogue PATH`, and runs in the user's locale. */
+/* Plays a script with the C recorder. It runs in the user's locale. It also takes `catalogue PATH`
+ * and `restart PATH`, which print why they are refused and go on. */
 #define FRAMECOST_IMPLEMENTATION
 #include "framecost.h"
 
@@ -45,7 +46,11 @@ int main(int argc, char **argv) {
         if (!strcmp(command, "meta")) memcpy(metadata + place(metadata, NULL), words, 2 * sizeof *words);
         if (!strcmp(command, "schedule")) recorder.schedule = words[0];
         if (!strcmp(command, "start") && !framecost_start(&recorder, words[0])) break;
-        if (!strcmp(command, "catalogue") && !write_catalogue(&recorder, words[0])) break;
+        if (!strcmp(command, "restart") && !framecost_start(&recorder, words[0])) fputs(recorder.error, stderr);
+        if (!strcmp(command, "catalogue") && !write_catalogue(&recorder, words[0])) fputs(recorder.error, stderr);
+        if (!strcmp(command, "pause")) recorder.paused = atoi(words[0]);
+        if (!strcmp(command, "add")) framecost_add(&recorder, place(timers, words[0]), atof(words[1]));
+        if (!strcmp(command, "exit")) return 0;
         if (!strcmp(command, "count")) counts[place(kinds, words[0])] = atoi(words[1]);
         if (!strcmp(command, "begin")) framecost_begin(&recorder, place(timers, words[0]));
         if (!strcmp(command, "end")) framecost_end(&recorder, place(timers, words[0]));

@@ -20,6 +20,7 @@ static class Player
         Action<string, int> setCount = (kind, count) => counts[Array.IndexOf(kinds, kind)] = count;
         ScheduleRunner schedule = null;
         CaptureWriter capture = null;
+        bool paused = false;
         try
         {
             foreach (string line in File.ReadAllText(arguments.Last()).Split('\x1e'))
@@ -37,7 +38,10 @@ static class Player
                     case "end": timers[words[0]].End(); break;
                     case "event": capture.Event(words[0]); break;
                     case "sleep": Thread.Sleep(int.Parse(words[0])); break;
-                    case "frame": capture.Frame(counts); break;
+                    case "frame": capture.Frame(counts, paused); break;
+                    case "pause": paused = words[0] == "1"; break;
+                    case "add": timers[words[0]].Add(double.Parse(words[1], CultureInfo.InvariantCulture)); break;
+                    case "exit": return 0;
                     case "kill": Process.GetCurrentProcess().Kill(); break;
                 }
             }

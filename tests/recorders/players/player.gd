@@ -8,6 +8,7 @@ var _metadata := {}
 
 
 func _ready():
+	pause_mode = PAUSE_MODE_PROCESS
 	var file = FrameCost._engine.open_to_read(OS.get_cmdline_args()[-1])
 	_commands = Array(file.get_as_text().split(char(30), false))
 
@@ -49,6 +50,10 @@ func _process(_delta):
 				OS.delay_msec(int(words[0]))
 			"frame":
 				return
+			"pause":
+				get_tree().paused = words[0] == "1"
+			"exit":
+				break
 			"kill":
 				OS.kill(OS.get_process_id())
 		if status != OK:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from framecost_recorder import Recorder
 
-kinds, counts, options = [], {}, {}
+kinds, counts, options, paused = [], {}, {}, False
 for command in Path(sys.argv[-1]).read_bytes().decode().split("\x1e"):
     match command.split("\t"):
         case "kinds", *kinds:
@@ -35,7 +35,11 @@ for command in Path(sys.argv[-1]).read_bytes().decode().split("\x1e"):
         case "sleep", ms:
             time.sleep(int(ms) / 1000)
         case ["frame"]:
-            recorder.frame(counts)
+            recorder.frame(counts, paused=paused)
+        case "pause", state:
+            paused = state == "1"
+        case ["exit"]:
+            sys.exit()
         case ["kill"]:
             os._exit(1)
 recorder.close()

@@ -8,6 +8,7 @@ using FrameCost;
 using UnityEditor;
 using UnityEngine;
 using UnityEngine.LowLevel;
+using UnityEngine.SceneManagement;
 
 static class Game
 {
@@ -15,6 +16,9 @@ static class Game
     const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance;
     static readonly Stack<CountedPrefab> Live = new Stack<CountedPrefab>();
 
+    static Action onFixedUpdate, onUpdate;
+
+    struct Update { }
     struct FixedUpdate { }
     struct PhysicsFixedUpdate { }
     class Rigidbody2D : Component { }
@@ -26,11 +30,16 @@ static class Game
         PrefabMenu.CountPrefabs();
         if (arguments[0] == "catalogue") PrefabMenu.WriteCatalogue();
 
-        var physics = new PlayerLoopSystem { type = typeof(PhysicsFixedUpdate), updateDelegate = () => Thread.Sleep(5) };
+        var physics = new PlayerLoopSystem { type = typeof(PhysicsFixedUpdate), updateDelegate = Simulate };
         var phase = new PlayerLoopSystem { type = typeof(FixedUpdate), subSystemList = new[] { physics } };
-        PlayerLoop.SetPlayerLoop(new PlayerLoopSystem { subSystemList = new[] { phase } });
-        Initialize(RuntimeInitializeLoadType.BeforeSceneLoad);
+        var update = new PlayerLoopSystem { type = typeof(Update), updateDelegate = () => onUpdate?.Invoke() };
+        PlayerLoop.SetPlayerLoop(new PlayerLoopSystem { subSystemList = new[] { phase, update } });
+        if (!typeof(Recorder).Assembly.IsDefined(typeof(UnityEngine.Scripting.AlwaysLinkAssemblyAttribute)))
+            throw new Exception("A build would strip the package.");
+        Initialize(RuntimeInitializeLoadType.SubsystemRegistration);
+        // A bootstrap of the game's may run first in its phase.
         SetCount(Grunt, 1);
+        Initialize(RuntimeInitializeLoadType.BeforeSceneLoad);
         Initialize(RuntimeInitializeLoadType.AfterSceneLoad);
 
         if (arguments[0] == "schedule")
@@ -43,14 +52,32 @@ static class Game
             if (!Recorder.Start("run.csv", "schedule.csv", SetCount)) Application.Quit(2);
             while (true) Run(PlayerLoop.GetCurrentPlayerLoop());
         }
+        if (arguments[0] == "pause")
+        {
+            foreach (float scale in new[] { 1, 1, 0, 0, 1, 1 })
+            {
+                Time.timeScale = scale;
+                if (scale == 0) SceneManager.LoadScene("Cave");
+                Run(PlayerLoop.GetCurrentPlayerLoop());
+            }
+            Application.Quit(0);
+        }
         foreach (int count in new[] { 1, 3, 2, 0 })
         {
-            SetCount(Grunt, count);
+            // Each is made before Update, and is destroyed in it.
+            onFixedUpdate = () => SetCount(Grunt, count);
+            onUpdate = () => SetCount(Grunt, 0);
             Call(new CountedPrefab { Kind = "Gone.prefab" }, "OnEnable");
             if (count == 2) Recorder.Event("boss");
             Run(PlayerLoop.GetCurrentPlayerLoop());
         }
         Application.Quit(0);
+    }
+
+    static void Simulate()
+    {
+        onFixedUpdate?.Invoke();
+        Thread.Sleep(5);
     }
 
     static void MakeProject()
@@ -59,6 +86,10 @@ static class Game
         var body = new SkinnedMeshRenderer { sharedMesh = mesh, bones = new Transform[20], sharedMaterials = new Material[2] };
         AddPrefab(Gun, 1, new MeshFilter { sharedMesh = mesh }, new MeshFilter(), new Light());
         AddPrefab(Grunt, 2, body, new Rigidbody2D(), new MonoBehaviour(), null);
+        var owner = AssetDatabase.Prefabs["Assets/" + Grunt];
+        owner.Child = new GameObject { Parent = owner };
+        owner.Child.AddComponent<CountedPrefab>();
+        owner.Child.AddComponent<Light>();
         AddPrefab(Rock, 1);
         // A copy still has its original's name.
         AddPrefab("Copy.prefab", 0, new CountedPrefab { Kind = Gun });
@@ -66,7 +97,9 @@ static class Game
 
     static void AddPrefab(string kind, int dependencies, params Component[] parts)
     {
-        (AssetDatabase.Prefabs["Assets/" + kind] = new GameObject()).Parts.AddRange(parts);
+        var prefab = AssetDatabase.Prefabs["Assets/" + kind] = new GameObject();
+        prefab.Parts.AddRange(parts);
+        foreach (var part in parts.Where(each => each != null)) part.gameObject = prefab;
         AssetDatabase.Dependencies["Assets/" + kind] = new string[dependencies];
     }
 

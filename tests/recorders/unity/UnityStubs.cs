@@ -16,7 +16,13 @@ namespace UnityEngine
     public class MeshFilter : Component { public Mesh sharedMesh; }
     public class Renderer : Component { public Material[] sharedMaterials; }
     public class SkinnedMeshRenderer : Renderer { public Mesh sharedMesh; public Transform[] bones; }
-    public class Component : Object { }
+    public static class Time { public static float timeScale = 1; }
+
+    public class Component : Object
+    {
+        public GameObject gameObject;
+        public T GetComponentInParent<T>(bool includeInactive) => gameObject.GetComponentInParent<T>(includeInactive);
+    }
 
     public class Mesh : Object
     {
@@ -27,19 +33,29 @@ namespace UnityEngine
 
     public class GameObject : Object
     {
-        public List<Component> Parts = new List<Component> { new Transform() }; // For tests.
+        // For tests.
+        public List<Component> Parts = new List<Component>();
+        public GameObject Parent, Child;
+
+        public GameObject() { AddComponent<Transform>(); }
         public T GetComponent<T>() => Parts.OfType<T>().FirstOrDefault();
-        public T[] GetComponentsInChildren<T>(bool includeInactive) => Parts.Cast<T>().ToArray();
+
+        public T GetComponentInParent<T>(bool includeInactive) =>
+            GetComponent<T>() != null || Parent == null ? GetComponent<T>() : Parent.GetComponentInParent<T>(true);
+
+        public T[] GetComponentsInChildren<T>(bool includeInactive) =>
+            Parts.Cast<T>().Concat(Child?.GetComponentsInChildren<T>(true) ?? new T[0]).ToArray();
 
         public T AddComponent<T>() where T : Component
         {
             Parts.Add(Activator.CreateInstance<T>());
+            Parts.Last().gameObject = this;
             return (T)Parts.Last();
         }
     }
 
     public class DisallowMultipleComponent : Attribute { }
-    public enum RuntimeInitializeLoadType { AfterSceneLoad, BeforeSceneLoad }
+    public enum RuntimeInitializeLoadType { AfterSceneLoad, BeforeSceneLoad, SubsystemRegistration }
 
     public class RuntimeInitializeOnLoadMethodAttribute : Attribute
     {
@@ -99,6 +115,24 @@ namespace UnityEngine
             timings[0] = new FrameTiming { cpuRenderThreadFrameTime = 1.5, gpuFrameTime = 2.25 };
             return 1;
         }
+    }
+}
+
+namespace UnityEngine.Scripting
+{
+    [AttributeUsage(AttributeTargets.Assembly)]
+    public class AlwaysLinkAssemblyAttribute : Attribute { }
+}
+
+namespace UnityEngine.SceneManagement
+{
+    public struct Scene { public string name; }
+
+    public class SceneManager
+    {
+        public static event Action<Scene, Scene> activeSceneChanged;
+        public static Scene GetActiveScene() => new Scene { name = "Menu" };
+        public static void LoadScene(string name) => activeSceneChanged?.Invoke(default(Scene), new Scene { name = name });
     }
 }
 

@@ -50,10 +50,17 @@ def test_a_switch_records_the_chosen_prefabs_and_unitys_systems(play, tmp_path):
     done = play("wander", "-framecost=run.csv")
     table = pd.read_csv(tmp_path / "saved" / "run.csv", comment="#", keep_default_na=False)
     assert list(table)[1:5] == [*KINDS, "ms"]
-    assert table[[KINDS[0], "event"]].to_numpy().tolist() == [[3, ""], [2, "boss"], [0, ""]]
+    assert table[[KINDS[0], "event"]].to_numpy().tolist() == [[3, "map=Menu"], [2, "boss"], [0, ""]]
     assert table["physics_ms"].between(4, table["ms"]).all()
     assert table[["scripts_ms", "render_ms", "gpu_ms"]].to_numpy().tolist() == [[0, 1.5, 2.25]] * 3
-    assert done.stderr.count("'Gone.prefab' is not counted") == 1
+    assert done.stderr.count("is not counted") == done.stderr.count("'Gone.prefab'") == 1
+
+
+def test_a_time_scale_of_zero_is_a_pause_and_a_scene_is_a_map(play, tmp_path):
+    play("pause", "-framecost=run.csv")
+    table = pd.read_csv(tmp_path / "saved" / "run.csv", comment="#")
+    rows = table[["frame", KINDS[0], "event"]].to_numpy().tolist()
+    assert rows == [[0, 1, "map=Menu"], [4, 1, "map=Cave;map=Cave;unpaused"]]
 
 
 def test_a_second_recording_follows_a_schedule_with_the_games_own_columns(play, tmp_path):
@@ -72,7 +79,7 @@ def test_a_player_that_cannot_record_says_why_and_exits_2(play):
     assert "run.csv exists" in second.stderr
 
 
-def test_the_catalogue_has_each_prefabs_traits_under_its_columns_name(play, tmp_path):
+def test_the_catalogue_has_each_prefabs_traits_without_its_counted_parts(play, tmp_path):
     play("catalogue")
     assert (tmp_path / "catalogue.csv").read_text().splitlines() == [
         "asset,category,objects,scripts,triangles,materials,bones,emitters,lights,bodies",

@@ -9,6 +9,7 @@ int main(int Count, char** Arguments)
 	UClass* Actor = AActor::StaticClass();
 	UClass Enemy({L"/Game/Enemies/BP_Enemy", L"BP_Enemy_C"}, Actor);
 	UClass Second({L"/Game/Enemies/BP_Enemy_2", L"BP_Enemy_2_C"}, &Enemy);
+	UClass Feature({L"/Shooter/BP_Turret", L"BP_Turret_C"}, Actor);
 	UClass Others[] = {
 		{{L"/Game/Enemies/BP_Enemy", L"SKEL_BP_Enemy_C"}, Actor},
 		{{L"/Game/Enemies/BP_Brain", L"BP_Brain_C"}, AController::StaticClass()},
@@ -25,6 +26,7 @@ int main(int Count, char** Arguments)
 
 	UWorld Editor, Maps[2], *World = Maps;
 	Editor.bIsGame = false;
+	Maps[1].Name = L"Cave";
 	Editor.SpawnActor(&Enemy);
 	UEngine Engine = {{{&Editor}, {World}}};
 	GEngine = &Engine;
@@ -34,6 +36,8 @@ int main(int Count, char** Arguments)
 
 	const auto Add = [](const TCHAR* Name, std::function<void()> Call) { GCommands[Name] = {[=](auto) { Call(); }}; };
 	Add(L"spawn", [&] { World->SpawnActor(&Second); });
+	Add(L"feature", [&] { World->SpawnActor(&Feature); });
+	Add(L"pause", [&] { World->bIsPaused = !World->bIsPaused; });
 	Add(L"destroy", [&] { World->Actors.back()->Destroy(); });
 	Add(L"announce", [&] { World->Spawned.Broadcast(World->Actors.back().get()); });
 	Add(L"pool", [&] { FrameCost::SetPooled(World->Actors.back().get(), true); });

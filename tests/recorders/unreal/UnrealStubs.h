@@ -15,6 +15,7 @@
 using int32 = int;
 using uint32 = unsigned;
 using TCHAR = wchar_t;
+enum { INDEX_NONE = -1 };
 inline std::string Narrow(const TCHAR* Text) { return std::filesystem::path(Text).string(); }
 inline std::wstring Widen(const std::string& Text) { return std::filesystem::path(Text).wstring(); }
 #define TEXT(Text) L##Text
@@ -58,7 +59,8 @@ template <class T> struct TSet : private std::set<T>
 	using Base::Base, Base::begin, Base::end;
 	int32 Num() const { return int32(this->size()); }
 	void Add(const T& Item) { this->insert(Item); }
-	void Remove(const T& Item) { this->erase(Item); }
+	int32 Remove(const T& Item) { return int32(this->erase(Item)); }
+	void Reset() { this->clear(); }
 	bool Contains(const T& Item) const { return this->count(Item); }
 	TArray<T> Array() const { return TArray<T>(begin(), end()); }
 };
@@ -220,6 +222,7 @@ template <class T> struct TWeakObjectPtr
 	T* Object = nullptr; // For tests.
 	void operator=(T* In) { Object = In; }
 	T* Get() const { return Object; }
+	T* operator->() const { return Object; }
 	bool IsValid() const { return Object; }
 };
 struct FObjectKey
@@ -293,8 +296,9 @@ public:
 	void Destroy();
 };
 struct APawn : AActor { void SpawnDefaultController() {} };
-struct AController { static UClass* StaticClass() { static UClass Own({L"/Script/Engine", L"Controller"}, AActor::StaticClass()); return &Own; } };
-struct AInfo { static UClass* StaticClass() { static UClass Own({L"/Script/Engine", L"Info"}, AActor::StaticClass()); return &Own; } };
+struct ALevelScriptActor : AActor {};
+struct AController : AActor { static UClass* StaticClass() { static UClass Own({L"/Script/Engine", L"Controller"}, AActor::StaticClass()); return &Own; } };
+struct AInfo : AActor { static UClass* StaticClass() { static UClass Own({L"/Script/Engine", L"Info"}, AActor::StaticClass()); return &Own; } };
 class ULevel { public: TArray<AActor*> Actors; };
 struct FVector2D {};
 struct FVector { FVector(FVector2D, double) {} };
@@ -308,10 +312,14 @@ class UWorld
 {
 public:
 	// For tests.
-	bool bIsGame = true;
+	bool bIsGame = true, bIsPaused = false;
+	FString Name = L"Arena";
 	std::vector<std::unique_ptr<AActor>> Actors;
 	FOnActorSpawned Spawned, Destroyed;
 
+	static FString RemovePIEPrefix(const FString& Source) { return Source; }
+	FString GetMapName() const { return Name; }
+	bool IsPaused() const { return bIsPaused; }
 	bool IsGameWorld() const { return bIsGame; }
 	void AddOnActorSpawnedHandler(const FOnActorSpawned::FDelegate& Call) { Spawned.Calls.emplace(this, Call); }
 	void AddOnActorDestroyedHandler(const FOnActorDestroyed::FDelegate& Call) { Destroyed.Calls.emplace(this, Call); }

@@ -68,19 +68,22 @@ def test_it_compiles_for_a_shipping_build_too(compile_game):
     compile_game("-DWITH_EDITOR=0", "-DCSV_PROFILER=0", "-fsyntax-only")
 
 
-def test_each_blueprint_class_is_counted_as_its_actors_come_and_go(play, tmp_path):
+def test_each_blueprint_class_counts_the_actors_that_were_alive_in_the_frame(play, tmp_path):
     steps = {
         "spawn announce": [0, 2],
         "stream-in": [1, 2],
-        "destroy announce": [1, 1],
-        "stream-out spawn spawn pool": [0, 2],
+        "destroy announce": [1, 2],
+        "": [1, 1],
+        "stream-out spawn spawn pool": [1, 3],
+        "spawn destroy": [0, 3],
+        "announce": [0, 2],
         "travel spawn": [0, 1],
     }
     commands = [word for step in steps for word in [*step.split(), "frame"]]
     play("spawn", "spawn", "pool", START, "frame", *commands)
     table = read(tmp_path)
     doors = ["/Game/A/BP_Door.BP_Door_C", "/Game/B/BP_Door.BP_Door_C"]
-    assert list(table)[:6] == ["frame", *doors, "BP_Enemy", "BP_Enemy_2", "ms"]
+    assert list(table)[:7] == ["frame", *doors, "BP_Enemy", "BP_Enemy_2", "BP_Turret", "ms"]
     assert table[["BP_Enemy", "BP_Enemy_2"]].to_numpy().tolist() == list(steps.values())
 
 
@@ -89,7 +92,21 @@ def test_a_row_has_the_engines_threads_the_timers_and_the_events(play, tmp_path)
     (row,) = read(tmp_path).itertuples()
     assert (row.game_ms, row.render_ms, row.gpu_ms, row.gc_ms) == (3, 1.5, 2.25, 0)
     assert 1 <= row.ai_ms <= row.ticks_ms <= row.ms
-    assert row.event == "wave 2"
+    assert row.event == "map=Arena;wave 2"
+
+
+def test_paused_frames_get_no_row_and_each_world_is_a_map(play, tmp_path):
+    play(START, *["frame", "frame", "pause"] * 2, "frame", "frame", "travel", "frame")
+    rows = read(tmp_path)[["frame", "event"]].to_numpy().tolist()
+    assert rows == [[0, "map=Arena"], [4, "unpaused"], [5, "map=Cave"]]
+
+
+def test_a_plugins_actors_are_counted_or_else_named_once(play, tmp_path):
+    steps = ["frame", "feature", "feature", "frame"]
+    assert "not counted" not in play(START, *steps).stderr
+    assert read(tmp_path)["BP_Turret"].tolist() == [2]
+    errors = play("FrameCost.Classes /Game/*", "FrameCost.Start", *steps).stderr
+    assert errors.count("not counted") == errors.count("/Shooter/BP_Turret.BP_Turret_C") == 1
 
 
 def test_a_schedule_spawns_and_destroys_the_chosen_classes_and_then_quits(play, tmp_path):

@@ -63,8 +63,7 @@ namespace FrameCost
                 csv.EndRow();
                 foreach (string path in ListPrefabsPartsFirst())
                 {
-                    // A missing script is a null component.
-                    var parts = Load(path).GetComponentsInChildren<Component>(true).Where(part => part != null);
+                    var parts = ListOwnParts(Load(path));
                     csv.AddText(path.Substring(Root.Length));
                     csv.AddText(path.Substring(0, path.LastIndexOf('/')));
                     foreach (var trait in Traits.Values) csv.AddNumber(parts.Sum(trait));
@@ -73,6 +72,13 @@ namespace FrameCost
             }
             Debug.Log($"framecost: wrote {Path.GetFullPath(CataloguePath)}");
         }
+
+        // A counted prefab within this one has a row of its own. A missing script is a null component.
+        static List<Component> ListOwnParts(GameObject prefab) =>
+            prefab.GetComponentsInChildren<Component>(true)
+                .Where(part => part != null)
+                .Where(part => part.GetComponentInParent<CountedPrefab>(true) == prefab.GetComponentInParent<CountedPrefab>(true))
+                .ToList();
 
         // A prefab depends on its parts and its base, and on all that they depend on.
         static List<string> ListPrefabsPartsFirst() =>

@@ -15,13 +15,15 @@ namespace FrameCost
             { "frame", "ms", "thread_cpu_ms", "visit", "event", "settle", "frames" };
         // A killed game loses at most this much of its capture.
         const double WriteEveryMs = 500;
+        // A longer time is a placeholder, and gets an empty cell, as NaN does.
+        const double LongestMs = 1e9;
 
         readonly SystemTimer[] timers;
         readonly ScheduleRunner schedule;
         readonly int kindCount;
         CsvWriter csv;
         string events = "";
-        bool isLogged;
+        bool isLogged, wasPaused;
         long frame = -1;
         double stampMs, cpuStampMs, writtenMs = Clocks.WallMs;
 
@@ -55,6 +57,7 @@ namespace FrameCost
             csv.AddText("event");
             csv.EndRow();
             csv.Flush();
+            AppDomain.CurrentDomain.ProcessExit += OnExit;
         }
 
         /// <summary>Marks the running frame, or the next one that is logged.</summary>
@@ -64,13 +67,14 @@ namespace FrameCost
         /// Call at the end of every frame, with a count for each kind. The first call only starts
         /// the clock. Returns false once the schedule is over, or the capture is closed.
         /// </summary>
-        public bool Frame(int[] counts)
+        /// <param name="paused">A frame that begins or ends so gets no row, and a schedule waits.</param>
+        public bool Frame(int[] counts, bool paused = false)
         {
             if (csv == null) return false;
             if (counts.Length != kindCount)
                 throw new ArgumentException($"Give {kindCount} counts, one for each kind.");
             double nowMs = Clocks.WallMs, cpuMs = Clocks.CpuMs;
-            if (isLogged) AddRow(counts, nowMs, cpuMs);
+            if (isLogged && !paused) AddRow(counts, nowMs, cpuMs);
             else foreach (var timer in timers) timer.TakeMs(nowMs);
             frame++;
             stampMs = nowMs;
@@ -80,16 +84,21 @@ namespace FrameCost
                 writtenMs = nowMs;
                 csv.Flush();
             }
-            if (schedule != null && !schedule.Advance()) Dispose();
-            isLogged = schedule == null || schedule.IsSettled;
+            if (wasPaused && !paused) Event("unpaused");
+            wasPaused = paused;
+            if (!paused && schedule != null && !schedule.Advance()) Dispose();
+            isLogged = !paused && (schedule == null || schedule.IsSettled);
             return csv != null;
         }
 
         /// <summary>Writes the last rows. Calling it again does nothing.</summary>
         public void Dispose()
         {
+            AppDomain.CurrentDomain.ProcessExit -= OnExit;
             using (csv) csv = null;
         }
+
+        void OnExit(object sender, EventArgs arguments) => Dispose();
 
         void AddRow(int[] counts, double nowMs, double cpuMs)
         {
@@ -104,7 +113,11 @@ namespace FrameCost
             events = "";
         }
 
-        void AddMs(double ms) => csv.AddNumber((long)Math.Round(ms * 1e4), 4);
+        void AddMs(double ms)
+        {
+            if (Math.Abs(ms) < LongestMs) csv.AddNumber((long)Math.Round(ms * 1e4), 4);
+            else csv.AddText("");
+        }
 
         // What tells captures apart, with nothing that names a person or a host.
         void AddMetadata(IDictionary<string, string> given)

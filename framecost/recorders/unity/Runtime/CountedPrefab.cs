@@ -14,27 +14,34 @@ namespace FrameCost
         /// <summary>The resource that lists the kinds, one on each line.</summary>
         public const string ListName = "FrameCostPrefabs";
 
-        internal static string[] Kinds = { };
         internal static int[] Counts = { };
+        static string[] kinds;
         static readonly Dictionary<string, int> Columns = new Dictionary<string, int>();
 
         /// <summary>The prefab's path within Assets.</summary>
         public string Kind = "";
         int column = -1;
 
-        [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.BeforeSceneLoad)]
-        static void LoadKinds()
+        // The editor can keep statics from one play to the next.
+        [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
+        static void ForgetKinds() => kinds = null;
+
+        /// <summary>Loads on first use, since a game may make prefabs before its first scene.</summary>
+        internal static string[] LoadKinds()
         {
+            if (kinds != null) return kinds;
             var list = Resources.Load<TextAsset>(ListName);
             string text = list == null ? "" : list.text;
-            Kinds = text.Split(new[] { '\r', '\n' }, StringSplitOptions.RemoveEmptyEntries);
-            Counts = new int[Kinds.Length];
+            kinds = text.Split(new[] { '\r', '\n' }, StringSplitOptions.RemoveEmptyEntries);
+            Counts = new int[kinds.Length];
             Columns.Clear();
-            for (int i = 0; i < Kinds.Length; i++) Columns[Kinds[i]] = i;
+            for (int i = 0; i < kinds.Length; i++) Columns[kinds[i]] = i;
+            return kinds;
         }
 
         void OnEnable()
         {
+            LoadKinds();
             if (!Columns.TryGetValue(Kind, out column))
             {
                 Columns[Kind] = column = -1;

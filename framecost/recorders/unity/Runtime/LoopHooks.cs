@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Linq;
 using System.Text.RegularExpressions;
@@ -5,7 +6,7 @@ using UnityEngine.LowLevel;
 
 namespace FrameCost
 {
-    /// <summary>Puts timers round Unity's own systems, and a call at the end of each frame.</summary>
+    /// <summary>Puts timers round Unity's own systems, and calls before Update and after each frame.</summary>
     static class LoopHooks
     {
         // Each timer's steps in UnityEngine.PlayerLoop, by name, since they vary between versions.
@@ -20,11 +21,14 @@ namespace FrameCost
         };
 
         /// <summary>Replaces any earlier hooks, and returns the timers.</summary>
-        public static Dictionary<string, SystemTimer> Install(PlayerLoopSystem.UpdateFunction endFrame)
+        public static Dictionary<string, SystemTimer> Install(
+            PlayerLoopSystem.UpdateFunction beginUpdate, PlayerLoopSystem.UpdateFunction endFrame)
         {
             var timers = Steps.Keys.ToDictionary(name => name, name => new SystemTimer());
             var loop = AddTimers(PlayerLoop.GetCurrentPlayerLoop(), timers);
-            loop.subSystemList = loop.subSystemList.Append(MakeStep(endFrame)).ToArray();
+            var phases = loop.subSystemList.ToList();
+            phases.Insert(Math.Max(phases.FindIndex(phase => phase.type?.Name == "Update"), 0), MakeStep(beginUpdate));
+            loop.subSystemList = phases.Append(MakeStep(endFrame)).ToArray();
             PlayerLoop.SetPlayerLoop(loop);
             return timers;
         }

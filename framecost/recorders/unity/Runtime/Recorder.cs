@@ -3,6 +3,10 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using UnityEngine;
+using UnityEngine.SceneManagement;
+
+// Without this, a build strips the package if no scene or script refers to it.
+[assembly: UnityEngine.Scripting.AlwaysLinkAssembly]
 
 namespace FrameCost
 {
@@ -35,7 +39,7 @@ namespace FrameCost
         /// <param name="setCount">Is given each kind and its count as a visit begins.</param>
         public static bool Start(string path, string schedule = null, Action<string, int> setCount = null)
         {
-            var kinds = CountedPrefab.Kinds.Concat(Counts.Keys).ToList();
+            var kinds = CountedPrefab.LoadKinds().Concat(Counts.Keys).ToList();
             if (capture != null) return Fail("already recording. Call Stop first.");
             if (kinds.Count == 0) return Fail("nothing is counted. Run Assets > framecost > Count Prefabs.");
             ownCounts = Counts.Values.ToArray();
@@ -50,6 +54,8 @@ namespace FrameCost
                 return Fail(error.Message);
             }
             Application.quitting += Stop;
+            SceneManager.activeSceneChanged += MarkMap;
+            MarkMap(default(Scene), SceneManager.GetActiveScene());
             Debug.Log($"framecost: recording to {Locate(path)}");
             return true;
         }
@@ -61,6 +67,7 @@ namespace FrameCost
         public static void Stop()
         {
             Application.quitting -= Stop;
+            SceneManager.activeSceneChanged -= MarkMap;
             using (capture) capture = null;
         }
 
@@ -73,7 +80,7 @@ namespace FrameCost
 
         static Dictionary<string, SystemTimer> InstallTimers()
         {
-            var timers = LoopHooks.Install(EndFrame);
+            var timers = LoopHooks.Install(BeginUpdate, EndFrame);
             renderThread = gpu = null;
             if (FrameTimingManager.IsFeatureEnabled())
             {
@@ -82,6 +89,16 @@ namespace FrameCost
             }
             foreach (var own in Timers) timers[own.Key] = own.Value;
             return timers;
+        }
+
+        static void MarkMap(Scene before, Scene active) => Event("map=" + active.name);
+
+        // A row has the more of the instances at the frame's start and at Update. One that is
+        // destroyed has had its turn by then, and one that is made in Update has not.
+        static void BeginUpdate()
+        {
+            if (capture == null) return;
+            for (int i = 0; i < CountedPrefab.Counts.Length; i++) row[i] = Math.Max(row[i], CountedPrefab.Counts[i]);
         }
 
         static void EndFrame()
@@ -94,11 +111,12 @@ namespace FrameCost
                 renderThread.Add(Timings[0].cpuRenderThreadFrameTime);
                 gpu.Add(Timings[0].gpuFrameTime);
             }
-            CountedPrefab.Counts.CopyTo(row, 0);
             for (int i = 0; i < ownCounts.Length; i++) row[CountedPrefab.Counts.Length + i] = ownCounts[i]();
             try
             {
-                if (capture.Frame(row)) return;
+                bool goesOn = capture.Frame(row, paused: Time.timeScale == 0);
+                CountedPrefab.Counts.CopyTo(row, 0);
+                if (goesOn) return;
             }
             catch
             {

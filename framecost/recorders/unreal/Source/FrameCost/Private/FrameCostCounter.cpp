@@ -60,8 +60,10 @@ void FCounter::FollowGameWorld()
 	World = Played;
 	Counts.Init(0, Kinds.Num());
 	Live.Init({}, Kinds.Num());
+	Leaving.Reset();
 	if (Played)
 	{
+		MarkMap();
 		Played->AddOnActorSpawnedHandler(FOnActorSpawned::FDelegate::CreateSP(this, &FCounter::OnActorChanged, true));
 		Played->AddOnActorDestroyedHandler(FOnActorDestroyed::FDelegate::CreateSP(this, &FCounter::OnActorChanged, false));
 		for (TActorIterator<AActor> Actor(Played); Actor; ++Actor)
@@ -71,10 +73,47 @@ void FCounter::FollowGameWorld()
 	}
 }
 
+void FCounter::MarkMap() const
+{
+	if (World.IsValid())
+	{
+		Event(TEXT("map=") + UWorld::RemovePIEPrefix(World->GetMapName()));
+	}
+}
+
+bool FCounter::IsPaused() const
+{
+	return World.IsValid() && World->IsPaused();
+}
+
+void FCounter::EndFrame()
+{
+	for (int32 Kind = 0; Leaving.Num() && Kind < Kinds.Num(); ++Kind)
+	{
+		Counts[Kind] = Live[Kind].Num();
+	}
+	Leaving.Reset();
+}
+
+// INDEX_NONE for a class with no column. Such a Blueprint class is named once in the log.
+int32 FCounter::FindKind(const AActor* Actor)
+{
+	const FTopLevelAssetPath ClassPath = Actor->GetClass()->GetClassPathName();
+	if (const int32* Kind = KindOfClass.Find(ClassPath))
+	{
+		return *Kind;
+	}
+	UE_CLOG(MayBeKind(Actor), LogFrameCost, Warning,
+		TEXT("%s is not counted: FrameCost.Classes leaves it out, or its plugin came after the start."),
+		*ClassPath.ToString());
+	KindOfClass.Add(ClassPath, INDEX_NONE);
+	return INDEX_NONE;
+}
+
 void FCounter::SetCounted(const AActor* Actor, bool bCounted)
 {
-	const int32* Kind = Actor ? KindOfClass.Find(Actor->GetClass()->GetClassPathName()) : nullptr;
-	if (!Kind)
+	const int32 Kind = Actor ? FindKind(Actor) : INDEX_NONE;
+	if (Kind == INDEX_NONE)
 	{
 		return;
 	}
@@ -82,13 +121,16 @@ void FCounter::SetCounted(const AActor* Actor, bool bCounted)
 	// An actor that destroys itself in BeginPlay may be announced as spawned afterwards.
 	if (bCounted && IsValid(Actor) && Actor->GetWorld() == World.Get() && !Pooled.Contains(Key))
 	{
-		Live[*Kind].Add(Key);
+		if (!Live[Kind].Contains(Key) && !Leaving.Remove(Key))
+		{
+			++Counts[Kind];
+		}
+		Live[Kind].Add(Key);
 	}
-	else
+	else if (Live[Kind].Remove(Key))
 	{
-		Live[*Kind].Remove(Key);
+		Leaving.Add(Key);
 	}
-	Counts[*Kind] = Live[*Kind].Num();
 }
 
 void FCounter::OnLevelChanged(ULevel* Level, UWorld* InWorld, bool bCounted)
@@ -108,17 +150,17 @@ void FCounter::SetCount(int32 Kind, int32 Wanted)
 	for (const FObjectKey& Key : Live[Kind].Array())
 	{
 		AActor* Actor = Cast<AActor>(Key.ResolveObjectPtr());
-		if (Actor && Counts[Kind] > Wanted)
+		if (Actor && Live[Kind].Num() > Wanted)
 		{
 			Actor->Destroy();
 		}
 	}
-	UClass* Class = World.IsValid() && Counts[Kind] < Wanted ? Kinds[Kind].Load() : nullptr;
-	for (int32 Missing = Wanted - Counts[Kind]; Class && Missing > 0; --Missing)
+	UClass* Class = World.IsValid() && Live[Kind].Num() < Wanted ? Kinds[Kind].Load() : nullptr;
+	for (int32 Missing = Wanted - Live[Kind].Num(); Class && Missing > 0; --Missing)
 	{
 		SpawnForSchedule(World.Get(), Class);
 	}
-	UE_CLOG(Counts[Kind] != Wanted, LogFrameCost, Warning, TEXT("The schedule asks for %d of %s, and there are %d."),
-		Wanted, *Kinds[Kind].ClassPath.ToString(), Counts[Kind]);
+	UE_CLOG(Live[Kind].Num() != Wanted, LogFrameCost, Warning, TEXT("The schedule asks for %d of %s, and there are %d."),
+		Wanted, *Kinds[Kind].ClassPath.ToString(), Live[Kind].Num());
 }
 }

@@ -4,6 +4,7 @@
 #include "Components/LightComponentBase.h"
 #include "Components/SkeletalMeshComponent.h"
 #include "Components/StaticMeshComponent.h"
+#include "Engine/LevelScriptActor.h"
 #include "Engine/SkeletalMesh.h"
 #include "Engine/StaticMesh.h"
 #include "GameFramework/Actor.h"
@@ -23,7 +24,7 @@ namespace FrameCost
 {
 static TAutoConsoleVariable<FString> ClassPatterns(
 	TEXT("FrameCost.Classes"),
-	TEXT("/Game/*"),
+	TEXT("*_C"), // Every Blueprint class, also those of plugins and Game Features.
 	TEXT("The actor classes to count, by path, as in /Game/Enemies/*+/Script/MyGame.*"));
 
 UClass* FKind::Load() const
@@ -46,11 +47,21 @@ static FString GetShortName(const FTopLevelAssetPath& ClassPath)
 	return Name;
 }
 
+static bool IsNative(const FTopLevelAssetPath& ClassPath)
+{
+	return ClassPath.GetPackageName().ToString().StartsWith(TEXT("/Script/"));
+}
+
+bool MayBeKind(const AActor* Actor)
+{
+	return !IsNative(Actor->GetClass()->GetClassPathName()) && !Actor->IsA<AController>() && !Actor->IsA<AInfo>()
+		&& !Actor->IsA<ALevelScriptActor>();
+}
+
 // The editor also holds classes such as SKEL_BP_Grunt_C, which are never spawned.
 static bool IsSpawnable(const FTopLevelAssetPath& ClassPath)
 {
-	const FString Package = ClassPath.GetPackageName().ToString();
-	return Package.StartsWith(TEXT("/Script/")) || FPaths::GetCleanFilename(Package) == GetShortName(ClassPath);
+	return IsNative(ClassPath) || FPaths::GetCleanFilename(ClassPath.GetPackageName().ToString()) == GetShortName(ClassPath);
 }
 
 TArray<FKind> ListKinds()

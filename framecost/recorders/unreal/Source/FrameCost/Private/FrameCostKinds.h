@@ -4,6 +4,8 @@
 #include "CoreMinimal.h"
 #include "UObject/TopLevelAssetPath.h"
 
+class AActor;
+
 DECLARE_LOG_CATEGORY_EXTERN(LogFrameCost, Log, All);
 
 namespace FrameCost
@@ -22,6 +24,9 @@ const char* KeepText(const FString& Text);
 
 /** The classes that FrameCost.Classes chooses, whether loaded or not. */
 TArray<FKind> ListKinds();
+
+/** Whether an actor is a Blueprint of the sort that has a column by default. */
+bool MayBeKind(const AActor* Actor);
 
 /** The names of the traits, ending with null. */
 extern const char* const TraitNames[];

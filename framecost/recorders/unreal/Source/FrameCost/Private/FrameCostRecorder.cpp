@@ -146,6 +146,7 @@ static void Start(const TArray<FString>& Arguments)
 	if (!Counter->Kinds.IsEmpty() && framecost_start(&Recorder, Path))
 	{
 		UE_LOG(LogFrameCost, Display, TEXT("Recording to %s"), UTF8_TO_TCHAR(Path));
+		Counter->MarkMap();
 	}
 	else
 	{
@@ -263,11 +264,20 @@ private:
 
 	void OnEndFrame()
 	{
-		if (!Recorder.state)
+		if (Recorder.state)
 		{
-			return;
+			RecordFrame();
 		}
+		if (Counter)
+		{
+			Counter->EndFrame();
+		}
+	}
+
+	static void RecordFrame()
+	{
 		Counter->FollowGameWorld();
+		Recorder.paused = Counter->IsPaused();
 		framecost_add(&Recorder, GameThreadTimer, FPlatformTime::ToMilliseconds(GGameThreadTime));
 		framecost_add(&Recorder, RenderThreadTimer, FPlatformTime::ToMilliseconds(GRenderThreadTime));
 		framecost_add(&Recorder, GpuTimer, FPlatformTime::ToMilliseconds(RHIGetGPUFrameCycles()));
