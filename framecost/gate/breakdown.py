@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from framecost import names
 from framecost.gate.hitches import LEAST_RATIO, judge_change
-from framecost.gate.reference import Reference, Side, is_still, scene_in
+from framecost.gate.reference import Reference, Side, is_still, measure_growth, scene_in
 from framecost.gate.results import Measure, Status
 from framecost.gate.segments import SegmentMatch
 from framecost.gate.shifts import critical_z
@@ -81,6 +81,10 @@ def test_parts(
     parts = {name: [_pool([each[name] for each in side]) for side in sides] for name in sides[0][0]}
     # Runs may class the same slow frames differently, so what one part gains another may lose.
     net_ms = sum(now.ms - old.ms for name, (old, now) in parts.items() if name != SPELLS)
+    if net_ms > 0:
+        before_ms = sum(max(old.ms, 0) for name, (old, _) in parts.items() if name != SPELLS)
+        # `_measure_parts` has allowed for half of this growth.
+        net_ms = max(net_ms - (sqrt(measure_growth(base, new)) - 1) * before_ms, 0)
     measures = []
     for name, (old, now) in parts.items():
         low, high = sorted((old.ms, now.ms))

@@ -5,7 +5,15 @@ from math import copysign, hypot, log, sqrt
 from statistics import fmean, variance
 
 from framecost.gate.history import HITCH_RATE
-from framecost.gate.reference import Reference, Side, channel_in, inverse_runs, kind_in, name_in
+from framecost.gate.reference import (
+    Reference,
+    Side,
+    channel_in,
+    inverse_runs,
+    kind_in,
+    measure_growth,
+    name_in,
+)
 from framecost.gate.results import Measure, Status
 from framecost.gate.shifts import critical_z
 from framecost.gate.steady import Pair
@@ -41,7 +49,14 @@ def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     if any(model.frames.hitch_rate is None for model in [*base, *new]):
         return
     before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
-    expected = [sum(counts) * length / sum(frames) for length in frames]
+    exposures = [float(length) for length in frames]
+    if after > before:
+        # One run may take for spawning the frames that the other takes for hitches, and more
+        # entities may bring more of them. Neither is a rise, and neither makes a fall.
+        level = counts[1] * frames[0] / frames[1]
+        counts[0] = max(counts[0], min(_count_slow_frames(base), int(level)))
+        exposures[1] *= min(measure_growth(base, new), level / max(counts[0], 1e-9))
+    expected = [sum(counts) * exposure / sum(exposures) for exposure in exposures]
     deviance = 2 * sum(n * log(n / e) for n, e in zip(counts, expected, strict=True) if n)
     between = _rate_variance(base) * inverse_runs(base, new)
     information = expected[0] * expected[1] / max(sum(counts), 1)
@@ -55,6 +70,12 @@ def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     if found == "same" and status(1) == "rose":
         found = "unknown"
     yield Measure(HITCH_RATE, found, before, after, "per 1000 frames")
+
+
+def _count_slow_frames(side: Side) -> int:
+    """The hitches, with the spawn frames that were as slow."""
+    causes = (cause for model in side for cause in model.hitches or ())
+    return sum(cause.count for cause in causes if cause.change or not cause.periodic)
 
 
 def hitches_matter(*rates: float) -> bool:

@@ -65,6 +65,18 @@ def scene_in(model: CostModel, reference: Reference) -> dict[str, float]:
     return model.typical | {own: n for kind, n in counts if (own := name_in(model, kind))}
 
 
+def measure_growth(base: Side, new: Side) -> float:
+    """How many times more the new runs' entities take than the base's, at the base's costs; or 1.
+
+    Collections and streaming may grow by as much, with no change in the build.
+    """
+    model, totals = base[-1], [0.0, 0.0]
+    for kind, cost in model.frame.costs.items():
+        for at, side in enumerate((base, new)):
+            totals[at] += max(cost.ms or 0, 0) * fmean(kind_in(m, kind).typical for m in side)
+    return max(totals[1] / totals[0], 1.0) if totals[0] > 0 else 1.0
+
+
 def inverse_runs(*sides: Side) -> float:
     """Σ 1 / runs: the variance of the sides' difference, in units of one run's."""
     return sum(1 / sum(len(model.captures) for model in side) for side in sides)

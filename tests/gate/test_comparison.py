@@ -213,3 +213,28 @@ def test_at_most_one_in_twenty_pairs_recorded_on_a_busy_machine_is_regressed():
         verdicts += [compare(*pair).verdict for pair in permutations(plays, 2)]
     assert verdicts.count("regressed") <= len(verdicts) / 20
     assert verdicts.count("pass") > len(verdicts) / 3
+
+
+def sawtooth_run(seed, most, extra):
+    """Waves of enemies that cost 20 µs each, beside props. `extra` adds to the frame times."""
+    rng, frame = np.random.default_rng(seed), np.arange(4000)
+    enemies = np.round(most * (1 - 0.9 * (frame / rng.uniform(400, 600) % 1)))
+    props = rng.integers(50, 400, 40).repeat(100)
+    work = 1.5 + 0.02 * enemies + 0.02 * props + extra(enemies)
+    drift = np.exp(0.0004 * rng.normal(size=len(frame)).cumsum())
+    ms = work * drift * rng.normal(1, 0.025, len(frame))
+    return pd.DataFrame({"enemies": enemies, "props": props, "ms": ms})
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        pytest.param(lambda n: 6e-5 * n**2, id="a slight curve"),
+        pytest.param(lambda n: 15 * np.diff(n.cumsum() // 5000, prepend=0), id="collections"),
+        pytest.param(lambda n: 0.2 * np.diff(n, prepend=n[0]).clip(0), id="spawning"),
+    ],
+)
+def test_more_entities_are_no_regression_whatever_grows_with_them(extra):
+    for seed in range(0, 12, 2):
+        result = compare(sawtooth_run(seed, 150, extra), sawtooth_run(seed + 1, 260, extra))
+        assert (result.regressed, result.worsened) == ([], [])
