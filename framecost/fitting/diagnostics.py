@@ -7,6 +7,7 @@ import numpy as np
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.fitting.assets.folding import ALL_ASSETS
+from framecost.fitting.assets.selection import find_tied
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.problem import Fit, Problem
 from framecost.fitting.specification import Worded, diagnose_form
@@ -48,6 +49,15 @@ def diagnose_counts(problem: Problem, priced: Container[str] = ()) -> Iterator[F
             "with its count changing."
         )
         yield Finding("constant", message, tuple(constant))
+    tied = find_tied(problem.pool, least_changes=1)
+    if problem.per_frame and 4 * len(tied) > len(problem.pool.pooled):
+        names = [name for name in problem.pool.pooled if name in tied]
+        message = (
+            f"{listed(names, 3)} only came together with other assets, so their prices rest on "
+            "their traits, and a dear one can hide among them. `framecost plan` writes a run that "
+            "tells them apart."
+        )
+        yield Finding("correlated", message, tuple(names))
     hidden = [term.name for term in problem.nuisances if term.role == "censored"]
     hidden += [k for k in problem.pool.pooled if kinds[k].censored_below and not kinds[k].min]
     if hidden:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from framecost.config.fitting import Fitting
-from framecost.fitting.assets.folding import Weights, fold_pool
+from framecost.fitting.assets.folding import fold_pool, guess_weights
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.model.terms import TERMS
@@ -22,10 +22,10 @@ _LEAST_UNUSUAL_BLOCKS = 8
 def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
     """The problem for the frame time, with every law linear, and the fit of the camera's load.
 
-    Pooled assets are one count in it, in which they all weigh the same so far.
+    Pooled assets are one count in it, with weights that are only a guess so far.
     """
     if pool.assets:
-        folded = fold_pool(pool, Weights(dict.fromkeys(pool.pooled, 1.0)))
+        folded = fold_pool(pool, guess_weights(pool))
         problem, _ = initial_problem(folded, options)
         return replace(problem, pool=pool), None
     blocks = pool.blocks

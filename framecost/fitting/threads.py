@@ -8,10 +8,12 @@ import numpy as np
 
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.fitting.assets.estimation import estimate_assets
+from framecost.fitting.assets.folding import fold_pool, fold_problem
 from framecost.fitting.caps import ABOVE_CAP, Limiter, find_limiter
 from framecost.fitting.channel import FittedChannel, fit_channel, select_channel, unfitted_channel
 from framecost.fitting.pool import Pool
-from framecost.fitting.problem import Fit, Problem
+from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.tails import fit_tail
 from framecost.model.effects import Estimate
 from framecost.model.records import Cap
@@ -98,9 +100,7 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
     limiter, threads, gap, spoiled = None, [frame], 0.0, list[str]()
     if auto:
         busiest = np.fmax.reduce([np.nan * times[frame], *(times[name] for name in others)])
-        limiter = find_limiter(
-            select_channel(problem, frame), pool.gameplay.columns[frame], busiest
-        )
+        limiter = _find_frame_limiter(select_channel(problem, frame), busiest)
         if work_name := _choose_timed_work(pool, timed, limiter):
             others.append(work_name)
             busiest = np.fmax(busiest, times[work_name])
@@ -137,6 +137,17 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
                 own, channel=msgspec.structs.replace(own.channel, tail=tail), scatter=scatter
             )
     return found
+
+
+def _find_frame_limiter(problem: Problem, busiest_ms: Floats) -> Limiter | None:
+    """The frame's cap. Assets whose weights are only guessed can make a plateau look like one."""
+    pool = problem.pool
+    limiter = find_limiter(problem, pool.gameplay.columns[pool.time], busiest_ms)
+    if not (limiter and pool.assets) or limiter.cap.stepped:
+        return limiter
+    found = estimate_assets(problem, pool.assets, fit_problem)
+    folded = fold_problem(problem, fold_pool(pool, found[1].weights)) if found else problem
+    return find_limiter(folded, pool.gameplay.columns[pool.time], busiest_ms)
 
 
 def find_fault(pool: Pool, name: str, *, auto: bool) -> str | None:

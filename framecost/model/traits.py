@@ -20,7 +20,8 @@ _EXPONENT_SD = 0.2
 def widen_interval(ms: Floats, low: Floats, high: Floats, level_sd: float) -> Floats:
     """Rows of low and high ends, with a relative normal error of all these costs together."""
     down, up = np.log([max(1 - Z95 * level_sd, _LEAST_LEVEL), 1 + Z95 * level_sd])
-    logs = -np.hypot(np.log(low / ms), down), np.hypot(np.log(high / ms), up)
+    with np.errstate(divide="ignore"):
+        logs = -np.hypot(np.log(low / ms), down), np.hypot(np.log(high / ms), up)
     return ms[:, None] * np.exp(np.column_stack(logs))
 
 

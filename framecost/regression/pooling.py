@@ -47,6 +47,11 @@ class PriorMean:
         """The features of block 0."""
         return np.flatnonzero(self.blocks == 0)
 
+    def with_factor(self, factors: Floats) -> "PriorMean":
+        """The same times a power of these. The exponent is the last coefficient."""
+        groups = np.column_stack([self.groups, np.log(factors)])
+        return PriorMean(self.features, groups, np.append(self.blocks, self.blocks.max() + 1))
+
     def evaluate(self, coefs: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
         """The means as they come, the same kept above zero, and their Jacobian."""
         width = self.features.shape[1]

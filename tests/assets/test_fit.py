@@ -191,3 +191,43 @@ def test_an_asset_that_others_carry_follows_them_and_biases_no_cost():
     scene = model.predict(orc=29, elf=20, imp=0, bat=0, rat=0)
     assert scene.counts["gun"] == pytest.approx(69)
     assert scene.ms == pytest.approx(0.5 + 0.58 + 0.3 + 69 * 0.08, rel=0.005)
+
+
+@pytest.mark.parametrize("catalogued", [True, False])
+def test_cheap_assets_placed_by_the_thousand_do_not_cheapen_the_others(level, play, catalogued):
+    rng, counts = np.random.default_rng(0), play.iloc[:, 1:].astype(int)
+    ferns, true = level.costs.index[:10], level.costs.copy()
+    knots = np.linspace(0, len(play), 25)
+    for name in ferns:
+        counts[name] = np.interp(play.index, knots, rng.normal(1000, 1500, 25)).clip(0).round()
+    true[ferns] /= 300
+    counts.insert(0, "ms", (1 + counts @ true) * rng.normal(1, 0.02, len(play)))
+    model = fit_level(counts, level.catalogue) if catalogued else framecost.fit(counts)
+    error, covered = judge(model, true[counts.iloc[:, 1:].any()])
+    assert error < 0.15
+    assert covered > 0.85
+    assert "batched" not in codes(model)
+
+
+def test_a_table_with_no_row_to_spare_keeps_its_doubt():
+    level = make_level(1, spread=0.15)
+    counts = pd.DataFrame(100 * np.eye(161, 160), columns=level.costs.index)
+    ms = (2 + level.work(counts)) * np.random.default_rng(0).normal(1, 0.01, 161)
+    model = fit_level(counts.assign(ms=ms), level.catalogue)
+    assert judge(model, level.costs)[1] > 0.85
+    assert model.frame.overhead.low < 3 < model.frame.overhead.high
+
+
+def test_the_interval_of_a_free_asset_starts_at_zero(level, play):
+    true, counts = level.costs * (np.arange(160) % 3 > 0), play.iloc[:, 1:]
+    ms = (1 + counts @ true) * np.random.default_rng(0).normal(1, 0.01, len(play))
+    assert judge(fit_level(play.assign(ms=ms), level.catalogue), true[counts.any()])[1] > 0.85
+
+
+def test_assets_that_only_stream_in_together_are_said_to(level):
+    rng = np.random.default_rng(0)
+    cells = rng.poisson(3, (10, 160)) * (rng.random((10, 160)) < 0.25)
+    loaded = (rng.random((60, 10)) < 0.4).repeat(100, axis=0)
+    counts = pd.DataFrame(loaded @ cells, columns=level.costs.index)
+    play = counts.assign(ms=level.work(counts) * rng.normal(1, 0.02, len(counts)))
+    assert "correlated" in codes(fit_level(play, level.catalogue))

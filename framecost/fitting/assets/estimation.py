@@ -20,8 +20,12 @@ from framecost.model.traits import Assets
 from framecost.regression import Floats
 from framecost.regression.pooling import Pooled, Posterior, PriorMean, fit_pooled
 
-_ROUNDS = (3, 2, 2)
-"""Of the pooled fit, under each successive estimate of the noise."""
+_FEWEST_PASSES, _MOST_PASSES = 3, 7
+"""Estimates of the noise. They end once the weights no longer cut the residuals by a fifth."""
+_SETTLED = 0.8
+_ROUNDS = 2
+"""Of the pooled fit under each estimate, and one more under the first."""
+_MISS_BLOCKS = 10
 _MOST_RESCALED = 2.0
 """The last fit may move the level of all costs by this factor. More is noise about zero."""
 _PRESENCE_Z = 4.0
@@ -52,34 +56,63 @@ def estimate_assets(
     prior = assets.features.build(list(assets.catalogue.values()))
     typical = np.array([pool.kinds[name].typical for name in names])
     presence = _Presence.of(pool, names, prior.features[:, prior.main])
-    weights, state, unit_ms = Weights(dict.fromkeys(names, 1.0)), Pooled.start(prior), 0.0
-    for number, rounds in enumerate(_ROUNDS, 1):
+    weights, unit_ms = folding.guess_weights(pool), 0.0
+    # The guess for numerous assets is a factor of their prior mean, to a power that is fitted.
+    guided = prior.with_factor(np.array(list(weights.copies.values())))
+    state = Pooled.start(guided)
+    misses, precision, final = [np.inf], 0.0, False
+    while not final:
         folded = folding.fold_problem(problem, folding.fold_pool(pool, weights))
-        if (fit := fitter(replace(folded, provisional=number < len(_ROUNDS)))) is None:
+        if (fit := fitter(replace(folded, provisional=True))) is None:
             return None
-        most_ms = float(fit.problem.observed.ms.mean() / typical.sum())
+        misses.append(_measure_miss(fit))
+        settled = len(misses) > _FEWEST_PASSES and misses[-1] > _SETTLED * misses[-2]
+        final = settled or len(misses) > _MOST_PASSES
+        if final and (fit := fitter(folded)) is None:
+            return None
+        most_ms = float(fit.problem.observed.ms.mean() / fit.problem.data[ALL_ASSETS].mean())
         unit_ms = unit_ms or float(np.clip(fit.coefficient(ALL_ASSETS)[0], most_ms / 20, most_ms))
-        tried = number == 1 or bool(weights.presence)
+        if fit.is_table:
+            # Each asset may have a row of its own, so the fit's scatter says little of the noise.
+            before, precision = precision, _measure_precision(fit)
+            state = replace(state, noise=state.noise * precision / (before or precision))
+        first = len(misses) == 2
+        tried = first or bool(weights.presence)
         rows = None  # The largest array of the fit is freed before the next is made.
         rows = whiten_assets(fit, pool, names, unit_ms, presence.columns[:, : None if tried else 0])
-        posterior = fit_pooled(rows.design, rows.target, prior, state, rounds)
+        posterior = fit_pooled(rows.design, rows.target, guided, state, _ROUNDS + first)
         state, costs = posterior.state, posterior.reconcile()
         average = float(costs @ typical / typical.sum())
         line = np.zeros(0)
         if tried:
-            copies_ms = unit_ms * float(costs @ typical)
-            line = presence.estimate(rows, posterior, copies_ms, final=number == len(_ROUNDS))
-        weights = Weights(
-            dict(zip(names, (costs / average).tolist(), strict=True)), presence.weigh(line)
-        )
+            line = presence.estimate(rows, posterior, unit_ms * float(costs @ typical), final=final)
+        copies = dict(zip(names, (costs / average).tolist(), strict=True))
+        weights = Weights(copies, presence.weigh(line))
     assert rows and fit
     fit = _refit(fit, folding.fold_pool(pool, weights), unit_ms * average)
+    if fit.is_table:
+        inflation = max(state.noise * _measure_precision(fit) / precision, 1)
+        factor = fit.solution.cov_factor * inflation**0.5
+        fit = replace(fit, solution=replace(fit.solution, cov_factor=factor))
     if fit.backtest:
         shift_ms = predict_held_out(fit, pool, names, unit_ms, rows, posterior)
         fit = replace(fit, backtest=run_backtest(fit, shift_ms))
     takeover = _rebase(fit, rows, costs / average / unit_ms, presence)
     unit_ms = fit.coefficient(ALL_ASSETS)[0] / average
+    state = replace(state, coefs=state.coefs[:-1])
+    posterior = replace(posterior, state=state, coefs_factor=posterior.coefs_factor[:-1])
     return fit, FittedAssets(posterior, prior, unit_ms, unit_ms * costs, weights, takeover, line)
+
+
+def _measure_miss(fit: Fit) -> float:
+    """The mean change of the residual over a few blocks, in which drift plays little part."""
+    resid = fit.problem.observed.ms - fit.fitted_ms
+    return float(np.abs(resid - np.roll(resid, _MISS_BLOCKS)).mean())
+
+
+def _measure_precision(fit: Fit) -> float:
+    """What a table's fit multiplies the squared error of a row by, on average."""
+    return float(np.mean(fit.whiten(np.ones((len(fit.problem.block), 1))) ** 2))
 
 
 @dataclass(frozen=True, slots=True)

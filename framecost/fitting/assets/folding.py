@@ -11,8 +11,11 @@ from framecost.fitting.problem import Problem
 from framecost.model.mixes import describe_counts
 from framecost.model.terms.standard import Count, Nuisance
 from framecost.regression import Floats
+from framecost.regression.robust import quantile
 
 ALL_ASSETS, DISTINCT_ASSETS = FOLDED = "assets in all", "distinct assets"
+_NUMEROUS = 10
+"""An asset is numerous if it has this many times the copies of the scarcest ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,13 @@ class Weights:
     """In `ALL_ASSETS`, for each copy of it."""
     presence: dict[str, float] = field(default_factory=dict)
     """In `DISTINCT_ASSETS`, for being there at all. Empty where that takes no time."""
+
+
+def guess_weights(pool: Pool) -> Weights:
+    """To start from: assets cost alike, except that one placed by the thousand must be cheap."""
+    most = np.array([pool.kinds[name].max for name in pool.pooled])
+    weights = np.minimum(_NUMEROUS * quantile(most, 0.1) / most, 1)
+    return Weights(dict(zip(pool.pooled, weights.tolist(), strict=True)))
 
 
 def measure_presence(pool: Pool, name: str) -> Floats:

@@ -64,8 +64,6 @@ def _estimate_traits(fitted: FittedAssets, assets: Assets, level_sd: float) -> d
         if trait.min == trait.max:
             traits[trait.name] = Estimate()
             continue
-        if trait.min == trait.max:
-            continue  # All assets have as much of it, so its cost is unknown.
         own = np.array([row.traits[at] or 0 for row in rows], float)
         # A flag is switched over, and any other trait is raised by its mean size.
         ends = (

@@ -94,12 +94,12 @@ def _find_rare(pool: Pool, kinds: list[str]) -> list[str]:
     return rare if len(rare) >= _FEWEST_POOLED else []
 
 
-def find_tied(pool: Pool) -> set[str]:
+def find_tied(pool: Pool, least_changes: int = _TIED_CHANGES) -> set[str]:
     """The assets whose counts all but follow from the others', as a car's wheels do."""
     if len(pool.pooled) > MAX_KINDS:
         return set()
     steps = {name: np.diff(pool.blocks.counts[name]) for name in pool.pooled}
-    steps = {name: step for name, step in steps.items() if np.count_nonzero(step) >= _TIED_CHANGES}
+    steps = {name: step for name, step in steps.items() if np.count_nonzero(step) >= least_changes}
     if len(steps) < 2:
         return set()
     correlations = np.corrcoef(list(steps.values())) + 1e-9 * np.eye(len(steps))

@@ -22,6 +22,9 @@ from framecost.model.terms.standard import Count
 from framecost.model.traits import widen_interval
 from framecost.regression import Z95, Floats
 
+_AS_GOOD_AS_FREE = 0.03
+"""An interval that reaches below this share of what the traits predict starts at zero."""
+
 
 def unfold_channel(channel: Channel, fitted: FittedAssets, pool: Pool) -> Channel:
     """The channel with each asset's cost in place of that of them all, and its traits' fit."""
@@ -32,6 +35,7 @@ def unfold_channel(channel: Channel, fitted: FittedAssets, pool: Pool) -> Channe
     ms = fitted.costs_ms
     ends = [fitted.unit_ms * shrinkage.quantile(share) for share in (0.025, 0.975)]
     results = _unfold_with_errors(folded, fitted, pool, (ends[1] - ends[0]) / (2 * Z95))
+    ends[0] = ends[0] * (ends[0] > _AS_GOOD_AS_FREE * fitted.unit_ms * fitted.posterior.expected)
     level_sd = float(np.hypot(pricing.level_sd, folded.run_sd))
     typical = {name: kind.typical for name, kind in pool.kinds.items()}
     work = ms * np.array([typical[name] for name in weights])
