@@ -131,6 +131,8 @@ def _from_fit(
     # A slight curve that was fitted as a line has another slope away from where it was played.
     own_names = [moving_name(model, kind) or "" for kind in reference.spans]
     doubts = results.slope_doubts(dict(zip(own_names, reference.spans.values(), strict=True)))
+    if model.channels[name].systems:
+        doubts = {}  # The other laws were tried on the frame alone, which is far less sure.
     bent = member @ (common * [doubts.get(kind, 0) for kind in own_names])
     disputed = np.hypot(disputed, _BEND_SHARE * bent)
     errors = parts.cov_factor * to_normal - np.outer(parts.values, level)
