@@ -189,7 +189,8 @@ def _find_excess(
 ) -> float:
     """How many ms the one thread of this model must lose for the frame to fit."""
     steady, *periodic = Work.at(alone, counts).bands
-    faster = Band(*(end * _SPEEDS for end in steady))
+    with np.errstate(invalid="ignore"):  # An interval may have no upper end.
+        faster = Band(*(end * _SPEEDS for end in steady))
     with np.errstate(all="ignore"):
         high = to_percentile(alone, Work(alone, [faster, *periodic]), at).high
     fits = high <= budget_ms * ROUNDING

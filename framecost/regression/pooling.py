@@ -127,17 +127,28 @@ class Posterior:
 
 
 def fit_pooled(
-    design: Floats, target: Floats, prior: PriorMean, state: Pooled, rounds: int
+    design: Floats,
+    target: Floats,
+    prior: PriorMean,
+    state: Pooled,
+    rounds: int,
+    *,
+    robust: bool = True,
 ) -> Posterior:
-    """Go on from `state` for some rounds. The rows are independent, and alike in variance."""
+    """Go on from `state` for some rounds. The rows are independent, and alike in variance.
+
+    `robust` says that they have Student-t weights in them.
+    """
     gram, some = design.T @ design, thinning(len(target), _CALIBRATION_ROWS)
-    sample = design[some]
+    sample, widening = design[some], _ROBUST_WIDENING**0.5 if robust else 1
     for _ in range(rounds):
         score = design.T @ (target - design @ state.linear)
         found = _update(gram, score, prior, state)
         resid = target[some] - sample @ found.state.linear
         leverage = (found.whiten(sample) ** 2).sum(axis=1) / state.noise
-        state = replace(found.state, noise=_calibrate_noise(resid, leverage, state.noise))
+        state = replace(
+            found.state, noise=_calibrate_noise(resid * widening, leverage, state.noise)
+        )
     return replace(found, state=replace(state, noise=found.state.noise))
 
 
@@ -145,7 +156,7 @@ def _calibrate_noise(resid: Floats, leverage: Floats, before: float) -> float:
     """The variance of the rows that decide the coefficients, by their studentized residuals."""
     left = (1 - leverage).clip(0.02, 1)
     # Where each row decides a coefficient of its own, the residuals say little, and this stays.
-    found = _ROBUST_WIDENING * (leverage @ resid**2) + before
+    found = leverage @ resid**2 + before
     return max(float(found / (leverage @ left + 1)), 1e-3)
 
 

@@ -4,12 +4,14 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace as changed
 
 import framecost
 from benchmarks.accuracy import RECORDINGS, SETS
 from benchmarks.simulate import Game, simulate
 from benchmarks.simulate_unreal import simulate_unreal, write_unreal
 from framecost import compare
+from framecost.gate.hitches import test_hitch_rate as judge_hitch_rate
 from tests.nights import ACTORS_UP, COSTS, GAME, PLAY, capture, codes, model
 
 
@@ -215,26 +217,44 @@ def test_at_most_one_in_twenty_pairs_recorded_on_a_busy_machine_is_regressed():
     assert verdicts.count("pass") > len(verdicts) / 3
 
 
-def sawtooth_run(seed, most, extra):
+def waves(seed, most, extra, frames=4000):
     """Waves of enemies that cost 20 µs each, beside props. `extra` adds to the frame times."""
-    rng, frame = np.random.default_rng(seed), np.arange(4000)
-    enemies = np.round(most * (1 - 0.9 * (frame / rng.uniform(400, 600) % 1)))
-    props = rng.integers(50, 400, 40).repeat(100)
+    rng = np.random.default_rng(seed)
+    enemies, props = (rng.integers(n // 8, n, frames // 100).repeat(100) for n in (most, 400))
     work = 1.5 + 0.02 * enemies + 0.02 * props + extra(enemies)
-    drift = np.exp(0.0004 * rng.normal(size=len(frame)).cumsum())
-    ms = work * drift * rng.normal(1, 0.025, len(frame))
+    ms = work * rng.normal(1, 0.025, frames)
     return pd.DataFrame({"enemies": enemies, "props": props, "ms": ms})
 
 
-@pytest.mark.parametrize(
-    "extra",
-    [
-        pytest.param(lambda n: 6e-5 * n**2, id="a slight curve"),
-        pytest.param(lambda n: 15 * np.diff(n.cumsum() // 5000, prepend=0), id="collections"),
-        pytest.param(lambda n: 0.2 * np.diff(n, prepend=n[0]).clip(0), id="spawning"),
-    ],
-)
-def test_more_entities_are_no_regression_whatever_grows_with_them(extra):
-    for seed in range(0, 12, 2):
-        result = compare(sawtooth_run(seed, 150, extra), sawtooth_run(seed + 1, 260, extra))
-        assert (result.regressed, result.worsened) == ([], [])
+def test_collections_that_come_with_more_entities_are_no_regression():
+    def collect(size):
+        return lambda n: 20 * np.diff(n.cumsum() // size, prepend=0)
+
+    base = framecost.fit(waves(0, 300, collect(45_000), 12_000))
+    more = waves(1, 300, lambda n: collect(45_000)(4 * n), 12_000)
+    assert "hitch rate" in compare(base, more).worsened
+    fourfold = more.assign(enemies=4 * more["enemies"], props=4 * more["props"])
+    fourfold["ms"] += 0.06 * (more["enemies"] + more["props"])
+    assert compare(base, fourfold).worsened == []
+
+
+def test_a_line_that_may_be_slightly_curved_is_less_sure_at_other_counts():
+    base = framecost.fit(waves(0, 300, lambda n: 1e-5 * n**2), shape={"props": "linear"})
+    results, middle = base.frame.results, base.typical["enemies"]
+    assert base.frame.costs["enemies"].law == "linear"
+    near, far = (results.slope_doubts({"enemies": (n - 50, n + 50)}) for n in (middle, 400))
+    assert far["enemies"] == pytest.approx(2e-5 * (400 - middle), rel=0.5)
+    assert near["enemies"] < far["enemies"] / 4
+
+
+def test_spawn_frames_that_the_new_run_takes_for_hitches_are_no_more_hitches():
+    base = framecost.fit(waves(0, 300, lambda n: 0.3 * np.diff(n, prepend=n[0]).clip(0)))
+    slow = sum(cause.count for cause in base.hitches)
+    assert slow > base.frames.hitches + 8
+    statuses = [
+        next(
+            judge_hitch_rate([base], [changed(base, frames=changed(base.frames, hitches=n))], 0.004)
+        ).status
+        for n in (slow, 5 * slow)
+    ]
+    assert statuses == ["same", "rose"]

@@ -80,7 +80,9 @@ def estimate_assets(
         tried = first or bool(weights.presence)
         rows = None  # The largest array of the fit is freed before the next is made.
         rows = whiten_assets(fit, pool, names, unit_ms, presence.columns[:, : None if tried else 0])
-        posterior = fit_pooled(rows.design, rows.target, guided, state, _ROUNDS + first)
+        posterior = fit_pooled(
+            rows.design, rows.target, guided, state, _ROUNDS + first, robust=not fit.is_table
+        )
         state, costs = posterior.state, posterior.reconcile()
         average = float(costs @ typical / typical.sum())
         line = np.zeros(0)
