@@ -54,7 +54,7 @@ def crowd(kinds, letters=0):
     data = data.rename(columns={kind: f"BP_{kind}_".ljust(letters, "W") for kind in game.costs})
     frame_ms = np.maximum(game_ms, gpu_ms) + 0.2
     data = data.assign(FrameTime=frame_ms, GameThreadTime=game_ms, GPUTime=gpu_ms)
-    return framecost.fit(data, count="BP_*")
+    return framecost.fit(data)
 
 
 @cache

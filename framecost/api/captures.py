@@ -44,10 +44,16 @@ def _with_valid_text(source: Source) -> Source:
 
 
 def reduce_captures(
-    captures: Captures, settings: Settings, progress: Progress | None = None
+    captures: Captures,
+    settings: Settings,
+    progress: Progress | None = None,
+    assets: tuple[str, ...] = (),
 ) -> tuple[list[Reduction], list[Finding]]:
-    """Each capture's reduction, in the order given, and a finding if any file was skipped."""
-    sources = list_sources(captures, settings)
+    """Each capture's reduction, in the order given, and a finding if any file was skipped.
+
+    `assets` are the names in a catalogue.
+    """
+    sources = [replace(source, assets=assets) for source in list_sources(captures, settings)]
     failures: list[tuple[Source, FramecostError]] = []
     done, total = 0, sum(source.size for source in sources)
     if progress:

@@ -55,7 +55,7 @@ def plan(
         for name, span in (ranges or {}).items()
     }
     spans = parse_ranges(settings.scheduling.ranges | written)
-    if model is None and settings.fitting.assets is None:
+    if model is None and settings.fitting.catalogue is None:
         if settings.scheduling.instances:
             raise FramecostError("--instances limits groups of assets. Name those with --assets.")
         schedule = schedule_from_ranges(spans, settings.scheduling)
@@ -76,7 +76,7 @@ def _plan_from_files(model: "Model | None", spans: "Ranges", settings: Settings)
     from framecost.readers.catalogue import read_catalogue
 
     fitted = model if model is None or isinstance(model, CostModel) else load(model)
-    assets = settings.fitting.assets
+    assets = settings.fitting.catalogue
     catalogue = read_catalogue(assets, settings.reading) if assets else None
     if fitted and not (catalogue or fitted.assets):
         return plan_next_visits(fitted, spans, settings.scheduling)

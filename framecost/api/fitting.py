@@ -101,7 +101,8 @@ def fit_captures(
     """`fit` for settings that are already checked."""
     assets = settings.fitting.catalogue
     catalogue = read_catalogue(assets, settings.reading) if assets else None
-    reductions, notes = reduce_captures(captures, settings, progress)
+    listed = tuple(catalogue.rows) if catalogue else ()
+    reductions, notes = reduce_captures(captures, settings, progress, listed)
     groups: dict[str, list[Reduction]] = {}
     for reduction in reductions:
         groups.setdefault(reduction.header.group or "", []).append(reduction)

@@ -18,6 +18,7 @@ from framecost.readers.columns import choices, hints
 from framecost.readers.columns.clocks import clock_ms
 from framecost.readers.columns.labelled_counts import split_off_count
 from framecost.readers.columns.processors import find_processors
+from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.times import choose_times
 from framecost.readers.events import find_events, keep_between
 from framecost.readers.groups import Group, find_groups
@@ -88,6 +89,8 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
     tables = [_add_path_fields(table, source) for table in source.tables(reading) if len(table)]
     if not tables:
         raise at(source.name, "has a header but no whole row. Was the game stopped at once?")
+    for table in tables if source.assets else ():
+        mark_assets(table, source.assets, reading)
     for table in () if source.counts or source.counts_log or reading.count else tables:
         split_off_count(table)
     if source.mixed and not survey:

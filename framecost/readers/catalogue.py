@@ -2,25 +2,37 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from framecost.config.reading import Reading
 from framecost.errors import at, listed
 from framecost.findings import Finding
-from framecost.names import fold
+from framecost.names import fold, same
+from framecost.readers.columns.hints import unit_in, words
 from framecost.readers.formats import named_rows, parquet, workbook
 from framecost.readers.sources import TableSource, find_table
-from framecost.readers.table import Table, quote
+from framecost.readers.table import MS_IN, Table, flags, quote
+from framecost.readers.text.cells import PLAIN
 
 MAX_ROWS = 100_000
 MAX_TRAITS = 30
 _NAME = re.compile(r"((asset|mesh|prefab|scene|class|kind|entity|actor|model)s?)?[ _]?(name|id)?")
-_NO_TRAIT = re.compile(r"(.*[ _])?(id|guid|index|row|#|no\.?|nr\.?)|unnamed.*")
-_LIMIT = re.compile(r"(limit|budget|max)[ _(]+(?P<unit>ms|[uµμ]s|ns)\)?")
-_MS_IN = {"m": 1.0, "n": 1e-6}
+_NO_TRAIT = re.compile(
+    r"(.* )?(id|guid|index|row|no|nr|date|timestamp|revision|changelist|version)|unnamed.*|number"
+    r"|(.* )?(modified|created|updated|imported)( at| on| time)?|count|instances"
+)
+_DATE = r"^(19|20)\d\d([-/.]\d\d?[-/.]\d\d?\b.*|(0[1-9]|1[0-2])[0-3]\d)$|^\d\d?[-/.]\d\d?[-/.]\d{4}"
+_LIMIT = re.compile(r"\b(limit|budget|max)\b")
+_THINGS = r"(instance|actor|asset|entit(y|ie)|object|mesh(es)?|cop(y|ie))s?"
+_COUNT = re.compile(
+    rf"({_THINGS} |total )?(count|number|amount|quantity|qty|num|n|placed)(( of)? {_THINGS})?"
+    r"|instances|copies"
+)
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?|sum(me)?|gesamt|average|mean")
 SWITCHES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 
 
@@ -37,23 +49,39 @@ class Catalogue:
     findings: list[Finding]
 
 
-def read_catalogue(source: TableSource, reading: Reading) -> Catalogue:
-    """Numbers and yes or no are traits, and text that assets share is a group."""
-    table, assets = _read_named_rows(source, reading)
-    traits, groups, limits, unused = {}, {}, {}, []
+def read_catalogue(
+    source: TableSource,
+    reading: Reading,
+    known_traits: Collection[str] = (),
+    known_groups: Collection[str] = (),
+) -> Catalogue:
+    """Numbers and yes or no are traits, and text that assets share is a group.
+
+    The known columns are read as such, whatever they hold.
+    """
+    table, assets = _read_named_rows(source, reading, [*known_traits, *known_groups])
+    traits, groups, unused = dict[str, list[float | None]](), {}, []
+    limits = _take_limits(table, assets)
     for column in table.columns:
-        if limit := _LIMIT.fullmatch(fold(column)):
-            ms = table.numbers(column) * _MS_IN.get(limit["unit"][0], 1e-3)
-            limits = {name: float(v) for name, v in zip(assets, ms, strict=True) if np.isfinite(v)}
-        elif not table.is_text(column) and not _NO_TRAIT.fullmatch(fold(column)):
-            traits[column] = [None if np.isnan(v) else v for v in table.numbers(column).tolist()]
-        elif (cells := _spell_alike(table, column)) and {*map(fold, cells)} <= {"", *SWITCHES}:
+        cells, is_trait = _spell_alike(table, column), bool(same(column, known_traits))
+        if same(column, known_groups):
+            groups[column] = cells
+        elif not (is_trait or any(cells)):
+            continue
+        elif not is_trait and _is_bookkeeping(table, column):
+            unused.append(column)
+        elif {*map(fold, cells)} <= {"", *SWITCHES}:
             traits[column] = [SWITCHES.get(fold(cell)) for cell in cells]
-        elif table.is_text(column) and (len(set(cells)) < len(cells) or len(cells) < 10):
+        elif not table.is_text(column):
+            traits[column] = [None if np.isnan(v) else v for v in table.numbers(column).tolist()]
+        elif is_trait:
+            bad = next(at for at, cell in enumerate(cells) if cell and not PLAIN.fullmatch(cell))
+            cause = f"'{column}' is '{quote(cells[bad])}', not a number. Put one there."
+            raise at(table.name, cause, int(table.lines[bad]))
+        elif len(set(cells)) < len(cells) or len(cells) < 10:
             groups[column] = cells
         else:
             unused.append(column)
-    traits = {name: values for name, values in traits.items() if set(values) != {None}}
     if len(traits) + len(groups) > MAX_TRAITS:
         raise at(table.name, f"has over {MAX_TRAITS} traits and groups, the limit. Remove some.")
     rows: dict[str, tuple[list[float | None], list[str]]] = {}
@@ -65,19 +93,37 @@ def read_catalogue(source: TableSource, reading: Reading) -> Catalogue:
     message = (
         f"In {table.file}, {listed(unused)} is no trait and groups no assets, and is not used."
     )
-    findings = [Finding("left-out", message, tuple(unused))] * bool(unused)
+    findings = table.findings + [Finding("left-out", message, tuple(unused))] * bool(unused)
     return Catalogue(table.name, list(traits), list(groups), rows, limits, findings)
+
+
+def _is_bookkeeping(table: Table, column: str) -> bool:
+    """Whether a column holds ids, dates or the like, which say nothing of a cost."""
+    dated = table.text(column).drop_nulls().str.contains(_DATE).all()
+    return bool(dated or _NO_TRAIT.fullmatch(words(column)))
+
+
+def _take_limits(table: Table, assets: list[str]) -> dict[str, float]:
+    """Remove the columns of limits, and give each asset's least in ms."""
+    least = np.full(len(table), np.nan)
+    for column in [name for name in table.columns if _LIMIT.search(words(name))]:
+        if (unit := table.units.get(column) or unit_in(column)) in ("ms", "us", "ns"):
+            least = np.fmin(least, table.numbers(column) * MS_IN[unit])
+        elif words(column) not in ("limit", "cost limit", "time limit"):
+            continue  # Such as a budget of triangles.
+        elif table.text(column).count():
+            raise at(table.name, f"'{column}' states no unit. Call it limit_ms or limit_us.")
+        del table.columns[column]
+    return {name: float(ms) for name, ms in zip(assets, least, strict=True) if np.isfinite(ms)}
 
 
 def read_scene(source: TableSource, reading: Reading) -> dict[str, float]:
     """The count of each kind. One that is listed several times has the sum."""
     table, assets = _read_named_rows(source, reading)
-    numeric = list(table.numeric())
-    named = [
-        n for n in numeric if re.search(r"count|instances|number|amount|quantity|^n$", fold(n))
-    ]
-    if len(found := named or numeric) != 1:
-        raise at(table.name, "needs a column of names, and one of numbers that is called 'count'.")
+    found = [name for name in table.numeric() if _COUNT.fullmatch(words(name)) and name != "#"]
+    if len(found) != 1:
+        has = f"It has {listed(table.columns) or 'only names'}."
+        raise at(table.name, f"needs one column of numbers called 'count' to be a scene. {has}")
     counts = Counter[str]()
     for name, count, line in zip(assets, table.numbers(found[0]), table.lines, strict=True):
         if not count >= 0:
@@ -86,8 +132,10 @@ def read_scene(source: TableSource, reading: Reading) -> dict[str, float]:
     return {name: float(count) for name, count in counts.items()}
 
 
-def _read_named_rows(given: TableSource, reading: Reading) -> tuple[Table, list[str]]:
-    """The table without its column of names, and those names."""
+def _read_named_rows(
+    given: TableSource, reading: Reading, no_names: Collection[str] = ()
+) -> tuple[Table, list[str]]:
+    """The table without its column of names, which is none of `no_names`, and those names."""
     source = find_table(given)
     own = Reading(decimal=reading.decimal, encoding=reading.encoding)
     tables = source.tables(own, (parquet.FORMAT, workbook.FORMAT, named_rows.FORMAT))
@@ -95,13 +143,32 @@ def _read_named_rows(given: TableSource, reading: Reading) -> tuple[Table, list[
         raise at(source.name, "should hold one table, with a header and a row for each asset.")
     if len(table) > MAX_ROWS:
         raise at(source.name, f"has over {MAX_ROWS:,} rows, the limit. Split it.")
-    if (key := next(_rank_name_columns(table), None)) is None:
+    keys = (column for column in _rank_name_columns(table) if not same(column, no_names))
+    if (key := next(keys, None)) is None:
         raise at(source.name, "has no column of names. Give it one that is called 'asset'.")
+    table = _drop_totals(table, key)
     for row in table.text(key).is_null().arg_true().head(1):
         raise at(source.name, f"has no name under '{key}'. Add it.", int(table.lines[row]))
     assets = _spell_alike(table, key)
     del table.columns[key]
     return table, assets
+
+
+def _drop_totals(table: Table, key: str) -> Table:
+    """Without the rows that are named as totals, and either hold a sum or are in no group."""
+    labels = table.text(key).fill_null("").to_list()
+    totals = np.array([bool(_TOTAL.fullmatch(fold(label).rstrip(":"))) for label in labels])
+    if totals.all() or not totals.any():
+        return table
+    texts = [table.text(name) for name in table.columns if table.is_text(name) and name != key]
+    blank = [flags(text.is_null()) for text in texts if text.filter(~totals).null_count() == 0]
+    sums = [np.isclose(x, np.nansum(x[~totals])) & (x > 0) for x in table.numeric().values()]
+    totals &= np.any([np.zeros(len(table), bool), *blank, *sums], axis=0)
+    table = table.keep(~totals)
+    if dropped := list(compress(labels, totals)):
+        message = f"In {table.file}, the row {listed(dropped)} sums up the others, and is not used."
+        table.note("left-out", message, *dropped)
+    return table
 
 
 def _rank_name_columns(table: Table) -> Iterator[str]:

@@ -51,6 +51,8 @@ class Source:
     """A label that differs between the sources, and that no option settles."""
     is_count: dict[str, bool] = field(default_factory=dict)
     """For columns on which the sources' values disagree, what most of them show."""
+    assets: tuple[str, ...] = ()
+    """The names in a catalogue, whose columns are counts whatever they look like."""
     sole: bool = False
     """It is the only source."""
     findings: tuple[Finding, ...] = ()

@@ -35,6 +35,14 @@ def read(tmp_path, text, reader=read_catalogue, encoding="utf-8"):
         CLEAN.replace("rock_b,Rock", "rock_b, ROCK"),
         "Meshes of the forest,,,,\n\n" + CLEAN.replace("\noak", "\n,,,,\noak"),
         CLEAN + "rock_a,Rock,1200,1.5,1",
+        CLEAN + "Total,,1280,4,2",
+        CLEAN + "# made by hand, in March\n",
+        f"The list:\n```csv\n{CLEAN}```\nThat is all.",
+        "# Meshes\n\n"
+        + "".join(f"| {row.replace(',', ' | ')} |\n" for row in CLEAN.splitlines()).replace(
+            "lit |\n", "lit |\n|---|:--|--:|---|---|\n"
+        )
+        + "\nThat is all.",
     ],
 )
 def test_a_catalogue_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -72,12 +80,42 @@ def test_ids_paths_and_limits_are_no_traits(tmp_path):
         (CLEAN.replace("80", "8o0"), "line 3: 'triangles'"),
         (CLEAN.replace("rock_b", "rock,b"), "line 3: has more cells"),
         ("asset,triangles\n", "no rows"),
+        ("rock,100\noak,50\n", "has no header"),
+        (CLEAN.replace("80", "TBD"), "line 3: .*'TBD', not a number. Put one there"),
+        ("asset;triangles\nrock;18.321\noak;907\n", "line 2: .*decimals or thousands"),
+        ("asset,limit\nrock,5\n", "states no unit"),
         ("a,b\n1,2\n3,4\n", "no column of names"),
     ],
 )
 def test_a_fault_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(FramecostError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("name", ["#1_Rock", "//depot/rock", "Total"])
+def test_a_row_with_an_odd_name_is_an_asset(tmp_path, name):
+    assert read(tmp_path, f"{CLEAN}{name},Rock,9,1,1").rows[name] == ([9, 1, 1], ["Rock"])
+
+
+def test_dates_are_no_traits_or_groups(tmp_path):
+    text = "asset,triangles,saved,day,LastModified\na,5,20240101,2024-01-01,45000\n"
+    found = read(tmp_path, text + "b,6,20240315,2024-01-01,45100\n")
+    assert (found.traits, found.groups) == (["triangles"], [])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("limit", "5us"), ("Max cost (µs)", "5"), ("limit_ms", "5 us")]
+)
+def test_a_limit_takes_its_unit_from_its_header_or_its_cell(tmp_path, column, cell):
+    found = read(tmp_path, f"asset,triangle_budget,{column}\nrock,900,{cell}\n")
+    assert (found.traits, found.limits_ms) == (["triangle_budget"], {"rock": pytest.approx(0.005)})
+
+
+def test_a_scene_has_counts_and_no_total(tmp_path):
+    assert read(tmp_path, "asset,Qty\na,3\nb,2\nTotal,5\n", read_scene) == {"a": 3, "b": 2}
+    for column in ("triangles", "vertex_count"):
+        with pytest.raises(FramecostError, match="called 'count'"):
+            read(tmp_path, f"asset,{column}\nrock,3\n", read_scene)
 
 
 def test_a_scene_sums_the_rows_of_one_asset(tmp_path):

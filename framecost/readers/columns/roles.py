@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from framecost import names
+from framecost.config.reading import Reading
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import (
@@ -50,12 +51,25 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     return table
 
 
+def mark_assets(table: Table, assets: Collection[str], reading: Reading) -> None:
+    """Make a count of each column that a catalogue names, unless it numbers the frames."""
+    taken = {*table.roles, *table.asked_for(reading, table.columns)}
+    columns = table.numeric(name for name in table.columns if name not in taken)
+    found = names.pair(assets, columns).values()
+    # An asset may be called `Frame` or `Clock`, as the capture's own columns are.
+    own = (Use.FRAME_NUMBER, Use.FRAME_TIME, Use.CLOCK)
+    namesakes = {n for n in found if hints.role_by_name(n).use in own}
+    namesakes = {n for n in namesakes if is_rising(columns[n]) or not is_whole(columns[n])}
+    table.assign((name for name in found if name not in namesakes), Role(Use.COUNT))
+
+
 def _find_assets(table: Table, among: list[str]) -> set[str]:
     """Where many columns come and go as assets do, each is a count, even `SM_Clock`."""
-    columns = table.numeric(among if len(among) > _FEWEST_ASSETS else ())
+    known = len(table.used_as(Use.COUNT))
+    columns = table.numeric(among if known + len(among) > _FEWEST_ASSETS else ())
     sparse = {name for name, values in columns.items() if comes_and_goes(values)}
     assets = {name for name in sparse if hints.unit_in(name) in (None, "s")}
-    return assets if sum(columns[name].any() for name in assets) >= _FEWEST_ASSETS else set()
+    return assets if known + sum(columns[n].any() for n in assets) >= _FEWEST_ASSETS else set()
 
 
 def _text_role(table: Table, name: str) -> Role:
@@ -163,7 +177,9 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
     roles = table.roles
     counts = [name for name in among if roles[name].use is Use.COUNT]
     plain = dict.fromkeys(filter(hints.is_countable, counts))
-    logged = bool(table.used_as(Use.FRAME_NUMBER, Use.CLOCK))
+    # Neither a log nor a table of many assets has each mix with a setting both on and off.
+    swept = not table.used_as(Use.FRAME_NUMBER, Use.CLOCK)
+    swept = swept and len(table.used_as(Use.COUNT)) < _FEWEST_ASSETS
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
             roles[name] = ignored("empty in most rows")
@@ -180,7 +196,7 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             roles[name] = Role(Use.FRAME_NUMBER)
         elif plain and len(values) > 4 and values[0] in (0, 1) and counts_up_by_one(values):
             roles[name] = ignored("an index or id")
-        elif plain and not logged and _is_switch(values, table.columns[next(iter(plain))]):
+        elif plain and swept and _is_switch(values, table.columns[next(iter(plain))]):
             roles[name] = Role(Use.LABEL)
 
 

@@ -15,9 +15,17 @@ if TYPE_CHECKING:
 
 
 def from_series(
-    file: CaptureFile, tool: Tool, columns: list[pl.Series], lines: list[int] | None = None
+    file: CaptureFile,
+    tool: Tool,
+    columns: list[pl.Series],
+    lines: list[int] | None = None,
+    *,
+    point: bool = True,
 ) -> Table:
-    """A table of these columns, which hold no lists. `lines` gives each row's line in the file."""
+    """A table of these columns, which hold no lists. `lines` gives each row's line in the file.
+
+    `point` is as for `cells.convert`.
+    """
     limits.check_table(file.name, 0, len(columns))
     names = cells.distinct_names([series.name for series in columns])
     places = np.arange(1, len(columns[0]) + 1 if columns else 0)
@@ -31,7 +39,7 @@ def from_series(
             table.columns[name] = wide.narrow(floats(series))
         else:
             table.columns[name] = floats(series)
-    cells.convert(table, file.reading.decimal)
+    cells.convert(table, file.reading.decimal, point=point)
     if layout := file.layout_of(names):
         table.tool, table.roles = layout.tool, layout.roles(names)
     return layout.finish(table) if layout else table

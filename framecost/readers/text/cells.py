@@ -103,11 +103,12 @@ class _Digits:
         return floats(text.cast(pl.Float64, strict=False).set(~self.valid, None))
 
 
-def convert(table: Table, decimal: str | None, separator: str = "") -> None:
+def convert(table: Table, decimal: str | None, separator: str = "", *, point: bool = True) -> None:
     """Convert, in place, every text column that mostly holds numbers.
 
     A cell such as 1,234 is read by `decimal`, else by its column's other cells, else by the other
-    columns. Cells that stay unreadable are recorded in `table.faults`.
+    columns. Failing those, 1.234 has decimals if `point` is set. Cells that stay unreadable are
+    recorded in `table.faults`.
     """
     stated = {"point": ".", "comma": ","}.get(decimal or "")
     ambiguous, marks = {}, set()
@@ -128,7 +129,7 @@ def convert(table: Table, decimal: str | None, separator: str = "") -> None:
     marks.discard(None)
     marks = marks or {digits.likely_mark(name) for name, digits in ambiguous.items()} - {None}
     commas = (d.digits.filter(d.either).str.contains(",").any() for d in ambiguous.values())
-    if not marks and (separator == "," or not any(commas)):
+    if point and not marks and (separator == "," or not any(commas)):
         marks = {"."}
     for name, digits in ambiguous.items():
         _store_numbers(table, name, digits, next(iter(marks)) if len(marks) == 1 else None)
@@ -138,18 +139,26 @@ def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -
     """Replace a column by its numbers, unless most of them have an unknown suffix."""
     values = digits.values(mark or ".")
     bad = ~digits.valid & digits.cells.is_not_null()
-    cause = f"not a number. {CUT_OR_MERGED}"
     if digits.suffixes is not None:
         values, strange = _apply_suffixes(table, name, values, digits.suffixes)
         if strange.sum() > digits.valid.sum() / 2:
             return
         bad |= strange
     if mark is None:
-        bad, cause = digits.either, f"which could have decimals or thousands. {_DECIMAL_REMEDY}"
+        bad = digits.either
     table.columns[name] = values
     if bad.any():
-        causes = [f"is '{quote(cell)}', {cause}" for cell in digits.cells.filter(bad).head(1000)]
+        cells = digits.cells.filter(bad).head(1000)
+        causes = [f"is '{quote(cell)}', {_explain(cell, mark)}" for cell in cells]
         table.faults[name] = (table.lines[bad.to_numpy()], causes)
+
+
+def _explain(cell: str, mark: str | None) -> str:
+    if mark is None:
+        return f"which could have decimals or thousands. {_DECIMAL_REMEDY}"
+    # Only a cell with digits can be a damaged number.
+    remedy = CUT_OR_MERGED if re.search(r"\d", cell) else "Put one there, or leave the cell empty."
+    return f"not a number. {remedy}"
 
 
 def _cast_plain(cells: pl.Series, mark: str | None) -> Floats | None:

@@ -5,7 +5,7 @@ import re
 from framecost.readers.text.cells import NUMBER
 from framecost.readers.text.dialect import split
 
-_RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
+RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
 _EMPHASIS = re.compile(r"\*\*|`")
 
 
@@ -18,7 +18,7 @@ def find_tables(text: str, *, alone: bool) -> list[tuple[str, str]]:
     lines, found, heading = _EMPHASIS.sub("", text).splitlines(), [], "untitled"
     for place, line in enumerate(lines):
         heading = line.strip("# ") if re.match(r"#+ \S", line) else heading
-        if not (place and _RULE.fullmatch(line[:2000])):
+        if not (place and RULE.fullmatch(line[:2000])):
             continue
         end = next((at for at in range(place, len(lines)) if "|" not in lines[at]), len(lines))
         rows = (split(row, "|") for row in lines[place + 1 : end])
