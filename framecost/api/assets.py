@@ -1,5 +1,6 @@
 """`price`, and the assets and scenes that other calls take from files."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from framecost import names
 from framecost.api.arguments import Model, Table, keywords_override_config
 from framecost.api.models import load
 from framecost.assets.prices import Prices, assign_limits, price_assets
-from framecost.assets.rows import align_rows, find_new_rows, parse_traits, require_assets
+from framecost.assets.rows import align_rows, find_new_rows, parse_traits, read_rows, require_assets
 from framecost.config import Config, Settings, settings_from
 from framecost.config.pricing import SCENE_SUFFIXES
-from framecost.errors import at, listed
+from framecost.errors import FramecostWarning, at, listed
+from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.unrecorded import add_unrecorded
 
@@ -42,19 +44,19 @@ def price(
     """
     settings = settings_from(config)
     fitted = model if isinstance(model, CostModel) else load(model)
-    assets, own = require_assets(fitted), dict[str, float]()
+    assets, own, notes = require_assets(fitted), dict[str, float](), list[Finding]()
     if catalogue is None:
         rows = assets.catalogue
     elif isinstance(catalogue, Mapping):
         rows = {_ONE_ASSET: parse_traits(assets, catalogue)}
     else:
-        from framecost.readers.catalogue import read_catalogue
-
-        table = read_catalogue(catalogue, settings.reading)
-        rows = align_rows(assets, table)
+        table = read_rows(assets, catalogue, settings.reading)
+        rows, notes = align_rows(assets, table), table.findings
         each = zip(rows, table.rows, strict=True)
         own = {name: table.limits_ms[row] for name, row in each if row in table.limits_ms}
-    return price_assets(fitted, rows, assign_limits(assets, rows, own, settings.limiting.limits_ms))
+    limits_ms = assign_limits(assets, rows, own, settings.limiting.limits_ms)
+    prices = price_assets(fitted, rows, limits_ms)
+    return replace(prices, findings=[*prices.findings, *notes])
 
 
 def apply_files(
@@ -63,17 +65,28 @@ def apply_files(
     """The models with the new assets of `assets`, and the settings with a `scene` file's counts."""
     options, scene, found = settings.budgeting, settings.budgeting.scene, dict(models)
     priced = {name: m for name, m in models.items() if m.assets and m.assets.catalogued}
-    if settings.fitting.catalogue and priced:
-        from framecost.readers.catalogue import read_catalogue
-
-        catalogue = read_catalogue(settings.fitting.catalogue, settings.reading)
-        for platform, model in priced.items():
-            new = find_new_rows(model, align_rows(require_assets(model), catalogue))
-            found[platform] = add_unrecorded(model, new)
+    if file := settings.fitting.catalogue:
+        found |= {name: _add_catalogue(model, file, settings) for name, model in priced.items()}
+        if not priced:
+            message = f"{file} is not used, since no model was fitted with a catalogue (--assets)."
+            warnings.warn(message, FramecostWarning, stacklevel=2)
     if scene and scene.casefold().endswith(SCENE_SUFFIXES) and scene not in options.scenes:
         counts, name = _read_scene(scene, found, settings), Path(scene).stem
         options = replace(options, scene=name, scenes=options.scenes | {name: counts})
     return found, replace(settings, budgeting=options)
+
+
+def _add_catalogue(model: CostModel, file: str, settings: Settings) -> CostModel:
+    assets = require_assets(model)
+    catalogue = read_rows(assets, file, settings.reading)
+    new = find_new_rows(model, align_rows(assets, catalogue))
+    for name, row in new.items():
+        # It would otherwise keep its old price.
+        if name in model.counts and (blanks := assets.features.list_blanks(row)):
+            raise at(file, f"has no value under {listed(blanks)} for {name}. Fill it in.")
+    for finding in catalogue.findings:
+        warnings.warn(finding.message, FramecostWarning, stacklevel=2)
+    return add_unrecorded(model, new)
 
 
 def _read_scene(file: str, models: Mapping[str, CostModel], settings: Settings) -> dict[str, str]:

@@ -13,7 +13,7 @@ from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.prediction import find_findings
 from framecost.model.traits import Asset, Assets
-from framecost.model.unrecorded import price_by_traits
+from framecost.model.unrecorded import price_by_traits, price_rows, was_measured
 from framecost.names import fold, without_prefix
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ class Price(Estimate, frozen=True, kw_only=True):
 
     basis: Literal["measured", "traits"]
     """`measured` where its count changed in the captures, and its traits are as they were."""
+    changed: bool
+    """Whether it was measured with other traits. It keeps the cost that those did not explain."""
     channel: str
     channels: dict[str, Estimate]
     """The same on each thread."""
@@ -68,37 +70,46 @@ def price_assets(
     """Price these rows. `limits_ms` are by asset, as `assign_limits` gives them."""
     assets, new = require_assets(model), find_new_rows(model, rows)
     features = assets.features
-    priced = [name for name, row in rows.items() if not features.list_blanks(row)]
+    priced = {name: row for name, row in rows.items() if not features.list_blanks(row)}
+    repriced = {name: row for name, row in new.items() if name in priced}
     by_traits: dict[str, Mapping[str, Estimate]] = {thread: {} for thread in model.threads}
-    once: dict[str, dict[str, float]] = {thread: {} for thread in model.threads}
+    anew, once = dict(by_traits), {thread: dict[str, float]() for thread in model.threads}
     for thread in model.threads:
-        if priced and (pricing := model.channels[thread].pricing):
-            each_ms = pricing.expect_presence(features, [rows[name] for name in priced])
-            once[thread] = dict(zip(priced, each_ms.clip(min=0).tolist(), strict=True))
-            costs = price_by_traits(model.channels[thread], features, [rows[n] for n in priced])[0]
+        if not (pricing := model.channels[thread].pricing):
+            continue
+        each_ms = pricing.expect_presence(features, list(rows.values()))
+        once[thread] = dict(zip(rows, each_ms.clip(min=0).tolist(), strict=True))
+        if priced:
+            costs = price_by_traits(model, thread, list(priced.values()))
             by_traits[thread] = dict(zip(priced, costs, strict=True))
+        if repriced:
+            anew[thread] = dict(zip(repriced, price_rows(model, thread, repriced), strict=True))
     prices = {}
     for name, row in rows.items():
-        measured = name not in new and model.counts[name].spread > 0
+        seen = was_measured(model, name)
+        measured = seen and name not in new
         each = {
-            thread: model.channels[thread].costs[name]
-            if name not in new
-            else by_traits[thread].get(name, Estimate())
+            thread: (anew[thread] if name in new else model.channels[thread].costs).get(
+                name, Estimate()
+            )
             for thread in model.threads
         }
+        first = [_add_presence(model, own, each[own], once[own].get(name, 0.0)) for own in each]
         thread = max(each, key=lambda thread: each[thread].ms or 0)
         outside = [] if measured else features.list_outside(row)
         pricing = model.channels[thread].pricing
-        dear = pricing.outliers if pricing and measured else {}
+        dear = pricing.outliers if pricing and seen and each[thread].ms else {}
+        expected = by_traits[thread].get(name, Estimate())
         prices[name] = Price(
             each[thread].ms,
             each[thread].low,
             each[thread].high,
             basis="measured" if measured else "traits",
+            changed=seen and not measured,
             channel=thread,
             channels={own: Estimate(cost.ms, cost.low, cost.high) for own, cost in each.items()},
-            expected_ms=dear.get(name) or by_traits[thread].get(name, Estimate()).ms,
-            presence_ms=once[thread].get(name, 0.0),
+            expected_ms=(dear.get(name) if measured else None) or expected.ms,
+            presence_ms=once[thread].get(name, 0.0) if each[thread].ms else 0.0,
             extrapolated=bool(outside),
             outside=outside,
             outlier=name in dear,
@@ -106,7 +117,7 @@ def price_assets(
                 c: group for c, group in zip(features.levels, row.groups, strict=True) if group
             },
             limit_ms=limits_ms.get(name),
-            verdict=_judge(list(each.values()), limits_ms[name]) if name in limits_ms else None,
+            verdict=_judge(first, limits_ms[name]) if name in limits_ms else None,
         )
     verdicts = {price.verdict for price in prices.values()}
     ranked: tuple[Verdict, ...] = ("over", "unsure", "fits")
@@ -120,6 +131,15 @@ def list_prices(model: CostModel) -> dict[str, Price]:
     if not (model.assets and model.assets.catalogued):
         return {}
     return price_assets(model, model.assets.catalogue, {}).assets
+
+
+def _add_presence(model: CostModel, thread: str, cost: Estimate, once_ms: float) -> Estimate:
+    """The cost of a scene's first copy, given what the asset takes for being there at all."""
+    pricing = model.channels[thread].pricing
+    if not (once_ms and pricing and (mean := pricing.presence) and mean.ms and cost.ms):
+        return cost
+    ends = zip((cost.ms, cost.low, cost.high), (mean.ms, mean.low, mean.high), strict=True)
+    return Estimate(*(a and b and a + b * once_ms / mean.ms for a, b in ends))
 
 
 def _judge(costs: list[Estimate], limit_ms: float) -> Verdict:
@@ -139,12 +159,15 @@ def _diagnose(
         (
             "unknown",
             list(blanks),
-            f"no price, since there is no value under {listed(empty)}. Fill it in.",
+            f"no price, since there is no value under {listed(empty)}. Fill it in, with 0 "
+            "if it has none.",
         ),
         (
             "changed",
-            [name for name in new if name in model.counts and model.counts[name].spread],
-            "the traits are not those that were measured, so the price comes from the new ones.",
+            [name for name, price in prices.items() if price.changed and price.ms],
+            "the traits are not those that were measured. The price is the measured one plus the "
+            "change that they predict; its interval allows for an excess having been mended. "
+            "Record it again to be sure.",
         ),
         (
             "extrapolated",
@@ -167,7 +190,7 @@ def assign_limits(
     and for globs, else that for every asset."""
     every = {**assets.catalogue, **rows}
     spellings = {name: {fold(name), fold(without_prefix(name))} for name in every}
-    named, shared = dict[str, float](), dict[str, float]()
+    named, shared, columns = dict[str, float](), dict[str, float](), set[int]()
     for key, ms in given.items():
         if key == EVERY_ASSET:
             continue
@@ -181,7 +204,17 @@ def assign_limits(
         if not members:
             known = [*dict.fromkeys(g for row in every.values() for g in row.groups if g), *every]
             raise FramecostError(f"--limit: no asset or group is '{key}'. {nearest(key, known)}")
+        for row in () if exact else every.values():
+            columns |= {place for place, group in enumerate(row.groups) if fold(group) == fold(key)}
         named |= dict.fromkeys(exact, ms)
         shared |= {name: min(ms, shared.get(name, ms)) for name in members}
     common = dict.fromkeys(rows, given[EVERY_ASSET]) if EVERY_ASSET in given else {}
-    return common | shared | dict(own) | named
+    limits = common | shared | dict(own) | named
+    unlimited = [name for name in rows if name not in limits and name not in assets.catalogue]
+    for place, column in enumerate(assets.features.levels):
+        if place in columns and (loose := [n for n in unlimited if not rows[n].groups[place]]):
+            raise FramecostError(
+                f"--limit goes by {column}, and {listed(loose, 4)} has none. Fill it in, or add a "
+                "limit for every asset."
+            )
+    return limits

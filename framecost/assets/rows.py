@@ -1,16 +1,20 @@
 """Puts the rows of a catalogue, or traits that were typed, into a model's own terms."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import isfinite
 from typing import TYPE_CHECKING
 
 from framecost import names
+from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed, nearest
+from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.traits import Asset, Assets
 
 if TYPE_CHECKING:
     from framecost.readers.catalogue import Catalogue
+    from framecost.readers.sources import TableSource
 
 
 def require_assets(model: CostModel) -> Assets:
@@ -23,24 +27,47 @@ def require_assets(model: CostModel) -> Assets:
     return model.assets
 
 
+def read_rows(assets: Assets, source: "TableSource", reading: Reading) -> "Catalogue":
+    """A catalogue for a model that is already fitted, with a finding for what that cannot use.
+
+    A strange column is refused if it may be one of the model's under another name.
+    """
+    from framecost.readers.catalogue import read_catalogue
+
+    traits, groups = [trait.name for trait in assets.features.traits], list(assets.features.levels)
+    catalogue, unused = read_catalogue(source, reading, traits, groups), list[str]()
+    for wanted, found in ((traits, catalogue.traits), (groups, catalogue.groups)):
+        strange = [column for column in found if not names.same(column, wanted)]
+        if strange and (lacking := [c for c in wanted if not names.same(c, found)]):
+            cause = f"has {listed(strange)}, which the model does not know, and lacks"
+            raise at(catalogue.name, f"{cause} {listed(lacking)}. Rename or remove the column.")
+        unused += strange
+    message = (
+        f"The model was fitted without {listed(unused)}, so that is in no price and no limit. "
+        "To use it, fit again with it."
+    )
+    findings = [Finding("left-out", message, tuple(unused))] * bool(unused)
+    return replace(catalogue, findings=[*catalogue.findings, *findings])
+
+
 def align_rows(assets: Assets, catalogue: "Catalogue") -> dict[str, Asset]:
     """Each row, under the model's name for it if it has one.
 
-    A column that the catalogue lacks is taken from the model, which can do so only for the assets
-    that it knows.
+    A column or a group that the catalogue lacks is taken from the model, which can do so only for
+    the assets that it knows.
     """
     features, known = assets.features, names.pair(catalogue.rows, assets.catalogue)
     traits = [_place(trait.name, catalogue.traits) for trait in features.traits]
     groups = [_place(column, catalogue.groups) for column in features.levels]
     lacking = [trait.name for trait, at in zip(features.traits, traits, strict=True) if at is None]
     if lacking and (new := [name for name in catalogue.rows if name not in known]):
-        cause = f"has no numbers under {listed(lacking)}, so {listed(new, 3)} cannot be priced."
+        cause = f"has no column {listed(lacking)}, so {listed(new, 3)} cannot be priced."
         raise at(catalogue.name, f"{cause} Add what is missing.")
     blank, rows = Asset([None] * len(traits), [""] * len(groups)), {}
     spellings = _spell_groups(assets)
     for name, (values, members) in catalogue.rows.items():
         old = assets.catalogue.get(known.get(name, ""), blank)
-        own = [old.groups[i] if at is None else members[at] for i, at in enumerate(groups)]
+        own = [(at is not None and members[at]) or old.groups[i] for i, at in enumerate(groups)]
         rows[known.get(name, name)] = Asset(
             [old.traits[i] if at is None else values[at] for i, at in enumerate(traits)],
             [spellings.get(names.fold(group), group) for group in own],
@@ -57,16 +84,17 @@ def parse_traits(assets: Assets, typed: Mapping[str, float | str]) -> Asset:
         if (column := names.find(name, columns)) is None:
             raise FramecostError(f"the model has no trait '{name}'. {nearest(name, columns)}")
         given[column] = str(value).strip()
-    if lacking := [t.name for t in features.traits if t.name not in given and not t.blanks]:
+    spellings = _spell_groups(assets)
+    asset = Asset(
+        [_parse_value(t.name, given[t.name]) if t.name in given else None for t in features.traits],
+        [spellings.get(names.fold(g), g) for g in (given.get(c, "") for c in features.levels)],
+    )
+    if lacking := features.list_blanks(asset):
         raise FramecostError(
             f"the price depends on {listed(lacking)} too. Add a value for each, as in "
             f"{lacking[0]}=1."
         )
-    spellings = _spell_groups(assets)
-    return Asset(
-        [_parse_value(t.name, given[t.name]) if t.name in given else None for t in features.traits],
-        [spellings.get(names.fold(g), g) for g in (given.get(c, "") for c in features.levels)],
-    )
+    return asset
 
 
 def _parse_value(trait: str, text: str) -> float:

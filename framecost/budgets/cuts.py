@@ -109,7 +109,7 @@ class _Levers:
         for at, saved in self.curves.items():
             shares[at] = np.interp(shares[at], saved, _STEPS)
         grains = np.floor(shares.T * self.step / self.grain + self.rounding)
-        counts = np.maximum(self.start - grains * self.grain, self.least).round(9)
+        counts = np.maximum(self.start - grains * self.grain, self.least).round(9) + 0.0  # No -0.
         return dict(zip(self.kinds, counts.T, strict=True))
 
 

@@ -82,7 +82,7 @@ TARGET = group(
 SCENE = group(
     scene=(str, "NAME|FILE", "One of the config's scenes, or a table of kinds and counts."),
     assets=(str, "FILE", "A catalogue with assets that are newer than the model."),
-)
+) | {"decimal": READING["decimal"]}
 LIMIT = group(
     limit=(list[str], "[NAME=]TIME", "The most for each asset, or those of a group: Rock=20us."),
 )

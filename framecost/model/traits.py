@@ -45,6 +45,16 @@ class Trait(msgspec.Struct, frozen=True):
     """Whether it has only two values."""
     blanks: bool
     """Whether some assets lack it. Those are taken as 0, with an offset of their own."""
+    optional: bool = False
+    """Whether most assets lack it, so that an empty cell means 0 and not that nobody knows."""
+    optional_in: dict[str, bool] = {}
+    """The same within each group of one column, which then decides."""
+    optional_by: int = 0
+    """The place of that column among the groups."""
+
+    def may_lack(self, groups: Sequence[str]) -> bool:
+        """Whether an empty cell means 0 for an asset of these groups."""
+        return self.optional_in.get(groups[self.optional_by] if groups else "", self.optional)
 
 
 class Features(msgspec.Struct, frozen=True):
@@ -82,9 +92,15 @@ class Features(msgspec.Struct, frozen=True):
         )
 
     def list_blanks(self, asset: Asset) -> list[str]:
-        """The traits that it lacks, and that every measured asset had."""
+        """The traits that it lacks, although measured assets like it mostly had them."""
         each = zip(self.traits, asset.traits, strict=True)
-        return [trait.name for trait, value in each if value is None and not trait.blanks]
+        return [t.name for t, value in each if value is None and not t.may_lack(asset.groups)]
+
+    def fill_blanks(self, asset: Asset, source: Asset) -> Asset:
+        """The asset with another's values for the traits of `list_blanks`."""
+        blanks = self.list_blanks(asset)
+        each = zip(self.traits, asset.traits, source.traits, strict=True)
+        return Asset([other if t.name in blanks else own for t, own, other in each], asset.groups)
 
     def list_outside(self, asset: Asset) -> list[str]:
         """Its traits that lie outside the measured range, and the columns of its new groups."""

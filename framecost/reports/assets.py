@@ -147,11 +147,12 @@ def print_asset_table(table: AssetTable) -> None:
 
 def describe_basis(price: Price) -> str:
     """Where a price comes from, and what is odd about it."""
+    basis: str = "changed" if price.changed else price.basis
     if price.outlier and price.ms and price.expected_ms:
-        return f"measured, {price.ms / price.expected_ms:.1f}× its traits"
+        basis += f", {price.ms / price.expected_ms:.1f}× its traits"
     if price.ms is None:
         return ""
-    return price.basis + f", unmeasured {listed(price.outside, 2)}" * price.extrapolated
+    return basis + f", unmeasured {listed(price.outside, 2)}" * price.extrapolated
 
 
 def print_prices(prices: Prices) -> None:
@@ -195,6 +196,8 @@ def print_prices(prices: Prices) -> None:
     ]
     headings += ["limit", ""] * bool(prices.verdict)
     print_table(headings, rows, (1,), gap=bool(prices.verdict))
+    if batched and prices.verdict:
+        print_lines("  A limit is for the first copy: one more, plus the time once a scene.")
     if rest := len(order) - len(rows):
         print_lines(f"  {rest:,} cheaper ones are in --json.")
     print_findings(prices.findings)

@@ -90,7 +90,10 @@ def _print_costs(model: CostModel, channel: Channel) -> None:
     shown = sorted(channel.costs, key=lambda name: -abs(channel.costs[name].share or 0))
     if len(shown) > _MAX_ROWS or len(model.channels) > 1:
         clear = [name for name in shown if _is_clear(channel.costs[name])]
-        shown = clear[: _MAX_ROWS if model.assets else 2 * _MAX_ROWS] or shown[:_MAX_ROWS]
+        known = [name for name in shown if channel.costs[name].ms is not None]
+        present = [name for name in shown if model.counts[name].max]
+        most = 2 * _MAX_ROWS if clear and not model.assets else _MAX_ROWS
+        shown = (clear or known or present)[:most]
     for name in shown:
         cost, spawn = channel.costs[name], channel.spawn.get(name)
         law = f" ({cost.law})" if cost.law not in (None, "linear") else ""

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import framecost
+from benchmarks.assets import fit_level
+from framecost.errors import FramecostWarning
 
 ROCK = {"triangles": 900, "materials": 2, "lit": 1, "category": "rock"}
 ROCK_MS = 0.002 + 0.006 + 1.5e-5 * 900 * 1.6
@@ -36,13 +38,91 @@ def test_what_no_measured_asset_had_widens_the_interval(model, change):
     assert odd.high / odd.low > 1.3 * usual.high / usual.low
 
 
-def test_an_asset_that_was_changed_loses_its_measured_price(model, level):
+def test_an_asset_that_was_changed_is_repriced_by_its_new_traits(model, level):
     name = next(n for n in level.costs.index if model.counts[n].max and n not in level.scripted)
     edited = level.catalogue.loc[[name]].assign(triangles=5000, lit=0, materials=1)
     result = framecost.price(model, edited)
     assert result.assets[name].basis == "traits"
     assert result.assets[name].ms == pytest.approx(0.08, rel=0.2)
     assert result.findings[0].code == "changed"
+
+
+def test_a_small_edit_keeps_a_measured_excess_that_may_have_been_mended(model, level):
+    name = model.assets.outliers[0]
+    row = level.catalogue.loc[[name]]
+    before = framecost.price(model, row).assets[name]
+    limit = (before.low * before.expected_ms) ** 0.5
+    edited = row.assign(triangles=row["triangles"] + 1)
+    after = framecost.price(model, edited, limit=limit).assets[name]
+    assert after.ms == pytest.approx(before.ms, rel=0.01)
+    assert after.low < after.expected_ms < before.high <= after.high
+    assert (after.changed, after.outlier, after.verdict) == (True, True, "unsure")
+
+
+@pytest.fixture(scope="module")
+def gaps(level, play, model):
+    """Only trees have bones, and the dearest asset's triangles were forgotten."""
+    catalogue = level.catalogue.astype({"triangles": float})
+    trees = catalogue["category"] == "Tree"
+    catalogue.loc[trees, "bones"] = range(10, 10 + trees.sum())
+    usual = [n for n in catalogue.index if model.counts[n].spread and n not in level.scripted]
+    forgotten = max(usual, key=lambda name: level.costs[name] * model.counts[name].typical)
+    catalogue.loc[forgotten, "triangles"] = None
+    return fit_level(play, catalogue), forgotten
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [({}, "fits"), ({"triangles": None}, "unsure"), ({"category": "Tree"}, "unsure")],
+)
+def test_a_blank_is_zero_only_where_its_group_usually_has_one(gaps, change, verdict):
+    rows = pd.DataFrame([ROCK | {"asset": "new", "bones": None} | change])
+    price = framecost.price(gaps[0], rows, limit=1).assets["new"]
+    assert (price.verdict, price.ms is None) == (verdict, verdict == "unsure")
+
+
+def test_a_recorded_asset_with_a_forgotten_cell_is_not_accused(gaps):
+    model, forgotten = gaps
+    assert forgotten not in model.assets.outliers
+    assert [each.names for each in model.findings if each.code == "blank"] == [(forgotten,)]
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("triangles", "tris"), ("category", "type")])
+def test_a_misnamed_column_is_refused(model, level, right, wrong, tmp_path):
+    level.catalogue.rename(columns={right: wrong}).to_csv(path := tmp_path / "new.csv")
+    with pytest.raises(framecost.FramecostError, match=f"has {wrong}, .* lacks {right}"):
+        framecost.price(model, path)
+    with pytest.raises(framecost.FramecostError, match=f"has {wrong}, .* lacks {right}"):
+        framecost.budget(model, fps=60, assets=path)
+
+
+def test_columns_that_play_no_part_are_named(model, level, tmp_path):
+    level.catalogue.assign(decals=2, id=1).to_csv(path := tmp_path / "new.csv")
+    found = framecost.price(model, path).findings
+    assert [each.names for each in found if each.code == "left-out"] == [("id",), ("decals",)]
+    with pytest.warns(FramecostWarning) as caught:
+        framecost.budget(model, fps=60, assets=path)
+    assert "without decals" in str(caught[-1].message)
+
+
+def test_text_under_a_trait_is_refused(model, level):
+    with pytest.raises(framecost.FramecostError, match="'triangles' is 'many'"):
+        framecost.price(model, level.catalogue.assign(triangles="many"))
+
+
+def test_a_new_asset_in_no_group_does_not_slip_past_the_groups_limits(model):
+    with pytest.raises(framecost.FramecostError, match="goes by category, and new has none"):
+        framecost.price(
+            model, pd.DataFrame([ROCK | {"asset": "new", "category": ""}]), limit={"Rock": 1}
+        )
+
+
+def test_a_limit_is_for_the_first_copy(level, play):
+    distinct = (play[level.costs.index] > 0).sum(axis=1)
+    batched = fit_level(play.assign(ms=play["ms"] + 0.1 * distinct), level.catalogue)
+    over, fits = (framecost.price(batched, ROCK, limit=ms).assets["asset"] for ms in (0.07, 0.3))
+    assert over.high < 0.07
+    assert (over.verdict, fits.verdict) == ("over", "fits")
 
 
 def test_an_empty_cell_gives_no_price_and_no_pass(model):

@@ -55,6 +55,28 @@ def test_a_changed_asset_is_repriced_in_a_scene(model, level, tmp_path):
     assert times[1] - times[0] == pytest.approx(100 * NEW_MS, rel=0.15)
 
 
+@pytest.mark.parametrize("triangles", ["triangles + 1", "2000000"])
+def test_a_changed_outlier_brings_the_interval_of_its_price_into_a_scene(
+    model, level, tmp_path, triangles
+):
+    name = model.assets.outliers[0]
+    row = level.catalogue.loc[[name]].eval(f"triangles = {triangles}")
+    row.to_csv(path := tmp_path / "new.csv")
+    price = framecost.price(model, path).assets[name]
+    (scene := tmp_path / "scene.csv").write_text(f"asset,count\n{name},100\n")
+    found = framecost.budget(model, scene=scene, ms=99, percentile="mean", assets=path)
+    ms, low, high = (level.overhead + 100 * end for end in (price.ms, price.low, price.high))
+    assert (found.ms, found.low) == pytest.approx((ms, low), rel=0.25)
+    # A load beyond the measured ones may also grow faster than in proportion.
+    assert 0.95 * high < found.high < 1.5 * high
+
+
+def test_an_emptied_cell_does_not_keep_the_old_price_in_a_scene(model, level, tmp_path):
+    level.catalogue.head(1).assign(triangles=None).to_csv(path := tmp_path / "new.csv")
+    with pytest.raises(framecost.FramecostError, match="no value under triangles"):
+        framecost.budget(model, fps=60, assets=path)
+
+
 def test_a_scene_is_extrapolated_by_its_whole_load_and_not_by_one_count(model, level):
     name = level.unplaced[0]
     near, far = (model.predict({name: ms / level.costs[name]}) for ms in (1, 100))

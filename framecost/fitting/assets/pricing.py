@@ -25,7 +25,7 @@ def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> P
         traits=_estimate_traits(fitted, assets, float(np.hypot(level_sd, folded.run_sd))),
         level_sd=level_sd,
         spread=posterior.shrinkage.prior_sd(0.95),
-        outliers=_find_outliers(fitted) if assets.catalogued else {},
+        outliers=_find_outliers(fitted, assets) if assets.catalogued else {},
         unit_ms=fitted.unit_ms,
         coefs=posterior.state.coefs.tolist(),
         cov_factor=shorten(qr_compress(posterior.coefs_factor)),
@@ -38,11 +38,12 @@ def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> P
     )
 
 
-def _find_outliers(fitted: FittedAssets) -> dict[str, float]:
+def _find_outliers(fitted: FittedAssets, assets: Assets) -> dict[str, float]:
     expected, shrinkage = fitted.posterior.expected, fitted.posterior.shrinkage
     names = list(fitted.weights.copies)
     least = max(_CLEARLY_MORE, np.exp(_OUTLIER_SDS * shrinkage.prior_sd(0.8)))
     clear = shrinkage.chance_above(least * expected) > _OUTLIER_CHANCE
+    clear &= [not assets.features.list_blanks(assets.catalogue[name]) for name in names]
     return {names[at]: fitted.unit_ms * float(expected[at]) for at in np.flatnonzero(clear)}
 
 

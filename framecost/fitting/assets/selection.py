@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from itertools import compress
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.fitting import Fitting
@@ -14,6 +15,7 @@ from framecost.fitting.columns import MAX_KINDS
 from framecost.fitting.pool import Pool
 from framecost.model.traits import Asset, Assets, Features, Trait
 from framecost.readers.catalogue import Catalogue
+from framecost.regression import Flags
 
 MAX_ASSETS = 5000
 _FEWEST_POOLED = 50
@@ -65,6 +67,12 @@ def select_assets(
     listed_as = match_catalogue(pool, catalogue)
     rows = {k: Asset(*catalogue.rows[listed_as[k]]) for k in candidates if k in listed_as}
     if len(rows.keys() & varying) < _FEWEST_CATALOGUED:
+        if len(listed_as) == min(len(catalogue.rows), len(pool.blocks.counts)) > 0:
+            raise at(
+                catalogue.name,
+                f"only {len(rows.keys() & varying)} of its assets change in the capture, and "
+                f"pooling needs {_FEWEST_CATALOGUED}. Fit without --assets, or record more.",
+            )
         raise at(
             catalogue.name,
             f"lists {len(rows.keys() & varying)} of the counts that change, and pooling needs "
@@ -128,11 +136,30 @@ def _describe(
         filled = np.nan_to_num(own)
         scale = float(np.abs(filled).mean()) or 1.0
         flag, blanks = len(np.unique(filled)) <= 2, bool(np.isnan(own).any())
-        described.append(Trait(name, float(filled.min()), float(filled.max()), scale, flag, blanks))
+        trait = Trait(name, float(filled.min()), float(filled.max()), scale, flag, blanks)
+        described.append(_describe_blanks(trait, np.isnan(own), rows.values()) if blanks else trait)
     sizes = Counter((at, g) for row in rows.values() for at, g in enumerate(row.groups) if g)
     largest = [key for key, size in sizes.most_common(_MOST_GROUPS) if size >= _LEAST_GROUP]
     levels = {name: [g for own, g in largest if own == at] for at, name in enumerate(groups)}
     return Assets({}, [], rows, Features(described, levels), catalogued)
+
+
+def _describe_blanks(trait: Trait, blank: Flags, rows: Collection[Asset]) -> Trait:
+    """With where it is usually blank, by the column of groups that foretells that best."""
+    # A row with nothing in it, as an unlisted asset has, says nothing of what is usual.
+    filled = np.array([any(row.groups) or any(x is not None for x in row.traits) for row in rows])
+    blank, columns = blank[filled], np.array([row.groups for row in rows], str)[filled].T
+    trait, tried = replace(trait, optional=bool(2 * blank.sum() > len(blank))), []
+    for place, column in enumerate(columns):
+        groups, member, sizes = np.unique(column, return_inverse=True, return_counts=True)
+        usual = 2 * np.bincount(member, blank) > sizes
+        # A lone asset's cell may just have been forgotten.
+        usual &= (sizes >= _LEAST_GROUP) | trait.optional
+        optional_in = dict(zip(groups.tolist(), usual.tolist(), strict=True))
+        optional_in.pop("", None)
+        misses = np.count_nonzero(usual[member] != blank)
+        tried.append((misses, replace(trait, optional_in=optional_in, optional_by=place)))
+    return min(tried, key=lambda each: each[0])[1] if tried else trait
 
 
 def list_unrecorded(pool: Pool, catalogue: Catalogue | None) -> dict[str, Asset]:

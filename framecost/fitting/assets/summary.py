@@ -51,10 +51,17 @@ def describe_pooling(
             "If any is an asset, add it or mend its name."
         )
         findings.append(Finding("unlisted", message, tuple(unlisted)))
-    if blank := [name for name, row in unseen.items() if pool.assets.features.list_blanks(row)]:
+    lacks, rows = pool.assets.features.list_blanks, pool.assets.catalogue
+    if gaps := [name for name, row in rows.items() if name in listed_as and lacks(row)]:
+        message = (
+            f"{listed(gaps, 6)} has an empty cell where assets like it have a value, so it is not "
+            "checked for costing more than it should. Fill it in, with 0 if it has none."
+        )
+        findings.append(Finding("blank", message, tuple(gaps)))
+    if blank := [name for name, row in unseen.items() if lacks(row)]:
         message = (
             f"{listed(blank, 6)} has no price: it was not recorded, and a trait's cell is empty. "
-            "Fill it in."
+            "Fill it in, with 0 if it has none."
         )
         findings.append(Finding("unknown", message, tuple(blank)))
     if absent := [name for name in unseen if name not in listed_as and name not in blank]:

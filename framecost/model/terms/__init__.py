@@ -14,6 +14,7 @@ _REGISTRY = (
     "product:Product",
     "assets:AssetLoad",
     "assets:FirstCopy",
+    "assets:Skew",
 )
 
 TERMS: list[type[Term]] = [resolve_name(f"{__name__}.{entry}") for entry in _REGISTRY]

@@ -49,6 +49,31 @@ class AssetLoad(Term, frozen=True):
         return self.count.extrapolation_bounds({self.count.kind: self.total(data)}, [self.ms])
 
 
+class Skew(Term, frozen=True):
+    """The long side of the interval of an asset that is far from those measured, or has changed.
+
+    It adds no time.
+    """
+
+    kind: str
+    ms: float
+    """How much further than its normal error a copy's interval reaches up, or if negative, down."""
+
+    @classmethod
+    def propose(cls, counts: Data) -> list[Term]:
+        return []
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return (self.kind,)
+
+    def columns(self, data: Data) -> list[float]:
+        return []
+
+    def extrapolation_bounds(self, data: Data, coefs: Sequence[float]) -> tuple[Any, Any]:
+        return min(self.ms, 0) * data[self.kind], max(self.ms, 0) * data[self.kind]
+
+
 class FirstCopy(Term, frozen=True):
     """What an asset takes for being in the scene at all, however many copies there are."""
 
