@@ -172,12 +172,13 @@ def print_prices(prices: Prices) -> None:
             row += [duration(price.limit_ms), styled(price.verdict, VERDICT_STYLES[price.verdict])]
         rows.append(row)
     if prices.verdict:
-        verdicts = [price.verdict for price in every.values()]
+        verdicts = [p.verdict and (p.verdict if p.ms else "unknown") for p in every.values()]
         tally = listed(
             f"{verdicts.count(verdict):,} {words}"
             for verdict, words in [
                 ("over", "over the limit"),
-                ("unsure", "too near it to tell"),
+                ("unsure", "that may be over it"),
+                ("unknown", "with no price"),
                 ("fits", "within it"),
                 (None, "with no limit"),
             ]

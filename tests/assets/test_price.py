@@ -134,6 +134,13 @@ def test_an_empty_cell_gives_no_price_and_no_pass(model):
     ]
 
 
+def test_the_tally_tells_a_missing_price_from_an_unsure_one(command, saved, tmp_path):
+    rows = [ROCK | {"asset": "a"}, ROCK | {"asset": "b", "triangles": None}]
+    pd.DataFrame(rows).to_csv(path := tmp_path / "new.csv", index=False)
+    done = command("price", saved, path, "--limit", ROCK_MS)
+    assert done.stdout.startswith("Unsure: 1 that may be over it and 1 with no price.")
+
+
 def test_the_most_particular_limit_holds(model, level):
     first, second, third = level.catalogue.index[level.catalogue["category"] == "Tree"][:3]
     catalogue = level.catalogue.assign(limit_ms=pd.Series({first: 9, second: 3}))
