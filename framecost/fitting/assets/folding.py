@@ -43,15 +43,19 @@ def measure_presence(pool: Pool, name: str) -> Floats:
 def fold_pool(pool: Pool, weights: Weights) -> Pool:
     """The pool with the weighted sums of the assets in their place."""
 
-    def fold(columns: Mapping[str, Floats]) -> dict[str, Floats]:
-        total = np.zeros(len(pool.capture))
-        for name in filter(weights.copies.__contains__, columns):
-            total += weights.copies[name] * columns[name]
-        others = {name: columns[name] for name in columns if name not in weights.copies}
-        return others | {ALL_ASSETS: total}
-
-    blocks = pool.blocks
-    counts, created, freed = map(fold, (blocks.counts, blocks.created, blocks.freed))
+    blocks, totals = pool.blocks, np.zeros((3, len(pool.capture)))
+    per_frame = (np.diff(pool.capture, prepend=-1) == 0) / blocks.frames
+    for name, weight in weights.copies.items():
+        n = blocks.counts[name]
+        # Assets stream on too many frames for all those to be left out, even if each seldom does.
+        steps = np.diff(n, prepend=n[0]) * per_frame
+        totals[0] += weight * n
+        totals[1] += weight * blocks.created.get(name, steps.clip(min=0))
+        totals[2] += weight * blocks.freed.get(name, -steps.clip(max=0))
+    counts, created, freed = (
+        {name: own[name] for name in own if name not in weights.copies} | {ALL_ASSETS: total}
+        for own, total in zip((blocks.counts, blocks.created, blocks.freed), totals, strict=True)
+    )
     for name, weight in weights.presence.items():
         present = weight * measure_presence(pool, name)
         counts[DISTINCT_ASSETS] = counts.get(DISTINCT_ASSETS, 0) + present
