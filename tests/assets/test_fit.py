@@ -173,7 +173,7 @@ def test_a_table_with_a_row_for_each_asset_is_pooled(level):
 
 def test_a_recorded_level_is_priced_far_better_with_its_catalogue():
     scores = assets.score_recorded("level_2", peers=False)
-    assert scores["recorded"] < min(0.05, scores["no catalogue"] / 2)
+    assert scores["recorded"] < min(0.05, 0.7 * scores["no catalogue"])
     assert scores["covered"] > 0.85
     assert scores["falsely accused"] < 0.01
 

@@ -1,6 +1,5 @@
 """Shows the pooled assets to the rest of the fit as one count, or two."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import msgspec
