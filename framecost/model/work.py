@@ -76,7 +76,7 @@ class Work:
                 ms = (
                     ms
                     + times * np.maximum(work.ms, 0)
-                    + np.maximum(times, 0) * (work[end] - work.ms)
+                    + times * np.where(times > 0, work[end] - work.ms, 0)
                 )
             levels.append(ms)
         slowest: Floats = reduce(np.maximum, levels)
