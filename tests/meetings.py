@@ -74,6 +74,27 @@ def level():
         return framecost.fit(data.assign(frame_ms=ms), assets=f"{folder}/catalogue.csv"), catalogue
 
 
+def timed_play(timers, **most):
+    """A frame of 1 ms and these timers, which are functions of counts from 0 to `most`."""
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({kind: rng.integers(0, n + 1, 100).repeat(40) for kind, n in most.items()})
+    times = {name: work(data) * rng.normal(1, 0.02, len(data)) for name, work in timers.items()}
+    return data.assign(**times, frame_ms=sum(times.values()) + rng.normal(1, 0.02, len(data)))
+
+
+@cache
+def traffic():
+    """Each car has four wheels, and costs only in physics. Lights cost only on the GPU."""
+    timers = {
+        "ai_ms": lambda n: 0.3 + 1e-4 * n["npcs"] ** 2,
+        "physics_ms": lambda n: 0.2 + 0.02 * n["cars"],
+    }
+    data = timed_play(timers, npcs=200, cars=100, lights=80)
+    gpu_ms = (1 + 0.08 * data["lights"]) * np.random.default_rng(2).normal(1, 0.02, len(data))
+    data = data.assign(wheels=4 * data["cars"], game_ms=data["frame_ms"], gpu_ms=gpu_ms)
+    return framecost.fit(data.assign(frame_ms=np.maximum(data["game_ms"], gpu_ms)))
+
+
 def _some(choices, least=0):
     return st.lists(st.sampled_from(list(choices)), min_size=least, unique=True)
 

@@ -4,13 +4,14 @@ Each limit that the scene breaks is met in turn, by taking an even share of the 
 that count towards it. What one limit has cut counts towards the next.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
+from framecost.budgets.owners import find_timer, list_outermost
 from framecost.budgets.percentiles import judged_frame, to_percentile
 from framecost.budgets.scene import Cuts, Platform, Saving, SceneBudget, judge_scene
 from framecost.budgets.split import Split, count_mixes
@@ -20,6 +21,7 @@ from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Band
 from framecost.model.portions import take_portion
+from framecost.model.records import Channel, JointCost
 from framecost.model.results import Counts
 from framecost.model.shares import add_sums, group_parts, list_parts
 from framecost.model.work import Work
@@ -47,6 +49,8 @@ class _Limit:
     excess: float
     """How much of those spends would have to go. It is 0 if the limit is kept."""
     show: Callable[[float], str] = duration
+    timed_ms: float = 0.0
+    """What the timers among the spends take together, with none counted twice."""
 
     def holds(self, scenes: Counts) -> Flags:
         with np.errstate(all="ignore"):
@@ -92,10 +96,17 @@ class _Levers:
             tied = [place[kind] for kind in steps if kind in place]
             self.step[tied] = [steps[self.kinds[at]] for at in tied]
             self.lever[tied], self.rounding[tied] = tied[0], 0.5
-            self.priority[tied] = max(platform.priorities.get(kind, 0.0) for kind in steps)
+            named = steps.keys() & platform.priorities.keys()
+            self.priority[tied] = max((platform.priorities[kind] for kind in named), default=0.0)
             self.most[tied] = min(
                 (now[k] - floors.get(k, 0)) / n for k, n in steps.items() if n > 0
             )
+        # Rounded apart, they would leave the only mix whose cost is known. The coarsest leads.
+        self.exact, self.top, self.leads = exact, top, dict[int, tuple[int, float]]()
+        for joint in _list_joints(model):
+            mix = {place[kind]: n for kind, n in joint.mix.items() if n}
+            lead = min(mix, key=lambda at: (mix[at] < 0, abs(mix[at]) / grain[at]))
+            self.leads |= {at: (lead, n / mix[lead]) for at, n in mix.items() if at != lead}
         alone = np.bincount(self.lever, minlength=len(start))[self.lever] == 1
         self.curves = {place[k]: ms for k, ms in _trace_curves(model, start) if alone[place[k]]}
 
@@ -109,8 +120,17 @@ class _Levers:
         for at, saved in self.curves.items():
             shares[at] = np.interp(shares[at], saved, _STEPS)
         grains = np.floor(shares.T * self.step / self.grain + self.rounding)
-        counts = np.maximum(self.start - grains * self.grain, self.least).round(9) + 0.0  # No -0.
-        return dict(zip(self.kinds, counts.T, strict=True))
+        counts = np.maximum(self.start - grains * self.grain, self.least).T
+        for at, (lead, ratio) in self.leads.items():
+            followed = self.exact[at] + ratio * (counts[lead] - self.exact[lead])
+            rounded = np.round(followed / self.grain[at]) * self.grain[at]
+            counts[at] = np.fmin(np.maximum(rounded, self.least[at]), self.top[at])
+        # Adding zero turns -0 into 0.
+        return dict(zip(self.kinds, counts.round(9) + 0.0, strict=True))
+
+
+def _list_joints(model: CostModel) -> list[JointCost]:
+    return [joint for name in model.threads for joint in model.channels[name].joint]
 
 
 def _tie_kinds(model: CostModel, now: Mapping[str, float]) -> Iterator[dict[str, float]]:
@@ -118,7 +138,7 @@ def _tie_kinds(model: CostModel, now: Mapping[str, float]) -> Iterator[dict[str,
     for total in group_parts(model.shares).keys() - model.shares.keys():
         if now[total] > 0:
             yield {kind: now[kind] for kind in (total, *list_parts(model.shares, total))}
-    for joint in (joint for name in model.threads for joint in model.channels[name].joint):
+    for joint in _list_joints(model):
         if mixes := count_mixes(joint, now):
             yield {kind: mixes * n for kind, n in joint.mix.items()}
 
@@ -141,8 +161,16 @@ def _spends(split: Split) -> dict[str, float]:
 
 def _time_systems(model: CostModel, thread: str, counts: Mapping[str, float]) -> dict[str, float]:
     channel = model.channels[thread]
-    portions = {s.timer: take_portion(channel, model.typical, (), [s]) for s in channel.systems}
-    return {name: each.predict(counts).first().ms or 0 for name, each in portions.items() if name}
+    timers = (system.timer for system in channel.systems if system.timer)
+    steady = {name: replace(find_timer(model, name), spikes_ms=0.0) for name in timers}
+    portions = {name: take_portion(channel, model.typical, (), [t]) for name, t in steady.items()}
+    return {name: each.predict(counts).first().ms or 0 for name, each in portions.items()}
+
+
+def _list_clear(channel: Channel) -> set[str]:
+    """The kinds that clearly cost on a channel, alone or together."""
+    clear = {kind for kind, cost in channel.costs.items() if (cost.low or 0) > 0}
+    return clear.union(*(joint.mix for joint in channel.joint if (joint.low or 0) > 0))
 
 
 def _list_limits(platform: Platform, cell: SceneBudget, at: float | None) -> Iterator[_Limit]:
@@ -151,14 +179,23 @@ def _list_limits(platform: Platform, cell: SceneBudget, at: float | None) -> Ite
     at = at if model.frame.tail else None
     spends = {name: _spends(split) for name, split in cell.threads.items()}
     timers = {name: _time_systems(model, name, counts) for name in spends}
+
+    def add_timers(thread: str, names: Collection[str]) -> float:
+        return sum(timers[thread].get(name, 0) for name in list_outermost(model, names))
+
     for allowance, account in zip(platform.allowances, cell.owners, strict=True):
         if portion := allowance.portion:
             thread = account.thread if account.thread in spends else cell.bottleneck
-            own = {k: spends[thread].get(k, 0) * share for k, share in portion.weights.items()}
+            each = portion.split(counts)
+            groups = (part.kinds for part in cell.threads[thread].parts.values())
+            own = {k: sum(each.get(name, 0) for name in kinds) for kinds in groups for k in kinds}
             own |= {name: timers[thread].get(name, 0) for name in account.timers}
             over = 1 - account.allowance_ms / max(account.spend.high or np.inf, 1e-12)
             excess = max(over, 0) * (account.spend.ms or np.inf) if over > 0 else 0
-            yield _Limit(account.owner + where, portion.predict, account.allowance_ms, own, excess)
+            title, timed_ms = account.owner + where, add_timers(thread, account.timers)
+            yield _Limit(
+                title, portion.predict, account.allowance_ms, own, excess, timed_ms=timed_ms
+            )
     for use in cell.memory:
         if use.limit is not None and (column := model.memory.get(use.column)):
             held = {k: cost.value * counts[k] for k, cost in column.costs.items() if cost.value}
@@ -166,10 +203,7 @@ def _list_limits(platform: Platform, cell: SceneBudget, at: float | None) -> Ite
             # No saving of time frees memory.
             excess, show = 0 if use.verdict == "fits" else np.inf, partial(size, unit=use.unit)
             yield _Limit(use.column + where, column.predict_peak, use.limit, clear, excess, show)
-    costs = {name: model.channels[name].costs for name in model.threads}
-    sure = {
-        name: {k for k, cost in each.items() if (cost.low or 0) > 0} for name, each in costs.items()
-    }
+    sure = {name: _list_clear(model.channels[name]) for name in model.threads}
     for name in model.threads:
         # A kind that clearly costs on another thread only would be cut here for nothing.
         others = set().union(*sure.values()) - sure[name]
@@ -178,7 +212,8 @@ def _list_limits(platform: Platform, cell: SceneBudget, at: float | None) -> Ite
         measure = partial(judged_frame, alone, percentile=at)
         excess = _find_excess(alone, counts, at, cell.budget_ms)
         title = name if len(model.threads) > 1 else "the frame"
-        yield _Limit(title + where, measure, cell.budget_ms, own, excess)
+        timed_ms = add_timers(name, timers[name])
+        yield _Limit(title + where, measure, cell.budget_ms, own, excess, timed_ms=timed_ms)
     every = {k: max(each.get(k, 0) for each in spends.values()) for k in counts}
     measure = partial(judged_frame, model, percentile=at)
     yield _Limit(f"the frame{where}", measure, cell.budget_ms, every, 0)
@@ -244,22 +279,45 @@ def find_cuts(judged: Judged, options: Budgeting) -> Cuts:
     else:
         cuts = replace(cuts, counts=counts, extrapolated=any(each.extrapolated for each in after))
 
-    def save(name: str, before: float, then: float) -> Saving:
-        broken = [limit for limit in limits if limit.excess]
-        needed = [each.excess / max(each.spends.get(name, 0), 1e-12) for each in broken]
-        alone = max(needed, default=np.inf)
-        cheaper = max(1 - then / before, 0) if fits and before > 0 else None
-        return Saving(before, cheaper, alone if alone <= 1 else None)
+    broken = [limit for limit in limits if limit.excess]
+    kinds = _save_kinds(broken, cell, after[0] if fits else None)
+    return replace(cuts, kinds=kinds, timers=_save_timers(broken, platform.model, cell, fits=fits))
 
-    kinds, timers = dict[str, Saving](), dict[str, Saving]()
+
+def _share_alone(broken: list[_Limit], name: str) -> float | None:
+    """The share of its time that one kind or timer must lose to meet all these limits."""
+    needed = (each.excess / max(each.spends.get(name, 0), 1e-12) for each in broken)
+    return share if (share := max(needed, default=np.inf)) <= 1 else None
+
+
+def _save_kinds(
+    broken: list[_Limit], cell: SceneBudget, after: SceneBudget | None
+) -> dict[str, Saving]:
+    """By the names of the split's parts, so that kinds that moved together have one saving."""
+    savings = dict[str, Saving]()
     for thread, split in cell.threads.items():
-        then = _spends(after[0].threads[thread])
-        for kind, ms in _spends(split).items():
-            if kind not in kinds or ms > kinds[kind].ms:
-                kinds[kind] = save(kind, ms, then.get(kind, 0))
-        now, then = (_time_systems(platform.model, thread, n) for n in (cell.counts, counts))
-        timers |= {name: save(name, ms, then[name]) for name, ms in now.items()}
-    return replace(cuts, kinds=kinds, timers=timers)
+        for name, part in split.parts.items():
+            ms = part.spend.ms or 0
+            if name not in savings or ms > savings[name].ms:
+                then = after.threads[thread].parts[name].spend.ms if after else None
+                cheaper = max(1 - then / ms, 0) if then is not None and ms > 0 else None
+                savings[name] = Saving(ms, cheaper, _share_alone(broken, part.kinds[0]))
+    return savings
+
+
+def _save_timers(
+    broken: list[_Limit], model: CostModel, cell: SceneBudget, *, fits: bool
+) -> dict[str, Saving]:
+    """The timers under each limit share its excess evenly, if they can meet every limit."""
+    needed = [(each.excess / max(each.timed_ms, 1e-12), each.spends) for each in broken]
+    enough = fits and bool(needed) and all(share <= 1 for share, _ in needed)
+
+    def save(name: str, ms: float) -> Saving:
+        together = max((share for share, spends in needed if name in spends), default=0.0)
+        return Saving(ms, together if enough else None, _share_alone(broken, name))
+
+    times = (_time_systems(model, thread, cell.counts) for thread in cell.threads)
+    return {name: save(name, ms) for each in times for name, ms in each.items()}
 
 
 def _explain_failure(limits: list[_Limit], counts: Mapping[str, float]) -> str:

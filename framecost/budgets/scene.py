@@ -9,7 +9,7 @@ import msgspec
 
 from framecost.budgets.limits import MaxCount, Support, describe_following
 from framecost.budgets.memory import MemoryUse, judge_memory, warn_of_memory
-from framecost.budgets.owners import Account, Allowance, warn_of_timers
+from framecost.budgets.owners import Account, Allowance, warn_of_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
 from framecost.budgets.play import choose_scene, recorded_frame
 from framecost.budgets.split import Rate, Split, Switch, describe_products, split_channel
@@ -47,7 +47,8 @@ class Saving(msgspec.Struct, frozen=True):
     ms: float
     """Its time in the scene; a kind's on the thread where it takes most."""
     cheaper: float | None
-    """If all the others get so much cheaper too. It is the share of its time that the cuts take."""
+    """If all other kinds, or all other timers, get cheaper too. A kind's is the share of its time
+    that the cuts take. A timer's is None where the timers together cannot save enough."""
     cheaper_alone: float | None
     """If nothing else changes. None where even all of its time is too little."""
 
@@ -154,7 +155,10 @@ def judge_scene(
     # An owner's thread need not decide the frame.
     misfits = find_findings(model, "misfit", [account.thread for account in owners])
     findings = [*objections, *platform.support.misfits, *misfits]
-    findings += [*_cautions(model, options, judged), *warn_of_timers(model, owners)]
+    findings += [
+        *_cautions(model, options, judged),
+    ]
+    findings += warn_of_owners(model, platform.allowances, owners, counts)
     findings += describe_products(model.channels[bottleneck], counts)
     findings += [*warn_of_memory(model, memory), *describe_following(model, named)]
     findings += steady.findings if given is not None else []

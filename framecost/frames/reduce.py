@@ -26,6 +26,7 @@ from framecost.frames.rows import SERIES_ROWS, are_frames, is_series, merge_gene
 from framecost.frames.summaries import (
     account_left_out,
     average_timers,
+    average_timers_in_play,
     build_trace,
     sample_gameplay,
 )
@@ -109,7 +110,8 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         step_excess=step_excess,
         readings=readings,
         minutes=measure_minutes(capture),
-        parts=average_timers(capture, kept, blocks),
+        parts=(parts := average_timers(capture, kept, blocks)),
+        parts_in_play=average_timers_in_play(capture, reason, parts),
     )
 
 

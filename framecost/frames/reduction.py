@@ -201,6 +201,8 @@ class Reduction:
     parts: Sample
     """For each block in which the system timers were read, their means and those of the times on
     the same frames, and as `TIMED_FRAMES` how many those were."""
+    parts_in_play: Sample
+    """One row: the same for the timers and the frame time over all gameplay frames."""
     readings: dict[str, Readings]
     """Of each memory column."""
     minutes: float

@@ -56,6 +56,18 @@ def average_timers(capture: Capture, kept: Flags, blocks: Blocks) -> Sample:
     return Sample(blocks.row[block[starts]], means | {TIMED_FRAMES: frames})
 
 
+def average_timers_in_play(capture: Capture, reason: Reasons, steady: Sample) -> Sample:
+    """One row: the frame time and the timers of `steady`, over all gameplay frames."""
+    if (parts := capture.parts) is None or not steady.columns:
+        return Sample(np.arange(0), {})
+    played = IS_GAMEPLAY[reason[parts.rows]] & (np.True_ if parts.extra is None else ~parts.extra)
+    columns = {name: ms for name, ms in parts.ms.items() if name in steady.columns}
+    columns[capture.time] = capture.times[capture.time][parts.rows]
+    frames = np.array([np.count_nonzero(played) or 1.0], float)
+    means = {name: np.nansum(ms, where=played) / frames for name, ms in columns.items()}
+    return Sample(np.arange(1), means | {TIMED_FRAMES: frames})
+
+
 def account_left_out(
     capture: Capture, reason: Reasons, blocks: Blocks, cycles: list[Recurrence]
 ) -> LeftOut:

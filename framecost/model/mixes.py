@@ -10,6 +10,8 @@ from framecost.regression.least_squares import solve
 
 # Mixes are told apart no more finely than this share of each count's spread.
 _RESOLUTION = 0.02
+_ROUNDING = 1e-6
+"""Of a count's spread. One that follows another exactly comes this near to its whole number."""
 STILL = 0.02
 """A count that moves by less than this share of itself stands still."""
 
@@ -89,16 +91,14 @@ def impute_counts(kinds: Mapping[str, Kind], given: Mapping[str, float]) -> dict
     moved = dict(zip(names, (matrix[:, lead] @ weights).tolist(), strict=True))
     # Beside counts that were measured, the others stayed within their own ranges too.
     measured = all(kinds[name].min <= count <= kinds[name].max for name, count in given.items())
-    return {
-        name: float(
-            np.clip(
-                kind.typical + kind.spread * moved.get(name, 0),
-                *((kind.min, kind.max) if measured else (min(kind.min, 0), np.inf)),
-            )
-        )
-        for name, kind in kinds.items()
-        if name not in given
-    }
+
+    def follow(kind: Kind, score: float) -> float:
+        count = kind.typical + kind.spread * score
+        count = round(count) if abs(count - round(count)) < _ROUNDING * kind.spread else count
+        ends = (kind.min, kind.max) if measured else (min(kind.min, 0), np.inf)
+        return float(np.clip(count, *ends))
+
+    return {n: follow(kind, moved.get(n, 0)) for n, kind in kinds.items() if n not in given}
 
 
 def connected_components(near: Flags) -> list[list[int]]:

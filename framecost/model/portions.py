@@ -1,6 +1,6 @@
 """A portion of a channel's time, such as that of some kinds or of a system timer."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,10 @@ import msgspec
 import numpy as np
 
 from framecost.model.effects import Band
-from framecost.model.records import Channel, PartTimer, System
+from framecost.model.records import Channel, PartTimer
 from framecost.model.results import Counts, Results
 from framecost.model.terms.base import Data, Term, design_matrix
+from framecost.model.terms.standard import Count, Intercept
 from framecost.regression import Floats
 
 
@@ -32,11 +33,15 @@ class Portion:
         fixed = np.zeros(len(results.coefs)) if terms else np.full(1, np.nan)
         return cls(results, terms, fixed, results.constants)
 
-    @property
-    def weights(self) -> dict[str, float]:
-        """For each kind whose own terms the portion holds, their share that lies in it."""
-        own = (each for each in self.terms if each[1] and len(each[0].kinds) == 1)
-        return {term.kinds[0]: weight for term, _, weight in own}
+    def split(self, counts: Mapping[str, float]) -> dict[str, float]:
+        """What each kind adds to one scene. Two kinds share their product equally."""
+        unchecked = Portion(self.results, self.terms, self.fixed, {})
+        rows = unchecked.design({kind: [count, 0.0] for kind, count in counts.items()})
+        added, spends = (rows[0] - rows[-1]) * self.results.solution.coefs, dict[str, float]()
+        for term, place, _ in self.terms:
+            for kind in term.kinds if place else ():
+                spends[kind] = spends.get(kind, 0) + float(added[place].sum()) / len(term.kinds)
+        return spends
 
     @property
     def kinds(self) -> set[str]:
@@ -75,24 +80,24 @@ def take_portion(
     channel: Channel,
     typical: Mapping[str, float],
     kinds: Collection[str] = (),
-    timers: Sequence[System | PartTimer] = (),
+    timers: Sequence[PartTimer] = (),
     *,
     overhead: bool = False,
 ) -> Portion:
     """The time that is these kinds', these timers' or the overhead, with none counted twice.
 
-    Two kinds share their product equally. A timer takes its recorded mean at the typical counts,
-    and from there its share of each kind's change. No timer may lie within another.
+    Two kinds share their product equally. A timer takes its recorded mean, its share of each
+    kind's change from the typical counts, and its own curve. No timer may lie within another.
     """
     results, owned = channel.results, set(kinds)
     if not (whole := Portion.whole(results)).terms:
         return whole
     unchecked = Portion(results, whole.terms, whole.fixed, {})
     empty, usual = (unchecked.design(n)[0] for n in (dict.fromkeys(typical, 0.0), typical))
-    timed = _share_terms(results, typical, timers)
+    timed = _share_terms(results, typical, (e for t in timers for e in t.costs_ms.items()))
     fixed, terms = np.zeros_like(empty), []
     for (term, place, _), share in zip(whole.terms, timed, strict=True):
-        own = sum(kind in owned for kind in term.kinds) / max(len(term.kinds), 1)
+        own = _share_owned(term, owned)
         if weight := own + (1 - own) * share:
             terms.append((term, place, weight))
             fixed[place] -= weight * empty[place]
@@ -108,7 +113,74 @@ def take_portion(
         for kind, count in results.constants.items()
         if kind in owned or timers
     }
-    return Portion(results, terms, fixed, constants)
+    portion = Portion(results, terms, fixed, constants)
+    for curve in _list_curves(results, typical, timers, timed):
+        portion = _add_results(portion, curve, owned, level=not overhead)
+    for ms in filter(None, (timer.spikes_ms for timer in timers)):
+        # Other counts may bring no spikes, or twice as much.
+        error = ms / (results.critical_value or 1)
+        spikes = Results(terms=[Intercept()], coefs=[ms], cov_factor=[[error]])
+        portion = _add_results(portion, spikes, owned, level=True)
+    return portion
+
+
+def _share_owned(term: Term, owned: Collection[str]) -> float:
+    return sum(kind in owned for kind in term.kinds) / max(len(term.kinds), 1)
+
+
+def _list_curves(
+    results: Results, typical: Mapping[str, float], timers: Sequence[PartTimer], timed: list[float]
+) -> Iterator[Results]:
+    """The timers' own curves, and last the negative of the channel's shares that they replace.
+
+    Those shares stay in the portion, since they carry the doubt about other growth laws.
+    """
+    curves = [timer.curve or Results() for timer in timers]
+    yield from (curve for curve in curves if curve.terms)
+    pairs = zip(timers, curves, strict=True)
+    straight = (e for t, curve in pairs for e in t.costs_ms.items() if e[0] not in curve.counted)
+    shares = np.subtract(_share_terms(results, typical, straight), timed)
+    terms, coefs = list[Any](), list[float]()
+    for term, place, share in zip(results.terms, results.places, shares, strict=True):
+        if share:
+            terms.append(Count(term.kind, term.law) if isinstance(term, Count) else term)
+            coefs += [share * results.coefs[at] for at in place]
+    if terms:
+        usual = design_matrix(terms, {k: np.asarray(n) for k, n in typical.items()}, 1)[0] @ coefs
+        exact = [[0.0]] * (len(coefs) + 1)
+        yield Results(terms=[Intercept(), *terms], coefs=[-usual, *coefs], cov_factor=exact)
+
+
+def _add_results(
+    portion: Portion, more: Results, owned: Collection[str], *, level: bool
+) -> Portion:
+    """With an independent time added, but for what the `owned` kinds add to it.
+
+    Without `level`, its time in an empty scene is left out too.
+    """
+    old, start = portion.results, len(portion.fixed)
+    width = len(more.coefs)
+
+    def join(first: Floats, second: Floats) -> Floats:
+        corners = np.zeros((start, second.shape[1])), np.zeros((width, first.shape[1]))
+        return np.block([[first, corners[0]], [corners[1], second]])
+
+    results = msgspec.structs.replace(
+        old,
+        terms=[*old.terms, *more.terms],
+        coefs=[*old.coefs, *more.coefs],
+        cov_factor=join(old.solution.cov_factor, more.solution.cov_factor).tolist(),
+        null_space=join(old.solution.null_space, more.solution.null_space).T.tolist(),
+        own_sd=old.own_sd and [*old.own_sd, *[0.0] * width],
+    )
+    nothing = {kind: np.zeros(1) for term in more.terms for kind in term.kinds}
+    empty = design_matrix(more.terms, nothing, 1)[0]
+    terms, fixed = list(portion.terms), empty * level
+    for term, place in zip(more.terms, more.places, strict=True):
+        if term.kinds and (weight := 1 - _share_owned(term, owned)):
+            terms.append((term, range(start + place.start, start + place.stop), weight))
+            fixed[place] -= weight * empty[place]
+    return Portion(results, terms, np.append(portion.fixed, fixed), portion.constants)
 
 
 def restrict_results(results: Results, kinds: Collection[str]) -> Results:
@@ -128,11 +200,11 @@ def restrict_results(results: Results, kinds: Collection[str]) -> Results:
 
 
 def _share_terms(
-    results: Results, typical: Mapping[str, float], timers: Sequence[System | PartTimer]
+    results: Results, typical: Mapping[str, float], costs_ms: Iterable[tuple[str, float]]
 ) -> list[float]:
     """For each term, the share of it that gives the timers their cost of one more of each kind."""
     left: dict[str, float] = {}
-    for kind, ms in (each for timer in timers for each in timer.costs_ms.items()):
+    for kind, ms in costs_ms:
         left[kind] = left.get(kind, 0) + ms
     scene = {kind: np.asarray(count) for kind, count in typical.items()}
     shares = [0.0] * len(results.terms)

@@ -223,6 +223,11 @@ class PartTimer(msgspec.Struct, frozen=True):
     error_ms: float
     """The standard error of that mean."""
     costs_ms: dict[str, float] = {}
+    curve: Results | None = None
+    """How far its time is from its mean, by the kinds that one cost cannot describe: the curved,
+    those in a product and those that only moved together. None where that was not fitted."""
+    spikes_ms: float = 0.0
+    """What it adds to the mean of all gameplay frames on those that are not steady, if notable."""
 
 
 class Points(msgspec.Struct, frozen=True):

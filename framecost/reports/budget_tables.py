@@ -167,8 +167,13 @@ def cut_rows(cell: SceneBudget) -> tuple[list[list[str]], list[list[str]]]:
 
     after = cuts.counts or cell.counts
     counts = {kind: [amount(count), amount(after[kind])] for kind, count in cell.counts.items()}
-    rows = tabulate(cuts.kinds, counts)
-    shown = {row[0] for row in rows if row[2]}
+    members = {n: part.kinds for split in cell.threads.values() for n, part in split.parts.items()}
+    joined = {
+        name: [" + ".join(counts[kind][at] for kind in kinds) for at in (0, 1)]
+        for name, kinds in members.items()
+    }
+    rows = tabulate(cuts.kinds, joined)
+    shown = {kind for row in rows if row[2] for kind in members[row[0]]}
     # A kind may be cut for its memory, or to the most that were measured, and save no known time.
     moved = {k: [k, *pair, "", "", ""] for k, pair in counts.items() if pair[0] != pair[1]}
     unshown = [row for kind, row in moved.items() if kind not in shown]
@@ -195,9 +200,10 @@ def cut_sentence(cell: SceneBudget) -> str:
 def explain_cuts(cell: SceneBudget) -> str:
     """How to read the last two columns of the cut list."""
     kinds, timers = cut_rows(cell)
-    together, alone = (any(row[at] for row in kinds + timers) for at in (4, 5))
-    ways = ['every kind gets cheaper by its share under "or cheaper by"'] * together
-    ways += ["every timer does"] * any(row[4] for row in timers)
+    nouns = [n for n, rows in (("kind", kinds), ("timer", timers)) if any(row[4] for row in rows)]
+    ways = [f'every {noun} gets cheaper by its share under "or cheaper by"' for noun in nouns[:1]]
+    ways += [f"every {noun} does" for noun in nouns[1:]]
+    alone = any(row[5] for row in kinds + timers)
     ways += ['any one row gets cheaper by its share under "or alone by"'] * alone
     return f"The counts can stay if {', or if '.join(ways)}." * bool(ways)
 

@@ -10,6 +10,7 @@ from benchmarks.growth import experiment
 from benchmarks.periodic import add_work
 from benchmarks.simulate import Play, make_game, simulate
 from framecost import FramecostError, budget
+from framecost.reports.budget_tables import cut_rows, explain_cuts
 from tests import meetings
 from tests.budgets.test_budget import fitted, table
 from tests.edited import with_finding
@@ -182,3 +183,56 @@ def test_a_play_of_pooled_assets_is_cut_from_a_scene_as_heavy_as_its_judged_fram
     result = budget(model, ms=budget(model, fps=60).ms * 0.95)
     assert budget(model, result.counts, fps=60).ms == pytest.approx(result.ms, rel=0.01)
     assert budget(model, result.cuts.counts, ms=result.budget_ms).verdict == "fits"
+
+
+def test_timers_are_offered_only_if_together_they_can_save_enough():
+    model, scene = meetings.platform("PC"), {"npcs": 150, "props": 500, "torches": 20}
+    result = budget(model, scene, ms=7, percentile="mean")
+    saved_ms = sum(each.ms * each.cheaper for each in result.cuts.timers.values())
+    assert saved_ms == pytest.approx(result.high - 7, rel=0.03)
+    # The GPU is too slow as well, and holds no timer.
+    result = budget(model, scene | {"torches": 70}, ms=7, percentile="mean")
+    assert result.cuts.counts and not any(each.cheaper for each in result.cuts.timers.values())
+    assert "timer" not in explain_cuts(result)
+
+
+@pytest.mark.parametrize("name", ["npcs", "npcs_lod0"])
+def test_a_low_priority_on_a_total_or_a_part_cuts_that_family_first(name):
+    counts = cut(lod_model(), {"npcs": 150, "props": 500}, ms=6, priorities={name: -1})
+    assert counts["props"] == 500 and counts["npcs"] < 150
+
+
+def test_joint_kinds_are_not_cut_for_another_threads_sake():
+    counts = cut(meetings.traffic(), {"npcs": 20, "cars": 50, "lights": 80}, ms=5)
+    assert (counts["cars"], counts["wheels"], counts["lights"] < 80) == (50, 200, True)
+
+
+def test_joint_kinds_have_one_saving_and_one_row():
+    result = budget(meetings.traffic(), {"npcs": 200, "cars": 90, "lights": 5}, ms=4)
+    assert result.cuts.kinds.keys() == {"npcs", "lights", "cars + wheels"}
+    assert [row[:2] for row in cut_rows(result)[0] if "cars" in row[0] or "wheels" in row[0]] == [
+        ["cars + wheels", "90 + 360"]
+    ]
+
+
+@pytest.mark.parametrize("ms", np.arange(1.7, 2.5, 0.1))
+def test_joint_kinds_keep_their_mix_when_few_are_left(ms):
+    counts = cut(meetings.traffic(), {"npcs": 200, "cars": 90, "lights": 0}, ms=ms)
+    assert counts["wheels"] == 4 * counts["cars"]
+
+
+def test_a_count_that_is_cut_away_is_zero_without_a_sign(model):
+    assert str(cut(model, SCENE, ms=8.05, priorities={"props": -1})["props"]) == "0.0"
+
+
+def test_a_joint_kind_at_zero_takes_its_partner_to_zero():
+    result = budget(meetings.traffic(), {"cars": 0, "npcs": 50}, fps=60)
+    assert (result.counts["wheels"], result.verdict) == (0, "fits")
+
+
+def test_a_kind_counts_towards_an_owner_only_with_its_time_in_the_owned_timer():
+    timers = {"flock_ms": lambda n: 2e-4 * n["boids"] ** 2, "steer_ms": lambda n: 0.01 * n["boids"]}
+    model = framecost.fit(meetings.timed_play(timers, boids=200))
+    owners = {"AI": {"timers": "steer_ms", "allowance": 1}}
+    cuts = budget(model, {"boids": 200}, ms=30, owners=owners).cuts
+    assert cuts.kinds["boids"].cheaper_alone == pytest.approx(0.5, abs=0.02)

@@ -6,7 +6,8 @@ import pytest
 import framecost
 from framecost import FramecostError, budget
 from tests.budgets.test_budget import fitted, table
-from tests.meetings import GPU, OUTSIDE_MS, TIMERS, level, platform, play
+from tests.heaps import lod_model
+from tests.meetings import GPU, OUTSIDE_MS, TIMERS, level, platform, play, timed_play, traffic
 
 SCENE = {"npcs": 160, "props": 300, "torches": 40}
 AI_MS, PHYSICS_MS = (timer.work(SCENE) for timer in TIMERS.values())
@@ -137,3 +138,74 @@ def test_an_exchange_rate_that_is_too_vague_is_left_out():
 def test_a_slip_is_refused_with_the_way_out(options, message):
     with pytest.raises(FramecostError, match=message):
         budget([platform("PC"), platform("Deck")], fps=30, **options)
+
+
+def test_each_timer_has_its_own_curve_of_a_kind():
+    timers = {
+        "ai_ms": lambda n: 0.2 + 4 * (1 - np.exp(-n["npcs"] / 60)),
+        "flock_ms": lambda n: 0.1 + 1e-4 * n["boids"] ** 2,
+        "steer_ms": lambda n: 0.2 + 0.01 * n["boids"],
+    }
+    model = framecost.fit(timed_play(timers, npcs=300, boids=200))
+    for scene in ({"npcs": 150, "boids": 100}, {"npcs": 20, "boids": 195}):
+        for name, true in timers.items():
+            spend = account(model, scene, timers=name, allowance=9).spend
+            assert spend.ms == pytest.approx(true(scene), rel=0.01)
+            assert spend.low < true(scene) < spend.high
+        flock, steer = timers["flock_ms"](scene), timers["steer_ms"](scene)
+        both = account(model, scene, kinds="boids", timers="flock_ms", allowance=9)
+        assert both.spend.ms == pytest.approx(flock + steer - 0.2, rel=0.01)
+        both = account(model, scene, overhead=True, timers="flock_ms", allowance=9)
+        assert both.spend.ms == pytest.approx(flock + 1.4, rel=0.02)
+
+
+def test_a_joint_cost_counts_in_the_timer_that_holds_it_and_in_no_other():
+    model, scene = traffic(), {"npcs": 100, "cars": 90, "lights": 10}
+    for timer, true_ms in (("ai_ms", 1.3), ("physics_ms", 2.0)):
+        found = account(model, scene, timers=timer)
+        assert (found.spend.ms, found.verdict) == (pytest.approx(true_ms, rel=0.02), "fits")
+    assert account(model, scene | {"wheels": 100}, timers="physics_ms").verdict == "unsure"
+
+
+def test_an_owner_pays_for_the_rare_spikes_of_its_timer():
+    data = timed_play({"ai_ms": lambda n: 0.01 * n["npcs"]}, npcs=300)
+    gc_ms = 0.001 + 6.0 * (data.index % 120 == 119)
+    model = framecost.fit(data.assign(gc_ms=gc_ms, frame_ms=data["frame_ms"] + gc_ms))
+
+    def judge(npcs, allowance):
+        owners = {"GC": {"timers": "gc_ms", "allowance": allowance}}
+        return budget(model, {"npcs": npcs}, fps=30, owners=owners)
+
+    result = judge(150, 0.02)
+    assert result.owners[0].spend.ms == pytest.approx(0.051, rel=0.05)
+    assert "timer-spikes" in {finding.code for finding in result.findings}
+    assert [each.verdict for each in (result, judge(150, 0.2), judge(900, 0.2))] == [
+        "unsure",
+        "fits",
+        "unsure",
+    ]
+    assert model.parts["ai_ms"].spikes_ms == 0
+
+
+@pytest.mark.parametrize(
+    ("thread", "verdict", "reason"),
+    [("gpu", "fits", "none of its timers is on that thread"), ("frame", "unsure", "game_ms")],
+)
+def test_an_allowance_that_cannot_be_meant_says_why(thread, verdict, reason):
+    owners = {"AI": {"timers": "ai_ms", "allowance": {thread: 1}}}
+    result = budget(traffic(), {"npcs": 100}, fps=30, owners=owners)
+    (finding,) = (each for each in result.findings if each.names == ("AI",))
+    assert result.verdict == verdict and reason in finding.message
+
+
+def test_an_owner_of_a_sum_owns_its_parts():
+    model, scene = lod_model(), {"npcs": 150, "props": 500}
+    (total,) = budget(model, scene, fps=30).sums
+    found = account(model, scene, kinds=total, allowance=9)
+    assert found.kinds == [name for name, share in model.shares.items() if share.of == total]
+
+
+def test_a_timer_is_judged_in_a_capture_with_no_counts():
+    model = framecost.fit(timed_play({"ai_ms": lambda n: 2 + 0 * n["npcs"]}, npcs=0))
+    result = budget(model, fps=30, owners={"AI": {"timers": "ai_ms", "allowance": 1}})
+    assert (result.verdict, result.cuts.counts) == ("over", None)

@@ -309,3 +309,19 @@ def test_pooled_assets_and_their_owners_are_judged_as_the_command_does(opened, t
         assert spend == pytest.approx(
             [result.owners[0].spend.low, result.owners[0].spend.high], rel=1e-4
         )
+
+
+def test_owners_of_curved_and_joint_timers_spend_what_the_command_says(opened, tmp_path):
+    owners = {name: {"timers": name, "allowance": 2} for name in ("ai_ms", "physics_ms")}
+    model, config = meetings.traffic(), {"fps": 60, "owners": owners}
+    page = opened(framecost.report(model, tmp_path, config, counts={"npcs": 100, "lights": 10}))
+    for npcs, cars, verdict in ((30, 0, "fits"), (190, 70, "over")):
+        count(page, "npcs").fill(str(npcs))
+        count(page, "cars").fill(str(cars))
+        result = framecost.budget(model, {"npcs": npcs, "cars": cars, "lights": 10}, config)
+        assert count(page, "wheels").input_value() == str(4 * cars)
+        assert (result.verdict, page.inner_text("#verdict")) == (verdict, HEADLINES[verdict])
+        spends = page.locator("#accounts .spend").all_inner_texts()[1:]
+        assert [numbers(text)[0] for text in spends] == pytest.approx(
+            [each.spend.ms for each in result.owners], abs=0.01
+        )

@@ -150,7 +150,9 @@ function editCount({ platform, start }, at, text) {
   const sliders = [...platform.sliders, ...platform.sums], edits = new Map(state.scene.edits).set(sliders[at].key, text);
   const joint = new Map(platform.joints.find((mix) => mix.some(([place]) => place === at)));
   for (const [place, step] of text === "" ? [] : joint) {
-    const count = Math.max(start.counts[place] + ((Number(text) - start.counts[at]) * step) / joint.get(at), Math.min(sliders[place].min, 0));
+    const moved = start.counts[place] + ((Number(text) - start.counts[at]) * step) / joint.get(at);
+    // What rounding leaves of a zero would be a mix that was never measured.
+    const count = Math.max(Math.abs(moved) < 1e-6 * sliders[place].max ? 0 : moved, Math.min(sliders[place].min, 0));
     if (place !== at) edits.set(sliders[place].key, String(count >= 1000 ? Math.round(count) : Number(count.toPrecision(4))));
   }
   editScene({ edits: [...edits], basis: start.statistic ?? undefined });
