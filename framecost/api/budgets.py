@@ -33,6 +33,7 @@ def budget(
     priorities: Mapping[str, float] | None = None,
     earlier: "Models | None" = None,
     assets: StrPath | None = None,
+    decimal: str | None = None,
 ) -> Budget:
     """Say whether a scene fits a frame budget, how many of each kind would, and what to cut.
 
@@ -56,6 +57,7 @@ def budget(
         priorities: By kind, a number (0). Lower ones are cut to their floors first.
         earlier: Models of an earlier build, to show the change since.
         assets: A catalogue with assets that are newer than the models, or have changed since.
+        decimal: `"point"` or `"comma"`, where 1,234 in those files could be read both ways.
     """
     named, settings = apply_files(open_by_platform(models), settings_from(config))
     options = settings.budgeting

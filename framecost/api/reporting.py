@@ -65,14 +65,15 @@ def report(
     priorities: Mapping[str, float] | None = None,
     earlier: "Models | None" = None,
     assets: StrPath | None = None,
+    decimal: str | None = None,
 ) -> Report:
     """Write report.html, the plots, costs.csv and summary.md from saved models.
 
     Args:
         output: The folder. Its earlier report is replaced, and its models are kept.
         models, config, counts, fps, ms, platform_fps, memory, platform_memory, reserve, percentile,
-            scene, scenes, platform_scenes, owners, floors, priorities, earlier, assets: As for
-            `budget`. Without a target the report assumes one, and says so.
+            scene, scenes, platform_scenes, owners, floors, priorities, earlier, assets, decimal:
+            As for `budget`. Without a target the report assumes one, and says so.
     """
     settings = settings_from(config)
     if settings.running.output is None:
