@@ -218,3 +218,22 @@ def test_the_first_screen_has_each_kind_on_its_own_thread_in_one_unit(opened, tm
 
 def test_a_wide_interval_is_not_printed_in_the_unit_of_a_tiny_estimate():
     assert interval(Estimate(-0.000832, -0.45782, 0.456156)) == "-458 to 456 µs"
+
+
+def test_a_vague_cost_gets_a_short_interval_and_no_exchange_rate(opened, tmp_path):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(10, 100, (40, 2)), columns=["actors", "props"])
+    data["bosses"] = np.arange(40) == 7
+    ms = 3 + data @ [0.1, 0.02, 0] + rng.normal(0, 0.2, 40) * ~data["bosses"]
+    model = framecost.fit(data.astype(int).assign(ms=ms.astype(float)), method="ols")
+    ms += data["bosses"] * (-0.0008 - model.frame.costs["bosses"].ms)
+    model = framecost.fit(data.astype(int).assign(ms=ms.astype(float)), method="ols")
+    vague = model.frame.costs["bosses"]
+    assert vague.high > 100 * abs(vague.ms)
+    page = opened(framecost.report(model, tmp_path, counts={"actors": 50, "bosses": 1}))
+    row = page.locator("table.kinds tr", has_text="bosses").first.inner_text()
+    assert "under" in row
+    assert not re.search(r"\d{3},\d{3}", row)
+    trades = page.locator(".trades").inner_text()
+    assert "props" in trades
+    assert "bosses" not in trades
