@@ -1,30 +1,34 @@
 """`framecost accept`."""
 
-from typing import Annotated
-
-import typer
-
 from framecost.commands import options
 from framecost.commands.output import print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 
 OPTIONS = options.STORE
+ARGUMENTS = [
+    Argument("folder", "DIR", "The history's folder of models."),
+    Argument(
+        "build",
+        "[BUILD]",
+        "Its label, short hash or file name; the latest if left out.",
+        required=False,
+    ),
+    *options.group(reason=(str, "TEXT", "Why the change is meant.")).values(),
+]
 
 
 def run(
     settings: Settings,
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="The history's folder of models.")],
-    build: Annotated[
-        str | None,
-        typer.Argument(help="Its label, short hash or file name; the latest if left out."),
-    ] = None,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the change is meant.")] = "",
-    where: dict[str, str] | None = None,
+    folder: str,
+    build: str | None,
+    reason: str | None,
+    where: dict[str, str] | None,
 ) -> None:
     """Accept a stored build's costs, so that later builds are compared with it."""
     from framecost.api.gate import accept
 
-    acceptance = accept(folder, build, settings, reason=reason, where=where)
+    acceptance = accept(folder, build, settings, reason=reason or "", where=where)
     if settings.running.json:
         print_json(acceptance)
     else:

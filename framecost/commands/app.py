@@ -1,19 +1,21 @@
 """Parses the command line into a call of one command's `run`."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from framecost import __version__
 from framecost.commands.options import COMMON, parse_option
+from framecost.commands.parameters import Command
 from framecost.config import settings_from
 
 # Each is a module of this package. Its `OPTIONS` are config keys, which reach its function `run`
-# as `settings`. The other parameters of `run` are the command's own arguments.
+# as `settings`. Its `ARGUMENTS` reach `run` by name.
 COMMANDS = (
     "inspect",
     "fit",
@@ -34,19 +36,17 @@ Job = Callable[[], int]
 def parse(arguments: list[str]) -> Job:
     """The job that these arguments ask for, which returns its exit code.
 
-    It runs outside Typer, which would turn some of its errors into exit code 1.
+    It runs outside Click, which would turn some of its errors into exit code 1.
     """
-    app = typer.Typer(
-        callback=_about,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
     jobs: list[Job] = []
-    # Building a command takes time, so only the named one is built.
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        app.command(name)(_declare(import_module(f"{__package__}.{name}"), jobs.append))
+    # Importing a command takes time, so only the named one is imported.
+    names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
+    app = _Group(
+        commands=[_declare(name, jobs.append) for name in names],
+        help="What each kind of entity costs in a frame, from your engine's capture logs.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    click.version_option(__version__, message="framecost %(version)s")(app)
     try:
         # Globs are expanded by the readers, the same way on every system.
         app(arguments, prog_name="framecost", windows_expand_args=False)
@@ -57,38 +57,26 @@ def parse(arguments: list[str]) -> Job:
     return jobs[0]
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"framecost {__version__}")
-        raise typer.Exit
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, not of the alphabet."""
+        return list(self.commands)
 
 
-def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """What each kind of entity costs in a frame, from your engine's capture logs."""
-
-
-def _declare(module: Any, submit: Callable[[Job], None]) -> Callable[..., None]:
-    """A function whose signature tells Typer a command's arguments and options."""
+def _declare(name: str, submit: Callable[[Job], None]) -> Command:
+    module = import_module(f"{__package__}.{name}")
     options = module.OPTIONS | COMMON
-    _, *own = inspect.signature(module.run).parameters.values()
+    _, *own = inspect.signature(module.run).parameters
 
     def run(given: dict[str, Any]) -> int:
-        given |= {name: parse_option(name, given[name]) for name in options}
-        settings = settings_from(**{name: given[name] for name in options})
-        return module.run(settings, **{each.name: given[each.name] for each in own}) or 0
+        given |= {key: parse_option(key, given[key]) for key in options}
+        settings = settings_from(**{key: given[key] for key in options})
+        return module.run(settings, **{key: given[key] for key in own}) or 0
 
-    def command(**given: Any) -> None:
-        submit(partial(run, given))
+    def callback(**given: Any) -> None:
+        repeated = (each.name for each in parameters if each.multiple or each.nargs < 0)
+        submit(partial(run, given | {key: list(given[key]) for key in repeated}))
 
-    parameters = [each for each in own if each.name not in options] + [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in options.items()
-    ]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    command.__doc__ = module.run.__doc__
-    return command
+    parameters, about = [*module.ARGUMENTS, *options.values()], module.run.__doc__ or ""
+    summary = re.split(r"(?<=\.) ", about)[0]
+    return Command(name, callback=callback, params=parameters, help=about, short_help=summary)

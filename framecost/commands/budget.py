@@ -6,9 +6,10 @@ from framecost.config import Settings
 
 OPTIONS = options.TARGET | options.SCENE | options.EARLIER
 _EXITS = {"fits": Exit.DONE, "over": Exit.FAILED, "unsure": Exit.CANNOT_TELL}
+ARGUMENTS = [options.MODELS_AND_COUNTS]
 
 
-def run(settings: Settings, arguments: options.ModelsAndCounts) -> Exit:
+def run(settings: Settings, arguments: list[str]) -> Exit:
     """Say whether a scene fits, and how many can. Exits 0 if so, 1 if over, 3 if unsure."""
     from framecost.api.budgets import budget
 

@@ -1,11 +1,8 @@
 """`framecost compare`."""
 
-from typing import Annotated
-
-import typer
-
 from framecost.commands import options
 from framecost.commands.output import Exit, print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 from framecost.errors import FramecostError
 
@@ -18,19 +15,17 @@ OPTIONS |= options.group(
 )
 OPTIONS |= options.TARGET | options.READING | options.FITTING
 _EXITS = {"pass": Exit.DONE, "regressed": Exit.FAILED, "unsure": Exit.CANNOT_TELL}
+ARGUMENTS = [
+    Argument(
+        "runs",
+        "[BASE] NEW",
+        "Each a model, a capture, or a folder or quoted glob of either.",
+        nargs=-1,
+    )
+]
 
 
-def run(
-    settings: Settings,
-    runs: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="[BASE] NEW",
-            help="Each a model, a capture, or a folder or quoted glob of either.",
-        ),
-    ],
-    history: str | None,
-) -> Exit:
+def run(settings: Settings, runs: list[str], history: str | None) -> Exit:
     """Say whether a build got slower. Exits 0 for a pass, 1 if it regressed, 3 if unsure."""
     from framecost.api.gate import compare
 

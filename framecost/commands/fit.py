@@ -9,9 +9,10 @@ from framecost.commands.output import Exit, print_json
 from framecost.config import Settings
 
 OPTIONS = options.OUTPUT | options.RUNNING | options.READING | options.BY | options.FITTING
+ARGUMENTS = [options.CAPTURES]
 
 
-def run(settings: Settings, captures: options.Captures) -> Exit:
+def run(settings: Settings, captures: list[str]) -> Exit:
     """Fit what each kind costs. With -o, also write the model, plots and a report."""
     from framecost.api.fitting import fit_captures
 

@@ -1,24 +1,17 @@
 """`framecost history`."""
 
-from typing import Annotated
-
-import typer
-
 from framecost.commands import options
 from framecost.commands.output import print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 
 OPTIONS = options.OUTPUT | options.STORE | options.MIN_PERCENT
+ARGUMENTS = [
+    Argument("models", "[MODEL...]", "Model files, or folders or globs of them.", required=False)
+]
 
 
-def run(
-    settings: Settings,
-    models: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="MODEL...", help="Model files, or folders or globs of them."),
-    ] = None,
-    where: dict[str, str] | None = None,
-) -> None:
+def run(settings: Settings, models: list[str], where: dict[str, str] | None) -> None:
     """Find the builds at which costs stepped, and slow creep. With -o, also draw the trends."""
     from framecost.api.gate import history
 

@@ -5,9 +5,10 @@ from framecost.commands.output import print_json
 from framecost.config import Settings
 
 OPTIONS = options.READING | options.BY
+ARGUMENTS = [options.CAPTURES]
 
 
-def run(settings: Settings, captures: options.Captures) -> None:
+def run(settings: Settings, captures: list[str]) -> None:
     """Show what is in these files, and what fit would use."""
     from framecost.api.fitting import inspect
 

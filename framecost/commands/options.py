@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from os.path import exists
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
+from framecost.commands.parameters import Argument, Option
 from framecost.config import Settings, settings_from
 from framecost.config.pricing import SCENE_SUFFIXES
 from framecost.errors import FramecostError, listed, valid_text
@@ -13,14 +12,12 @@ from framecost.errors import FramecostError, listed, valid_text
 _SHORT = {"output": ["-o"], "config": ["-c"], "jobs": ["-j"]}
 
 
-def group(panel: str | None = None, /, **options: tuple[Any, str | None, str]) -> dict[str, Any]:
-    """Typer's declaration of each option, from its type, metavar and help, by its config key."""
-    declared = {}
-    for key, (kind, metavar, text) in options.items():
-        flags = [f"--{key.replace('_', '-')}", *_SHORT.get(key, [])]
-        option = typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
-        declared[key] = Annotated[kind | None, option]
-    return declared
+def group(section: str = "Options", /, **options: tuple[Any, str | None, str]) -> dict[str, Option]:
+    """Each option by its config key, from its type, metavar and help."""
+    return {
+        key: Option([f"--{key.replace('_', '-')}", *_SHORT.get(key, [])], *declared, section)
+        for key, declared in options.items()
+    }
 
 
 COMMON = group(
@@ -92,16 +89,12 @@ MIN_PERCENT = group(
 )
 STORE = SKIP_BAD | group(where=(list[str], "LABEL=VALUE", "Only the runs with this label."))
 
-Captures = Annotated[
-    list[str], typer.Argument(metavar="CAPTURE...", help="Files, folders or globs; - is stdin.")
-]
-ModelsAndCounts = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="MODEL... [SCENE.csv] [NAME=COUNT...]",
-        help="A model for each platform, then the scene. Kinds left out follow the given ones.",
-    ),
-]
+CAPTURES = Argument("captures", "CAPTURE...", "Files, folders or globs; - is stdin.")
+MODELS_AND_COUNTS = Argument(
+    "arguments",
+    "MODEL... [SCENE.csv] [NAME=COUNT...]",
+    "A model for each platform, then the scene. Kinds left out follow the given ones.",
+)
 
 
 def parse_option(key: str, value: Any) -> Any:

@@ -22,7 +22,7 @@ class Exit(IntEnum):
 
 
 class _Stream(io.FileIO):
-    """Notes a failed write and goes on. Typer and rich would exit 1 on a broken pipe."""
+    """Notes a failed write and goes on. Click and rich would exit 1 on a broken pipe."""
 
     error: OSError | None = None
 

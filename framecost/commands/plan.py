@@ -2,12 +2,10 @@
 
 from os.path import isdir
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from framecost.commands import options
 from framecost.commands.output import print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 
 OPTIONS = options.OUTPUT | options.group(
@@ -19,22 +17,21 @@ OPTIONS = options.OUTPUT | options.group(
     instances=(int, "N", "With no model, the most instances of assets at once; 200 by default."),
     seed=(int, "N", "Gives another shuffle."),
 )
+ARGUMENTS = [
+    Argument(
+        "arguments",
+        "[MODEL] [NAME=LOW..HIGH]...",
+        "Ranges to sweep, or a model to improve. NAME=COUNT holds a kind still.",
+        required=False,
+    )
+]
 
 
-def run(
-    settings: Settings,
-    arguments: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[MODEL] [NAME=LOW..HIGH]...",
-            help="Ranges to sweep, or a model to improve. NAME=COUNT holds a kind still.",
-        ),
-    ] = None,
-) -> None:
+def run(settings: Settings, arguments: list[str]) -> None:
     """Say which counts to record next; -o writes the schedule that the recorders follow."""
     from framecost.api.experiments import SCHEDULE_FILE, plan
 
-    ranges = list(arguments or [])
+    ranges = list(arguments)
     model = next(filter(_is_model, ranges), None)
     if model is not None:
         ranges.remove(model)

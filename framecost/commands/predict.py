@@ -2,33 +2,31 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from framecost.commands import options
 from framecost.commands.output import Exit, print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 
 OPTIONS = options.SCENE
+ARGUMENTS = [
+    Argument("model", "MODEL", "A model file, or the folder that fit wrote.", type=Path),
+    Argument(
+        "counts",
+        "[SCENE.csv] [NAME=COUNT...]",
+        "Kinds left out follow the given ones.",
+        required=False,
+    ),
+]
 
 
-def run(
-    settings: Settings,
-    model: Annotated[Path, typer.Argument(help="A model file, or the folder that fit wrote.")],
-    counts: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[SCENE.csv] NAME=COUNT...", help="Kinds left out follow the given ones."
-        ),
-    ] = None,
-) -> Exit:
+def run(settings: Settings, model: Path, counts: list[str]) -> Exit:
     """Give the mean steady frame time of a scene."""
     from framecost.api.assets import apply_files
     from framecost.api.models import load
     from framecost.model.prediction import predict
 
-    rest, settings = options.take_scene_file(counts or [], settings)
+    rest, settings = options.take_scene_file(counts, settings)
     models, settings = apply_files({"": load(model)}, settings)
     fitted = models[""]
     given: Mapping[str, float | str] = options.parse_pairs(rest)

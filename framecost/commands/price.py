@@ -2,29 +2,26 @@
 
 from os.path import exists
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from framecost.commands import options
 from framecost.commands.output import Exit, print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 
 OPTIONS = options.LIMIT | {key: options.READING[key] for key in ("decimal", "encoding")}
 _EXITS = {"over": Exit.FAILED, "unsure": Exit.CANNOT_TELL}
+ARGUMENTS = [
+    Argument("model", "MODEL", "A model that was fitted with --assets.", type=Path),
+    Argument(
+        "assets",
+        "[CATALOGUE | TRAIT=VALUE...]",
+        "A table of assets, or one asset's traits. By default, all that the model knows.",
+        required=False,
+    ),
+]
 
 
-def run(
-    settings: Settings,
-    model: Annotated[Path, typer.Argument(help="A model that was fitted with --assets.")],
-    assets: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[CATALOGUE | TRAIT=VALUE...]",
-            help="A table of assets, or one asset's traits. By default, all that the model knows.",
-        ),
-    ] = None,
-) -> Exit:
+def run(settings: Settings, model: Path, assets: list[str]) -> Exit:
     """Price assets, recorded or not. With limits, exits 1 if one is over, and 3 if unsure."""
     from framecost.api.assets import price
 

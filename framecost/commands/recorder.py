@@ -1,22 +1,19 @@
 """`framecost recorder`."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from framecost.commands import options
 from framecost.commands.output import print_json
+from framecost.commands.parameters import Argument
 from framecost.config import Settings
 from framecost.errors import valid_text
 
 OPTIONS = options.OUTPUT
 _ENGINES = "godot (version 3 or 4, as the project's file says), c, unity, unreal or python."
+ARGUMENTS = [Argument("engine", "ENGINE", _ENGINES)]
 
 
-def run(
-    settings: Settings, engine: Annotated[str, typer.Argument(metavar="ENGINE", help=_ENGINES)]
-) -> None:
+def run(settings: Settings, engine: str) -> None:
     """Put a recorder into your game's project folder: this one, or the one that -o names."""
     from framecost.files import write_files
     from framecost.recorders.registry import choose_recorder

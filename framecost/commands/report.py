@@ -6,9 +6,10 @@ from framecost.config import Settings
 from framecost.errors import valid_text
 
 OPTIONS = options.OUTPUT | options.TARGET | options.SCENE | options.EARLIER
+ARGUMENTS = [options.MODELS_AND_COUNTS]
 
 
-def run(settings: Settings, arguments: options.ModelsAndCounts) -> None:
+def run(settings: Settings, arguments: list[str]) -> None:
     """Write report.html, plots, costs.csv and summary.md from saved models."""
     from framecost.api.reporting import report
 

@@ -119,7 +119,7 @@ def on_import(module, statement):
 @pytest.mark.parametrize(
     ("module", "error"),
     [
-        ("typer", "ImportError"),
+        ("click", "ImportError"),
         ("framecost.commands.compare", "SystemExit"),
         *(("numpy", error) for error in ("ZeroDivisionError", "EOFError", "BaseException")),
     ],
@@ -182,7 +182,7 @@ def test_a_python_caller_keeps_their_matplotlib_backend(backend, check, tmp_path
     assert subprocess.run([sys.executable, "-c", script, TABLE, tmp_path], env=env).returncode == 0
 
 
-@pytest.mark.parametrize("module", ["typer", "framecost.commands.fit", "numpy", "datetime"])
+@pytest.mark.parametrize("module", ["click", "framecost.commands.fit", "numpy", "datetime"])
 def test_ctrl_c_during_start_up_prints_no_traceback(module):
     default = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     hook = on_import(module, "signal.raise_signal(signal.SIGINT)")
