@@ -75,7 +75,7 @@ def run_backtest(fit: Fit, shift_ms: Floats | float = 0.0) -> Backtest | None:
         sums(ms * observed.weight, pieces) for ms in (observed.ms, predicted - observed.ms)
     )
     checks = _check_loads(fit, fitted, predicted, pieces, span_at(stretches, pieces))
-    checks.sort(key=lambda each: (each.holds, -abs(each.error)))
+    checks.sort(key=lambda each: (each.holds, -round(abs(each.error), 9)))
     error = float(np.abs(piece_off).sum() / (np.abs(piece_ms).sum() + 1e-12))
     holds = error <= _TYPICAL_LIMIT and checks[0].holds
     worst = problem.pool.blocks.row[problem.block[pieces[np.abs(piece_off).argmax()]]]
@@ -203,5 +203,6 @@ def _whiten_stretches(fit: Fit) -> tuple[Floats, Floats, Indices, Floats]:
     # A segment's own overhead is no cost, and only its own frames could show it.
     offsets = problem.nuisance_columns("segment")
     free = problem.constraints.free
-    free = free[:, ~free[offsets].any(axis=0)]
-    return rows[:, :-1] @ free, rows[:, -1], assign_stretches(fit, len(rows))[1], free
+    kept = ~free[offsets].any(axis=0)
+    design = problem.constraints.free_columns(rows[:, :-1])[:, kept]
+    return design, rows[:, -1], assign_stretches(fit, len(rows))[1], free[:, kept]

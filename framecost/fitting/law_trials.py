@@ -15,7 +15,7 @@ from framecost.model.laws import SHAPES
 from framecost.model.laws.base import Law, NonlinearLaw
 from framecost.model.laws.standard import Linear
 from framecost.regression import Floats
-from framecost.regression.least_squares import qr_compress, solve
+from framecost.regression.least_squares import Span, qr_compress, solve
 from framecost.regression.robust import quantiles, thinning
 
 Key = TypeVar("Key")
@@ -44,16 +44,12 @@ def _partial_out(
 ) -> tuple[Floats, Callable[[Floats], Floats]]:
     """The whitened times, and a function that removes from whitened columns all that the fit's
     free columns and those `beside` explain, but for this kind's. The times have been through it."""
-    problem, limits = fit.problem, fit.problem.constraints
-    own = limits.free[problem.places[kind] if kind else []].any(axis=0)
-    target = problem.observed.ms - problem.design @ limits.fixed
-    rows = fit.whiten(np.column_stack([problem.design @ limits.free[:, ~own], *beside, target]))
-    basis = rows[:, :-1] @ solve(rows[:, :-1], rows[:, -1]).cov_factor
-
-    def project(columns: Floats) -> Floats:
-        return columns - basis @ (basis.T @ columns)
-
-    return project(rows[:, -1]), project
+    span, problem = fit.span, fit.problem
+    if kind or beside:
+        own = problem.constraints.free[problem.places[kind] if kind else []].any(axis=0)
+        more = [fit.whiten(column[:, None]) for column in beside]
+        span = Span.of(np.hstack([span.columns[:, ~own], *more]), span.target)
+    return span.project_out(span.target), span.project_out
 
 
 def score_test(

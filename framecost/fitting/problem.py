@@ -17,7 +17,7 @@ from framecost.model.terms.standard import Count, Nuisance
 from framecost.names import OVERHEAD
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.gls import fit_series
-from framecost.regression.least_squares import Constraints, Regression
+from framecost.regression.least_squares import Constraints, Regression, Span
 from framecost.regression.merged import fit_merged
 from framecost.regression.noise import Noise, Observations
 from framecost.regression.table import fit_line, fit_relative, fit_weighted
@@ -135,6 +135,14 @@ class Fit(Regression):
     def fitted_ms(self) -> Floats:
         """The time of each row by the fit, nuisances included."""
         return self.problem.design @ self.solution.coefs
+
+    @cached_property
+    def span(self) -> Span:
+        """The whitened free columns and times, for trials of further columns."""
+        problem, limits = self.problem, self.problem.constraints
+        target = problem.observed.ms - problem.design @ limits.fixed
+        rows = self.whiten(np.column_stack([limits.free_columns(problem.design), target]))
+        return Span.of(rows[:, :-1], rows[:, -1])
 
     def work_by_kind(self) -> dict[str, Floats]:
         """The time that each kind adds to each row. Two kinds share their product equally."""

@@ -10,6 +10,7 @@ from framecost.regression import Z95, Flags, Floats, Indices
 # Below this share of the largest singular value a direction is rounding error. A degree-10
 # polynomial on NIST's Filip data, which is solvable, stands at 2e-10.
 _RANK_TOLERANCE = 1e-12
+_SOUND = 1e-5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,15 @@ class Constraints:
             fixed[leader == leader[column]] = value
         loose = sorted(set(leader.tolist()) - {leader[column] for column in pinned})
         return cls(fixed, (leader[:, None] == np.array(loose, dtype=int)).astype(float))
+
+    @property
+    def allow_all(self) -> bool:
+        """Whether no coefficient is pinned, or tied to another."""
+        return self.free.shape[0] == self.free.shape[1]
+
+    def free_columns(self, design: Floats) -> Floats:
+        """`design @ free`."""
+        return design if self.allow_all else design @ self.free
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +100,27 @@ class Regression:
         return float(stdtrit(self.df_resid, 0.975)) if self.df_resid > 0 else None
 
 
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A regression's columns and target, and an orthonormal basis of those columns."""
+
+    columns: Floats
+    target: Floats
+    basis: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, target: Floats) -> "Span":
+        """Columns that add nothing to the others add nothing to the basis."""
+        return cls(columns, target, columns @ solve(columns, target).cov_factor)
+
+    def project_out(self, columns: Floats) -> Floats:
+        """What the span leaves unexplained of each of these columns."""
+        return columns - self.basis @ (self.basis.T @ columns)
+
+
 def solve(design: Floats, target: Floats, constraints: Constraints | None = None) -> Solution:
     """Minimise |target - design @ b|. Weights must be in the rows already."""
-    if constraints is not None:
+    if constraints is not None and not constraints.allow_all:
         inner = solve(design @ constraints.free, target - design @ constraints.fixed)
         free = constraints.free
         coefs = constraints.fixed + free @ inner.coefs
@@ -104,6 +132,9 @@ def solve(design: Floats, target: Floats, constraints: Constraints | None = None
     np.divide(design, scale, out=stacked[: len(target), :-1])
     stacked[: len(target), -1] = target
     triangle = qr_compress(stacked.T).T[:-1]
+    if (inverse := _invert_if_sound(triangle[:, :-1])) is not None:
+        coefs = inverse @ triangle[:, -1] / scale
+        return Solution(coefs, inverse / scale[:, None], np.zeros((columns, 0)))
     left, singular, right = np.linalg.svd(triangle[:, :-1])
     seen = singular > _RANK_TOLERANCE * singular.max(initial=0)
     cov_factor = right[seen].T / singular[seen]
@@ -113,6 +144,14 @@ def solve(design: Floats, target: Floats, constraints: Constraints | None = None
         scaled = cov_factor @ (left[:, seen].T @ triangle[:, -1])
     null_space = np.where(np.abs(right[~seen].T) > 1e-8, right[~seen].T, 0)
     return Solution(scaled / scale, cov_factor / scale[:, None], null_space / scale[:, None])
+
+
+def _invert_if_sound(triangle: Floats) -> Floats | None:
+    """The inverse of a triangle of scaled columns, unless only an SVD can tell its rank."""
+    if np.abs(triangle.diagonal()).min(initial=1) < _SOUND:
+        return None
+    inverse = np.linalg.inv(triangle)
+    return inverse if np.abs(inverse).max(initial=0) < 1 / _SOUND else None
 
 
 def minimum_norm(solution: Solution) -> Solution:
