@@ -37,8 +37,8 @@ def cut_blocks(log: Alignment, marks: list[int], ticked: int) -> Indices:
 def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive: bool) -> Blocks:
     """The means of the `kept` frames, in each block that has any."""
     capture, motion = log.capture, log.motion
-    frames = sums(kept.astype(float), starts)
-    weights = kept.astype(float) if capture.weights is None else kept * capture.weights
+    frames = sums(kept, starts)
+    weights = kept if capture.weights is None else kept * capture.weights
     filled = frames > 0
     weight = sums(weights, starts)[filled]
     rows = starts[filled]

@@ -39,7 +39,7 @@ class FrameSeries:
 
     def each_frame(self, per_window: Floats) -> Floats:
         """A value for each window, as one for each frame."""
-        return np.repeat(per_window, WINDOW)[: len(self.ms)]
+        return np.repeat(divide(per_window, 1.0), WINDOW)[: len(self.ms)]
 
     def excess_ms(self, rows: Indices) -> Floats:
         """How much longer these frames took than the level of their windows."""
@@ -72,17 +72,9 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     `plateaus` are the rows on which counts step. Counts that are `churning` change on too many
     frames for that, and the pilot fit allows for them.
     """
-    pilot = fit_pilot(ms, counts)
-    relative = (ms / pilot if churning else ms).astype(np.float32)
-    starts = subdivide(plateaus, len(ms), WINDOW)
-    lengths = span_lengths(starts, len(ms))
-    windows = np.full((len(starts), WINDOW), np.inf, np.float32)
-    windows[np.arange(WINDOW) < lengths[:, None]] = relative
-    windows.sort(axis=1)
-    # A trimmed mean: a median would flip between the bands where half the frames tick.
-    kept = lengths - (lengths + 2) // 5
-    level = np.where(np.arange(WINDOW) < kept[:, None], windows, 0).sum(axis=1) / kept
-    ratio = relative / np.repeat(level, lengths)
+    pilot = divide(fit_pilot(ms, counts), 1.0)
+    relative = divide(ms, pilot if churning else 1.0)
+    ratio = relative / _find_levels(relative, subdivide(plateaus, len(ms), WINDOW))
     if churning:
         # Where the pilot misses a steep curve, a window's ends stand out. A hitch stands out from
         # the median of its next neighbours too, so the milder of the two ratios is kept.
@@ -96,7 +88,7 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         return FrameSeries(ms, pilot, ratio, 1 + margin, 1 - margin)
     every = np.arange(0, len(ms), WINDOW)
     # Spawn frames are no part of the usual highs, however often the counts step.
-    settled = ratio.copy()
+    np.copyto(settled := relative, ratio)
     settled[plateaus] = 1
     ceiling = _rolling_lower_quartile(np.maximum.reduceat(settled, every))
     floor = -_rolling_lower_quartile(-np.minimum.reduceat(ratio, every))
@@ -105,6 +97,22 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         tick = 1 / np.maximum(np.minimum.reduceat(ms, every), 1.2)
         ceiling, floor = np.maximum(ceiling, 1 + tick), np.minimum(floor, 1 - tick)
     return FrameSeries(ms, pilot, ratio, ceiling, floor)
+
+
+def divide(ms: Floats, by: Floats | Indices | float) -> Floats:
+    """The ratios as float32, which halves the memory that a long capture takes to clean."""
+    return np.divide(ms, by, dtype=np.float32)
+
+
+def _find_levels(values: Floats, starts: Indices) -> Floats:
+    """The trimmed mean of each frame's window. A median would flip where half the frames tick."""
+    lengths = span_lengths(starts, len(values))
+    windows = np.full((len(starts), WINDOW), np.inf, np.float32)
+    windows[np.arange(WINDOW) < lengths[:, None]] = values
+    windows.sort(axis=1)
+    kept = lengths - (lengths + 2) // 5
+    windows[np.arange(WINDOW) >= kept[:, None]] = 0
+    return np.repeat(divide(windows.sum(axis=1), kept), lengths)
 
 
 def _rolling_lower_quartile(values: Floats) -> Floats:
@@ -146,7 +154,7 @@ def fit_pilot(ms: Floats, counts: list[Floats], at: list[Floats] | None = None) 
     pilot = np.full(len(at[0] if at else ms), coefs[0])
     for cost, n in zip(coefs[1:], at or counts, strict=True):
         pilot += cost * n
-    return np.maximum(pilot, quantile(target, 0.01) / 2)
+    return np.maximum(pilot, quantile(target, 0.01) / 2, out=pilot)
 
 
 def blips(series: FrameSeries) -> Flags:
@@ -222,7 +230,7 @@ def warm_up_frames(series: FrameSeries) -> int:
         return np.median(sliding_window_view(np.pad(means, (0, 2), "edge"), 3), axis=1)
 
     ms, pilot = smooth(series.ms), smooth(series.pilot_ms)
-    excess = smooth(series.ms / series.pilot_ms)
+    excess = smooth(series.ms[: 2 * head] / series.pilot_ms[: 2 * head])
     later = median(rest := excess[len(excess) // 4 :])
     # Far from the usual load, as on a ramp, the pilot's straight line may itself be off.
     doubt = later * (np.abs(np.log(pilot / median(pilot))) - 0.4).clip(min=0)

@@ -15,6 +15,7 @@ from framecost.frames.cleaning import (
     SLOWEST_TICK_MS,
     WINDOW,
     FrameSeries,
+    divide,
     estimate_jitter,
 )
 from framecost.frames.reduction import IS_GAMEPLAY, Reason, Reasons
@@ -62,7 +63,7 @@ def find_cycles(
 
     If `early`, a change of the counts may be paid for on the row before.
     """
-    relative = {name: series.ms / series.pilot_ms for name, series in channels.items()}
+    relative = {name: divide(series.ms, series.pilot_ms) for name, series in channels.items()}
     played = IS_GAMEPLAY[reason]
     clock, found = next(iter(channels.values())), list[Recurrence]()
     # The frame comes last: under a cap it shows only the slowest of a cycle's frames.
@@ -119,10 +120,17 @@ def _split_turns(whole: Recurrence, excess: Floats) -> list[tuple[Recurrence, sl
     return [(whole, slice(None))]
 
 
+def _rise_above_neighbours(relative: Floats) -> Floats:
+    """How far each frame, but for those at the ends, is above the lowest to either side of it."""
+    lower = np.minimum(relative[:-3], relative[1:-2])
+    for others in (relative[2:-1], relative[3:]):
+        np.minimum(lower, others, out=lower)
+    rise = np.maximum(lower[: -_BURST - 1], lower[_BURST + 1 :])
+    return np.subtract(relative[_BURST:-_BURST], rise, out=rise)
+
+
 def _search(relative: Floats, played: Flags, least: float, clock: FrameSeries) -> Recurrence | None:
-    lower = np.minimum(relative[:-1], relative[1:])
-    lower = np.minimum(lower[:-2], lower[2:])
-    rise = relative[_BURST:-_BURST] - np.maximum(lower[: -_BURST - 1], lower[_BURST + 1 :])
+    rise = _rise_above_neighbours(relative)
     every = np.flatnonzero((rise > least) & played[_BURST:-_BURST])
     for factor in _THRESHOLDS:
         if len(spikes := every[rise[every] > factor * least] + _BURST) < _CHAIN:

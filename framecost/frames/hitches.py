@@ -65,7 +65,7 @@ def collect_spikes(
     frame, unjudged = _level_by_neighbours(frame, brief), reason == Reason.SPAWN
     unjudged[brief] = IS_GAMEPLAY[reason[brief]]
     slow = (reason == Reason.HITCH) | (unjudged & cleaning.hitches(frame))
-    steady = np.isin(reason, (Reason.USED, Reason.STALE_COUNTS), kind="table") & ~slow
+    steady = ((reason == Reason.USED) | (reason == Reason.STALE_COUNTS)) & ~slow
     groups: list[tuple[Indices, Indices, Floats, Recurrence | None]] = []
     for cycle, excess in _separate_cycles(cycles, capture.time, median(frame.ms)):
         # A hitch that only fell on a frequent tick stays a hitch.
@@ -134,7 +134,9 @@ def _describe(
     clues = [clue for each in occurrences if (clue := _match(each, starts[kept], capture.frames))]
     clues.sort(key=lambda clue: -len(clue.spikes) / clue.chance)
     return Spikes(
-        frame=rows.astype(float) if capture.frame_numbers is None else capture.frame_numbers[rows],
+        frame=(rows if capture.frame_numbers is None else capture.frame_numbers[rows]).astype(
+            float
+        ),
         excess_ms=excess_ms[kept],
         weight=weight,
         timed=timed,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framecost.regression import Floats, Indices
+from framecost.regression import Flags, Floats, Indices
 
 
 def span_lengths(starts: Indices, total: int) -> Indices:
@@ -24,6 +24,6 @@ def span_at(starts: Indices, rows: Indices) -> Indices:
     return np.maximum(np.searchsorted(starts, rows, side="right") - 1, 0)
 
 
-def sums(values: Floats, starts: Indices) -> Floats:
+def sums(values: Floats | Flags, starts: Indices) -> Floats:
     """The sum over each span."""
     return np.add.reduceat(values, starts, dtype=float)

@@ -160,6 +160,8 @@ def _to_capture(group: Group, source: Source) -> Capture:
         for name, values in _sound_columns(table, Use.MEMORY, gaps=True).items()
     }
     used.update(parts.ms if parts else (), memory)
+    numbers = next(filter(np.ptp, _sound_columns(table, Use.FRAME_NUMBER).values()), None)
+    is_long = len(table) > limits.LONG_ROWS
     return Capture(
         name=table.name,
         reader=table.tool.name,
@@ -180,7 +182,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
         memory=memory,
         parts=parts,
         weights=table.numbers(weight) if weight else None,
-        frame_numbers=next(filter(np.ptp, _sound_columns(table, Use.FRAME_NUMBER).values()), None),
+        frame_numbers=narrow(numbers) if numbers is not None and is_long else numbers,
         clock_ms=clock_ms(table, ms[times[0]]),
         events=tuple(find_events(table)),
         metadata=shown,
@@ -269,7 +271,7 @@ def _split_metadata(
 
 
 def _collect_counts(table: Table, kinds: dict[str, list[str]]) -> dict[str, Floats]:
-    if len(kinds) <= limits.WIDE_COLUMNS:
+    if len(kinds) <= limits.WIDE_COLUMNS and len(table) <= limits.LONG_ROWS:
         return {kind: _sum_columns(table, columns) for kind, columns in kinds.items()}
     return {
         kind: narrow(table.stored(own[0]) if len(own) == 1 else _sum_columns(table, own))
@@ -297,12 +299,11 @@ def _sample_parts(table: Table) -> PartTimers | None:
         ms = {name: table.sampled.numbers(name)[there] for name in table.sampled.numeric()}
         extra = None if table.slow_lines is None else np.isin(table.lines[here], table.slow_lines)
     else:
-        here = np.arange(len(table))
         ms = {
             name: to_ms(values, unit)
             for name, values in _sound_columns(table, Use.PART, gaps=True).items()
             if (unit := table.roles[name].unit) and np.isnan(values).mean() < _MOST_UNTIMED
         }
-        here = here[np.isfinite(sum(ms.values(), np.zeros(len(here))))]
+        here = np.flatnonzero(np.isfinite(sum(ms.values()))) if ms else np.arange(0)
         ms = {name: values[here] for name, values in ms.items()} if len(here) < len(table) else ms
     return PartTimers(here, ms, extra) if ms and len(here) else None

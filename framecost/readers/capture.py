@@ -107,8 +107,8 @@ class Capture:
     counts: dict[str, Floats]
     """What may be entity counts, constant ones too. Always finite.
 
-    Where there are more than `limits.WIDE_COLUMNS`, those that hold whole numbers of 0 or more may
-    be int8 or int16. Convert them before multiplying or adding them.
+    Past `limits.WIDE_COLUMNS` or `limits.LONG_ROWS`, those that hold whole numbers of 0 or more may
+    be small integers. Convert them before multiplying or adding them.
     """
     engine_counts: bool = False
     """The counts are an engine's stock statistics, among which are totals and aliases."""

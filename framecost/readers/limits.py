@@ -22,8 +22,8 @@ MAX_ROWS = 15_000_000
 """Nearly 70 hours at 60 frames a second."""
 MAX_CELLS = 125_000_000
 """1 GB of numbers: 10,000,000 rows of 12 columns, or 25,000 rows of 5,000."""
-WIDE_COLUMNS = 500
-"""With more columns than this, counts are held as small integers."""
+WIDE_COLUMNS, LONG_ROWS = 500, 500_000
+"""With more columns or rows than this, counts are held as small integers."""
 MAX_LINES = 2 * MAX_ROWS
 """A log or a trace has more lines or events than frames."""
 MAX_SHEET_CELLS = 30_000_000

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -9,12 +10,13 @@ from pathlib import Path
 import polars as pl
 
 from framecost.config.reading import Reading
-from framecost.errors import at
+from framecost.errors import FramecostError, at
 from framecost.labels import redact
 from framecost.readers.formats.base import CaptureFile, Format
 from framecost.readers.limits import MAX_BYTES, MAX_DECODED_BYTES, wait_if_large
 from framecost.readers.table import Table
 from framecost.readers.text import encoding
+from framecost.readers.text.long_file import LongFile
 
 # The modules of `formats/`, in the order in which they are tried. The general ones come last.
 _MODULES = (
@@ -57,6 +59,8 @@ def load(
             for known in file.formats:
                 if known.read_path and (tables := known.read_path(file, content)) is not None:
                     return tables
+            if (long := LongFile.of(content)) and (tables := _stream(file, long)):
+                return tables
             content = content.read_bytes()
         return _unpack(replace(file, data=content, stored_bytes=len(content)))
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -66,6 +70,15 @@ def load(
             raise at(name, f"cannot be read ({error.strerror or error}).") from error
         cause = redact(str(error).splitlines()[0])[:200]
         raise at(name, f"is damaged and cannot be read ({cause}). Save it again.") from error
+
+
+def _stream(file: CaptureFile, long: LongFile) -> list[Table] | None:
+    """The file's table, if it is clean enough to be parsed from the disk."""
+    with suppress(FramecostError, pl.exceptions.PolarsError):
+        ends = long.head + long.tail
+        tables = _decode(replace(file, data=ends, stored_bytes=len(ends), long=long))
+        return tables if long.was_parsed else None
+    return None
 
 
 def _unpack(file: CaptureFile) -> list[Table]:

@@ -150,7 +150,7 @@ def _invert_if_sound(triangle: Floats) -> Floats | None:
     """The inverse of a triangle of scaled columns, unless only an SVD can tell its rank."""
     if np.abs(triangle.diagonal()).min(initial=1) < _SOUND:
         return None
-    inverse = np.linalg.inv(triangle)
+    inverse = np.asarray(np.linalg.inv(triangle), float)
     return inverse if np.abs(inverse).max(initial=0) < 1 / _SOUND else None
 
 

@@ -12,6 +12,7 @@ from framecost.names import fold
 from framecost.readers.columns import hints
 from framecost.readers.table import Role, Table, Tool, ignored
 from framecost.readers.text.dialect import Dialect, head_lines, sniff
+from framecost.readers.text.long_file import LongFile
 
 Tables = list[Table] | None
 """A file's tables, or None if the file is not in the format that was asked to read it."""
@@ -95,6 +96,8 @@ class CaptureFile:
     """The size before it was unpacked."""
     separator: str | None = None
     """Set where the text is known to be a table with this separator."""
+    long: LongFile | None = None
+    """Set where `data` is only the two ends of a long file."""
 
     @cached_property
     def lines(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Tables that are text, with any separator: CSV, TSV, spaced columns and Markdown."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import replace
 from io import BytesIO
@@ -19,6 +20,7 @@ from framecost.readers.text import cells, markdown, wide
 from framecost.readers.text.blocks import find_blocks
 from framecost.readers.text.dialect import COMMENT, SPACED_CELL, SPACES, Dialect, split
 from framecost.readers.text.encoding import count_byte, split_lines, whole_lines
+from framecost.readers.text.long_file import LongFile
 from framecost.readers.text.tidy import OVERFLOW, drop_other_lines
 
 PLAIN_TABLE = Tool("table")
@@ -94,13 +96,19 @@ def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None
         unused = set(table.used_as(Use.IGNORED)) - table.asked_for(file.reading, header)
         wanted = [name for name in header if name not in unused]
     rows = count_byte(data, b"\n") + (data[-1:] != b"\n") - dialect.start
+    # A format that has rewritten the text must have its own text parsed.
+    long = (
+        file.long if file.long and data.startswith(file.long.head.removeprefix(BOM_UTF8)) else None
+    )
+    rows += long.lines_between if long else 0
     limits.check_table(file.name, rows, len(wanted))
     if split_commas:
         table.columns = _to_columns(_rejoin_decimals(file, data, dialect, header))
     elif file.reading.decimal != "comma":
-        table.columns = _parse_clean(data, dialect, header, wanted, rows)
+        table.columns = _parse_clean(data, dialect, header, wanted, rows, long)
     table.columns = table.columns or _to_columns(_parse_as_text(data, dialect, header, wanted))
-    table.lines = np.arange(len(next(iter(table.columns.values())))) + dialect.start + 1
+    first, parsed = dialect.start + 1, len(next(iter(table.columns.values())))
+    table.lines = np.arange(first, first + parsed, dtype=np.int32)
     table.count_dropped("cut last line", cut)
     table = drop_other_lines(table, dialect)
     cells.convert(table, file.reading.decimal, dialect.separator)
@@ -208,7 +216,12 @@ def parse(
 
 
 def _parse_clean(
-    data: bytes, dialect: Dialect, header: list[str], wanted: list[str], rows: int
+    data: bytes,
+    dialect: Dialect,
+    header: list[str],
+    wanted: list[str],
+    rows: int,
+    long: LongFile | None,
 ) -> dict[str, Column]:
     """A clean table in one pass, or no columns where its cells need a closer look."""
     if dialect.separator in (SPACES, "|"):
@@ -231,12 +244,15 @@ def _parse_clean(
         return {}
     wanted, separator = [*wanted, OVERFLOW], dialect.separator
     try:
-        if len(wanted) > limits.WIDE_COLUMNS:
+        if long or len(wanted) > limits.WIDE_COLUMNS:
             narrow = wide.NarrowColumns(rows, {name: types[name] for name in wanted})
-            for text in wide.cut_pieces(BytesIO(data), dialect.start):
-                piece = parse(text, 0, types, wanted, separator, '"')
+            start = dialect.start
+            for text in long.pieces(start) if long else wide.cut_pieces(BytesIO(data), start):
+                piece = parse(text, 0, types, wanted, separator, '"').head(narrow.room)
                 narrow.append(piece, wide.to_matrix(piece))
             columns = narrow.finish()
+            if long:
+                long.was_parsed = not narrow.room
         else:
             columns = _to_columns(parse(data, dialect.start, types, wanted, separator, '"'))
     except pl.exceptions.PolarsError:

@@ -1,4 +1,4 @@
-"""Holds a very wide table's small whole numbers in one or two bytes each, instead of eight."""
+"""Holds the small whole numbers of a wide or long table in one or two bytes each, not eight."""
 
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -15,10 +15,10 @@ _PIECE_BYTES = 5_000_000
 
 
 def narrow(counts: Floats) -> Floats:
-    """Whole numbers of 0 or more as int8 or int16, if they fit. Any others stay as they are."""
+    """Whole numbers of 0 or more as the smallest integers that hold them; others as they are."""
     if counts.itemsize <= 2:
         return counts
-    fitting = (t for t in (np.int8, np.int16) if counts.max(initial=0) <= np.iinfo(t).max)
+    fitting = (t for t in (np.int8, np.int16, np.int32) if counts.max(initial=0) <= np.iinfo(t).max)
     if (dtype := next(fitting, None)) is None or counts.min(initial=0) < 0:
         return counts
     small: Floats = counts.astype(dtype)
@@ -52,25 +52,32 @@ class NarrowColumns:
         self._large: dict[int, Floats] = {}
         self._rows = 0
 
+    @property
+    def room(self) -> int:
+        """How many rows are still to come."""
+        return len(self._small) - self._rows
+
     def append(self, piece: pl.DataFrame, numbers: Floats) -> None:
         """Add a piece's text, and its numbers as `to_matrix` gives them."""
         rows = slice(self._rows, self._rows + len(piece))
         with np.errstate(invalid="ignore"):
-            self._small[rows] = numbers
-        exact = (self._small[rows] == numbers).all(axis=0)
-        exact &= self._small[rows].min(axis=0, initial=0) == 0
+            small = numbers.astype(np.int16)
+        exact = (small == numbers).all(axis=0) & (small.min(axis=0, initial=0) == 0)
         for place in np.flatnonzero(~exact).tolist():
             if place not in self._large:
-                self._large[place] = self._small[:, place].astype(float)
+                self._large[place] = np.empty(len(self._small))
+                self._large[place][: self._rows] = self._small[: self._rows, place]
+        # Pages that are never written take no memory.
+        self._small[rows, exact] = small[:, exact]
         for place, column in self._large.items():
             column[rows] = numbers[:, place]
         for name, text in self._text.items():
-            text.append(piece[name])
+            text.append(piece[name] if piece[name].count() else text.clear(len(piece)))
         self._rows = rows.stop
 
     def finish(self) -> dict[str, Column]:
         """The columns, in the order of the schema."""
-        columns: dict[str, Column] = {name: text.rechunk() for name, text in self._text.items()}
+        columns: dict[str, Column] = dict(self._text)
         for place, name in enumerate(self._numeric):
             columns[name] = self._large.get(place, self._small[:, place])[: self._rows]
         return {name: columns[name] for name in self._order}
