@@ -134,6 +134,12 @@ class Pricing(msgspec.Struct, frozen=True):
     floor: float
     group_sd: list[float]
     """For each column of groups, how far the log cost of one that was never measured may be off."""
+    known_group_sd: list[float] = []
+    """The same among the measured groups, for an asset that does not say which it is in."""
+    suspects: dict[str, float] = {}
+    """As `outliers`, for those whose own data says so, but is too thin to be sure."""
+    unchecked: int = 0
+    """How many others were seen too little to show a cost of twice what they should."""
     measured: list[float] = []
     """Each pooled asset's cost by its own data alone, in the order of the results' load. Builds
     are compared by these, since pooling would hide a change or take the traits' word for one."""
@@ -163,10 +169,12 @@ class Pricing(msgspec.Struct, frozen=True):
         for at, trait in enumerate(features.traits):
             if trait.min == trait.max:
                 own += np.array([(asset.traits[at] or 0) != trait.min for asset in assets])
-        for at, (levels, sd) in enumerate(
-            zip(map(set, features.levels.values()), self.group_sd, strict=True)
+        spreads = zip(self.group_sd, self.known_group_sd or self.group_sd, strict=True)
+        for at, (levels, (new, known)) in enumerate(
+            zip(features.levels.values(), spreads, strict=True)
         ):
-            own += np.array([sd**2 * (asset.groups[at] not in levels) for asset in assets])
+            sd = dict.fromkeys(levels, 0.0) | {"": known}
+            own += np.array([sd.get(asset.groups[at], new) ** 2 for asset in assets])
         return self.unit_ms * ms, jacobian @ np.array(self.cov_factor) / ms[:, None], np.sqrt(own)
 
 
