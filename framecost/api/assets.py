@@ -1,8 +1,10 @@
 """`price`, and the assets and scenes that other calls take from files."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from os.path import exists
 from pathlib import Path
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -10,12 +12,22 @@ from framecost import names
 from framecost.api.arguments import Model, Table, keywords_override_config
 from framecost.api.models import load
 from framecost.assets.prices import Prices, assign_limits, price_assets
-from framecost.assets.rows import align_rows, find_new_rows, parse_traits, read_rows, require_assets
+from framecost.assets.rows import (
+    align_rows,
+    find_new_rows,
+    parse_traits,
+    read_rows,
+    refuse_strange_groups,
+    require_assets,
+    select_rows,
+)
 from framecost.config import Config, Settings, settings_from
+from framecost.config.budgeting import as_names
 from framecost.config.pricing import SCENE_SUFFIXES
-from framecost.errors import FramecostWarning, at, listed
+from framecost.errors import FramecostError, FramecostWarning, at, listed, nearest
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
+from framecost.model.traits import Asset, Assets
 from framecost.model.unrecorded import add_unrecorded
 
 _ONE_ASSET = "asset"
@@ -24,7 +36,7 @@ _ONE_ASSET = "asset"
 @keywords_override_config
 def price(
     model: Model,
-    catalogue: "Table | Mapping[str, float | str] | None" = None,
+    catalogue: "Table | Mapping[str, float | str] | Sequence[str] | None" = None,
     config: Config = None,
     *,
     limit: float | str | Mapping[str, float | str] | None = None,
@@ -36,7 +48,8 @@ def price(
     Args:
         model: One that was fitted with `assets`, or its file.
         catalogue: A file or DataFrame of assets, or one asset's traits, as in
-            `{"triangles": 1200}`. By default, all the assets that the model knows.
+            `{"triangles": 1200}`, or names, groups and globs of assets that the model knows.
+            By default, all of those.
         config: A YAML file, or a dict of its keys. The keywords override it.
         limit: The most that one may cost, in ms or as in `"50us"`: for every asset, or by the name
             of an asset or a group, or by a glob.
@@ -48,15 +61,33 @@ def price(
     if catalogue is None:
         rows = assets.catalogue
     elif isinstance(catalogue, Mapping):
-        rows = {_ONE_ASSET: parse_traits(assets, catalogue)}
+        rows = {_ONE_ASSET: parse_traits(assets, catalogue, settings.reading.decimal)}
+    elif isinstance(catalogue, Sequence) and not _is_file(assets, catalogue):
+        rows = _select_known(assets, [catalogue] if isinstance(catalogue, str) else catalogue)
     else:
-        table = read_rows(assets, catalogue, settings.reading)
+        table = read_rows(assets, cast("Table", catalogue), settings.reading)
         rows, notes = align_rows(assets, table), table.findings
         each = zip(rows, table.rows, strict=True)
         own = {name: table.limits_ms[row] for name, row in each if row in table.limits_ms}
     limits_ms = assign_limits(assets, rows, own, settings.limiting.limits_ms)
     prices = price_assets(fitted, rows, limits_ms)
     return replace(prices, findings=[*prices.findings, *notes])
+
+
+def _is_file(assets: Assets, given: Sequence[str]) -> bool:
+    if not isinstance(given, str):
+        return False
+    return exists(given) or (bool(Path(given).suffix) and not select_rows(assets, given))  # noqa: PTH110
+
+
+def _select_known(assets: Assets, patterns: Sequence[str]) -> dict[str, Asset]:
+    rows: dict[str, Asset] = {}
+    for pattern in patterns:
+        if not (found := select_rows(assets, pattern)):
+            hint = nearest(pattern, assets.catalogue)
+            raise FramecostError(f"'{pattern}' is no file, asset or group. {hint}")
+        rows |= {name: assets.catalogue[name] for name in found}
+    return rows
 
 
 def apply_files(
@@ -80,6 +111,15 @@ def _add_catalogue(model: CostModel, file: str, settings: Settings) -> CostModel
     assets = require_assets(model)
     catalogue = read_rows(assets, file, settings.reading)
     new = find_new_rows(model, align_rows(assets, catalogue))
+    for place, column in enumerate(assets.features.levels):
+        groups = {row.groups[place] for row in [*assets.catalogue.values(), *new.values()]}
+        if owned := {
+            group
+            for owner in settings.budgeting.owners.values()
+            for pattern in as_names(owner.groups.get(names.same(column, owner.groups) or "", []))
+            for group in names.select(pattern, groups)
+        }:
+            refuse_strange_groups(assets, new, column, owned, "an owner")
     for name, row in new.items():
         # It would otherwise keep its old price.
         if name in model.counts and (blanks := assets.features.list_blanks(row)):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from framecost.assets.rows import find_new_rows, require_assets
+from framecost.assets.rows import find_new_rows, refuse_strange_groups, require_assets
 from framecost.errors import FramecostError, listed, nearest
 from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Verdict = Literal["fits", "over", "unsure"]
 EVERY_ASSET = "*"
+_TELLING_GROUP_SD = 0.1
+"""Groups that move a cost by less than this share are not worth asking for."""
 
 
 class Price(Estimate, frozen=True, kw_only=True):
@@ -155,7 +157,17 @@ def _diagnose(
     blanks = {name: traits for name, row in new.items() if (traits := features.list_blanks(row))}
     columns = dict.fromkeys(c for price in prices.values() for c in price.outside)
     empty = dict.fromkeys(trait for traits in blanks.values() for trait in traits)
+    pricing = model.channels[model.threads[0]].pricing
+    spreads = zip(features.levels, pricing.known_group_sd if pricing else [], strict=False)
+    telling = {column for column, sd in spreads if sd > _TELLING_GROUP_SD}
+    ungrouped = {name: lacks for name in new if (lacks := telling - prices[name].groups.keys())}
     found = [
+        (
+            "ungrouped",
+            list(ungrouped),
+            f"with no {listed(sorted(set().union(*ungrouped.values())))}, the interval allows for "
+            "any. Give it for a closer price.",
+        ),
         (
             "unknown",
             list(blanks),
@@ -190,7 +202,7 @@ def assign_limits(
     and for globs, else that for every asset."""
     every = {**assets.catalogue, **rows}
     spellings = {name: {fold(name), fold(without_prefix(name))} for name in every}
-    named, shared, columns = dict[str, float](), dict[str, float](), set[int]()
+    named, shared, keys = dict[str, float](), dict[str, float](), set(map(fold, given))
     for key, ms in given.items():
         if key == EVERY_ASSET:
             continue
@@ -204,17 +216,11 @@ def assign_limits(
         if not members:
             known = [*dict.fromkeys(g for row in every.values() for g in row.groups if g), *every]
             raise FramecostError(f"--limit: no asset or group is '{key}'. {nearest(key, known)}")
-        for row in () if exact else every.values():
-            columns |= {place for place, group in enumerate(row.groups) if fold(group) == fold(key)}
         named |= dict.fromkeys(exact, ms)
         shared |= {name: min(ms, shared.get(name, ms)) for name in members}
     common = dict.fromkeys(rows, given[EVERY_ASSET]) if EVERY_ASSET in given else {}
-    limits = common | shared | dict(own) | named
-    unlimited = [name for name in rows if name not in limits and name not in assets.catalogue]
+    grouped = {name: row for name, row in rows.items() if name not in own and name not in named}
     for place, column in enumerate(assets.features.levels):
-        if place in columns and (loose := [n for n in unlimited if not rows[n].groups[place]]):
-            raise FramecostError(
-                f"--limit goes by {column}, and {listed(loose, 4)} has none. Fill it in, or add a "
-                "limit for every asset."
-            )
-    return limits
+        if ruled := {g for row in every.values() if fold(g := row.groups[place]) in keys}:
+            refuse_strange_groups(assets, grouped, column, ruled, "--limit")
+    return common | shared | dict(own) | named

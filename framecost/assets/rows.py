@@ -1,8 +1,8 @@
 """Puts the rows of a catalogue, or traits that were typed, into a model's own terms."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from math import isfinite
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from framecost import names
@@ -75,18 +75,18 @@ def align_rows(assets: Assets, catalogue: "Catalogue") -> dict[str, Asset]:
     return rows
 
 
-def parse_traits(assets: Assets, typed: Mapping[str, float | str]) -> Asset:
+def parse_traits(assets: Assets, typed: Mapping[str, float | str], decimal: str | None) -> Asset:
     """One asset from a value for each trait, and for any of its groups."""
     features = assets.features
     columns = [*(trait.name for trait in features.traits), *features.levels]
     given = {}
     for name, value in typed.items():
         if (column := names.find(name, columns)) is None:
-            raise FramecostError(f"the model has no trait '{name}'. {nearest(name, columns)}")
+            raise FramecostError(f"the model has no trait '{name}'. It has {listed(columns, 30)}.")
         given[column] = str(value).strip()
     spellings = _spell_groups(assets)
     asset = Asset(
-        [_parse_value(t.name, given[t.name]) if t.name in given else None for t in features.traits],
+        [_parse_value(t.name, given.get(t.name), decimal) for t in features.traits],
         [spellings.get(names.fold(g), g) for g in (given.get(c, "") for c in features.levels)],
     )
     if lacking := features.list_blanks(asset):
@@ -97,16 +97,43 @@ def parse_traits(assets: Assets, typed: Mapping[str, float | str]) -> Asset:
     return asset
 
 
-def _parse_value(trait: str, text: str) -> float:
-    from framecost.readers.catalogue import SWITCHES
+def _parse_value(trait: str, text: str | None, decimal: str | None) -> float | None:
+    from framecost.readers.catalogue import read_value
 
-    try:
-        value = SWITCHES[names.fold(text)] if names.fold(text) in SWITCHES else float(text)
-    except ValueError:
-        value = float("nan")
-    if not (isfinite(value) and abs(value) < 1e15):
+    if text is None:
+        return None
+    if (value := read_value(trait, text, decimal)) is None or abs(value) > 1e15:
         raise FramecostError(f"{trait}={text} is not a number. Write it as in {trait}=1200.")
     return value
+
+
+def select_rows(assets: Assets, pattern: str) -> list[str]:
+    """The known assets that a name, a group or a glob stands for."""
+    known = assets.catalogue
+    members = [n for n, row in known.items() if names.fold(pattern) in map(names.fold, row.groups)]
+    return names.select(pattern, known) or members
+
+
+def refuse_strange_groups(
+    assets: Assets, rows: Mapping[str, Asset], column: str, ruled: Collection[str], rule: str
+) -> None:
+    """Refuse a row whose group in this column may be a misspelling of one that a rule goes by.
+
+    `ruled` are the groups that a rule names. Any other must be one that the model knows.
+    """
+    place, measured = list(assets.features.levels).index(column), assets.features.levels[column]
+    catalogued = {row.groups[place] for row in assets.catalogue.values() if any(row.traits)}
+    for name, row in rows.items():
+        if (group := row.groups[place]) in ruled or group in measured:
+            continue
+        if not group and name not in assets.catalogue and group not in catalogued:
+            raise FramecostError(f"{rule} goes by {column}, and {name} has none. Fill it in.")
+        if group and (group not in catalogued or get_close_matches(group, ruled, 1, 0.8)):
+            raise FramecostError(
+                f"{rule} goes by {column}, and {name} is in '{group}', which neither it nor the "
+                f"model knows. {nearest(group, [*ruled, *measured])} If the group is new, name it "
+                f"in {rule}."
+            )
 
 
 def _place(column: str, among: list[str]) -> int | None:
@@ -119,10 +146,15 @@ def _spell_groups(assets: Assets) -> dict[str, str]:
 
 def find_new_rows(model: CostModel, rows: Mapping[str, Asset]) -> dict[str, Asset]:
     """The rows for which no cost of the model holds: new assets, and those that have changed."""
-    known = require_assets(model).catalogue
+    assets = require_assets(model)
+    known = assets.catalogue
+
+    def spell_out(row: Asset) -> tuple[list[float], list[str]]:
+        return [value or 0 for value in row.traits], assets.features.list_blanks(row)
+
     return {
         name: row
         for name, row in rows.items()
-        if (name in known and known[name].traits != row.traits)
+        if (name in known and spell_out(known[name]) != spell_out(row))
         or (name not in known and not (name in model.counts and model.counts[name].max))
     }

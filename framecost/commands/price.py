@@ -14,8 +14,9 @@ ARGUMENTS = [
     Argument("model", "MODEL", "A model that was fitted with --assets.", type=Path),
     Argument(
         "assets",
-        "[CATALOGUE | TRAIT=VALUE...]",
-        "A table of assets, or one asset's traits. By default, all that the model knows.",
+        "[CATALOGUE | TRAIT=VALUE... | NAME...]",
+        "A table of assets, one asset's traits, or names, groups and globs of assets. By default, "
+        "all that the model knows.",
         required=False,
     ),
 ]
@@ -25,8 +26,8 @@ def run(settings: Settings, model: Path, assets: list[str]) -> Exit:
     """Price assets, recorded or not. With limits, exits 1 if one is over, and 3 if unsure."""
     from framecost.api.assets import price
 
-    is_file = assets and len(assets) == 1 and ("=" not in assets[0] or exists(assets[0]))  # noqa: PTH110
-    given = assets and (assets[0] if is_file else options.parse_pairs(assets))
+    has_traits = any("=" in each and not exists(each) for each in assets)  # noqa: PTH110
+    given = options.parse_pairs(assets) if has_traits else assets[0] if len(assets) == 1 else assets
     prices = price(model, given or None, settings)
     if settings.running.json:
         print_json(prices)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+import polars as pl
 
 from framecost.config.reading import Reading
 from framecost.errors import at, listed
@@ -15,8 +16,8 @@ from framecost.names import fold, same
 from framecost.readers.columns.hints import unit_in, words
 from framecost.readers.formats import named_rows, parquet, workbook
 from framecost.readers.sources import TableSource, find_table
-from framecost.readers.table import MS_IN, Table, flags, quote
-from framecost.readers.text.cells import PLAIN
+from framecost.readers.table import MS_IN, Table, Tool, flags, quote
+from framecost.readers.text.cells import MISSING, convert
 
 MAX_ROWS = 100_000
 MAX_TRAITS = 30
@@ -33,7 +34,12 @@ _COUNT = re.compile(
     r"|instances|copies"
 )
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?|sum(me)?|gesamt|average|mean")
-SWITCHES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+_TICKS = {"x", "×", "✓", "✔", "✔️", "☑", "✅"}
+_SWITCHES = dict.fromkeys(["true", "yes", "y", "on", *_TICKS], 1.0)
+_SWITCHES |= dict.fromkeys(["false", "no", "n", "off", "☐", "✗", "✘", "❌"], 0.0)
+_SIDES = re.compile(r"(\d{1,6}) ?[x×*] ?(\d{1,6})(?: ?px)?")
+_PIXELS = re.compile(r"tex|res(olution)?\b|map\b")
+_KILOPIXELS = {1000.0 * n: 1024.0 * n for n in (1, 2, 4, 8, 16)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +53,8 @@ class Catalogue:
     limits_ms: dict[str, float]
     """The most that an asset may cost, for those that have a limit."""
     findings: list[Finding]
+    ticked: frozenset[str] = frozenset()
+    """The traits that are a tick or nothing, so that an empty cell is a no."""
 
 
 def read_catalogue(
@@ -61,7 +69,7 @@ def read_catalogue(
     """
     table, assets = _read_named_rows(source, reading, [*known_traits, *known_groups])
     traits, groups, unused = dict[str, list[float | None]](), {}, []
-    limits = _take_limits(table, assets)
+    limits, ticked = _take_limits(table, assets), set[str]()
     for column in table.columns:
         cells, is_trait = _spell_alike(table, column), bool(same(column, known_traits))
         if same(column, known_groups):
@@ -70,16 +78,22 @@ def read_catalogue(
             continue
         elif not is_trait and _is_bookkeeping(table, column):
             unused.append(column)
-        elif {*map(fold, cells)} <= {"", *SWITCHES}:
-            traits[column] = [SWITCHES.get(fold(cell)) for cell in cells]
-        elif not table.is_text(column):
-            traits[column] = [None if np.isnan(v) else v for v in table.numbers(column).tolist()]
+        elif (values := _read_values(table, column)) is not None:
+            traits[column] = values
+            if table.is_text(column) and {_SWITCHES.get(fold(c)) for c in cells} == {1, None}:
+                ticked.add(column)
         elif is_trait:
-            bad = next(at for at, cell in enumerate(cells) if cell and not PLAIN.fullmatch(cell))
+            bad = next((at for at, c in enumerate(cells) if c and read_value(column, c) is None), 0)
             cause = f"'{column}' is '{quote(cells[bad])}', not a number. Put one there."
             raise at(table.name, cause, int(table.lines[bad]))
         elif len(set(cells)) < len(cells) or len(cells) < 10:
             groups[column] = cells
+            if 2 * len(sized := [c for c in cells if c[:1].isdigit()]) > len(cells):
+                message = (
+                    f"In {table.file}, {column} has cells such as '{quote(sized[0])}', so it only "
+                    "groups the assets. For a rule of thumb, write plain numbers."
+                )
+                table.note("not-a-trait", message, column)
         else:
             unused.append(column)
     if len(traits) + len(groups) > MAX_TRAITS:
@@ -94,7 +108,37 @@ def read_catalogue(
         f"In {table.file}, {listed(unused)} is no trait and groups no assets, and is not used."
     )
     findings = table.findings + [Finding("left-out", message, tuple(unused))] * bool(unused)
-    return Catalogue(table.name, list(traits), list(groups), rows, limits, findings)
+    return Catalogue(
+        table.name, list(traits), list(groups), rows, limits, findings, frozenset(ticked)
+    )
+
+
+def _read_values(table: Table, column: str) -> list[float | None] | None:
+    """A trait's values, with None for an empty cell. None if the column is no trait.
+
+    Beside ticks, an empty cell is a no. A size such as 2048x2048 or 2K is the side of its square.
+    """
+    if not table.is_text(column):
+        sides = _KILOPIXELS if _PIXELS.search(words(column)) else {}
+        return [None if np.isnan(v) else sides.get(v, v) for v in table.numbers(column).tolist()]
+    cells = [fold(cell or "") for cell in table.text(column)]
+    empty = 0.0 if _TICKS.intersection(cells) else None
+    values = dict.fromkeys(MISSING, empty) | _SWITCHES
+    for cell in {*cells} - values.keys():
+        if size := _SIDES.fullmatch(cell):
+            values[cell] = (int(size[1]) * int(size[2])) ** 0.5
+        elif cell.isdecimal() and len(cell) < 7:
+            values[cell] = float(cell)
+        else:
+            return None
+    return [values[cell] for cell in cells]
+
+
+def read_value(trait: str, text: str, decimal: str | None = None) -> float | None:
+    """One cell of a trait, as a catalogue reads it. None if it is no value."""
+    table = Table(trait, Tool("typed"), {trait: pl.Series([text])}, np.ones(1, np.intp))
+    convert(table, decimal, ",")
+    return None if table.faults else (_read_values(table, trait) or [None])[0]
 
 
 def _is_bookkeeping(table: Table, column: str) -> bool:

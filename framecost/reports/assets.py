@@ -107,35 +107,47 @@ def _describe_rule(cost: Estimate, step: float) -> str:
     return f"{figure} ({interval(scaled)})"
 
 
-def tabulate_outliers(model: CostModel) -> AssetTable | None:
-    """The assets that cost more than they should, by the time that mending them would save."""
-    if not (model.assets and model.assets.outliers):
-        return None
-    rows, several = [], len(model.channels) > 1
-    for name in model.assets.outliers[:_MOST_OUTLIERS]:
-        typical = model.counts[name].typical
-        _, ms, expected, thread = max(
-            (ms - expected, ms, expected, thread)
-            for thread, channel in model.channels.items()
-            if channel.pricing and (expected := channel.pricing.outliers.get(name))
-            if (ms := channel.costs[name].ms)
-        )
-        figures = duration(ms), duration(expected), f"{ms / expected:.1f}×"
-        rows.append([name, *figures, duration((ms - expected) * typical), *[thread] * several])
-    more = len(model.assets.outliers) - len(rows)
-    return AssetTable(
-        "Assets that cost more than their traits explain",
-        ["asset", "costs", "should cost", "ratio", "saved in a frame", *["on"] * several],
-        rows,
-        (1, 2, 3, 4),
-        "Look for what the catalogue does not show: a script, a collider, a shader, overdraw."
-        + f" {more} more are marked in the price list." * bool(more),
+def _tabulate_excess(model: CostModel, title: str, note: str, *, clear: bool) -> AssetTable:
+    """The outliers, or else the suspects, by the time that mending them would save."""
+    assert model.assets
+    found = sorted(
+        ((ms - expected) * model.counts[name].typical, name, thread, ms, expected)
+        for thread, channel in model.channels.items()
+        if (pricing := channel.pricing)
+        for name, expected in (pricing.outliers if clear else pricing.suspects).items()
+        if (ms := channel.costs[name].ms) and (clear or name not in model.assets.outliers)
     )
+    rows, several = dict[str, list[str]](), len(model.channels) > 1
+    for saved, name, thread, ms, expected in reversed(found):
+        cost = duration(ms) if clear else interval(model.channels[thread].costs[name])
+        gain = [f"{ms / expected:.1f}×", duration(saved)] * clear
+        rows.setdefault(name, [name, cost, duration(expected), *gain, *[thread] * several])
+    if (more := len(rows) - _MOST_OUTLIERS) > 0:
+        note += f" {more} more are {'marked in the price list' if clear else 'in the model'}."
+    headings = ["asset", "costs", "should cost", *["ratio", "saved in a frame"] * clear]
+    shown, numeric = list(rows.values())[:_MOST_OUTLIERS], tuple(range(1, len(headings)))
+    return AssetTable(title, headings + ["on"] * several, shown, numeric, note)
 
 
 def list_tables(model: CostModel) -> Iterator[AssetTable]:
-    """What is known of the assets beyond their costs."""
-    return filter(None, [tabulate_traits(model), tabulate_outliers(model)])
+    """What is known of the assets beyond their costs. A table may have only its note."""
+    pricings = [c.pricing for name in model.threads if (c := model.channels[name]).pricing]
+    if not (model.assets and model.assets.catalogued and pricings):
+        return
+    yield from filter(None, [tabulate_traits(model)])
+    title = "Assets that cost more than their traits explain"
+    note = "Look for what the catalogue does not show: a script, a collider, a shader, overdraw."
+    yield _tabulate_excess(
+        model, title, note if model.assets.outliers else "None clearly does.", clear=True
+    )
+    unchecked = min(pricing.unchecked for pricing in pricings if pricing)
+    note = f"{unchecked:,} were seen too little to show even a double cost. " * bool(unchecked)
+    note += "To be sure, record a run from: framecost plan MODEL"
+    unsure = _tabulate_excess(model, "Assets that may cost more", note, clear=False)
+    if unsure.rows or unchecked:
+        yield unsure._replace(
+            note=note.replace(" were", " others were" if unsure.rows else " were")
+        )
 
 
 def print_asset_table(table: AssetTable) -> None:
@@ -200,5 +212,8 @@ def print_prices(prices: Prices) -> None:
     if batched and prices.verdict:
         print_lines("  A limit is for the first copy: one more, plus the time once a scene.")
     if rest := len(order) - len(rows):
-        print_lines(f"  {rest:,} cheaper ones are in --json.")
+        print_lines(
+            f"  {rest:,} more are cheaper. Add a name, a group or a glob to see those, or open the "
+            "model's costs.csv or report.html."
+        )
     print_findings(prices.findings)

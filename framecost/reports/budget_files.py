@@ -98,7 +98,11 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
             blocks += [f"## {title}", markdown_table(table.headings, table.rows), table.note]
         for own in assets.list_tables(model):
             title = markdown_text(f"{platform}: " * (len(models) > 1) + own.title)
-            blocks += [f"## {title}", markdown_table(own.headings, own.rows), own.note]
+            blocks += [
+                f"## {title}",
+                markdown_table(own.headings, own.rows) * bool(own.rows),
+                own.note,
+            ]
         if model.hitches:
             title = markdown_text(f"{platform}: " * (len(models) > 1) + hitches.TITLE)
             rows = hitches.tabulate_causes(model.hitches, len(model.captures))

@@ -5,7 +5,9 @@ import pytest
 
 import framecost
 from benchmarks.assets import fit_level
+from benchmarks.simulate_level import walk_level
 from framecost.errors import FramecostWarning
+from framecost.reports.assets import list_tables
 
 ROCK = {"triangles": 900, "materials": 2, "lit": 1, "category": "rock"}
 ROCK_MS = 0.002 + 0.006 + 1.5e-5 * 900 * 1.6
@@ -117,6 +119,79 @@ def test_a_new_asset_in_no_group_does_not_slip_past_the_groups_limits(model):
         )
 
 
+@pytest.mark.parametrize("limit", [{"Rock": 0.001}, {"Rock": 0.001, "*": 1}])
+@pytest.mark.parametrize(
+    ("group", "message"), [("Rocks", "Did you mean 'Rock'"), ("Boat", "in 'Boat'"), ("", "none")]
+)
+def test_a_strange_group_does_not_pass_limits_that_go_by_group(model, limit, group, message):
+    rows = pd.DataFrame([ROCK | {"asset": "new", "category": group}])
+    with pytest.raises(framecost.FramecostError, match=message):
+        framecost.price(model, rows, limit=limit)
+
+
+@pytest.mark.parametrize("limit", [{"Rock": 0.001, "Boat": 1}, {"Rock": 0.001, "new": 1}, 1])
+def test_a_new_group_passes_once_no_limit_can_be_missed(model, limit):
+    rows = pd.DataFrame([ROCK | {"asset": "new", "category": "Boat"}])
+    assert framecost.price(model, rows, limit=limit).verdict == "fits"
+
+
+def test_a_misspelt_group_does_not_escape_its_owner(model, tmp_path):
+    pd.DataFrame([ROCK | {"asset": "new", "category": "Rocks"}]).to_csv(
+        path := tmp_path / "new.csv", index=False
+    )
+    owners = {"Art": {"groups": {"category": "Rock"}, "allowance": 1}}
+    with pytest.raises(framecost.FramecostError, match="Did you mean 'Rock'"):
+        framecost.budget(model, {"new": 500}, fps=60, assets=path, owners=owners)
+
+
+@pytest.mark.parametrize("change", [{"triangles": "0.9k"}, {"triangles": "900x900"}, {"lit": "x"}])
+def test_a_typed_trait_is_read_as_a_cell_is(model, change):
+    assert framecost.price(model, ROCK | change).assets == framecost.price(model, ROCK).assets
+
+
+def test_a_column_of_ticks_prices_as_one_of_yes_and_no(model, level, play):
+    ticks = level.catalogue.assign(lit=level.catalogue["lit"].map({1: "x", 0: ""}))
+    ticked = fit_level(play, ticks)
+    assert ticked.assets.traits == model.assets.traits
+    unlit = ticks[ticks["lit"] == ""]
+    for fitted, rows in ((model, ticks), (ticked, level.catalogue), (ticked, unlit)):
+        prices = framecost.price(fitted, rows).assets.values()
+        assert all(price.ms and not price.changed for price in prices)
+
+
+def test_leaving_out_a_group_without_effect_does_not_widen_the_price(level, play):
+    artists = ["Ana", "Bo"] * (len(level.catalogue) // 2)
+    fitted = fit_level(play, level.catalogue.assign(artist=artists))
+    given, left, new = (
+        framecost.price(fitted, ROCK | {"artist": name}).assets["asset"]
+        for name in ("Ana", "", "Cy")
+    )
+    assert left.high - left.low < 1.15 * (given.high - given.low) < new.high - new.low
+
+
+def test_assets_can_be_asked_for_by_name_group_or_glob(command, saved, model, level):
+    first, last = level.catalogue.index[[0, -1]]
+    trees = set(level.catalogue.index[level.catalogue["category"] == "Tree"])
+    assert list(framecost.price(model, first.lower()).assets) == [first]
+    for asked in ("tree", "*Tree*"):
+        assert set(json.loads(command("price", saved, asked, last, "--json").stdout)["assets"]) == {
+            *trees,
+            last,
+        }
+    with pytest.raises(framecost.FramecostError, match=f"Did you mean '{first}'"):
+        framecost.price(model, first + "x")
+
+
+def test_a_walk_too_noisy_for_outliers_says_so_and_names_the_suspects(level):
+    fitted = fit_level(walk_level(level, 3, noise=0.15, drift=0.015), level.catalogue)
+    _, clear, unsure = list_tables(fitted)
+    assert bool(clear.rows) != (clear.note == "None clearly does.")
+    assert (
+        set() < {row[0] for row in unsure.rows} <= set(level.scripted) - {*fitted.assets.outliers}
+    )
+    assert "seen too little" in unsure.note and "framecost plan" in unsure.note
+
+
 def test_a_limit_is_for_the_first_copy(level, play):
     distinct = (play[level.costs.index] > 0).sum(axis=1)
     batched = fit_level(play.assign(ms=play["ms"] + 0.1 * distinct), level.catalogue)
@@ -172,7 +247,7 @@ def test_the_command_prints_a_catalogues_prices(command, saved, level, tmp_path)
     ("traits", "message"),
     [
         ({"triangles": 5}, "depends on materials and lit too"),
-        (ROCK | {"triangels": 5}, "Did you mean 'triangles'"),
+        (ROCK | {"triangels": 5}, "no trait 'triangels'. It has triangles, materials"),
         (ROCK | {"lit": "maybe"}, "lit=maybe is not a number"),
     ],
 )

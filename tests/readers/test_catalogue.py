@@ -123,3 +123,23 @@ def test_a_scene_sums_the_rows_of_one_asset(tmp_path):
     assert read(tmp_path, text, read_scene) == {"rock": 7, "oak": 2}
     with pytest.raises(FramecostError, match="line 3"):
         read(tmp_path, text.replace("oak,2", "oak,-2"), read_scene)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["x", "", "X"], [1, 0, 1]),
+        (["✓", "-", "✓"], [1, 0, 1]),
+        (["2048x2048", "512 × 2048", "256"], [2048, 1024, 256]),
+        (["2K", "512", "4K"], [2048, 512, 4096]),
+    ],
+)
+def test_ticks_and_sizes_are_traits(tmp_path, cells, values):
+    rows = "".join(f"rock_{n},5,{cell}\n" for n, cell in enumerate(cells))
+    found = read(tmp_path, "asset,triangles,texture\n" + rows)
+    assert [traits[1] for traits, _ in found.rows.values()] == values
+
+
+def test_figures_that_only_group_the_assets_are_pointed_out(tmp_path):
+    found = read(tmp_path, "asset,triangles,size\na,5,1-2 m\nb,6,2-4 m\nc,7,1-2 m\n")
+    assert [(each.code, each.names) for each in found.findings] == [("not-a-trait", ("size",))]

@@ -14,6 +14,10 @@ _CLEARLY_MORE = 1.25
 """The least ratio to its traits' prediction at which an asset is worth a look."""
 _OUTLIER_SDS = 2.5
 _OUTLIER_CHANCE = 0.95
+_SUSPECT_CHANCE, _SUSPECT_Z = 0.25, 2.5
+"""A suspect needs both: its own data points that way, and the others do not rule it out."""
+_NEW_GROUP_SD = 0.5
+"""A few groups say little of the next one, so this spread counts as one more."""
 
 
 def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> Pricing:
@@ -21,11 +25,18 @@ def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> P
     posterior, scene = fitted.posterior, dict.fromkeys(folded.counted, 1.0)
     level, presence = (folded.marginal(scene, [name]) for name in FOLDED)
     level_sd = float(level.errors[0] / level.values[0])
+    outliers, suspects, unchecked = (
+        _find_outliers(fitted, assets) if assets.catalogued else ({}, {}, 0)
+    )
+    spreads = _measure_group_spreads(fitted, assets)
+    sizes = np.array([len(levels) for levels in assets.features.levels.values()])
     return Pricing(
         traits=_estimate_traits(fitted, assets, float(np.hypot(level_sd, folded.run_sd))),
         level_sd=level_sd,
         spread=posterior.shrinkage.prior_sd(0.95),
-        outliers=_find_outliers(fitted, assets) if assets.catalogued else {},
+        outliers=outliers,
+        suspects=suspects,
+        unchecked=unchecked,
         unit_ms=fitted.unit_ms,
         coefs=posterior.state.coefs.tolist(),
         cov_factor=shorten(qr_compress(posterior.coefs_factor)),
@@ -34,17 +45,28 @@ def describe_pricing(fitted: FittedAssets, assets: Assets, folded: Results) -> P
         measured_sd=shorten(fitted.unit_ms * posterior.shrinkage.errors),
         presence=presence.band().first() if fitted.weights.presence else None,
         presence_coefs=fitted.presence_coefs.tolist(),
-        group_sd=_measure_group_spreads(fitted, assets),
+        group_sd=np.sqrt((sizes * spreads**2 + _NEW_GROUP_SD**2) / (sizes + 1)).tolist(),
+        known_group_sd=spreads.tolist(),
     )
 
 
-def _find_outliers(fitted: FittedAssets, assets: Assets) -> dict[str, float]:
+def _find_outliers(
+    fitted: FittedAssets, assets: Assets
+) -> tuple[dict[str, float], dict[str, float], int]:
+    """`Pricing.outliers`, `suspects` and `unchecked`."""
     expected, shrinkage = fitted.posterior.expected, fitted.posterior.shrinkage
     names = list(fitted.weights.copies)
     least = max(_CLEARLY_MORE, np.exp(_OUTLIER_SDS * shrinkage.prior_sd(0.8)))
-    clear = shrinkage.chance_above(least * expected) > _OUTLIER_CHANCE
-    clear &= [not assets.features.list_blanks(assets.catalogue[name]) for name in names]
-    return {names[at]: fitted.unit_ms * float(expected[at]) for at in np.flatnonzero(clear)}
+    whole = np.array([not assets.features.list_blanks(assets.catalogue[name]) for name in names])
+    chance = whole * shrinkage.chance_above(least * expected)
+    clear = chance > _OUTLIER_CHANCE
+    z = (shrinkage.measured - least * expected) / shrinkage.errors
+    likely = ~clear & (chance > _SUSPECT_CHANCE) & (z > _SUSPECT_Z)
+    outliers, suspects = (
+        {names[at]: fitted.unit_ms * float(expected[at]) for at in np.flatnonzero(flags)}
+        for flags in (clear, likely)
+    )
+    return outliers, suspects, int(np.sum(~clear & ~likely & (Z95 * shrinkage.errors > expected)))
 
 
 def _estimate_traits(fitted: FittedAssets, assets: Assets, level_sd: float) -> dict[str, Estimate]:
@@ -79,14 +101,12 @@ def _estimate_traits(fitted: FittedAssets, assets: Assets, level_sd: float) -> d
     return traits
 
 
-def _measure_group_spreads(fitted: FittedAssets, assets: Assets) -> list[float]:
+def _measure_group_spreads(fitted: FittedAssets, assets: Assets) -> Floats:
     """For each column of groups, how far the log cost changes if an asset is put in none."""
     rows, state, spreads = list(assets.catalogue.values()), fitted.posterior.state, []
     own = fitted.prior.evaluate(state.coefs, state.floor)[1]
-    for at, levels in enumerate(assets.features.levels.values()):
+    for at in range(len(assets.features.levels)):
         apart = [Asset(row.traits, [*row.groups[:at], "", *row.groups[at + 1 :]]) for row in rows]
         other = assets.features.build(apart).evaluate(state.coefs, state.floor)[1]
-        # A few groups say little of the next one, so a spread of a half counts as one more.
-        squares = len(levels) * np.mean(np.log(own / other) ** 2) + 0.5**2
-        spreads.append(float(np.sqrt(squares / (len(levels) + 1))))
-    return spreads
+        spreads.append(np.sqrt(np.mean(np.log(own / other) ** 2)))
+    return np.array(spreads)

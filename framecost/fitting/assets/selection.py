@@ -63,7 +63,7 @@ def select_assets(
     if catalogue is None:
         rare = _find_rare(pool, varying) if pool.per_frame else []
         rows = {kind: Asset([], [family]) for kind, family in name_families(rare).items()}
-        return _describe(rows, [], [FAMILY], catalogued=False) if rare else None
+        return _describe(rows, None) if rare else None
     listed_as = match_catalogue(pool, catalogue)
     rows = {k: Asset(*catalogue.rows[listed_as[k]]) for k in candidates if k in listed_as}
     if len(rows.keys() & varying) < _FEWEST_CATALOGUED:
@@ -83,7 +83,7 @@ def select_assets(
     unlisted = _find_rare(pool, [k for k in varying if k not in rows]) if pool.per_frame else []
     blank = Asset([None] * len(catalogue.traits), [""] * len(catalogue.groups))
     rows |= dict.fromkeys(unlisted, blank)
-    return _describe(rows, catalogue.traits, catalogue.groups, catalogued=True)
+    return _describe(rows, catalogue)
 
 
 def _find_rare(pool: Pool, kinds: list[str]) -> list[str]:
@@ -127,9 +127,8 @@ def name_families(kinds: Iterable[str]) -> dict[str, str]:
     }
 
 
-def _describe(
-    rows: dict[str, Asset], traits: list[str], groups: list[str], *, catalogued: bool
-) -> Assets:
+def _describe(rows: dict[str, Asset], catalogue: Catalogue | None) -> Assets:
+    traits, groups = (catalogue.traits, catalogue.groups) if catalogue else ([], [FAMILY])
     values = np.array([row.traits for row in rows.values()], float).reshape(len(rows), -1).T
     described = []
     for name, own in zip(traits, values, strict=True):
@@ -137,11 +136,15 @@ def _describe(
         scale = float(np.abs(filled).mean()) or 1.0
         flag, blanks = len(np.unique(filled)) <= 2, bool(np.isnan(own).any())
         trait = Trait(name, float(filled.min()), float(filled.max()), scale, flag, blanks)
-        described.append(_describe_blanks(trait, np.isnan(own), rows.values()) if blanks else trait)
+        if catalogue and name in catalogue.ticked:
+            trait = replace(trait, blanks=False, optional=True)
+        elif blanks:
+            trait = _describe_blanks(trait, np.isnan(own), rows.values())
+        described.append(trait)
     sizes = Counter((at, g) for row in rows.values() for at, g in enumerate(row.groups) if g)
     largest = [key for key, size in sizes.most_common(_MOST_GROUPS) if size >= _LEAST_GROUP]
     levels = {name: [g for own, g in largest if own == at] for at, name in enumerate(groups)}
-    return Assets({}, [], rows, Features(described, levels), catalogued)
+    return Assets({}, [], rows, Features(described, levels), catalogue is not None)
 
 
 def _describe_blanks(trait: Trait, blank: Flags, rows: Collection[Asset]) -> Trait:
