@@ -4,7 +4,7 @@
 #   nightly.sh BUILD CAPTURES
 #
 # Exits as `framecost compare` does: 0 pass, 1 regressed, 2 bad input, 3 unsure, 4 internal
-# error. The first run of a test has nothing to be compared with, and exits 0.
+# error. The first run of a test has nothing to be compared with, says so, and exits 0.
 # Settings come from the environment:
 set -euo pipefail
 store=${STORE:-perf-history}        # the folder of models; keep it from night to night
@@ -46,7 +46,9 @@ cp "$out/model.json" "$folder/.incoming"
 mv "$folder/.incoming" "$folder/${build//[^[:alnum:]._-]/_}.json"
 framecost history "$store" -c "$config" -o "$out"
 
-if [ "$verdict" -eq 3 ] && [ ! -e "${earlier[0]}" ]; then
+found() { grep -q "\"code\": *\"$1\"" "$out/compare.json"; }
+if [ ! -e "${earlier[0]}" ] && found no-baseline && ! found unlike; then
+    echo "Nothing was judged: $store had no run of this test. Keep that folder for tomorrow." >&2
     exit 0
 fi
 exit "$verdict"

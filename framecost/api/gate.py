@@ -261,7 +261,7 @@ def accept(
     store = open_store(folder, skip_bad=settings.running.skip_bad)
     nights = _select_runs(store.nights, settings, folder, where)
     wanted = None if build is None else valid_text(str(build))
-    runs = choose_runs(nights, store.acceptances, wanted, settings)
+    runs = choose_runs(nights, store.acceptances, wanted, settings, valid_text(fspath(folder)))
     now = datetime.now(UTC).isoformat(timespec="seconds")
     acceptance = Acceptance(ACCEPTANCE_FORMAT, runs, valid_text(reason), now)
     # A file for each, so that two jobs, or two branches of a repository, never collide.

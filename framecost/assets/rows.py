@@ -130,9 +130,9 @@ def refuse_strange_groups(
             raise FramecostError(f"{rule} goes by {column}, and {name} has none. Fill it in.")
         if group and (group not in catalogued or get_close_matches(group, ruled, 1, 0.8)):
             raise FramecostError(
-                f"{rule} goes by {column}, and {name} is in '{group}', which neither it nor the "
-                f"model knows. {nearest(group, [*ruled, *measured])} If the group is new, name it "
-                f"in {rule}."
+                f"{rule} goes by {column}, and {name} is in '{group}', a group that it does not "
+                f"name and that was not measured. {nearest(group, [*ruled, *measured])} If the "
+                f"group is new, name it in {rule}."
             )
 
 

@@ -12,7 +12,7 @@ from framecost.gate.results import Comparison
 from framecost.gate.store import Acceptance, AcceptedRun, Night, named_series
 from framecost.labels import setup_of
 
-_COUNT_CODES = ("appeared", "vanished", "other-counts")
+_COUNT_CODES = ("appeared", "vanished", "other-counts", "short")
 
 
 class _Candidate(NamedTuple):
@@ -29,6 +29,7 @@ def choose_runs(
     acceptances: Sequence[Acceptance],
     build: str | None,
     settings: Settings,
+    folder: str,
 ) -> list[AcceptedRun]:
     """The build's run in each series that it changed, or in every series if it changed none.
 
@@ -56,7 +57,7 @@ def choose_runs(
         found = changed
         if len({frozenset(each.changed) for each in found}) > 1:
             choices = "".join(
-                f"\n  {name} ({listed(names, 4)}): {accept_command(night.model, nights)}"
+                f"\n  {name} ({listed(names, 4)}): {accept_command(night, nights, folder)}"
                 for name, night, names, _ in found
             )
             raise FramecostError(
@@ -92,6 +93,10 @@ def _describe_changes(verdict: Comparison) -> tuple[list[str], list[str]]:
     if verdict.verdict == "pass":
         return [], []
     counts = [finding for finding in verdict.findings if finding.code in _COUNT_CODES]
-    names = [*verdict.regressed, *verdict.worsened, *(n for f in counts for n in f.names)]
+    names = [
+        *verdict.regressed,
+        *verdict.worsened,
+        *(n for f in counts for n in f.names or [f.code]),
+    ]
     reasons = verdict.reasons if verdict.verdict == "regressed" else []
     return names, [*reasons, *(finding.message.partition(". ")[0] + "." for finding in counts)]

@@ -1,7 +1,9 @@
 """Judges a run against the like runs of a history, since the last accepted change."""
 
+import os
 from collections.abc import Sequence
 from itertools import takewhile
+from pathlib import Path
 
 import msgspec
 
@@ -67,13 +69,18 @@ def compare_with_history(
     result = judge_against(new, earlier, acceptances, settings)
     if result.verdict != "pass":
         start = _last_accepted(earlier, acceptances)
+        runs = sum(len(night.model.captures) for night in earlier[start:])
+        used = result.base.runs if result.base else runs
         message = (
-            f"The base is taken from the {len(earlier) - start} like runs since "
-            f"{'the last accepted build' if start else 'the history began'}. A change stays red "
-            "until it is undone, or its run is stored and accepted: "
-            + accept_command(new[-1], store)
+            f"The base is {f'{used} of ' * (used < runs)}the {runs} like runs since "
+            f"{'the last accepted build' if start else 'the history began'}"
+            f"{', without those that failed or stand apart' * (used < min(runs, MOST_BASE_RUNS))}. "
+            "A change stays red until it is undone, or its run is stored and accepted."
         )
         doubts.append(Finding("baseline", message))
+        run = own[0] if own else Night("FILE", new[-1])
+        command = accept_command(run, store, settings.gating.history or "")
+        result = msgspec.structs.replace(result, accept=command)
     elif doubts and doubts[0].code == "unordered":
         # The base may then hold the very regression that is being judged.
         result = msgspec.structs.replace(result, verdict="unsure", reasons=[doubts[0].message])
@@ -91,13 +98,15 @@ def judge_against(
     return compare_builds(base, new, settings, recent, last_night=recent[-1:])
 
 
-def accept_command(model: CostModel, store: Sequence[Night]) -> str:
+def accept_command(run: Night, store: Sequence[Night], folder: str) -> str:
     """The command that accepts this run, and no run of another series."""
-    own = series_setup(_find_series(model, store)) | setup_of(model.labels)
+    own = series_setup(_find_series(run.model, store)) | setup_of(run.model.labels)
     setups = [own, *(series_setup(store[at] for at in group) for group in group_series(store))]
     where = [f"{key}={own.get(key, '')}" for key in telling_keys(setups)]
     options = "".join(f" --where {as_argument(each)}" for each in where)
-    return f"framecost accept DIR {as_argument(model.labels.get('build', 'FILE'))}{options}"
+    # The verdict is passed on, so it keeps the working folder's path to itself.
+    folder = folder.removeprefix(f"{Path.cwd()}{os.sep}")
+    return f"framecost accept {as_argument(folder)} {as_argument(run.build or run.name)}{options}"
 
 
 def _last_accepted(nights: Sequence[Night], acceptances: Sequence[Acceptance]) -> int:
@@ -140,6 +149,10 @@ def _no_baseline(new: Side, store: Sequence[Night], like: Sequence[Night]) -> Co
         "is the base of the next."
     )
     findings = [Finding("no-baseline", message, tuple(keys))]
+    others = [differences([night.model.labels, new[-1].labels]).keys() for night in store]
+    if moved := next((own for own in others if own and own.isdisjoint(["test", "platform"])), None):
+        about = f"This test has run on this platform before, with another {listed(moved)}."
+        findings += [Finding("unlike", about, tuple(moved))] * (not like)
     return Comparison(
         verdict="unsure", reasons=[message], base=None, new=describe_build(new), findings=findings
     )
@@ -183,7 +196,14 @@ def _base_period(models: Side, settings: Settings) -> tuple[int, int]:
             and not (step.together or step.name in (OVERHEAD, HITCH_RATE))
             for step in here
         )
-        if gained and max(ratios.values()) < 1.05 and later - index >= _HELD_NIGHTS:
+        # But where it outlasts the nights before it, those were the spell.
+        undone = min(
+            (s.index for s in steps if s.index > index and s.together), default=len(models)
+        )
+        settled = undone - index >= max(_HELD_NIGHTS, 2 * (index - start)) and any(
+            step.together and ratios[step.channel, step.name] < 0.9 for step in here
+        )
+        if max(ratios.values()) < 1.05 and (settled or (gained and later - index >= _HELD_NIGHTS)):
             start, end, ratios = index, len(models), {}
         elif max(ratios.values()) > 1:
             end = min(end, index)

@@ -9,7 +9,6 @@ from framecost.findings import Finding
 from framecost.gate.reference import (
     Reference,
     Side,
-    is_still,
     kind_in,
     name_in,
 )
@@ -84,8 +83,8 @@ def check_comparability(
         )
         found.foreign.append(Finding("short", message))
     elif base[-1].frames.gameplay and (cut := _cut_short(base, new)):
-        # Half of a flythrough shows other scenery than the whole.
-        (found.blocking if all(map(is_still, new)) else found.notes).append(cut)
+        # What it never reached was not judged, and it may have crashed there.
+        found.blocking.append(cut)
     if {p for m in base for p in fingerprints(m)} & {p for m in new for p in fingerprints(m)}:
         found.notes.append(Finding("same-capture", "Both sides hold the very same capture."))
     return found
@@ -203,5 +202,8 @@ def _cut_short(base: Side, new: Side) -> Finding | None:
     # A run of fixed duration has fewer frames when it is slower, and is still whole.
     if after >= _CUT_SHORT * before or duration_ms[1] >= _CUT_SHORT * duration_ms[0]:
         return None
-    message = f"The new run has {after:,.0f} frames to the base's {before:,.0f}. Did it end early?"
+    message = (
+        f"The new run has {after:,.0f} frames to the base's {before:,.0f}. Did it end early? If "
+        "the test was shortened, take this build as the base, or accept it."
+    )
     return Finding("short", message)

@@ -77,7 +77,7 @@ def compare_builds(
         verdict="regressed",
         regressed=list(dict.fromkeys(regressed)),
         worsened=list(dict.fromkeys(worsened)),
-        reasons=list(wording.rises(found.threads, found.measures)),
+        reasons=list(wording.rises(found.threads, found.measures, found.notes)),
         base=describe_build(base),
         new=describe_build(new),
         breakdown=compare_breakdowns(base, new),
@@ -138,7 +138,7 @@ def _pass_or_unsure(
     seen = log(max(pair.new.sum() for pair in deciding) / base_ms)
     upper = change + _PASS_Z * worst.noise
     grounds = (
-        f"At the reference load the frame changed by {exp(seen) - 1:+.1%} "
+        f"At the reference load the steady frame changed by {exp(seen) - 1:+.1%} "
         f"({duration(base_ms)} to {duration(base_ms * exp(seen))})"
     )
     rises = [max((part.new or 0) - (part.base or 0), 0) for part in found.unsteady]

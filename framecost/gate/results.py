@@ -122,6 +122,8 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """The verdict's grounds, as sentences."""
     runs_needed: int | None = None
     """On each side, where more runs would settle an unsure verdict."""
+    accept: str | None = None
+    """The command that accepts this run, if it did not pass against a history."""
     base: Build | None
     new: Build
     breakdown: dict[str, float] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from framecost.errors import listed
+from framecost.findings import Finding
 from framecost.gate.breakdown import HITCHES, PERIODIC, SPELLS
 from framecost.gate.reference import channel_in
 from framecost.gate.results import PERCENT, ChannelChange, Difference, Measure
@@ -10,9 +11,13 @@ from framecost.model.cost_model import CostModel
 from framecost.units import BYTES_IN, amount, duration, size
 
 
-def rises(threads: Mapping[str, ChannelChange], measures: Sequence[Measure]) -> Iterator[str]:
-    """One for each cost and each measure that fails the build."""
-    for name, thread in threads.items():
+def rises(
+    threads: Mapping[str, ChannelChange], measures: Sequence[Measure], notes: Sequence[Finding]
+) -> Iterator[str]:
+    """One for each cost and each measure that fails the build, or one for costs that rose alike."""
+    alike = find_even_rises(threads, notes)
+    yield from (finding.message for finding in alike)
+    for name, thread in () if alike else threads.items():
         place = f" on {name}" * (len(threads) > 1)
         for cost in [*thread.assets, *thread.costs]:
             if cost.status == "rose":
@@ -31,6 +36,16 @@ def rises(threads: Mapping[str, ChannelChange], measures: Sequence[Measure]) -> 
                 limit = value(measure, measure.limit)
                 what = "the peak" if measure.unit in BYTES_IN else "the time"
                 yield f"The {measure.name}{place}, {limit}, is newly broken: {what} went {span}."
+
+
+def find_even_rises(
+    threads: Mapping[str, ChannelChange], notes: Sequence[Finding]
+) -> list[Finding]:
+    """The findings `machine`, if they cover every cost that rose."""
+    risen = {name for name, t in threads.items() if any(c.status == "rose" for c in t.costs)}
+    found = [each for each in notes if each.code == "machine" and each.channel in risen]
+    singled_out = any(a.status == "rose" for thread in threads.values() for a in thread.assets)
+    return found if risen == {each.channel for each in found} and not singled_out else []
 
 
 def _cost_rose(cost: Difference, place: str, *, alone: bool) -> str:

@@ -141,13 +141,11 @@ def list_tables(model: CostModel) -> Iterator[AssetTable]:
         model, title, note if model.assets.outliers else "None clearly does.", clear=True
     )
     unchecked = min(pricing.unchecked for pricing in pricings if pricing)
-    note = f"{unchecked:,} were seen too little to show even a double cost. " * bool(unchecked)
-    note += "To be sure, record a run from: framecost plan MODEL"
+    note = f"{unchecked:,} more were seen too little to check. " * bool(unchecked)
+    note += "To be sure, record what `framecost plan MODEL` lists."
     unsure = _tabulate_excess(model, "Assets that may cost more", note, clear=False)
     if unsure.rows or unchecked:
-        yield unsure._replace(
-            note=note.replace(" were", " others were" if unsure.rows else " were")
-        )
+        yield unsure
 
 
 def print_asset_table(table: AssetTable) -> None:
@@ -213,7 +211,7 @@ def print_prices(prices: Prices) -> None:
         print_lines("  A limit is for the first copy: one more, plus the time once a scene.")
     if rest := len(order) - len(rows):
         print_lines(
-            f"  {rest:,} more are cheaper. Add a name, a group or a glob to see those, or open the "
-            "model's costs.csv or report.html."
+            f"  {rest:,} more are cheaper. Ask by name, group or glob, or open the model's "
+            "report.html or costs.csv."
         )
     print_findings(prices.findings)

@@ -5,7 +5,7 @@ import pytest
 
 import framecost
 from framecost import FramecostError, accept, compare, history
-from tests.nights import ACTORS_UP, capture, codes, model, night, stored
+from tests.nights import ACTORS_UP, capture, codes, model, night, relabelled, stored
 
 
 @pytest.mark.parametrize("good", [1, 2, 8])
@@ -136,3 +136,17 @@ def test_a_stale_model_among_the_captures_does_not_stand_in_for_them(tmp_path):
     capture(2, dearer=ACTORS_UP).to_csv(tmp_path / "tonight.csv", index=False)
     with pytest.raises(FramecostError, match=r"in none of them: tonight\.csv"):
         compare(model(0), tmp_path)
+
+
+def test_a_slow_first_night_leaves_the_base_once_the_others_outlast_it(tmp_path):
+    store = stored(tmp_path, [night(0, scale=1.25), *map(night, range(1, 5))])
+    result = compare(night(5, dearer=ACTORS_UP), history=store)
+    assert (result.base.name, result.regressed) == ("builds 1 to 4", ["actors"])
+    assert "The base is 4 of the 5 like runs" in result.findings[-1].message
+
+
+def test_a_test_that_moved_to_other_hardware_is_no_first_run(tmp_path):
+    store = stored(tmp_path, [relabelled(night(0), test="a", cpu="old")])
+    moved, new = (relabelled(night(1), test=test, cpu="new") for test in "ab")
+    assert codes(compare(moved, history=store)) == {"no-baseline", "unlike"}
+    assert codes(compare(new, history=store)) == {"no-baseline"}

@@ -183,9 +183,9 @@ def test_assets_can_be_asked_for_by_name_group_or_glob(command, saved, model, le
 
 
 def test_a_walk_too_noisy_for_outliers_says_so_and_names_the_suspects(level):
-    fitted = fit_level(walk_level(level, 3, noise=0.15, drift=0.015), level.catalogue)
+    fitted = fit_level(walk_level(level, 3, noise=0.1, drift=0.015), level.catalogue)
     _, clear, unsure = list_tables(fitted)
-    assert bool(clear.rows) != (clear.note == "None clearly does.")
+    assert (clear.rows, clear.note) == ([], "None clearly does.")
     assert (
         set() < {row[0] for row in unsure.rows} <= set(level.scripted) - {*fitted.assets.outliers}
     )

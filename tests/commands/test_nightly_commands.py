@@ -32,7 +32,7 @@ def test_the_verdict_is_the_exit_code(command, runs, tmp_path, verdict, code):
 
 def test_the_terminal_leads_with_the_verdict_and_the_cause(command, runs):
     lines = command("compare", "base.json", "regressed.json", cwd=runs).stdout.splitlines()
-    assert lines[0].startswith("Regressed: actors (mean frame -")
+    assert lines[0].startswith("Regressed: actors (frame +")
     assert lines[1].startswith("The cost of actors rose by")
 
 
@@ -92,6 +92,11 @@ def test_the_shell_recipe_stays_red_until_the_build_is_accepted(command, tmp_pat
         return subprocess.run(recipe, cwd=tmp_path, env=os.environ | settings).returncode
 
     assert [nightly(1), nightly(2)] == [0, 0]
+    # A history counts wherever in the store it lies.
+    store = tmp_path / "perf-history"
+    (store / "default").rename(store / "old")
+    assert nightly(9, frames=1000) == 3
+    shutil.rmtree(store / "default")
     assert [nightly(3, dearer=ACTORS_UP), nightly(4, dearer=ACTORS_UP)] == [1, 1]
     assert "actors" in (tmp_path / "reports/nightly/compare.md").read_text("utf-8")
     assert "actors" in (tmp_path / "reports/nightly/history.html").read_text("utf-8")

@@ -24,20 +24,22 @@ def verdicts(store):
 @pytest.mark.parametrize("other", ["Steam Deck", None])
 def test_the_advised_command_accepts_only_what_the_verdict_showed(command, tmp_path, other):
     store = two_platforms(tmp_path, BODIES_UP, other)
-    advice = compare(store / "200/4.json", history=store).findings[-1].message
-    _, _, *arguments = shlex.split(advice.partition("framecost ")[2])
-    done = command("accept", store, *arguments)
+    advice = compare(store / "200/4.json", history=store).accept
+    shown = command("compare", store / "200/4.json", "--history", store).stdout
+    assert advice in map(str.strip, shown.splitlines())
+    done = command(*shlex.split(advice)[1:])
     assert ("The cost of bodies rose" in done.stdout, "actors" in done.stdout) == (True, False)
     assert verdicts(store) == ["regressed", "pass"]
 
 
-def test_a_build_with_unrelated_changes_on_two_platforms_is_refused(tmp_path):
+def test_a_build_with_unrelated_changes_on_two_platforms_is_refused(tmp_path, monkeypatch):
     store = two_platforms(tmp_path, BODIES_UP)
+    monkeypatch.chdir(store.parent)
     with pytest.raises(FramecostError) as refusal:
         accept(store, 4)
     assert str(refusal.value).splitlines()[1:] == [
-        "  PC (actors): framecost accept DIR 4 --where platform=PC",
-        '  Steam Deck (bodies): framecost accept DIR 4 --where "platform=Steam Deck"',
+        f"  PC (actors): framecost accept {store.name} 4 --where platform=PC",
+        f'  Steam Deck (bodies): framecost accept {store.name} 4 --where "platform=Steam Deck"',
     ]
     assert not (store / "accepted").exists()
 

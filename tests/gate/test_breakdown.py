@@ -45,16 +45,15 @@ def test_no_way_of_adding_15_percent_passes(way):
     assert compare(*runs).verdict != "pass"
 
 
-def test_the_parts_add_up_to_the_change_in_the_headline():
+def test_the_parts_add_up_to_the_change_in_the_mean_frame():
     run = capture(1)
     result = compare(model(0), add(run, 90.0 * (run["frame"] % 60 == 7)))
     before, after = result.base.mean_ms, result.new.mean_ms
     assert before == model(0).frame.observed.mean_ms
     assert sum(result.breakdown.values()) == pytest.approx(after - before)
     assert result.breakdown["periodic"] == pytest.approx(90 / 60, rel=0.1)
-    assert headline(result) == (
-        f"Regressed: {listed(result.worsened)} (mean frame {after / before - 1:+.1%})"
-    )
+    assert headline(result).startswith(f"Regressed: {listed(result.worsened)} (frame ")
+    assert ", periodic +14." in headline(result)
     assert "time in periodic work" in result.worsened
     assert "periodic" in [cells[0] for cells, _ in breakdown_table(result).rows]
 
@@ -157,6 +156,24 @@ def test_a_base_of_format_1_is_judged_on_its_own_parts_and_its_mean():
 def test_a_run_of_a_few_frames_is_never_a_regression(rows):
     result = compare(model(0), capture(1, scale=2).head(rows))
     assert (result.verdict, "short" in codes(result)) == ("unsure", True)
+
+
+def test_a_run_that_ended_early_cannot_pass_but_can_fail():
+    result = compare(model(0), capture(1).head(1000))
+    assert (result.verdict, "Did it end early?" in result.reasons[0]) == ("unsure", True)
+    assert compare(model(0), capture(1, dearer=[("actors", 2)]).head(1000)).verdict == "regressed"
+
+
+@pytest.mark.parametrize(("more", "factor", "low", "high"), [(1.3, 1, -5, 5), (0.6, 1.4, 5, 20)])
+def test_the_headline_gives_the_change_at_the_same_load(more, factor, low, high):
+    title = headline(compare(model(0), model(1, more=more, dearer=(("actors", factor),))))
+    assert low < float(title.partition("(frame ")[2].partition("%")[0]) < high
+
+
+def test_a_slower_machine_is_one_headline_and_one_reason():
+    result = compare(model(0), model(1, scale=1.25))
+    assert headline(result).startswith("Regressed: everything, as on a slower machine (frame +2")
+    assert ["slower machine" in reason for reason in result.reasons] == [True]
 
 
 def test_a_mean_count_far_above_all_that_the_base_saw_is_unsure():

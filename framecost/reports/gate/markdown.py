@@ -1,5 +1,6 @@
 """A comparison as a comment on a pull request."""
 
+from framecost.errors import printable
 from framecost.gate.results import Comparison
 from framecost.reports.escaping import markdown_table, markdown_text
 from framecost.reports.gate import text
@@ -28,6 +29,8 @@ def comparison_markdown(result: Comparison) -> str:
         blocks += [f"<details{opened}><summary>The figures</summary>", *details, "</details>"]
     notes = text.other_findings(result)
     blocks.append("\n".join(f"- **{f.code}** {markdown_text(f.message)}" for f in notes))
+    if result.accept:
+        blocks += [text.invite_acceptance(result), f"    {printable(result.accept)}"]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

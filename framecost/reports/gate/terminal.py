@@ -6,6 +6,7 @@ from framecost.gate.store import Acceptance, series_names
 from framecost.reports.gate import history_text, text
 from framecost.reports.terminal import (
     VERDICT_STYLES,
+    console,
     print_findings,
     print_lines,
     print_table,
@@ -33,6 +34,9 @@ def print_comparison(result: Comparison, output: str | None) -> None:
         print_lines("")
         _print_changes(table)
     print_findings(text.other_findings(result))
+    if result.accept:
+        print_lines("", text.invite_acceptance(result))
+        console().print(styled(f"  {result.accept}"), soft_wrap=True)
     if output is not None:
         print_lines("", f"Wrote compare.html, compare.md, compare.json and junit.xml to {output}")
 

@@ -10,14 +10,15 @@ from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.gate.results import ChannelChange, Comparison, Difference
 from framecost.gate.store import shorten_hashes
-from framecost.gate.wording import value
+from framecost.gate.wording import find_even_rises, value
 from framecost.model.effects import Estimate
 from framecost.reports import hitches
 from framecost.units import amount, duration, size, time_name
 
 COST_HEADINGS = ("", "count", "base", "new", "change", "", "95% interval", "")
 _MAX_COSTS, _MAX_ASSETS = 12, 20
-_LEAST_PART = 0.001
+_LEAST_PART, _HEADLINE_PART = 0.001, 0.02
+_UNSTEADY_PARTS = ("hitches", "periodic", "spawning", "segments")
 _STATUS_WORDS = {"rose": "ROSE", "fell": "fell", "same": "", "unknown": "unknown"}
 _UNLIKE_CODES = ("unlike", "smoothed", "vanished")
 """As the reason for a verdict, these say that the two sides did not measure the same thing."""
@@ -39,12 +40,33 @@ def signed(ms: float | None) -> str:
 
 
 def headline(result: Comparison) -> str:
-    """The verdict, the names of what got worse, and the change in the measured mean frame."""
-    names = listed([*result.regressed, *result.worsened], 4)
+    """The verdict, the names of what got worse, and the change in the frame at the same load."""
+    even = result.regressed and find_even_rises(result.channels, result.findings)
+    costs = ["everything, as on a slower machine"] if even else result.regressed
+    names = listed([*costs, *result.worsened], 4)
     verdict = f"{result.verdict.capitalize()}{': ' * bool(names)}{names}"
-    if not (result.base and result.base.mean_ms > 0):
+    before = max((thread.total.base_ms or 0 for thread in result.channels.values()), default=0)
+    after = max((thread.total.new_ms or 0 for thread in result.channels.values()), default=0)
+    if not (result.base and before > 0 < after) or _is_unlike(result):
         return verdict
-    return f"{verdict} (mean frame {result.new.mean_ms / result.base.mean_ms - 1:+z.1%})"
+    figures = [f"frame {after / before - 1:+z.1%} at the same load"]
+    for part in _UNSTEADY_PARTS:
+        if abs(share := result.breakdown.get(part, 0) / before) >= _HEADLINE_PART:
+            figures.append(f"{part} {share:+.1%}")
+    if result.regressed and after < before:
+        figures[0] += ", as other costs fell"
+    return f"{verdict} ({', '.join(figures)})"
+
+
+def _is_unlike(result: Comparison) -> bool:
+    return any(f.code in _UNLIKE_CODES and f.message in result.reasons for f in result.findings)
+
+
+def invite_acceptance(result: Comparison) -> str:
+    """The words before `result.accept`."""
+    if find_even_rises(result.channels, result.findings):
+        return "Only if the base build is as slow there, and the machine is to stay:"
+    return "If the change is meant:"
 
 
 def breakdown_table(result: Comparison) -> ChangeTable:
@@ -62,8 +84,7 @@ def breakdown_table(result: Comparison) -> ChangeTable:
 
 def as_shown(result: Comparison) -> Comparison:
     """The result without marks and intervals if its sides are unlike, since those mean nothing."""
-    codes = {finding.code for finding in result.findings if finding.message in result.reasons}
-    if codes.isdisjoint(_UNLIKE_CODES):
+    if not _is_unlike(result):
         return result
 
     def unmarked(cost: Difference) -> Difference:
