@@ -14,7 +14,7 @@ from framecost.units import duration
 
 Verdict = Literal["fits", "unsure", "over"]
 SEVERITY: dict[Verdict, int] = {"fits": 0, "unsure": 1, "over": 2}
-_USUAL_FPS = 60.0
+_USUAL_FPS, _GUESSED = 60.0, "a common rate"
 ROUNDING = 1 + 1e-9
 """A time may be this many times the budget and still meet it."""
 
@@ -34,18 +34,18 @@ class Target(msgspec.Struct, frozen=True):
 
 
 def choose_target(platform: str, model: CostModel, options: Budgeting, *, assume: bool) -> Target:
-    """A platform's target. Only with `assume` may the user have given none."""
+    """A platform's target. If none is given it is the capture's own, or with `assume` 60 fps."""
     if options.fps and options.ms:
         raise FramecostError("the target is given both as fps and as ms. Give one of them.")
     own = names.same(platform, options.platform_fps)
     fps = options.fps if own is None else options.platform_fps[own]
     frame_ms, assumed = 1000 / fps if fps else options.ms, None
     if frame_ms is None:
-        if not assume:
+        frame_ms, assumed = _likely_target(model)
+        if assumed == _GUESSED and not assume:
             raise FramecostError(
                 "a budget needs a target. Add --fps 60 or --ms 16.6, or 'fps: 60' to the config."
             )
-        frame_ms, assumed = _likely_target(model)
     reserve_ms = options.reserve_ms(frame_ms)
     if reserve_ms >= frame_ms:
         raise FramecostError(
@@ -61,7 +61,7 @@ def _likely_target(model: CostModel) -> tuple[float, str]:
         return 1000 / int(stated), "the capture's own target"
     if cap := model.frame.cap:
         return 1000 / max(round(1000 / cap.ms), 1), "the capture's frame cap"
-    return 1000 / _USUAL_FPS, "a common rate"
+    return 1000 / _USUAL_FPS, _GUESSED
 
 
 def judge_time(time: Estimate, budget_ms: float, *, supported: bool = True) -> Verdict:
