@@ -50,7 +50,7 @@ int main(int argc, char **argv) {
     const int frames = atoi(options["--frames"].c_str());
 
     World world;
-    framecost recorder = {};
+    framecost recorder = FRAMECOST_INIT;
     recorder.kinds = KINDS;
     recorder.timers = TIMERS;
     recorder.metadata = METADATA;

@@ -42,7 +42,8 @@ def budget(
         counts: The scene. Kinds that are left out follow the given ones. With no scene at
             all, the play is judged as it was recorded.
         config: A YAML file, or a dict of its keys. The keywords override it.
-        fps, ms: The target. Either replaces every target in the config.
+        fps, ms: The target. Either replaces every target in the config. By default it is the
+            capture's own target or cap.
         platform_fps: The targets of single platforms, as in `{"Switch": 30}`.
         memory: The most memory, as in `"512 MB"`, or by column: `{"heap_mb": "512 MB"}`.
         platform_memory: The same for single platforms, as in `{"Switch": "3 GB"}`.

@@ -1,7 +1,8 @@
 """The cut list: counts at which a scene fits, or how much cheaper things must get instead.
 
 Each limit that the scene breaks is met in turn, by taking an even share of the time of the kinds
-that count towards it. What one limit has cut counts towards the next.
+that count towards it. What one limit has cut counts towards the next. A kind with no floor keeps
+its last one, unless no such list fits.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -61,15 +62,15 @@ class _Levers:
     """Turns the share of its time that each kind loses into counts.
 
     Kinds that only moved together keep their mix, and a total its parts: they share one lever.
+    `kept` is the floor of the kinds that were given none.
     """
 
-    def __init__(self, judged: Judged) -> None:
+    def __init__(self, judged: Judged, kept: float) -> None:
         platform, cell = judged[0]
         model, self.kinds = platform.model, list(cell.counts)
         now = add_sums(model.shares, cell.counts)
-        floors = {
-            kind: min(floor.of(now[kind]), now[kind]) for kind, floor in platform.floors.items()
-        }
+        floors = {kind: min(kept, max(n, 0)) for kind, n in now.items() if kind not in model.shares}
+        floors |= {k: min(floor.of(now[k]), now[k]) for k, floor in platform.floors.items()}
         start = cell.counts
         tops = dict.fromkeys(start, np.inf)
         for each, _ in judged:
@@ -265,13 +266,15 @@ def find_cuts(judged: Judged, options: Budgeting) -> Cuts:
     if lacking := {a.owner: None for each, _ in judged for a in each.allowances if not a.portion}:
         return replace(cuts, note=f"The captures lack some of what {listed(lacking, 3)} owns.")
     limits = [limit for pair in judged for limit in _list_limits(*pair, options.judged_at)]
-    levers = _Levers(judged)
-    shares = np.zeros(len(levers.kinds))
-    for limit in limits:
-        shares = _meet(limit, levers, shares)
-    counts = {kind: float(n[0]) for kind, n in levers.pull(shares[:, None]).items()}
-    after = [judge_scene(each, cell.scene, counts, {}, options) for each, _ in judged]
-    fits = all(each.verdict == "fits" for each in after)
+    for kept in (1, 0):
+        levers = _Levers(judged, kept)
+        shares = np.zeros(len(levers.kinds))
+        for limit in limits:
+            shares = _meet(limit, levers, shares)
+        counts = {kind: float(n[0]) for kind, n in levers.pull(shares[:, None]).items()}
+        after = [judge_scene(each, cell.scene, counts, {}, options) for each, _ in judged]
+        if fits := all(each.verdict == "fits" for each in after):
+            break
     if not fits:
         cuts = replace(cuts, note=_explain_failure(limits, counts))
     elif not shares.any() and cell.judged != "predicted scene":

@@ -153,7 +153,7 @@ def judge_models(
     *,
     assume: bool,
 ) -> tuple[dict[str, Platform], list[SceneBudget]]:
-    """The platforms and their sheet. With `assume`, a missing target is guessed and is no error."""
+    """The platforms and their sheet. With `assume`, a target that nothing tells is guessed."""
     scenes = {name: select_scenes(options, counts, models.values(), name) for name in models}
     # One model may be just one of the platforms that a shared config lists.
     check_names(models, scenes, options, every=len(models) > 1)

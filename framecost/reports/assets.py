@@ -142,7 +142,7 @@ def list_tables(model: CostModel) -> Iterator[AssetTable]:
     )
     unchecked = min(pricing.unchecked for pricing in pricings if pricing)
     note = f"{unchecked:,} more were seen too little to check. " * bool(unchecked)
-    note += "To be sure, record what `framecost plan MODEL` lists."
+    note += "To be sure, record a run from: framecost plan MODEL"
     unsure = _tabulate_excess(model, "Assets that may cost more", note, clear=False)
     if unsure.rows or unchecked:
         yield unsure

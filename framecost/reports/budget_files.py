@@ -11,7 +11,6 @@ from framecost.reports import budget_tables as tables
 from framecost.reports import budget_words as words
 from framecost.reports.escaping import Cell, csv_text, markdown_table, markdown_text
 from framecost.reports.evidence import evidence_lines
-from framecost.reports.formatting import milliseconds
 from framecost.reports.systems import tabulate_systems
 
 _FIRST_KINDS = 10
@@ -58,7 +57,7 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
         f"**{words.HEADLINES[budget.verdict]}:** {markdown_text(words.outcome(budget))}",
         markdown_text(" ".join([*words.notes(budget), words.bottleneck(budget)]).strip()),
         _kinds_table(
-            budget, kinds[:_FIRST_KINDS], words.rest_of_frame(budget), kinds[_FIRST_KINDS:]
+            budget, kinds[:_FIRST_KINDS], tables.sum_up_rest(budget, kinds[_FIRST_KINDS:])
         ),
     ]
     cuts, timers = tables.cut_rows(budget)
@@ -89,7 +88,7 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
     if kinds[_FIRST_KINDS:]:
         blocks += [
             "## Other kinds",
-            _kinds_table(budget, kinds[_FIRST_KINDS : tables.MOST_ROWS], {}, []),
+            _kinds_table(budget, kinds[_FIRST_KINDS : tables.MOST_ROWS], {}),
         ]
         blocks += [_bullets([tables.LEFT_OUT])] if kinds[tables.MOST_ROWS :] else []
     for platform, model in models.items():
@@ -140,30 +139,14 @@ def _memory_lines(models: Mapping[str, CostModel]) -> list[str]:
 
 
 def _table(headings: list[str], rows: list[list[str]]) -> str:
-    return markdown_table(*tables.drop_empty_columns([h.capitalize() for h in headings], rows))
+    return markdown_table(
+        *tables.drop_empty_columns([h[:1].upper() + h[1:] for h in headings], rows)
+    )
 
 
-def _kinds_table(
-    budget: Budget,
-    kinds: list[tables.KindRow],
-    rest: Mapping[str, float],
-    others: list[tables.KindRow],
-) -> str:
-    rows = [
-        [
-            *(kind.name, kind.number, kind.thread, kind.cost, kind.cost_note),
-            *("" if kind.ms is None else milliseconds(kind.ms), kind.more),
-            kind.most and f"{kind.most} ({kind.most_note}{', extrapolated' * kind.extrapolated})",
-        ]
-        for kind in kinds
-    ]
-    if others:
-        rest = {f"{len(others)} other kinds": tables.sum_on_bottleneck(budget, others), **rest}
-    slowest = budget.bottleneck * (len(budget.threads) > 1)
-    rows += [[name, "", slowest, "", "", milliseconds(ms), "", ""] for name, ms in rest.items()]
-    headings = ["Kind", "Count", "Thread", "One more", "95% interval", "In this scene", "More"]
-    headings += ["Most that fit"]
-    return _table(headings, rows) if rows else markdown_table(headings, [])
+def _kinds_table(budget: Budget, kinds: list[tables.KindRow], rest: Mapping[str, float]) -> str:
+    headings, rows = tables.tabulate_kinds(budget, kinds, rest, intervals=True)
+    return _table(headings, rows) if rows else "No kind was counted."
 
 
 def _sheet_table(budget: Budget) -> str:

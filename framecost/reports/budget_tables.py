@@ -1,5 +1,6 @@
 """The table of kinds and the cut list, the same in the terminal, the page and the summary."""
 
+from collections.abc import Mapping
 from itertools import accumulate, chain, zip_longest
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from framecost.budgets.scene import Saving, SceneBudget
 from framecost.budgets.split import Part
 from framecost.errors import listed
 from framecost.model.effects import Estimate
-from framecost.reports.budget_words import name_scene
+from framecost.reports.budget_words import name_scene, rest_of_frame
 from framecost.reports.formatting import (
     column_unit,
     cost_or_bound,
@@ -38,11 +39,14 @@ class KindRow(NamedTuple):
     """Empty for a total that is only the sum of its parts."""
     number: str
     thread: str
-    """Where it costs most, if there are several. The cost and the time are those there."""
+    """Where it costs most, if there are several. The cost is that there."""
     cost: str
     cost_note: str
     """The 95% interval of `cost`, or why there is none."""
-    ms: float | None
+    time: str
+    """What it takes of the thread that decides the frame, so that the rows add up to that."""
+    own_time: str
+    """What it takes of `thread`, if that is another."""
     more: str
     most: str
     most_note: str
@@ -75,13 +79,9 @@ def kind_rows(budget: Budget) -> list[KindRow]:
     """Any sums, the kinds from the largest, and those whose own time is unknown."""
     placed, counts = place_parts(budget), budget.counts | budget.sums
     unit = column_unit(part.each for _, part in list(placed.values())[:_UNIT_ROWS])
-    limits = budget.allowed_counts
+    limits, deciding = budget.allowed_counts, budget.threads[budget.bottleneck].parts
     # Where no one kind can make room, the cut list says more than a column of "none".
-    if (
-        budget.cuts
-        and budget.cuts.counts
-        and not any(each.count or each.low for each in limits.values())
-    ):
+    if _has_cut_list(budget) and not any(each.count or each.low for each in limits.values()):
         limits = {}
     rows = []
     for name in dict.fromkeys([*budget.sums, *placed, *budget.allowed_counts]):
@@ -100,11 +100,20 @@ def kind_rows(budget: Budget) -> list[KindRow]:
                 thread * (len(budget.threads) > 1),
                 cost,
                 "" if may_be_zero(part.each) else note,
-                part.spend.ms,
+                _show_spend(deciding.get(name)),
+                _show_spend(part) * (thread != budget.bottleneck),
                 *_describe_most(limits.get(name), counts.get(name, 0)),
             )
         )
     return rows
+
+
+def _has_cut_list(cell: SceneBudget) -> bool:
+    return bool(cell.cuts and cell.cuts.counts)
+
+
+def _show_spend(part: Part | None) -> str:
+    return "" if part is None or part.spend.ms is None else milliseconds(part.spend.ms)
 
 
 def _describe_most(limit: MaxCount | None, now: float) -> tuple[str, str, str, bool]:
@@ -120,10 +129,35 @@ def _describe_most(limit: MaxCount | None, now: float) -> tuple[str, str, str, b
     return *texts, limit.extrapolated
 
 
-def sum_on_bottleneck(cell: SceneBudget, rows: list[KindRow]) -> float:
-    """The time that these rows take of the thread that decides the frame."""
+def sum_up_rest(cell: SceneBudget, others: list[KindRow]) -> dict[str, float]:
+    """The rest of the judged frame: the kinds that get no row, the overhead and slow frames."""
     parts = cell.threads[cell.bottleneck].parts
-    return sum(parts[row.name].spend.ms or 0 for row in rows if row.name in parts)
+    ms = sum(parts[row.name].spend.ms or 0 for row in others if row.name in parts)
+    return ({f"{len(others)} other kinds": ms} if others else {}) | rest_of_frame(cell)
+
+
+def name_most(cell: SceneBudget) -> str:
+    """The heading of the most that fit. Beside a cut list it says how the two differ."""
+    return "most if cut alone" if _has_cut_list(cell) else "most that fit"
+
+
+def tabulate_kinds(
+    cell: SceneBudget, kinds: list[KindRow], rest: Mapping[str, float], *, intervals: bool
+) -> tuple[list[str], list[list[str]]]:
+    """The headings and rows of the table of kinds as plain text, with or without the costs'
+    intervals."""
+    rows = [
+        [
+            *(kind.name, kind.number, kind.thread, kind.cost, kind.cost_note * intervals),
+            *(kind.own_time, kind.time, kind.more * (not _has_cut_list(cell)), kind.most),
+            kind.most_note + ", extrapolated" * kind.extrapolated,
+        ]
+        for kind in kinds
+    ]
+    rows += [[name, *[""] * 5, milliseconds(ms), "", "", ""] for name, ms in rest.items()]
+    time = f"on {cell.bottleneck}" if len(cell.threads) > 1 else "time"
+    headings = ["kind", "count", "thread", "one more", "95% interval", "on it", time, "more"]
+    return drop_empty_columns([*headings, name_most(cell), "95% range"], rows)
 
 
 def tabulate_costs(cell: SceneBudget, kinds: list[str]) -> dict[str, list[tuple[str, bool]]]:
@@ -198,14 +232,16 @@ def cut_sentence(cell: SceneBudget) -> str:
 
 
 def explain_cuts(cell: SceneBudget) -> str:
-    """How to read the last two columns of the cut list."""
+    """How to read the last two columns of the cut list, and how to steer it."""
     kinds, timers = cut_rows(cell)
     nouns = [n for n, rows in (("kind", kinds), ("timer", timers)) if any(row[4] for row in rows)]
     ways = [f'every {noun} gets cheaper by its share under "or cheaper by"' for noun in nouns[:1]]
     ways += [f"every {noun} does" for noun in nouns[1:]]
     alone = any(row[5] for row in kinds + timers)
     ways += ['any one row gets cheaper by its share under "or alone by"'] * alone
-    return f"The counts can stay if {', or if '.join(ways)}." * bool(ways)
+    sentences = [f"The counts can stay if {', or if '.join(ways)}."] * bool(ways)
+    steering = "To spare a kind, give it floors or priorities in a config."
+    return " ".join(sentences + [steering] * (sum(bool(row[2]) for row in kinds) > 1))
 
 
 def summarise_cuts(cell: SceneBudget) -> str:

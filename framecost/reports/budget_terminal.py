@@ -6,7 +6,7 @@ from framecost.budgets.advice import Budget
 from framecost.reports import budget_tables as tables
 from framecost.reports import budget_words as words
 from framecost.reports import memory
-from framecost.reports.formatting import MS, interval, milliseconds
+from framecost.reports.formatting import MS, interval
 from framecost.reports.terminal import (
     VERDICT_STYLES,
     Cells,
@@ -76,22 +76,9 @@ def _print_cuts(budget: Budget) -> None:
 
 
 def _print_kinds(budget: Budget) -> None:
-    kinds, slowest = tables.kind_rows(budget), budget.bottleneck * (len(budget.threads) > 1)
-    rows = [
-        [
-            *(kind.name, kind.number, kind.thread, kind.cost),
-            "" if kind.ms is None else milliseconds(kind.ms),
-            *(kind.more, kind.most, kind.most_note + ", extrapolated" * kind.extrapolated),
-        ]
-        for kind in kinds[:_MAX_KINDS]
-    ]
-    if others := kinds[_MAX_KINDS:]:
-        time = milliseconds(tables.sum_on_bottleneck(budget, others))
-        rows.append([f"{len(others)} others", "", slowest, "", time, "", "", "see --json"])
-    rest = words.rest_of_frame(budget).items()
-    rows += [[name, "", slowest, "", milliseconds(ms), "", "", ""] for name, ms in rest]
-    headings = ["kind", "count", "thread", "one more", "time", "more", "most that fit", "95% range"]
-    headings, rows = tables.drop_empty_columns(headings, rows)
+    kinds = tables.kind_rows(budget)
+    rest = tables.sum_up_rest(budget, kinds[_MAX_KINDS:])
+    headings, rows = tables.tabulate_kinds(budget, kinds[:_MAX_KINDS], rest, intervals=False)
     left = ("kind", "thread", "95% range")
     print_table(headings, rows, [at for at, name in enumerate(headings) if name not in left])
 

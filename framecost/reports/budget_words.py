@@ -1,6 +1,6 @@
 """A budget in words, the same in the terminal, the page and the summary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from framecost.budgets.advice import Budget
 from framecost.budgets.scene import SceneBudget
@@ -230,7 +230,15 @@ def bottleneck(cell: SceneBudget, short: Callable[[str], str] = str) -> str:
         way = f"{side} {amount(each.count)} {short(each.kind)} (now {amount(now)})"
         ways.setdefault(each.thread, []).append(way)
     switching = (f"It switches to {name} {', or '.join(own)}." for name, own in ways.items())
-    return " ".join([f"The bottleneck is {cell.bottleneck}.", *switching])
+    return " ".join([f"The bottleneck is {cell.bottleneck}.", *switching, *_others_over(cell)])
+
+
+def _others_over(cell: SceneBudget) -> Iterator[str]:
+    """The threads that would break the budget if the bottleneck were mended."""
+    for name, split in cell.threads.items():
+        if name != cell.bottleneck and (split.total.ms or 0) > cell.budget_ms:
+            verb = "is" if (split.total.low or 0) > cell.budget_ms else "is likely"
+            yield f"{name} {verb} over too, with a mean of {duration(split.total.ms)}."
 
 
 def thread_rows(cell: SceneBudget) -> list[tuple[str, str, str, str]]:

@@ -72,7 +72,7 @@ def tabulate_changes(result: Comparison) -> list[list[str]]:
 
 def write_note(causes: Sequence[HitchCause]) -> str:
     """How to read the table, and what is known of the hitches with no cause."""
-    sentences = ["Rates are in 1,000 frames, and times are beyond those of the frames around."]
+    sentences = ["Rates are in 1,000 frames. A time is what a hitch's slow frames add together."]
     for cause in causes:
         if cause.seen_in:
             sentences.append(

@@ -80,12 +80,14 @@ def _print_model(model: CostModel) -> None:
 
 def _print_costs(model: CostModel, channel: Channel) -> None:
     rows: list[Cells] = []
+    creating = {name: cost.create for name, cost in channel.spawn.items()}
+    spawning = {name: duration(cost.ms) for name, cost in creating.items() if (cost.low or 0) > 0}
 
     def add(name: str, cost: Estimate, count: str, share: float | None, spawn: str = "") -> None:
         bar = styled("#" * round(_BAR_WIDTH * min(max(share or 0, 0), 1)), "cyan")
         percent = "" if share is None else f"{share:z.0%}"
         each = styled(duration(cost.ms), "bold"), interval(cost)
-        rows.append([name, *each, count, percent, bar, *[spawn] * bool(channel.spawn)])
+        rows.append([name, *each, count, percent, bar, *[spawn] * bool(spawning)])
 
     shown = sorted(channel.costs, key=lambda name: -abs(channel.costs[name].share or 0))
     if len(shown) > _MAX_ROWS or len(model.channels) > 1:
@@ -95,9 +97,8 @@ def _print_costs(model: CostModel, channel: Channel) -> None:
         most = 2 * _MAX_ROWS if clear and not model.assets else _MAX_ROWS
         shown = (clear or known or present)[:most]
     for name in shown:
-        cost, spawn = channel.costs[name], channel.spawn.get(name)
+        cost, created = channel.costs[name], spawning.get(name, "")
         law = f" ({cost.law})" if cost.law not in (None, "linear") else ""
-        created = duration(spawn.create.ms) if spawn and (spawn.create.low or 0) > 0 else ""
         add(name + law, cost, amount(model.counts[name].typical), cost.share, created)
         for pair in channel.interactions:
             if name == next((kind for kind in reversed(shown) if kind in pair.kinds), None):
@@ -121,7 +122,7 @@ def _print_costs(model: CostModel, channel: Channel) -> None:
     shares += [joint.share or 0 for joint in channel.joint]
     add(OVERHEAD, channel.overhead, "", None if channel.overhead.ms is None else 1 - sum(shares))
     headings = ["kind", "one more", "95% interval", "typical", "share", ""]
-    print_table(headings + ["to spawn"] * bool(channel.spawn), rows, (1, 3, 4, 6), gap=False)
+    print_table(headings + ["to spawn"] * bool(spawning), rows, (1, 3, 4, 6), gap=False)
 
 
 def _is_clear(cost: Cost) -> bool:
@@ -162,7 +163,7 @@ def _frame_lines(model: CostModel) -> list[str]:
             f"{1000 * frames.hitch_rate:.1f} hitches in 1,000 frames"
         )
         if frames.worst and (worst := frames.worst[0]).ms > seen.p99_ms:
-            line += f", worst {duration(worst.ms)} (frame {worst.frame}, {worst.reason})"
+            line += f", slowest frame {duration(worst.ms)} ({worst.frame}, {worst.reason})"
         lines.append(f"{line}.")
     return lines
 

@@ -10,11 +10,13 @@ from benchmarks.growth import experiment
 from benchmarks.periodic import add_work
 from benchmarks.simulate import Play, make_game, simulate
 from framecost import FramecostError, budget
-from framecost.reports.budget_tables import cut_rows, explain_cuts
+from framecost.reports.budget_tables import cut_rows, explain_cuts, kind_rows, sum_up_rest
+from framecost.reports.budget_words import bottleneck
 from tests import meetings
 from tests.budgets.test_budget import fitted, table
 from tests.edited import with_finding
 from tests.heaps import lod_model, visible_model
+from tests.nights import relabelled
 
 SCENE = {"actors": 100, "props": 100}
 
@@ -51,6 +53,32 @@ def test_a_cut_list_given_back_fits_and_keeps_to_the_floors(meeting):
 
 def test_each_kind_loses_an_even_share_and_no_more_than_is_needed(model):
     assert cut(model, SCENE, ms=8.05) == {"actors": 50, "props": pytest.approx(50, abs=1)}
+
+
+@pytest.mark.parametrize("ms", [3.9, 3, 2.2])
+def test_the_last_one_of_a_kind_stays_while_another_cut_would_do(model, ms):
+    counts = cut(model, {"actors": 1, "props": 100}, ms=ms)
+    assert (counts["actors"], 0 < counts["props"] < 100) == (1, True)
+
+
+def test_a_kind_goes_altogether_if_nothing_else_fits_or_its_floor_is_zero(model):
+    assert cut(model, SCENE, ms=2.06)["actors"] == 0
+    options = {"floors": {"actors": 0}, "priorities": {"props": 1}}
+    assert cut(model, SCENE, ms=4.05, **options) == {"actors": 0, "props": 100}
+
+
+def test_with_no_target_the_captures_own_is_taken(model):
+    result = budget(relabelled(model, targetframerate=50), SCENE)
+    assert (result.budget_ms, result.target.assumed) == (20, "the capture's own target")
+
+
+def test_the_rows_of_kinds_add_up_to_the_frame_on_several_threads():
+    result = budget(meetings.platform("PC"), {"npcs": 200, "torches": 90}, ms=3)
+    rows = kind_rows(result)
+    assert any(row.own_time for row in rows)
+    shown = sum(float(row.time.removesuffix(" ms")) for row in rows if row.time)
+    assert shown + sum(sum_up_rest(result, []).values()) == pytest.approx(result.ms, abs=0.1)
+    assert "is over too" in bottleneck(result)
 
 
 def test_a_floor_leaves_the_rest_of_the_cut_to_the_others(model):
@@ -222,7 +250,10 @@ def test_joint_kinds_keep_their_mix_when_few_are_left(ms):
 
 
 def test_a_count_that_is_cut_away_is_zero_without_a_sign(model):
-    assert str(cut(model, SCENE, ms=8.05, priorities={"props": -1})["props"]) == "0.0"
+    assert (
+        str(cut(model, SCENE, ms=8.05, priorities={"props": -1}, floors={"props": 0})["props"])
+        == "0.0"
+    )
 
 
 def test_a_joint_kind_at_zero_takes_its_partner_to_zero():

@@ -1,6 +1,8 @@
 """What only the C recorder has. Its player runs under the address and behaviour sanitizers."""
 
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -73,3 +75,20 @@ def test_two_source_files_share_the_header_without_a_warning(compiler, tmp_path)
     command = [require(compiler), "-std=c99", "-O2", *WARNINGS, "a.c", "b.c"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(("compiler", "file"), [("gcc", "game.c"), ("g++", "game.cpp")])
+def test_the_manuals_loop_has_no_warning_and_plays_on_a_second_launch(compiler, file, tmp_path):
+    write_recorder("c", tmp_path)
+    page = (Path(__file__).parents[2] / "docs/capturing.md").read_text("utf-8")
+    head, loop = page.partition("```c\n")[2].partition("```")[0].split("\n\n", 1)
+    game = """
+    typedef struct { int playing, counts[2]; } World;
+    static void run_one_frame(World *world) { world->playing--; }
+    """
+    main = "int main(void) { World w = {9, {1, 2}}; record(&w); return w.playing; }"
+    played = [line for line in loop.splitlines() if not re.search(r"schedule|set_count|user", line)]
+    (tmp_path / file).write_text("\n".join([head, game, *played, main, ""]))
+    subprocess.run([require(compiler), *WARNINGS, "-Werror", file], cwd=tmp_path, check=True)
+    runs = [subprocess.run("./a.out", cwd=tmp_path, capture_output=True) for _ in range(2)]
+    assert [(run.returncode, b"exists" in run.stderr) for run in runs] == [(0, False), (0, True)]

@@ -3,7 +3,7 @@
  * In one source file, define FRAMECOST_IMPLEMENTATION and include this before any other header.
  *
  *     const char *kinds[] = {"enemies", "lights", NULL}, *timers[] = {"ai", NULL};
- *     framecost recorder = {0};
+ *     framecost recorder = FRAMECOST_INIT;
  *     recorder.kinds = kinds;
  *     recorder.timers = timers;
  *     if (!framecost_start(&recorder, "capture.csv")) puts(recorder.error);
@@ -29,7 +29,7 @@
 extern "C" {
 #endif
 
-/* Zero it, and set what you need. The lists are read only by framecost_start. */
+/* Start from FRAMECOST_INIT, and set what you need. The lists are read only by framecost_start. */
 typedef struct framecost {
     const char *const *kinds;
     const char *const *timers;   /* Each gets a column, NAME_ms. */
@@ -45,6 +45,13 @@ typedef struct framecost {
     int has_failed;  /* This and `state` are the recorder's own. */
     struct framecost_state *state;
 } framecost;
+
+/* A zeroed recorder, which neither language warns of. */
+#ifdef __cplusplus
+#define FRAMECOST_INIT {}
+#else
+#define FRAMECOST_INIT {0}
+#endif
 
 /* Logs to a new file; an existing one is never replaced. Returns 1, or 0 with `error` set. */
 int framecost_start(framecost *recorder, const char *path);
