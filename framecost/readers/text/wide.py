@@ -30,8 +30,14 @@ def cut_pieces(stream: BinaryIO, start: int) -> Iterator[bytes]:
     stream.seek(0)
     for _ in range(start):
         stream.readline()
-    while piece := stream.read(_PIECE_BYTES):
-        yield piece + stream.readline()
+    while True:
+        # The end is found first, so that the piece is not copied to have its last line added.
+        stream.seek((begin := stream.tell()) + _PIECE_BYTES)
+        size = _PIECE_BYTES + len(stream.readline())
+        stream.seek(begin)
+        if not (piece := stream.read(size)):
+            return
+        yield piece
 
 
 def to_matrix(piece: pl.DataFrame) -> Floats:
