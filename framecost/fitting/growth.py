@@ -128,6 +128,8 @@ def _fit_gross_curve(line: Fit, kind: str) -> Fit | None:
     if line.is_table or _mean_error(line) < _MOST_DRIFT:
         return None
     rows = np.arange(len(problem.block)) % (1 + len(problem.block) // 300) == 0
+    if rows.sum() <= line.solution.rank:
+        return None
     plain = fit_problem(replace(problem.only(rows), per_frame=False))
     curved = _try_curves(plain, kind, _MIN_GAIN)
     if curved is None or _mean_error(plain) < max(_MOST_DRIFT, 2 * _mean_error(curved)):

@@ -45,11 +45,11 @@ def _partial_out(
     """The whitened times, and a function that removes from whitened columns all that the fit's
     free columns and those `beside` explain, but for this kind's. The times have been through it."""
     span, problem = fit.span, fit.problem
-    if kind or beside:
-        own = problem.constraints.free[problem.places[kind] if kind else []].any(axis=0)
-        more = [fit.whiten(column[:, None]) for column in beside]
-        span = Span.of(np.hstack([span.columns[:, ~own], *more]), span.target)
-    return span.project_out(span.target), span.project_out
+    own = problem.constraints.free[problem.places[kind] if kind else []].any(axis=0)
+    if beside:
+        span = Span.of(np.hstack([span.columns, fit.whiten(np.column_stack(beside))]), span.target)
+    project = span.projector(np.append(own, np.zeros(len(beside), bool)))
+    return project(span.target), project
 
 
 def score_test(

@@ -10,7 +10,9 @@ from framecost.regression import Z95, Flags, Floats, Indices
 # Below this share of the largest singular value a direction is rounding error. A degree-10
 # polynomial on NIST's Filip data, which is solvable, stands at 2e-10.
 _RANK_TOLERANCE = 1e-12
-_SOUND = 1e-5
+_SOUND = 1e-4
+"""About the inverse of the largest condition number at which the quicker ways lose no result."""
+_TALL_ROWS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,15 +109,26 @@ class Span:
     columns: Floats
     target: Floats
     basis: Floats
+    solution: Solution
 
     @classmethod
     def of(cls, columns: Floats, target: Floats) -> "Span":
         """Columns that add nothing to the others add nothing to the basis."""
-        return cls(columns, target, columns @ solve(columns, target).cov_factor)
+        solution = solve(columns, target)
+        return cls(columns, target, columns @ solution.cov_factor, solution)
 
-    def project_out(self, columns: Floats) -> Floats:
-        """What the span leaves unexplained of each of these columns."""
-        return columns - self.basis @ (self.basis.T @ columns)
+    def projector(self, without: Flags) -> Callable[[Floats], Floats]:
+        """Gives what the span's columns, `without` some, leave unexplained of other columns."""
+        if self.solution.undecided[without].any():
+            return Span.of(self.columns[:, ~without], self.target).projector(without[~without])
+        # In the basis, the directions that only the columns left out can reach.
+        own = np.linalg.qr(self.solution.cov_factor[without].T)[0]
+
+        def project(columns: Floats) -> Floats:
+            explained = self.basis.T @ columns
+            return columns - self.basis @ (explained - own @ (own.T @ explained))
+
+        return project
 
 
 def solve(design: Floats, target: Floats, constraints: Constraints | None = None) -> Solution:
@@ -126,6 +139,8 @@ def solve(design: Floats, target: Floats, constraints: Constraints | None = None
         coefs = constraints.fixed + free @ inner.coefs
         return Solution(coefs, free @ inner.cov_factor, free @ inner.null_space)
     columns = design.shape[1]
+    if len(target) >= _TALL_ROWS and (solution := _solve_by_cholesky(design, target)):
+        return solution
     # Powers of two, so that scaling adds no rounding error of its own.
     scale = np.exp2(np.frexp(np.sqrt(np.einsum("ij,ij->j", design, design)))[1])
     stacked = np.zeros((max(len(target), columns + 1), columns + 1), order="F")
@@ -146,9 +161,28 @@ def solve(design: Floats, target: Floats, constraints: Constraints | None = None
     return Solution(scaled / scale, cov_factor / scale[:, None], null_space / scale[:, None])
 
 
+def _solve_by_cholesky(design: Floats, target: Floats) -> Solution | None:
+    """Cholesky QR with a step of iterative refinement. None unless it is well conditioned.
+
+    It squares the condition number, but is several times faster than Householder's QR.
+    """
+    gram = design.T @ design
+    scale = np.sqrt(gram.diagonal()) + 1e-150
+    try:
+        triangle = np.linalg.cholesky(gram / scale / scale[:, None]).T
+    except np.linalg.LinAlgError:
+        return None
+    if (inverse := _invert_if_sound(triangle)) is None:
+        return None
+    factor, coefs = inverse / scale[:, None], np.zeros(len(gram))
+    for _ in range(2):
+        coefs += factor @ ((target - design @ coefs) @ design @ factor)
+    return Solution(coefs, factor, np.zeros((len(gram), 0)))
+
+
 def _invert_if_sound(triangle: Floats) -> Floats | None:
     """The inverse of a triangle of scaled columns, unless only an SVD can tell its rank."""
-    if np.abs(triangle.diagonal()).min(initial=1) < _SOUND:
+    if not np.abs(triangle.diagonal()).min(initial=1) > _SOUND:
         return None
     inverse = np.asarray(np.linalg.inv(triangle), float)
     return inverse if np.abs(inverse).max(initial=0) < 1 / _SOUND else None

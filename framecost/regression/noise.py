@@ -18,6 +18,8 @@ from framecost.regression.autoregression import LagBands, innovations
 
 MIN_SCALE = 1e-7
 """The least relative noise that is believed, so that exact data divides by no zero."""
+_COLUMNS_AT_ONCE = 16
+"""So few stay in the processor's cache through all the steps of the transformation."""
 _LONGEST_GAP = 12
 """After more missing blocks than this, a block's past no longer predicts it."""
 
@@ -104,8 +106,13 @@ class Noise:
 
     def transform(self, columns: Floats) -> Floats:
         """The innovations and the means, not yet weighted."""
-        within, means = self.split(columns)
-        return np.vstack([innovations(self.bands, self.ar_coefs, within), means])
+        blocks = len(columns)
+        rows = np.empty((blocks + len(self.observed.starts), columns.shape[1]))
+        for first in range(0, columns.shape[1], _COLUMNS_AT_ONCE):
+            some = slice(first, first + _COLUMNS_AT_ONCE)
+            within, rows[blocks:, some] = self.split(columns[:, some])
+            rows[:blocks, some] = innovations(self.bands, self.ar_coefs, within)
+        return rows
 
     def __call__(self, columns: Floats) -> Floats:
         """Whiten these columns."""

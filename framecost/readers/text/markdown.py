@@ -15,6 +15,8 @@ def find_tables(text: str, *, alone: bool) -> list[tuple[str, str]]:
     With `alone`, where the prose would pass for the table, they need not differ. Each text has as
     many empty lines above it as keep its rows on their own line numbers.
     """
+    if "|" not in text:
+        return []
     lines, found, heading = _EMPHASIS.sub("", text).splitlines(), [], "untitled"
     for place, line in enumerate(lines):
         heading = line.strip("# ") if re.match(r"#+ \S", line) else heading
