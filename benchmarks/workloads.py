@@ -38,8 +38,9 @@ def text(folder, name, content):
     return folder / name
 
 
-def _plain_case(frames):
-    return lambda folder: [csv(folder, play(frames)), frames, "ms", *make_game(41).costs]
+def _plain_case(frames, kinds=4, **how):
+    costs = make_game(41, kinds).costs
+    return lambda folder: [csv(folder, play(frames, kinds, **how)), frames, "ms", *costs]
 
 
 PEER_CASES = {
@@ -51,6 +52,10 @@ PEER_CASES = {
         "FrameTime",
         *(f"ActorCount/{kind}" for kind in TYPICAL),
     ],
+    "30,000 frames, 500 kinds": _plain_case(30_000, 500),
+    "the same, noisy and on ramps": _plain_case(
+        30_000, 500, noise=0.25, hitch_rate=0.05, motion="ramps"
+    ),
     "a table of 20 rows": lambda folder: [
         csv(folder, play(20, motion="shuffled", hold=2, warm_up=0, spawn=0, hitch_rate=0)),
         20,
@@ -146,12 +151,12 @@ def _on_model(command, *options):
 
 WIDE_CASES = {
     "--help": (1, "run", lambda folder, size: ["--help"]),
-    "fit, steps": (300_000, "frames", _fit(_played())),
+    "fit, steps": (1_000_000, "frames", _fit(_played())),
     "fit, counts change on every frame": (100_000, "frames", _fit(_played(motion="ramps"))),
     "fit, capped": (100_000, "frames", _fit(_played(cap_ms=10.0))),
     "fit --method ols": (100_000, "frames", _fit(_played(), "--method", "ols")),
     "fit, many kinds": (10, "kinds", _fit(lambda folder, n: csv(folder, play(100_000, n)))),
-    "fit, many captures": (50, "captures", _fit(_captures)),
+    "fit, many captures": (500, "captures", _fit(_captures)),
     "fit, Unreal with 300 columns": (20_000, "frames", _fit(unreal)),
     "fit, semicolons and decimal commas": (
         100_000,

@@ -159,13 +159,12 @@ def _presence(channel: Channel) -> Worded:
 
 def _most_correlated(kinds: dict[str, Kind], among: list[str]) -> tuple[float, str, str]:
     names, matrix = correlation_matrix(kinds)
-    pairs = [
-        (abs(float(matrix[i, j])), names[i], names[j])
-        for i in range(len(names))
-        for j in range(i)
-        if names[i] in among and names[j] in among
-    ]
-    return max(pairs, default=(0.0, "", ""))
+    at = np.flatnonzero(np.isin(names, among))
+    if len(at) < 2:
+        return 0.0, "", ""
+    later, earlier = (at[each] for each in np.tril_indices(len(at), -1))
+    sizes = np.abs(matrix[later, earlier])
+    return float(sizes.max()), names[later[sizes.argmax()]], names[earlier[sizes.argmax()]]
 
 
 def _joint(kinds: dict[str, Kind], channel: Channel) -> Worded:

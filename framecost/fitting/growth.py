@@ -74,11 +74,16 @@ def _open_kinds(problem: Problem) -> list[str]:
 def _screen(fit: Fit, kinds: list[str]) -> list[str]:
     """The kinds that might be curved, likeliest first."""
     # Misfit inflates the noise, so an impossible line is no fit to screen by.
-    least = 0 if len(kinds) == 1 or _is_impossible(fit) else _SCREEN_Z
+    least = 0 if len(kinds) == 1 or _is_impossible(fit) else max(_SCREEN_Z, _chance_z(len(kinds)))
     # With few rows the curve is most of the residual, and z cannot exceed √df however clear it is.
     least = min(least, 0.4 * np.sqrt(max(fit.df_resid, 0)))
     z = {kind: abs(b) / se for kind, (b, se) in curvature_score_test(fit, kinds).items()}
     return sorted((kind for kind in z if z[kind] > least), key=lambda kind: -z[kind])
+
+
+def _chance_z(tests: int) -> float:
+    """A little more than the largest z that chance gives among so many tests."""
+    return float(np.sqrt(1 + 2 * np.log(max(tests, 1))))
 
 
 def _refit(fit: Fit, kind: str, law: Law) -> Fit:
@@ -172,7 +177,7 @@ def find_alternatives(fit: Fit) -> dict[str, list[Alternative]]:
         found[kind] = [Alternative(Quadratic(), [cost - 2 * b * middle, b]) for b in bends if b > 0]
     z = {kind: square / error for kind, (square, error) in curvatures.items()}
     # Trying every law is slow, so a line needs a hint of a bend: more than chance gives so many.
-    hint = np.sqrt(1 + 2 * np.log(max(len(z), 1)))
+    hint = _chance_z(len(z))
     suspects = sorted((kind for kind in z if z[kind] > hint), key=lambda kind: -z[kind])
     curved = [kind for kind, term in problem.counted.items() if not term.is_linear]
     for kind in [*suspects[:_MOST_TRIED], *curved]:

@@ -1,5 +1,7 @@
 """The one-off cost of creating and of freeing an entity."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from framecost.fitting.problem import Fit, fit_problem
@@ -24,8 +26,10 @@ def drop_vague_spawning(fit: Fit) -> Fit:
     if not problem.nuisance_columns("create", "free"):
         return fit
     means = problem.design.mean(axis=0)
-    for kind in problem.counted:
-        terms = {Nuisance("create", kind), Nuisance("free", kind)} & problem.data.keys()
+    by_kind = defaultdict[str | None, set[Nuisance]](set)
+    for term in (term for term in problem.nuisances if term.role in ("create", "free")):
+        by_kind[term.name if term.name in problem.counted else None].add(term)
+    for terms in by_kind.values():
         columns = [problem.places[term][0] for term in terms]
         ms = means[columns] @ fit.solution.coefs[columns]
         error = np.linalg.norm(means[columns] @ fit.solution.cov_factor[columns])

@@ -1,6 +1,8 @@
 """The terms with which every channel's fit starts."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from framecost.config.fitting import Fitting
 from framecost.fitting.assets.folding import fold_pool, guess_weights
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
+from framecost.frames.reduction import Blocks
 from framecost.model.terms import TERMS
 from framecost.model.terms.product import Product
 from framecost.model.terms.standard import Nuisance
@@ -17,6 +20,9 @@ from framecost.regression.noise import Observations
 from framecost.regression.robust import median
 
 _LEAST_UNUSUAL_BLOCKS = 8
+_MOST_SPAWNING_KINDS = 50
+"""With 120 simulated kinds, sums give as good costs as a term each, in a third of the time."""
+_ROLES: Final = ("create", "free")
 
 
 def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
@@ -44,13 +50,7 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
     problem = Problem(pool, observed, rows, terms, counts, options, pool.per_frame)
     if not pool.per_frame:
         return problem, None
-    changes = {Nuisance("create", k): n for k, n in blocks.created.items()}
-    changes |= {Nuisance("free", k): n for k, n in blocks.freed.items()}
-    nuisances = {
-        term: n
-        for term, n in changes.items()
-        if term.name in counts and _is_own(n, counts[term.name])
-    }
+    nuisances = _propose_spawning(blocks, counts)
     for name, n in counts.items():
         if _crosses_threshold(n, pool.kinds[name].censored_below):
             nuisances[Nuisance("censored", name)] = 1.0 * (n == 0)
@@ -60,6 +60,21 @@ def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:
         if camera := _fit_load(problem, load):
             nuisances[Nuisance("camera", name)] = camera.problem.observed.ms - camera.fitted_ms
     return replace(problem, data={**counts, **nuisances}), camera
+
+
+def _propose_spawning(blocks: Blocks, counts: Mapping[str, Floats]) -> dict[Nuisance, Floats]:
+    """Each kind's rates of creation and of freeing or, for very many kinds, weighted sums of them.
+
+    Either each entity costs about the same to create, or each kind's typical count does.
+    """
+    terms: dict[Nuisance, Floats] = {}
+    for role, rates in zip(_ROLES, (blocks.created, blocks.freed), strict=True):
+        own = {k: n for k, n in rates.items() if k in counts and _is_own(n, counts[k])}
+        if len(own) > _MOST_SPAWNING_KINDS:
+            every, typical = np.array([*own.values()]), [np.abs(counts[k]).mean() for k in own]
+            own = {"all entities": every.sum(axis=0), "all kinds": np.reciprocal(typical) @ every}
+        terms |= {Nuisance(role, name): n for name, n in own.items()}
+    return terms
 
 
 def _is_own(rate: Floats, count: Floats) -> bool:

@@ -35,7 +35,7 @@ def fit_series(
     solution = _solve_weighted(noise.transform(columns), noise, constraints)
     for number in range(_MOST_ROUNDS):
         before, fitted = solution.coefs, design @ solution.coefs
-        noise = _update_correlation(noise, fitted, design @ solution.cov_factor)
+        noise = _update_correlation(noise, fitted, design, solution.cov_factor)
         rows = noise.transform(columns)
         noise, run_sd = _update_weights(noise, rows, noise.within(observed.ms - fitted), solution)
         solution = _solve_weighted(rows, noise, constraints)
@@ -76,7 +76,7 @@ def _solve_weighted(rows: Floats, noise: Noise, constraints: Constraints) -> Sol
     return solve(weighted[:, :-1], weighted[:, -1], constraints)
 
 
-def _update_correlation(noise: Noise, fitted: Floats, fit_errors: Floats) -> Noise:
+def _update_correlation(noise: Noise, fitted: Floats, design: Floats, cov_factor: Floats) -> Noise:
     """New expected times, shares of the runs' levels and autoregression, given a fit.
 
     Residuals alone hide the drift that the fit has absorbed. So the autoregression must also
@@ -87,10 +87,10 @@ def _update_correlation(noise: Noise, fitted: Floats, fit_errors: Floats) -> Noi
     noise = replace(noise, expected_ms=np.maximum(fitted, observed.ms.min() / 2))
     shares = variance.level_shares(observed, noise.within(resid), noise.expected_ms)
     noise = replace(noise, level_shares=shares)
-    if fit_errors.shape[1] > _REML_DIRECTIONS:
-        some = noise.split(fit_errors)[0][thinning(len(resid), 400)]
-        fit_errors = fit_errors @ np.linalg.svd(some, full_matrices=False)[2][:_REML_DIRECTIONS].T
-    fit_errors = fit_errors * (_REML_WEIGHT if noise.drifts else 1)
+    if cov_factor.shape[1] > _REML_DIRECTIONS:
+        some = noise.split(design)[0][thinning(len(resid), 400)] @ cov_factor
+        cov_factor = cov_factor @ np.linalg.eigh(some.T @ some)[1][:, -_REML_DIRECTIONS:]
+    fit_errors = design @ cov_factor * (_REML_WEIGHT if noise.drifts else 1)
     series = noise.split(np.column_stack([resid, fit_errors]))[0]
     weights = noise.root_weights[: len(resid)] * ~observed.after_gap
     return replace(noise, ar_coefs=fit_autoregression(noise.bands, series, weights))

@@ -98,7 +98,8 @@ class Noise:
         """Relative to the expected time: each block less its run's mean, and those means."""
         relative = columns / self.expected_ms[:, None]
         means = np.add.reduceat(relative * self.level_shares[:, None], self.observed.starts)
-        return relative - (means if len(means) == 1 else means[self.observed.run]), means
+        relative -= means if len(means) == 1 else means[self.observed.run]
+        return relative, means
 
     def within(self, resid_ms: Floats) -> Floats:
         """One column of residuals, relative and less its runs' means."""
