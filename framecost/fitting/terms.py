@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Final
+from typing import Literal
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from framecost.regression.robust import median
 _LEAST_UNUSUAL_BLOCKS = 8
 _MOST_SPAWNING_KINDS = 50
 """With 120 simulated kinds, sums give as good costs as a term each, in a third of the time."""
-_ROLES: Final = ("create", "free")
+_ROLES: tuple[Literal["create", "free"], ...] = ("create", "free")
 
 
 def initial_problem(pool: Pool, options: Fitting) -> tuple[Problem, Fit | None]:

@@ -169,7 +169,7 @@ def _solve_by_cholesky(design: Floats, target: Floats) -> Solution | None:
     gram = design.T @ design
     scale = np.sqrt(gram.diagonal()) + 1e-150
     try:
-        triangle = np.linalg.cholesky(gram / scale / scale[:, None]).T
+        triangle = np.asarray(np.linalg.cholesky(gram / scale / scale[:, None]), float).T
     except np.linalg.LinAlgError:
         return None
     if (inverse := _invert_if_sound(triangle)) is None:
