@@ -122,8 +122,9 @@ def finish(table: Table, *, late: bool = False) -> Table:
     roles, table.engine_counts = roles_of(list(table.columns))
     # Columns that a user added keep the roles that their names and values give them.
     added = {n for n in roles if roles[n] is _UNKNOWN and "/" not in n and not _STOCK.fullmatch(n)}
-    # With no category of stats, the table only borrows the names of Unreal's times.
-    if any("/" in name or name == "EVENTS" for name in roles):
+    # With no category of stats, or none of its times, the table only borrows Unreal's names.
+    timed = any(role.use in (Use.FRAME_TIME, Use.THREAD) for role in roles.values())
+    if timed and any("/" in name or name == "EVENTS" for name in roles):
         added = {n for n in added if table.is_text(n) or n.lower() == "frame"}
     table.roles = {stat: role for stat, role in roles.items() if stat not in added} | table.roles
     return table
