@@ -121,6 +121,8 @@ class Table:
     """All of it, private values too: it is not fit to be printed."""
     part: str | None = None
     """The metadata key that tells this table from the file's others, such as `sheet`."""
+    titles: tuple[str, ...] = ()
+    """The headings above it, the nearest last. They may tell the unit of its times."""
     dropped: dict[str, int] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
