@@ -10,7 +10,7 @@ from framecost import names
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, as_argument, at
 from framecost.readers import rows
-from framecost.readers.columns import evidence, roles, times
+from framecost.readers.columns import evidence, hints, roles, times
 from framecost.readers.columns.shapes import thin
 from framecost.readers.long_table import pivot
 from framecost.readers.table import Role, Table, Use, ignored, to_ms
@@ -55,6 +55,7 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     """
     if not tables:
         return []
+    tables = _keep_timed(tables, reading)
     part = tables[0].part if len(tables) > 1 else None
     part = None if part in {*map(names.fold, reading.by_keys), *rows.pooled_keys(reading)} else part
     groups = [
@@ -78,6 +79,14 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     return groups
 
 
+def _keep_timed(tables: list[Table], reading: Reading) -> list[Table]:
+    """Those of a file's tables that have the times that were named; all, if none has."""
+    kept = [t for t in tables if all(names.find(time, t.columns) for time in reading.time)]
+    for table in kept if len(kept) < len(tables) else ():
+        table.note("ignored", f"{len(tables) - len(kept)} tables lack the time, and were skipped.")
+    return kept or tables
+
+
 def _split_by(group: Group, key: str) -> list[Group]:
     if names.fold(key) == BY_COLUMN and not rows.has_key(group.table, key):
         return _split_by_column(group)
@@ -95,6 +104,11 @@ def _split_by_column(group: Group) -> list[Group]:
     given = dict(table.roles)
     if (count := times.find_swept_count(judged)) and count not in methods:
         given[count] = Role(Use.COUNT)
+        # Beside methods that state no unit, a column that is not named as things is one more.
+        if not any(times.stated_unit(judged, name) for name in methods):
+            unsure = (n for n in judged.used_as(Use.COUNT) if n not in (*given, *methods))
+            unsure = (n for n in unsure if not (hints.is_countable(n) or n in reading.count))
+            given |= dict.fromkeys(unsure, ignored("may be another time column"))
     # One --unit serves many columns here, so it yields to a unit that a column states.
     units = {name: None if times.stated_unit(judged, name) else reading.unit for name in methods}
     other = ignored("another time column")
@@ -177,5 +191,5 @@ def _mixed_error(groups: list[Group], reading: Reading) -> FramecostError:
         except FramecostError as problem:
             further.append(str(group.locate(problem)))
     # One model for each column suits the groups that have a single one too.
-    further.sort(key=lambda message: "--by" not in message)
+    further.sort(key=lambda message: ("--by" not in message, "--unit" not in message))
     return FramecostError("\n".join([str(error), *further[:1]]))

@@ -110,7 +110,7 @@ def _check_text(name: str, frames: Iterable[pl.DataFrame]) -> None:
 
 
 def export_sheets(name: str, data: bytes) -> dict[str, bytes]:
-    """Each sheet of a workbook as tab-separated text, without its empty columns."""
+    """Each sheet of a workbook as tab-separated text, with one empty column for each gap."""
     import zipfile
     import zlib
 
@@ -129,7 +129,11 @@ def export_sheets(name: str, data: bytes) -> dict[str, bytes]:
         for title in book.sheet_names:
             sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             _check_extent(name, cells := cells + sheet.height * sheet.width)
-            grid = pl.DataFrame([column for column in pl.DataFrame(sheet) if column.count()])
+            columns = pl.DataFrame(sheet).get_columns()
+            pairs = zip(columns[:1] + columns, columns, strict=False)
+            grid = pl.DataFrame(
+                [own.cast(str) for left, own in pairs if left.count() or own.count()]
+            )
             _check_text(name, [grid])
             lines = grid.select(pl.all().str.replace_all(r"\s+", " "))
             sheets[title] = lines.write_csv(include_header=False, separator="\t").encode()

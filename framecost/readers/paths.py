@@ -1,6 +1,7 @@
 """Counts and labels that stand in the names of files and folders."""
 
 import re
+from collections.abc import Collection
 from pathlib import PurePath
 
 from framecost.errors import FramecostError, at
@@ -11,6 +12,7 @@ _DATE = re.compile(
     r"(?<!\d)20\d\d([-_.]?)[01]\d\1[0-3]\d(?:[-_T ]{1,3}\d\d?[-_.:]?\d\d(?:[-_.:]?\d\d)?)?(?!\d)"
     r"|(?<!\d)\d{9,}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
 )
+_WORD = re.compile(r"[^\W\d_]{2,}")
 RUN = re.compile(
     r"(run|play|build|seed|take|trial|rep|repeat|try|attempt|session|day|night|nightly|week|date"
     r"|time|v|ver|version|rev|r|cl|pr|commit|job|id|pid|part|pass|case|copy|round|iter|iteration"
@@ -62,13 +64,30 @@ def match_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
     raise at(unmatched[0], f"does not match --from-path '{pattern}'. {remedy}")
 
 
+def split_variants(paths: list[str], known: Collection[str] = ()) -> tuple[list[str], list[str]]:
+    """The paths without the words that only some have, and each one's such words, as `naive`.
+
+    Those that are `known` from elsewhere, and those that number runs, name no variant.
+    """
+    posix = [_DATE.sub("", PurePath(path).as_posix()) for path in paths]
+    own = [_WORD.findall(path) for path in posix]
+    common = set.intersection(*map(set, own))
+    bare = [_WORD.sub(lambda word: word[0] * (word[0] in common), path) for path in posix]
+    said = common.union(*map(_WORD.findall, known))
+    variants = [[w for w in each if w not in said and not RUN.fullmatch(w.lower())] for each in own]
+    return bare, [" ".join(each) or "plain" for each in variants]
+
+
 def guess_count(paths: list[str]) -> tuple[str, list[float]] | None:
     """The name of a count and its value in each path, if just one number can be a count.
 
-    The paths must be alike but for their numbers. A number is a count if a word beside it names
-    things, or if its values lie too far apart to be those of run numbers.
+    The paths must be alike but for their numbers and variants. A number is a count if a word beside
+    it names things, or if its values lie too far apart to be those of run numbers.
     """
-    split = [re.split(f"({_NUMBER})", _DATE.sub("", PurePath(path).as_posix())) for path in paths]
+    split = [
+        re.split(f"({_NUMBER})", re.sub(r"([-_ /])[-_ ]+|[-_ ]+(?=[./])", r"\1", path))
+        for path in split_variants(paths)[0]
+    ]
     if len(paths) < 2 or len({tuple(pieces[::2]) for pieces in split}) > 1:
         return None
     found = []

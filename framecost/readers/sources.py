@@ -14,6 +14,7 @@ from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed, nearest
 from framecost.findings import Finding
 from framecost.readers import counts_from, paths
+from framecost.readers.columns import hints
 from framecost.readers.formats.base import CaptureFile, Format
 from framecost.readers.formats.typed import from_dataframe
 from framecost.readers.registry import FORMATS, load
@@ -195,11 +196,28 @@ def _add_fields(sources: list[Source], reading: Reading) -> list[Source]:
             sources = [replace(source, counts_log=log) for source in sources]
         else:
             fields = {name: fields[name] | given[name] for name in fields}
-    elif not reading.from_path and len(files) == len(fields):
-        name, values = paths.guess_count(list(files.values())) or ("", [])
-        if counts := dict(zip(files, values, strict=False)):
-            return [replace(s, counts={name: counts[s.name]}, guessed=True) for s in sources]
+    elif len(files) == len(fields):
+        return _add_path_guesses(sources, list(files.values()), fields, reading)
     return _split_fields(sources, fields, reading)
+
+
+def _add_path_guesses(
+    sources: list[Source], files: list[str], fields: dict[str, dict[str, str]], reading: Reading
+) -> list[Source]:
+    """Add the count that the paths seem to hold, and the words that tell its sweeps apart."""
+    name, guesses = ("", []) if reading.from_path else paths.guess_count(files) or ("", [])
+    mixes = [str(mix) for mix in guesses or fields.values()]
+    variants = paths.split_variants(files, [v for own in fields.values() for v in own.values()])[1]
+    pairs = len(set(zip(variants, mixes, strict=False)))
+    if (guesses or reading.from_path) and pairs > max(len(set(mixes)), len(set(variants))):
+        fields = {n: {"variant": v} | fields[n] for n, v in zip(fields, variants, strict=True)}
+    elif len(set(variants)) > 1 and not hints.has(name, hints.ENTITY):
+        guesses = []
+    sources = _split_fields(sources, fields, reading)
+    counts = dict(zip(fields, guesses, strict=False))
+    return [
+        replace(s, counts={name: counts[s.name]}, guessed=True) if counts else s for s in sources
+    ]
 
 
 def _split_fields(

@@ -8,7 +8,8 @@ from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
 from framecost.readers.columns import hints
 from framecost.readers.columns.misnamed import is_misnamed_count
-from framecost.readers.table import TIMES, Role, Table, Use, ignored
+from framecost.readers.columns.shapes import is_restless
+from framecost.readers.table import SUMMARY_ROWS, TIMES, Role, Table, Use, ignored
 
 _NOT_NAMED = "not among the counts that were named"
 OUTVOTED = "no count in most of the captures"
@@ -55,6 +56,12 @@ def choose_counts(
         else:
             table.roles[name] = ignored(_NOT_NAMED)
     unnamed = [kind for kind in kinds if kind.isdigit() and not table.is_constant(kind)]
+    # In a log with no header, a restless column beside a steady one is a measurement.
+    restless = [n for n in unnamed if len(table) > SUMMARY_ROWS and is_restless(table.stored(n))]
+    for name in restless if len(restless) < len(unnamed) and not reading.count else ():
+        table.roles[name] = ignored("changes in most rows, as a measurement does")
+        unnamed.remove(name)
+        del kinds[name]
     if len(unnamed) > 1 and not reading.count:
         cause = f"The columns {listed(unnamed)} have no names, and are all fitted as counts."
         table.note("guessed-count", f"{cause} If one is none, choose with --count.", *unnamed)

@@ -118,7 +118,14 @@ SETTING = _any(
     "threads workers cores size width height scale radius distance mode level lod(?!_\\d) msaa "
     "vsync setting type wave phase stage state"
 )
+_PARALLEL = re.compile(
+    r"((n|num|number|no|nr|nb|of|omp|mpi|open ?mp|cpu|worker|max) )*"
+    r"((n|num)?(threads?|procs?)|workers|cores?|processes|processors|ranks|[cg]pus|np)"
+    r"( (count|num|number|used|per block))?"
+)
+_GRAIN = _any("(block|cell|tile|chunk|(work)?group|bucket|leaf|window|screen|step|buffer)(size)?")
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
+TITLE = _any("section metric measure(ment)? stat(istic)?")
 EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
 
 
@@ -143,6 +150,13 @@ def unit_in(name: str) -> str | None:
     return next((unit for unit, found in _UNITS.items() if has(name, found)), None)
 
 
+def unit_of_suffix(suffix: str) -> str | None:
+    """The unit of time that stands after a number, as `ms/frame` does. `ops/s` is a rate."""
+    if re.fullmatch(r"(?i)(f|frames?|ops?|it|iters?|ticks?|steps?|updates?)/s(ec)?", suffix):
+        return "fps"
+    return unit_in(suffix.partition("/")[0])
+
+
 def memory_unit(name: str) -> str | None:
     """The unit of a column that is named as memory in use: not free memory, a limit or a flow."""
     if not has(name, _MEMORY) or has(name, _NOT_IN_USE):
@@ -158,6 +172,26 @@ def is_countable(name: str) -> bool:
 def is_counted(name: str) -> bool:
     """Whether a name says that it counts things. A mere plural, such as `cycles`, does not."""
     return has(name, _COUNT, ENTITY)
+
+
+def is_parallelism(name: str) -> bool:
+    """Whether a name is that of a number of threads or processes, which is a setting."""
+    return bool(_PARALLEL.fullmatch(words(name)))
+
+
+def is_problem_size(name: str) -> bool:
+    """Whether a name gives the size of the work, as `flock size` does and `block size` not."""
+    return words(name).endswith("size") and not has(name, _GRAIN)
+
+
+def is_bare_time(name: str) -> bool:
+    """Whether a name says that it is a time, but not of a frame or of a part of one."""
+    return (has(name, _TIME) or "elapsed" in words(name)) and not has(name, FRAME, STEP, _THREAD)
+
+
+def is_per_frame(name: str) -> bool:
+    """Whether a time's name says that it is that of one frame."""
+    return has(name, FRAME) or unit_in(name) == "fps"
 
 
 def says_time(name: str) -> bool:

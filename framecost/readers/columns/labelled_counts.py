@@ -1,35 +1,185 @@
-"""Takes a count out of a column of labels, such as `grid, 5k boids`, in a table with no other."""
+"""Finds the counts that stand in labels or in the header, such as `grid, 5k boids` or `N=100`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
+from framecost import names
+from framecost.config.reading import Reading
+from framecost.readers import paths
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import is_round
-from framecost.readers.table import Role, Table, Use, floats
-from framecost.readers.text.cells import MULTIPLES
+from framecost.readers.columns.shapes import is_round, is_whole, thin
+from framecost.readers.table import MS_IN, TIMES, Column, Role, Table, Use, flags
 
-_ONE_NUMBER = r"^(\D*?)(?:\b|_)(\d+)([kKM])?(?:\b|_)[ _]?([^\W\d_]*)(\D*)$"
-_MOST_ROWS, _FEWEST_LEVELS = 1000, 3
+_NUMBER = re.compile(
+    r"(?<![\d.])(?<!\d[x×:,])(?:[1-9]\d{0,2}(?:[,.' ]\d{3})+(?!\d)|\d+(?:\.\d+)?[kKM](?![a-z])|\d+)"
+    r"(?![x×%]|[.:]?\d)"
+)
+_MOST_LABELS, _FEWEST_LEVELS, _LONGEST_LABEL = 2000, 3, 200
+_UNNAMED = "count"
 
 
-def split_off_count(table: Table) -> None:
-    """Add the round number that each label holds as a count, and leave the words as the label."""
-    named = (hints.role_by_name(name, table.units.get(name)) for name in table.numeric())
-    known = table.roles.keys() - {"section"}  # A tool's columns are as its format says.
-    if known or len(table) > _MOST_ROWS or any(role.use is Use.COUNT for role in named):
-        return
-    for name in filter(table.is_text, table.columns):
-        found = table.text(name).str.extract_groups(_ONE_NUMBER).struct.unnest()
-        before, digits, multiple, noun, after = found.get_columns()
-        scale = multiple.replace_strict(MULTIPLES, default=1.0, return_dtype=pl.Float64)
-        count = floats(digits) * floats(scale)
-        if digits.null_count() or len(np.unique(count)) < _FEWEST_LEVELS or not is_round(count):
+@dataclass(frozen=True, slots=True)
+class LabelledCount:
+    """A count within a label."""
+
+    count: float
+    kind: str
+    rest: str
+    """The label without it."""
+
+
+def find_counts(labels: Iterable[str]) -> dict[str, LabelledCount]:
+    """The count in each label that has one.
+
+    It is a number that varies beside a word for things, or else one that takes round values among
+    labels that are otherwise alike.
+    """
+    found = {label: list(_candidates(label)) for label in labels if len(label) < _LONGEST_LABEL}
+    levels: dict[tuple[str, str], set[float]] = defaultdict(set)
+
+    def family(one: LabelledCount) -> tuple[str, str]:
+        return one.kind, "" if hints.has(one.kind, hints.ENTITY) else one.rest
+
+    def merit(one: LabelledCount) -> tuple[bool, bool, bool, int]:
+        own, named = levels[family(one)], one.kind != _UNNAMED
+        swept = len(own) >= _FEWEST_LEVELS - named and is_round(np.array(list(own)))
+        entities = hints.has(one.kind, hints.ENTITY)
+        return swept or (entities and len(own) > 1), entities, named, len(own)
+
+    for one in (one for own in found.values() for one in own):
+        levels[family(one)].add(one.count)
+    best = {label: max(own, key=merit) for label, own in found.items() if own}
+    return {label: one for label, one in best.items() if merit(one)[0]}
+
+
+def _candidates(label: str) -> Iterator[LabelledCount]:
+    """Each number that may be a count: no measurement, setting, or number of a run."""
+    for found in _NUMBER.finditer(label):
+        start, end = found.span()
+        before = re.search(r"(?:([^\W\d_]+)[\s_:=/(#-]*)?~?$", label[:start])
+        after = re.match(r"\+?[\s_-]*([^\W\d_]*)", label[end:])
+        assert before and after
+        lead, noun = before[1] or "", after[1]
+        count = paths.parse_number(re.sub("[' ]", "", found[0]))
+        if count is None or hints.unit_in(noun) not in (None, "fps", "ms") or _is_other(noun):
             continue
-        kind = noun[0] if noun.n_unique() == 1 and hints.is_countable(noun[0]) else "count"
-        if kind not in table.columns:
-            words = before + ("" if kind == noun[0] else noun) + after
-            table.columns |= {name: words.str.strip_chars(" ,_-"), kind: count}
-            table.assign([kind], Role(Use.COUNT))
-            cause = f"The count '{kind}' is the number in each label of '{name}'."
-            table.note("guessed-count", f"{cause} If it is none, add a column of counts.", kind)
-        return
+        if hints.unit_in(noun) and not label[end:].startswith("_"):
+            continue
+        kind = _UNNAMED
+        if hints.is_countable(noun) and not hints.unit_in(noun):
+            kind, end = noun, end + after.end()
+        elif _is_other(lead) or paths.RUN.fullmatch(lead.lower()) or lead in ("p", "P"):
+            if lead.lower() not in ("time", "scene", "case"):
+                continue
+        elif hints.is_counted(lead):
+            kind, start = lead, before.start()
+        elif noun and label[end].isalpha():
+            continue
+        rest = label[:start].rstrip(" ,_-=:/~(") + " " + label[end:].lstrip(" ,_-:)")
+        yield LabelledCount(count, kind, rest.strip())
+
+
+def _is_other(word: str) -> bool:
+    """Whether a word beside a number says that it counts something other than entities."""
+    setting = (
+        word == "B"
+        or hints.is_parallelism(word)
+        or (hints.has(word, hints.SETTING) and word.lower() != "size")
+    )
+    return setting or bool(hints.RUN_LENGTH.fullmatch(word.lower())) or hints.is_no_thing(word)
+
+
+def has_count(table: Table) -> bool:
+    """Whether a column of numbers that changes is named as a count, or could be a swept one."""
+    for name, values in table.numeric().items():
+        use = hints.role_by_name(name, table.units.get(name)).use
+        if use is not Use.COUNT or hints.is_parallelism(name):
+            continue
+        some = thin(values)
+        changes = len(some) and np.fmin.reduce(some) < np.fmax.reduce(some)
+        if changes and (hints.is_counted(name) or (is_whole(some) and is_round(some))):
+            return True
+    return False
+
+
+def with_labelled_count(table: Table, reading: Reading) -> Table:
+    """The table with a count from its header or its labels, if it has no column of counts."""
+    if (
+        reading.kinds
+        or table.used_as(Use.COUNT)
+        or any(names.select(typed, table.columns) for typed in reading.count)
+    ):
+        return table
+    if (stacked := _stack_columns(table, reading)) is not None:
+        return stacked
+    # A tool's columns are as its format says.
+    texts = [
+        n for n in table.columns if table.is_text(n) and (n not in table.roles or n == "section")
+    ]
+    for name in texts if texts and not has_count(table) else ():
+        labels = table.text(name)
+        if labels.head(10 * _MOST_LABELS).n_unique() > _MOST_LABELS:
+            continue
+        found = find_counts(labels.drop_nulls().unique(maintain_order=True))
+        counted = flags(labels.is_in(list(found)))
+        # Only a short table is a list of tests, of which some may have no count.
+        if not found or (not counted.all() and len(table) > _MOST_LABELS):
+            continue
+        if (kind := _name_kind(found)) in table.columns:
+            continue
+        table = table.keep(counted, f"no count in {name}")
+        labels = table.text(name)
+        counts = labels.replace_strict({label: one.count for label, one in found.items()})
+        rests = labels.replace_strict({label: one.rest for label, one in found.items()})
+        table.columns |= {name: rests, kind: counts.to_numpy()}
+        return _announce(table, kind, f"each label of '{name}'")
+    return table
+
+
+def _stack_columns(table: Table, reading: Reading) -> Table | None:
+    """A table with a column for each count, with those columns one below another. Else None."""
+    numeric = table.numeric()
+    found = find_counts(n for n in numeric if n not in table.roles) if len(numeric) < 200 else {}
+    others = [name for name in table.columns if name not in found]
+    kind, kept = _name_kind(found), {name: table.columns[name] for name in others}
+    # The corner may name what is counted across the top, as "threads \\ bodies" does.
+    corner = re.split(r"\s*[\\/]\s*", others[0]) if found and others else []
+    across = [side for side in corner if hints.is_counted(side) and not hints.is_parallelism(side)]
+    if across and kind == _UNNAMED and (len(corner) > 1 or table.is_text(others[0])):
+        kind = across[-1]
+        kept[next((side for side in corner if side != kind), "case")] = kept.pop(others[0])
+    own = replace(table, columns=kept)
+    measured = [name for name in own.numeric() if found and not hints.is_parallelism(name)]
+    uses = {hints.role_by_name(name, table.units.get(name)).use for name in measured}
+    if not found or not uses.isdisjoint(TIMES) or has_count(own) or {*reading.time} & {*numeric}:
+        return None
+    levels = sorted({one.count for one in found.values()})
+    place = np.tile(np.arange(len(table)), len(levels))
+    columns: dict[str, Column] = {name: column[place] for name, column in kept.items()}
+    columns[kind] = np.repeat(levels, len(table))
+    stacked = replace(table, columns=columns, lines=table.lines[place], units=dict(table.units))
+    for name, one in found.items():
+        target = one.rest if one.rest and one.rest not in (*kept, kind) else "value"
+        values = table.numbers(name)
+        if name in table.units:  # The columns may differ in their units.
+            unit = stacked.units[target] = "fps" if table.units[name] == "fps" else "ms"
+            values = values * (1 if unit == "fps" else MS_IN[table.units[name]])
+        column = np.asarray(columns.setdefault(target, np.full(len(place), np.nan)))
+        column[columns[kind] == one.count] = values
+    return _announce(stacked, kind, "each column's name")
+
+
+def _name_kind(found: dict[str, LabelledCount]) -> str:
+    kinds = {one.kind.lower(): one.kind for one in found.values()}
+    return kinds.popitem()[1] if len(kinds) == 1 else _UNNAMED
+
+
+def _announce(table: Table, kind: str, where: str) -> Table:
+    table.assign([kind], Role(Use.COUNT))
+    cause = f"The count '{kind}' is the number in {where}."
+    table.note("guessed-count", f"{cause} If it is none, add a column of counts.", kind)
+    return table

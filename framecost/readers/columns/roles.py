@@ -6,6 +6,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ from framecost.readers.columns.shapes import (
     is_rising,
     is_round,
     is_whole,
+    thin,
 )
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Column, Role, Table, Use, ignored
 
@@ -48,6 +50,7 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     _find_clocks(table)
     _drop_false_counts(table, others, time_named=bool(named))
     _find_substitute_counts(table, others)
+    _drop_powers(table, others)
     return table
 
 
@@ -84,11 +87,18 @@ def _text_role(table: Table, name: str) -> Role:
     unnamed = "unnamed" in hints.words(name)
     other = by_name.use in (Use.CLOCK, Use.IGNORED, Use.MEMORY, Use.FRAME_NUMBER)
     if (other or (hints.is_no_thing(name) and not hints.is_countable(name))) and not unnamed:
-        return Role(Use.NOTE)
+        return Role(Use.LABEL if _names_methods(column) else Use.NOTE)
     numeric = hints.is_countable(name) or by_name.use is Use.FRAME_TIME
     if numeric and column.str.contains(r"^\d").any():
         return by_name
     return Role(Use.EVENT if 2 * column.count() < len(column) else Use.LABEL)
+
+
+def _names_methods(column: pl.Series) -> bool:
+    """Whether a short column holds a few words, as a `version` of `seq` or `cuda` does."""
+    if len(column) > _MOST_SWEEP_ROWS or not 1 < column.n_unique() <= len(column) / 3:
+        return False
+    return column.null_count() == 0 and bool(column.str.contains(r"^[\pL_ +-]+$").all())
 
 
 def _number_role(table: Table, name: str) -> Role:
@@ -96,6 +106,8 @@ def _number_role(table: Table, name: str) -> Role:
     values = np.asarray(table.columns[name])
     if np.isnan(values[:1]).all() and np.isnan(values).all() and name not in table.faults:
         return ignored("empty")
+    if hints.is_parallelism(name) and is_whole(values):
+        return Role(Use.LABEL, tentative=True)
     if role.use in (Use.FRAME_NUMBER, Use.WEIGHT):
         counting = is_rising(values) and is_whole(values)
         if hints.may_be_weight(name) and not (counting and "frame" in text):
@@ -116,11 +128,13 @@ def _number_role(table: Table, name: str) -> Role:
         return ignored("an index or id")
     if text == "ticks" and is_rising(values):
         return Role(Use.CLOCK)
-    if not hints.is_countable(name) or text == "threads" or text.endswith(("workers", "cores")):
+    if not hints.is_countable(name) or text.endswith(("workers", "cores")):
         if hints.ends_in(name, hints.VARIANT, hints.SETTING):
             return Role(Use.LABEL, tentative=True)
         if len(values) > 4 and is_rising(values):
             if values[0] > 1e9:  # A Unix time.
+                return Role(Use.CLOCK)
+            if name == "1" and len(values) > SUMMARY_ROWS and not is_whole(values):
                 return Role(Use.CLOCK)
             if name == "1" and counts_up_by_one(values) and values[0] in (0, 1):
                 return Role(Use.FRAME_NUMBER)
@@ -139,8 +153,7 @@ def unit_held(table: Table, name: str) -> str | None:
     """The unit of time that a column of text holds throughout. Operations a second are a rate."""
     if not (table.is_text(name) and table.is_constant(name)):
         return None
-    text = table.text(name)[0] or ""
-    return "fps" if re.fullmatch(r"\w+/s(ec)?", text) else hints.unit_in(text.partition("/")[0])
+    return hints.unit_of_suffix(table.text(name)[0] or "")
 
 
 def _find_scores(table: Table) -> None:
@@ -160,7 +173,10 @@ def _find_clocks(table: Table) -> None:
         if not timed or not is_rising(values):
             continue
         if others := len(table.used_as(*TIMES)) > 1:
-            clock = long or numbered or role.unit in (None, "s")
+            # In a sweep, times rise too. A clock stands first, or beside a frame's time.
+            framed = any(hints.is_per_frame(other) for other in table.used_as(*TIMES))
+            placed = (framed or name == table.guessed[0]) and not hints.has(name, hints.MEAN)
+            clock = long or numbered or (role.unit in (None, "s") and placed)
         else:
             # The only time may just be rising with the count, and is then written after it.
             before = table.guessed[: table.guessed.index(name)]
@@ -210,11 +226,18 @@ def _is_switch(values: Floats, count: Column) -> bool:
 
 def _find_substitute_counts(table: Table, among: list[str]) -> None:
     """Where there is no count, take the loads that vary, or else a size or a number of samples."""
-    # Where no column is named as a time, those after a leading size are likely to be times.
-    for name in list(table.numeric(among))[:1]:
-        swept = hints.words(name).endswith("size") and is_round(np.asarray(table.columns[name]))
-        if swept and not (table.used_as(*TIMES) or any(map(hints.is_counted, among))):
-            table.roles[name] = Role(Use.COUNT)
+    # A swept size is the count, unless one is named as such. What moves with it was measured.
+    for place, (name, values) in enumerate(table.numeric(among).items()):
+        leading = not (place or table.used_as(*TIMES)) and hints.words(name).endswith("size")
+        if (leading or hints.is_problem_size(name)) and is_round(values):
+            if all(
+                map(
+                    table.is_constant,
+                    table.numeric(filter(hints.is_counted, table.used_as(Use.COUNT))),
+                )
+            ):
+                table.roles[name] = Role(Use.COUNT)
+            break
     for use in (Use.LOAD, Use.LABEL, Use.WEIGHT):
         if table.used_as(Use.COUNT):
             return
@@ -222,6 +245,19 @@ def _find_substitute_counts(table: Table, among: list[str]) -> None:
             fits = use is Use.LOAD or hints.words(name).endswith(("size", "samples"))
             if fits and not table.is_constant(name):
                 table.roles[name] = Role(Use.COUNT)
+
+
+def _drop_powers(table: Table, among: list[str]) -> None:
+    """Of a side and its square or cube, keep the one that is named as a count, else the latter."""
+    counts = [name for name in among if table.roles[name].use is Use.COUNT]
+    few = table.numeric(counts if len(counts) < _FEWEST_ASSETS else ())
+    columns = {name: values[:: len(values) // 200 + 1] * 1.0 for name, values in few.items()}
+    for side, whole in permutations(columns, 2):
+        exact = any(np.array_equal(columns[side] ** k, columns[whole]) for k in (2, 3))
+        if exact and len(np.unique(columns[side])) > 2:
+            if hints.has(side, hints.ENTITY) and not hints.has(whole, hints.ENTITY):
+                side, whole = whole, side
+            table.roles[side] = ignored(f"follows from {whole}")
 
 
 def settle_labels(table: Table) -> str | None:
@@ -293,10 +329,10 @@ def _repeats_sweep(table: Table, labels: pl.Series) -> bool:
 
 def _rises_with_count(table: Table, name: str) -> bool:
     """Whether a setting only sized the scene: the higher it was, the more there were of a kind."""
-    setting = np.asarray(table.columns[name])
+    setting = thin(np.asarray(table.columns[name]))
     for count in table.numeric(table.used_as(Use.COUNT)).values():
-        ranges = pl.DataFrame({"setting": setting, "n": count}).group_by("setting")
-        ends = ranges.agg(low=pl.min("n"), high=pl.max("n")).sort("setting")
-        if len(ends) > 3 and (ends["low"][1:] > ends["high"][:-1]).all():
+        ranges = pl.DataFrame({"setting": setting, "n": thin(count)}).group_by("setting")
+        means = ranges.agg(pl.median("n")).sort("setting")["n"]
+        if len(means) > 3 and (means[1:] > means[:-1]).all() and means[-1] > 2 * means[0]:
             return True
     return False

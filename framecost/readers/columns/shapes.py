@@ -26,6 +26,12 @@ def is_rising(values: Floats) -> bool:
     return bool(np.count_nonzero(steps > 0) > 20 * np.count_nonzero(steps < 0))
 
 
+def is_restless(values: Floats) -> bool:
+    """Whether values rise in many rows, and fall in many."""
+    steps = np.diff(values[:SAMPLE_ROWS].astype(float))
+    return bool(3 * min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > len(steps))
+
+
 def is_whole(values: Floats) -> bool:
     """Whether no value has a fraction."""
     if values.dtype.kind == "i":

@@ -149,6 +149,10 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
     for use in TIMES:
         found = [name for name in table.used_as(use) if name in table.columns]
         best = [name for name in found if table.roles[name].rank == table.roles[found[0]].rank]
+        # A total beside a mean is that of the whole run.
+        means = [name for name in best if "total" not in hints.words(name)]
+        if len(means) == 1 and hints.has(means[0], hints.MEAN, hints.STEP):
+            best = means
         if len(best) == 1:
             _note_longer_timer(table, best[0])
             return best[0]
@@ -271,6 +275,9 @@ def _trend(table: Table, name: str) -> float:
 
 def _likely_unit(table: Table, names: list[str]) -> str:
     """A frame rate if these columns fall as the count rises; else a unit that suits their size."""
+    unit = _unit_in_titles(table)
+    if unit and not (unit == "fps" and any(map(hints.says_time, names))):
+        return unit
     sizes = [typical(values) for values in table.numeric(names).values()]
     size, least = (
         np.median(sizes),
@@ -282,7 +289,31 @@ def _likely_unit(table: Table, names: list[str]) -> str:
         return "fps"
     if size < _SHORTEST_MS or (least < _SHORTEST_MS / 25 and len(table) <= SUMMARY_ROWS):
         return "s"
+    # A whole run is mostly timed in seconds, and printed in full.
+    plain = all(hints.is_bare_time(name) for name in names)
+    values = np.nan_to_num(np.concatenate([*map(thin, table.numeric(names).values())]))
+    fine = np.mean(np.abs(values * 1000 - np.round(values * 1000)) > 1e-4) > 0.5
+    count = find_swept_count(table) if plain and fine and size <= _LONGEST_MS else None
+    if count and is_round(table.numeric()[count]) and not table.used_as(Use.FRAME_NUMBER):
+        return "s"
     return "ms" if size <= _LONGEST_MS else "us" if size < 1e6 else "ns"
+
+
+def _unit_in_titles(table: Table) -> str | None:
+    """The one unit that the nearest title names: `Boids vs FPS` does, `At 60 FPS` not."""
+    labels = (
+        name for name in table.columns if hints.has(name, hints.TITLE) and table.is_text(name)
+    )
+    own = [table.metadata.get("sheet", ""), *table.titles]
+    own += [table.text(name)[0] or "" for name in labels if table.is_constant(name)]
+    for title in reversed(own):
+        bare = re.sub(r"(?i)\d[\d.]* ?\w+|(?<![(\[])\bs\b|\b(us|hz|second)\b(?![)\]])", "", title)
+        units = {hints.unit_in(word) for word in re.findall(r"(?i)frame.rate|[^\W_]+", bare)} - {
+            None
+        }
+        if units:
+            return units.pop() if len(units) == 1 else None
+    return None
 
 
 def _file_name_says_fps(table: Table) -> bool:
@@ -309,10 +340,13 @@ def _infer_unit(table: Table, name: str) -> str:
         raise at(table.name, f"{cause} Name the time with --time, or give its unit with --unit.")
     if not hints.says_time(name) and _trend(table, name) < -_CLEAR_TREND:
         raise _unit_error(table, name, "falls as the count rises, as a frame rate does", "fps")
+    titled = _unit_in_titles(table)
+    if titled and titled != "ms" and titled == _likely_unit(table, [name]):
+        raise _unit_error(table, name, f"a title above it speaks of {titled}", titled)
     if _SHORTEST_MS <= size <= _LONGEST_MS:
         if not hints.has(name, hints.FRAME):
             if _likely_unit(table, [name]) == "s":
-                raise _unit_error(table, name, "has values that are very short for ms", "s")
+                raise _unit_error(table, name, "its values look like seconds", "s")
             table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
         return "ms"
     if 0.001 < size < _SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):

@@ -17,7 +17,7 @@ from framecost.readers.text.long_file import LongFile
 Tables = list[Table] | None
 """A file's tables, or None if the file is not in the format that was asked to read it."""
 
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{|\]\s*$))')
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{|\[\s*[\d"]|\]\s*$))')
 
 
 @dataclass(frozen=True, slots=True)

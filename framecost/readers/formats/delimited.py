@@ -1,4 +1,4 @@
-"""Tables that are text, with any separator: CSV, TSV, spaced columns and Markdown."""
+"""Tables that are text, with any separator: CSV, TSV and spaced columns."""
 
 import re
 from codecs import BOM_UTF8
@@ -14,9 +14,10 @@ from framecost import names
 from framecost.labels import KNOWN
 from framecost.readers import limits, metadata
 from framecost.readers.columns.hints import role_by_name
+from framecost.readers.columns.shapes import is_round
 from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Column, Table, Tool, Use, floats
-from framecost.readers.text import cells, markdown, wide
+from framecost.readers.text import cells, wide
 from framecost.readers.text.blocks import find_blocks
 from framecost.readers.text.dialect import COMMENT, SPACED_CELL, SPACES, Dialect, split
 from framecost.readers.text.encoding import count_byte, split_lines, whole_lines
@@ -29,67 +30,39 @@ _SHEET_BYTES = 100_000
 _NULLS = ["NA", "N/A", "NaN", "nan", "null"]
 
 
-def _read(file: CaptureFile) -> Tables:
+def read_sheet(file: CaptureFile) -> Tables:
+    """The tables in a text: one, unless it is short and holds several."""
     if not (dialect := file.dialect):
         return None
     small = len(file.data) < _SHEET_BYTES and file.data.count(b"\n") <= len(file.lines)
     lines = [split(line, dialect.separator) for line in file.lines] if small else []
-    if headed := _read_markdown(file, alone=dialect.separator != "|"):
-        titles, tables = (
-            cells.distinct_names([title for title, _ in headed]),
-            [t for _, t in headed],
-        )
-    elif dialect.separator != SPACES and (blocks := lines and find_blocks(lines)):
-        texts = (
-            "".join("\t".join(c.replace("\t", " ") for c in row) + "\n" for row in b)
-            for b in blocks
-        )
-        tables = [table for text in texts if (table := _read_part(file, text, "\t")) is not None]
-        titles = cells.distinct_names([next(iter(table.columns), "") for table in tables])
-    else:
+    if dialect.separator == SPACES or not (blocks := lines and find_blocks(lines)):
         return [read_table(file, dialect)]
+    tables = []
+    for block in blocks:
+        text = "".join("\t".join(c.replace("\t", " ") for c in row) + "\n" for row in block)
+        part = replace(file, data=text.encode(), separator="\t")
+        tables += [read_table(part, part.dialect)] if part.dialect else []
+    titles = cells.distinct_names([next(iter(table.columns), "") for table in tables])
     for title, table in zip(titles, tables, strict=True):
-        table.metadata = _read_preamble(dialect) | table.metadata
+        table.metadata = read_preamble(dialect.preamble, dialect.separator) | table.metadata
         if len(tables) > 1:
             table.part, table.metadata["table"] = "table", title
     return tables or None
 
 
-def _read_part(file: CaptureFile, text: str, separator: str) -> Table | None:
-    part = replace(file, data=text.encode(), separator=separator)
-    return read_table(part, part.dialect) if part.dialect else None
-
-
-def _read_markdown(file: CaptureFile, *, alone: bool) -> list[tuple[str, Table]]:
-    """A document's different tables, with their headings: those that name a time, if any do."""
-    found = (
-        markdown.find_tables(file.data.decode(), alone=alone)
-        if len(file.data) < _SHEET_BYTES
-        else []
-    )
-    read = [(title, _read_part(file, text, "|")) for title, text in found]
-    headed = [(title, table) for title, table in read if table is not None]
-    timed = [
-        (title, table)
-        for title, table in headed
-        if any(role_by_name(name, table.units.get(name)).use in TIMES for name in table.columns)
-    ]
-    for _, table in timed if len(timed) < len(headed) else ():
-        table.note("ignored", f"{len(headed) - len(timed)} tables name no time, and were skipped.")
-    return timed or headed
-
-
 def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None) -> Table:
     """The table's columns as numbers or text. Without a `layout`, the header may show one."""
-    facts = _read_preamble(dialect)
+    facts = read_preamble(dialect.preamble, dialect.separator)
     cut = _last_line_is_cut(file.data, dialect, recorded="framecost" in facts)
     data = whole_lines(file.data) if cut else file.data
     if data.endswith((b"\n\n", b"\n\r\n")):  # An empty row would make every column float64.
         data = data.rstrip(b"\r\n") + b"\n"
     split_commas = _has_split_commas(dialect)
-    header = cells.distinct_names(dialect.header if split_commas else _name_columns(file, dialect))
+    header = cells.distinct_names(dialect.header if split_commas else _name_columns(dialect))
     limits.check_table(file.name, 0, len(header))
     table = Table(file.name, PLAIN_TABLE, {}, np.arange(0), metadata=facts)
+    table.titles = tuple(dialect.preamble[-5:])
     wanted = header
     if layout := layout or file.layout_of(header):
         table.tool, table.roles = layout.tool, layout.roles(header)
@@ -110,7 +83,7 @@ def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None
     first, parsed = dialect.start + 1, len(next(iter(table.columns.values())))
     table.lines = np.arange(first, first + parsed, dtype=np.int32)
     table.count_dropped("cut last line", cut)
-    table = drop_other_lines(table, dialect)
+    table = drop_other_lines(table, dialect, data)
     cells.convert(table, file.reading.decimal, dialect.separator)
     return layout.finish(table) if layout else table
 
@@ -119,24 +92,21 @@ def _to_columns(frame: pl.DataFrame) -> dict[str, Column]:
     return {s.name: s if s.dtype == pl.String else floats(s) for s in frame}
 
 
-def _read_preamble(dialect: Dialect) -> dict[str, str]:
+def read_preamble(lines: list[str], separator: str) -> dict[str, str]:
     """The metadata above the header: `# key: value` lines, or known keys above their values."""
     pairs: list[tuple[str, object]] = []
-    for line, below in pairwise([*dialect.preamble, ""]):
+    for line, below in pairwise([*lines, ""]):
         if len(set(line.split(",", 3)[:3]) & set(KNOWN)) == 3:
             pairs += zip(split(line, ","), split(below, ","), strict=False)
         elif pair := re.match(r'[\s"]*(?:#+|//)?\s*([^\W\d][\w .-]{0,40})[:=](.*)', line[:500]):
-            pairs.append((pair[1], pair[2].strip(f'"{dialect.separator} ')))
+            pairs.append((pair[1], pair[2].strip(f'"{separator} ')))
     return metadata.normalise(pair for pair in pairs if pair[0] != "sep")
 
 
-def _name_columns(file: CaptureFile, dialect: Dialect) -> list[str]:
+def _name_columns(dialect: Dialect) -> list[str]:
     """The header, with a number for each column that it does not name."""
     header = dialect.header
     width = max([dialect.width, *map(len, dialect.rows)]) if not header else dialect.width
-    if header and dialect.separator == SPACES and len(header) > width:
-        cause = f"names {len(header)} columns, but the rows have {width}."
-        raise file.error(f"{cause} Put two spaces, or commas, between the names.", dialect.start)
     if header and len(header) == width - 1 and _starts_with_index(dialect):
         return ["row", *header]
     return [*header, *(str(place) for place in range(len(header) + 1, width + 1))]
@@ -237,7 +207,7 @@ def _parse_clean(
             types[name] = pl.Float64()
         elif any(map(cells.NUMBER.fullmatch, seen)):
             return {}
-    if dialect.separator != "," and _may_group_with_points(data):
+    if _may_group_with_points(data, dialect):
         return {}
     # A cell that is only a quote makes polars panic.
     if b'"' in data and re.search(rb'"(?<![^,;\s]")(?:[,;\s]|$)', data):
@@ -261,9 +231,18 @@ def _parse_clean(
     return columns if len(columns[OVERFLOW]) == rows or b'"' not in data else {}
 
 
-def _may_group_with_points(data: bytes) -> bool:
-    """Whether 1.234 may mean 1234, since no number such as 16.5 shows a decimal point."""
-    return len(data) < 100_000 and not re.search(rb"\b0\.\d|\d\.(\d\d?|\d{4,})\b", data)
+def _may_group_with_points(data: bytes, dialect: Dialect) -> bool:
+    """Whether 1.200 may mean 1200, since no number such as 16.5 beside it shows a decimal point."""
+    if len(data) >= _SHEET_BYTES:
+        return False
+    if dialect.separator != "," and not re.search(rb"\b0\.\d|\d\.(\d\d?|\d{4,})\b", data):
+        return True
+    return any(
+        all(re.fullmatch(r"0|[1-9]\d{0,2}(\.\d{3})*", cell) for cell in column)
+        and "." in "".join(column)
+        and is_round(np.array([float(cell.replace(".", "")) for cell in column]))
+        for column in zip(*dialect.rows, strict=False)
+    )
 
 
 def _parse_as_text(
@@ -320,4 +299,4 @@ def _last_line_is_cut(data: bytes, dialect: Dialect, *, recorded: bool) -> bool:
     return lost_digits and len(rows) >= 4 and min(places) >= 2
 
 
-FORMAT = Format(_read, suffixes=(".csv", ".tsv", ".txt", ".dat"))
+FORMAT = Format(read_sheet, suffixes=(".csv", ".tsv", ".txt", ".dat"))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -13,12 +14,12 @@ from framecost.readers.columns import hints
 from framecost.readers.columns.clocks import TIME_OF_DAY, time_of_day_ms
 from framecost.readers.formats.base import CaptureFile, Format, Tables
 from framecost.readers.table import TIMES, Role, Rows, Table, Tool, Use
-from framecost.readers.text import cells, prose
+from framecost.readers.text import cells, notes, prose
 from framecost.readers.text.dialect import SPACES, Dialect, split
 from framecost.readers.text.encoding import split_lines
-from framecost.readers.text.sections import label_sweeps
+from framecost.readers.text.sections import add_unnamed_count, label_sweeps
 
-_UNIT = r"(?: ?(?:ms|[uµμn]s|s|(?i:fps)|[KMG]i?B)\b|[kKM]\b|%)"
+_UNIT = rf"(?:{prose.UNIT}| ?[KMG]i?B\b|[kKM]\b|%)"
 _NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
 _WORD = r"[^\W\d][\w./-]{0,60}"
 _KEY_AND_COLON = rf"(?P<spaced>{_WORD}(?: {_WORD}){{0,3}}(?: ?[(\[]\w+[)\]])?)\s{{0,30}}:"
@@ -31,6 +32,8 @@ _TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf
 _KEYED = re.compile(r"=|[^\W\d]:\s")
 _CLOCK = "log time"
 _LINES_JUDGED = 1500
+_NOTES_BYTES = 500_000
+"""A longer text is a program's log, and has no markup."""
 _MOST_KEYS = 200
 _KEYS_AT_ONCE = 4
 
@@ -41,14 +44,34 @@ Found = dict[str, tuple[Rows, pl.Series]]
 def _read(file: CaptureFile) -> Tables:
     """Read a log. Text that is plainly a table, or has a header and one log line, is not one."""
     dialect = file.dialect
+    if dialect and _lists_keys(dialect, file.lines):
+        data = file.data.replace(dialect.separator.encode(), b": ").replace(b'"', b"")
+        return [log] if (log := _read_log(replace(file, data=data))) else None
     if dialect and dialect.certain and _is_tidy(dialect, file.lines):
         return None
     log = _read_log(file)
     if log is None or (dialect and dialect.header and len(log) <= 1):
         return None
-    if dialect and dialect.certain and not _has_time_and_count(log.columns, log.units):
+    # Titles such as "N: 100" may stand between the rows of a table that has no header.
+    parted = dialect and dialect.separator != SPACES and len(dialect.rows) > min(len(log), 6)
+    if dialect and (dialect.certain or parted) and not _has_time_and_count(log.columns, log.units):
         return None
     return [log]
+
+
+def _lists_keys(dialect: Dialect, lines: list[str]) -> bool:
+    """Whether each row is a key and its value, as in `actors,8` above `frame_ms,16.2`."""
+    if dialect.width != 2 or not all(row[0][:1].isalpha() for row in dialect.rows):
+        return False
+    rows = [row for line in lines if len(row := split(line, dialect.separator)) == 2]
+    keys = [
+        key for key, n in Counter(row[0] for row in rows if row[1][0].isdigit()).items() if n > 1
+    ]
+    return (
+        dialect.separator != SPACES
+        and _has_time_and_count(keys, {})
+        and any(map(hints.is_counted, keys))
+    )
 
 
 def _is_tidy(dialect: Dialect, lines: list[str]) -> bool:
@@ -75,7 +98,11 @@ def _read_log(file: CaptureFile) -> Table | None:
         lines = lines.str.replace_all("\u00a0", " ", literal=True)
     if b"\x1b" in data:
         lines = lines.str.replace_all(r"\x1b\[[0-9;]*[A-Za-z]", "")
-    found = _match_patterns(file, lines) if reading.patterns else _find_values(lines)
+    short = len(data) < _NOTES_BYTES and not reading.patterns
+    if short:
+        lines = notes.simplify(lines)
+    said = lines.set(notes.is_remark(lines), None) if short else lines
+    found = _match_patterns(file, lines) if reading.patterns else _find_values(said)
     if (anchor := _choose_row_key(found, reading.time)) is None:
         return None
     rows = found[anchor][0]
@@ -86,15 +113,19 @@ def _read_log(file: CaptureFile) -> Table | None:
         table.columns[_CLOCK] = stamps.gather(rows)
         table.roles[_CLOCK] = Role(Use.CLOCK)
     beside = {key for key, (on, _) in found.items() if 2 * np.isin(on, rows).sum() > len(on)}
-    counted_beside = any(hints.is_countable(key) and not hints.unit_in(key) for key in beside)
+    things = {k for k in found if hints.is_countable(k) and not hints.is_parallelism(k)}
+    counted_beside = any(not hints.unit_in(key) for key in beside & things)
     asked = set(found) if reading.patterns else table.asked_for(reading, found)
     regular = {
         key
         for key, (on, _) in found.items()
         if abs(len(on) - len(rows)) <= 1 + len(rows) // 20 and len(on) > 1
     }
-    on_change = {k for k, (on, _) in found.items() if len(on) > 1 and hints.has(k, hints.ENTITY)}
-    wanted = beside | regular | asked | (set() if counted_beside else on_change)
+    repeated = [key for key, (on, _) in found.items() if len(on) > 1]
+    wanted = beside | regular | asked | set(filter(hints.is_parallelism, repeated))
+    if not counted_beside:
+        entities = {key for key in repeated if hints.has(key, hints.ENTITY)}
+        wanted |= entities or set(filter(hints.is_counted, things.intersection(repeated)))
     limits.check_table(file.name, len(rows), len(wanted))
     for key in filter(wanted.__contains__, found):
         on, values = found[key]
@@ -111,7 +142,8 @@ def _read_log(file: CaptureFile) -> Table | None:
         table = table.keep(table.lines != table.lines[-1], "cut last line")
     cells.convert(table, reading.decimal)
     if not reading.patterns:
-        label_sweeps(table, lines)
+        wording = add_unnamed_count(table, said) if short else None
+        label_sweeps(table, lines, wording)
     return table
 
 

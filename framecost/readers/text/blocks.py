@@ -6,7 +6,8 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from framecost.readers.columns.shapes import is_round
-from framecost.readers.text.cells import NUMBER, PLAIN
+from framecost.readers.paths import parse_number
+from framecost.readers.text.cells import NUMBER
 
 Grid = list[list[str]]
 """The cells of each line, all lines equally long."""
@@ -23,12 +24,14 @@ def find_blocks(lines: list[list[str]]) -> list[Grid]:
     width = max(map(len, lines))
     grid = [cells + [""] * (width - len(cells)) for cells in lines]
     found = [
-        (top, _trim_left(part))
+        (top, _drop_gaps(part))
         for side in _split_sideways(grid)
         for top, part in _split_downwards(side)
     ]
     blocks = [(top, _turn_upright(part) or part) for top, part in found]
-    if len(blocks) == 1 and blocks == found:
+    usual = int(np.median([len(cells) for cells in lines if cells]))
+    gapless = all(any(row[place] for row in grid) for place in range(usual))
+    if len(blocks) == 1 and blocks == found and gapless:
         return []
     return [[[""]] * top + block for top, block in blocks]
 
@@ -37,15 +40,20 @@ def _count_numbers(cells: list[str]) -> int:
     return sum(len(cell) < 60 and bool(NUMBER.fullmatch(cell)) for cell in cells)
 
 
+def _levels(cells: list[str]) -> list[float]:
+    """The numbers among these cells, which may be written as `1,000` or `1k`."""
+    return [level for cell in cells if (level := parse_number(cell)) is not None]
+
+
 def _is_sweep(cells: list[str]) -> bool:
     """Whether the first numbers among these cells are whole, and rise."""
-    levels = [float(cell) for cell in cells if PLAIN.fullmatch(cell)][: 2 * _FEWEST_LEVELS]
+    levels = _levels(cells)[: 2 * _FEWEST_LEVELS]
     rising = all(low < high and low % 1 == high % 1 == 0 for low, high in pairwise(levels))
     return len(levels) >= _FEWEST_LEVELS and rising
 
 
 def _is_round(cells: list[str]) -> bool:
-    return is_round(np.array([float(cell) for cell in cells if PLAIN.fullmatch(cell)]))
+    return is_round(np.array(_levels(cells)))
 
 
 def _split_sideways(grid: Grid) -> list[Grid]:
@@ -54,17 +62,27 @@ def _split_sideways(grid: Grid) -> list[Grid]:
     numbers = [_count_numbers(column) for column in columns]
 
     def starts_table(place: int) -> bool:
-        apart = not any(columns[place - 1])
-        names = (row for row in grid if row[place + 1] and not _count_numbers(row))
-        again = _is_round(columns[place]) and any(
+        column = columns[place]
+        names = [row for row in grid if row[place + 1] and not _count_numbers(row)]
+        again = any(
             row[place + 1] in row[:place] and (row.count(row[place]) == 1 or row[place] == row[0])
             for row in names
         )
-        return (apart or again) and sum(map(bool, numbers[:place])) > 1
+        if any(columns[place - 1]):
+            return again and _is_sweep(column) and _is_round(column)
+        rising = _levels(column) == sorted(set(_levels(column)))
+        own = again or not _has_same_rows(columns[:place], column)
+        return _is_sweep(column) or (rising and own and any(row[place] for row in names))
 
-    swept = (at for at in range(2, len(columns) - 1) if _is_sweep(columns[at]) and numbers[at + 1])
-    starts = list(filter(starts_table, swept))
+    paired = (at for at in range(2, len(columns) - 1) if numbers[at] > 1 and numbers[at + 1])
+    starts = [at for at in paired if sum(map(bool, numbers[:at])) > 1 and starts_table(at)]
     return [[row[a:b] for row in grid] for a, b in pairwise([0, *starts, len(columns)])]
+
+
+def _has_same_rows(left: Grid, column: list[str]) -> bool:
+    """Whether a column has numbers on just the lines on which the columns to its left have."""
+    rows = zip(*left, column, strict=True)
+    return all(bool(_count_numbers([*row[:-1]])) == bool(_count_numbers([row[-1]])) for row in rows)
 
 
 def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
@@ -72,7 +90,7 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
     filled = [place for place, row in enumerate(grid) if any(row)]
     start, end, rows, header = 0, 0, 0, None
     for place, below in pairwise([*filled, filled[-1]] if filled else []):
-        row, apart = grid[place], place == 0 or not any(grid[place - 1])
+        row, apart = grid[place], place == 0 or sum(map(bool, grid[place - 1])) < 2
         named = not _count_numbers(row) and sum(map(bool, row)) >= max(
             2, _count_numbers(grid[below])
         )
@@ -86,17 +104,17 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
     yield start, grid[start:]
 
 
-def _trim_left(grid: Grid) -> Grid:
-    margin = next((at for at, column in enumerate(zip(*grid, strict=True)) if any(column)), 0)
-    return [row[margin:] for row in grid]
+def _drop_gaps(grid: Grid) -> Grid:
+    filled = [place for place, column in enumerate(zip(*grid, strict=True)) if any(column)]
+    return [[row[place] for place in filled] for row in grid]
 
 
 def _heads_rows(grid: Grid, place: int) -> bool:
     """Whether a line holds round counts from left to right, above a line that names its times."""
-    row, below = grid[place], grid[place + 1] if place + 1 < len(grid) else [""]
-    first = next((at for at, cell in enumerate(row) if PLAIN.fullmatch(cell)), 0)
+    row, below = grid[place], next(filter(any, grid[place + 1 : place + 3]), [""])
+    first = next((at for at, cell in enumerate(row) if _levels([cell])), 0)
     counts = [cell for cell in row[first:] if cell]
-    if not (first and _is_sweep(counts) and all(map(PLAIN.fullmatch, counts))):
+    if not (first and _is_sweep(counts) and len(_levels(counts)) == len(counts)):
         return False
     label = below[first - 1] if first < len(below) else ""
     named = bool(label) and not _count_numbers([label])

@@ -6,18 +6,47 @@ from collections import Counter
 import polars as pl
 
 from framecost.readers.capture import Floats
-from framecost.readers.columns.hints import memory_unit, role_by_name, unit_in
-from framecost.readers.table import CUT_OR_MERGED, MS_IN, TIMES, Role, Table, Use, floats, quote
+from framecost.readers.columns.hints import (
+    is_counted,
+    memory_unit,
+    role_by_name,
+    unit_in,
+    unit_of_suffix,
+)
+from framecost.readers.columns.shapes import is_round
+from framecost.readers.table import (
+    CUT_OR_MERGED,
+    MS_IN,
+    SUMMARY_ROWS,
+    TIMES,
+    Role,
+    Table,
+    Use,
+    floats,
+    quote,
+)
 
 MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "nan(ind)", "-nan(ind)", "null", "none", "nil"),
     *("-", "--", "–", "—", "?", "<na>", "#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!"),
     *("inf", "-inf", "+inf", "infinity", "-infinity", "∞", "1.#inf", "-1.#ind", "1.#qnan"),
+    *("/", "---", "oom", "dnf", "crash", "crashed", "fail", "failed", "timeout"),
 )
 _SAMPLE = 2000
 _GROUPING = "'’ \u00a0\u202f\u2009"
-_SUFFIX = r"\s?(?:[a-zA-Zµμ]{1,12}|%|°C)"
-MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
+_SUFFIX = r"\s?(?:[a-zA-Zµμ]{1,12}(?:/[a-zA-Z]{1,6})?|%|°C)"
+MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "m": 1e6, "million": 1e6, "Million": 1e6}
+_ABOUT = r"[~≈]\s?"
+_BOUND = r"[<>≤≥]=?\s?[0-9]"
+"""As in `< 1`: no measurement, and so an empty cell."""
+_REMARK = r"(?:\+|\s?(?:±|\+/?-)\s?[0-9].{0,20}|\s?\([^()]{1,40}\)|\s?[*†☀-➿\ufe0f]+)"
+WORKED = (
+    r"\b(?:(?:2|10) ?\^ ?\{?[0-9]{1,2}\b\}?|1 ?<< ?[0-9]{1,2}\b"
+    r"|[0-9]{1,4}[-–][0-9]{1,4} ?(?:fps|FPS|ms)\b"
+    r"|[0-9]{1,4} ?m(?:in)? ?[0-9]{1,2}(?:[.,][0-9]+)? ?s\b)"
+)
+"""A number that takes arithmetic: `2^10`, `1 << 10`, `1m2.5s`, or the middle of `40-50 fps`."""
+_OTHER_MARK = {",": ".", ".": ","}
 _DECIMAL_REMEDY = "Say which with --decimal point or --decimal comma."
 
 
@@ -27,7 +56,7 @@ def _number_pattern(mark: str, group: str) -> str:
 
 
 _POINT, _COMMA = _number_pattern(r"\.", ","), _number_pattern(",", r"\.")
-NUMBER = re.compile(rf"(?:{_POINT}|{_COMMA})(?:{_SUFFIX})?")
+NUMBER = re.compile(rf"(?:{_ABOUT})?(?:{_POINT}|{_COMMA}|{WORKED})(?:{_SUFFIX})?{_REMARK}?")
 PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
@@ -51,6 +80,33 @@ def trim(cells: pl.Series) -> pl.Series:
     return cells.set(empty, None) if empty.any() else cells
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a cell says that nothing was measured."""
+    return cell.lower() in MISSING or bool(re.match(_BOUND, cell))
+
+
+def work_out(texts: pl.Series) -> pl.Series:
+    """The texts with each `WORKED` number written plainly."""
+
+    def plainly(found: re.Match[str]) -> str:
+        first, second = map(float, re.findall(r"[\d.]+", found[0].replace(",", ".")))
+        if span := re.search(r"[-–]\d+(.*)", found[0]):
+            return f"{(first + second) / 2}{span[1]}" if first < second <= 2 * first else found[0]
+        if found[0].endswith("s"):
+            return f"{60 * first + second:.6f}s"
+        return f"{max(first, 2) ** second:.0f}"
+
+    worked = texts.filter(texts.str.contains(WORKED)).unique()
+    return texts.replace({t: re.sub(WORKED, plainly, t) for t in worked}) if len(worked) else texts
+
+
+def _strip_remarks(cells: pl.Series) -> pl.Series:
+    """`60` for `~60`, `60 ± 2` and `60 (capped)`, unless the remarks tell like numbers apart."""
+    bare = cells.str.replace(rf"^{_ABOUT}", "").str.replace(rf"{_REMARK}$", "")
+    labelling = cells.str.contains(r"\(.*\pL").any() and 3 * bare.n_unique() <= 2 * cells.n_unique()
+    return cells if labelling else bare
+
+
 class _Digits:
     """A text column split into digits and suffixes.
 
@@ -62,10 +118,12 @@ class _Digits:
         self.cells = digits = cells
         self.suffixes: pl.Series | None = None
         if cells.str.contains(r"[^0-9.,]").any():
-            self.cells = cells.set(cells.str.to_lowercase().is_in(MISSING), None)
-            digits = (
-                self.cells.str.normalize("NFKC").str.replace("^[−–]", "-").str.strip_prefix("'")
-            )
+            missing = cells.str.to_lowercase().is_in(MISSING) | cells.str.contains(f"^{_BOUND}")
+            self.cells = cells.set(missing, None)
+            digits = self.cells.str.normalize("NFKC")
+            if digits.str.contains(r"^[~≈]?\s?[-+]?[0-9]").any():
+                digits = work_out(_strip_remarks(digits))
+            digits = digits.str.replace("^[−–]", "-").str.strip_prefix("'")
             if digits.str.contains(rf"[0-9]{_SUFFIX}$").any():
                 self.suffixes = digits.str.extract(rf"[0-9.]({_SUFFIX})$").str.strip_chars()
                 digits = digits.str.replace(rf"{_SUFFIX}$", "")
@@ -78,16 +136,25 @@ class _Digits:
         points, commas = (self.point & ~self.comma).sum(), (self.comma & ~self.point).sum()
         self.mark = None if points == commas else "." if points > commas else ","
 
+    def is_time(self, name: str) -> bool:
+        """Whether the column is named as a time in which three decimals are usual."""
+        unit = None if self.suffixes is None else unit_of_suffix(self.suffixes[0] or "")
+        role = role_by_name(name, unit)
+        return role.use in TIMES and role.unit not in ("us", "ns")
+
     def likely_mark(self, name: str) -> str | None:
         """Guess the decimal mark of a column whose cells, like 1,234, can be read both ways."""
         doubtful = self.digits.filter(self.either)
         mark = "," if "," in doubtful[0] else "."
         # 950 beside 1.000 was not written with three decimals.
         if self.either.sum() < self.valid.sum() and doubtful.str.ends_with("0").any():
-            return "," if mark == "." else "."
-        unit = None if self.suffixes is None else unit_in(self.suffixes[0] or "")
-        role = role_by_name(name, unit)
-        return mark if role.use in TIMES and role.unit not in ("us", "ns") else None
+            return _OTHER_MARK[mark]
+        return mark if self.is_time(name) else None
+
+    def sweep_mark(self, name: str) -> str | None:
+        """The decimal mark under which cells like 2.500 are round counts, if they are."""
+        mark = "." if "," in self.digits.filter(self.either)[0] else ","
+        return mark if is_round(self.values(mark)) and not self.is_time(name) else None
 
     def values(self, mark: str) -> Floats:
         """The numbers. `mark` settles only the cells that could be read both ways."""
@@ -106,13 +173,14 @@ class _Digits:
 def convert(table: Table, decimal: str | None, separator: str = "", *, point: bool = True) -> None:
     """Convert, in place, every text column that mostly holds numbers.
 
-    A cell such as 1,234 is read by `decimal`, else by its column's other cells, else by the other
-    columns. Failing those, 1.234 has decimals if `point` is set. Cells that stay unreadable are
-    recorded in `table.faults`.
+    A cell such as 1,234 is read by `decimal`, else by its column's other cells, else as thousands
+    in a sweep of round counts, else by the other columns. Failing those, 1.234 has decimals if
+    `point` is set. Cells that stay unreadable are recorded in `table.faults`.
     """
     stated = {"point": ".", "comma": ","}.get(decimal or "")
     ambiguous, marks = {}, set()
-    for name in filter(table.is_text, table.columns):
+    sections = ["section"] if table.roles.get("section") == Role(Use.LABEL) else []
+    for name in [name for name in table.columns if table.is_text(name) and name not in sections]:
         table.columns[name] = cells = trim(table.text(name))
         some = _Digits(cells.gather_every(len(cells) // _SAMPLE | 1))
         if not some.numeric:
@@ -132,7 +200,18 @@ def convert(table: Table, decimal: str | None, separator: str = "", *, point: bo
     if point and not marks and (separator == "," or not any(commas)):
         marks = {"."}
     for name, digits in ambiguous.items():
-        _store_numbers(table, name, digits, next(iter(marks)) if len(marks) == 1 else None)
+        mark = next(iter(marks)) if len(marks) == 1 else None
+        swept = digits.sweep_mark(name)
+        if swept and swept != mark and digits.either.sum() == digits.valid.sum():
+            # A program that writes three decimals everywhere also writes 5 as 5.000.
+            if any(
+                other.either.all() and not other.sweep_mark(n) for n, other in ambiguous.items()
+            ):
+                swept = None
+            example = digits.digits.filter(digits.either)[0]
+            way = "thousands" if swept else "decimals"
+            table.note("unit", f"{name} is read with {way}, as in {example}; see --decimal.", name)
+        _store_numbers(table, name, digits, swept or mark)
 
 
 def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -> None:
@@ -144,6 +223,8 @@ def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -
         if strange.sum() > digits.valid.sum() / 2:
             return
         bad |= strange
+    if digits.is_time(name) and len(table) <= SUMMARY_ROWS:
+        bad &= digits.cells.str.contains(r"[\d=]").fill_null(False)  # As in "out of memory".
     if mark is None:
         bad = digits.either
     table.columns[name] = values
@@ -175,8 +256,10 @@ def _apply_suffixes(
 ) -> tuple[Floats, pl.Series]:
     """The values scaled by `k`, `M` or a unit of time, and flags for cells with another suffix."""
     found = suffixes.drop_nulls().unique(maintain_order=True).head(50).to_list()
-    units = {suffix: unit for suffix in found if (unit := unit_in(suffix))}
-    factors = {suffix: MULTIPLES[suffix] for suffix in found if suffix in MULTIPLES}
+    units = {suffix: unit for suffix in found if (unit := unit_of_suffix(suffix))}
+    # Alone, "m" may as well be metres or minutes.
+    multiples = [suffix for suffix in found if suffix != "m" or "k" in found]
+    factors = {suffix: MULTIPLES[suffix] for suffix in multiples if suffix in MULTIPLES}
     if units:
         unit = table.units[name] = unit_in(name) or next(iter(units.values()))
         if (unit == "fps") != (next(iter(units.values())) == "fps"):
@@ -191,6 +274,8 @@ def _apply_suffixes(
             table.roles.setdefault(name, Role(Use.MEMORY, size))
         elif (role := role_by_name(found[0])).use is Use.IGNORED:
             table.roles.setdefault(name, role)
+        elif is_counted(found[0]):
+            table.roles.setdefault(name, Role(Use.COUNT))
         elif len(found[0]) < 3:
             factors.clear()
     scale = suffixes.replace_strict(factors, default=None, return_dtype=pl.Float64)

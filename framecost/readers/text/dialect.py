@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from framecost.errors import at
 from framecost.readers import limits
 from framecost.readers.columns.hints import unit_in
-from framecost.readers.text.cells import MISSING, NUMBER
+from framecost.readers.columns.labelled_counts import find_counts
+from framecost.readers.text.cells import NUMBER, is_missing
 
 COMMENT = ("#", "//")
 SPACES = " "
@@ -35,6 +36,8 @@ class Dialect:
     """The usual number of cells in a row, not counting empty ones at its end."""
     certain: bool
     """Most lines are rows of the table; otherwise the file may well be a log."""
+    padded: bool
+    """All lines have as many separators, as a sheet's do, so that extra cells shift no others."""
 
 
 def _may_be_row(line: str) -> bool:
@@ -110,7 +113,7 @@ def _try_separator(
 
     def is_row(cells: list[str]) -> bool:
         numbers = _numbers(cells)
-        odd = [i for i in numeric - numbers if i < len(cells) and cells[i].lower() not in MISSING]
+        odd = [i for i in numeric - numbers if i < len(cells) and not is_missing(cells[i])]
         return not odd and 2 * len(numbers & numeric) > len(numeric) - (len(cells) >= width)
 
     rows = (i for i, line in enumerate(lines) if not line.lstrip().startswith(COMMENT))
@@ -118,12 +121,25 @@ def _try_separator(
     if first is None:
         return None
     place, header = _find_header(lines[:first], separator, width, numeric)
+    if separator == SPACES and len(header) > max([width, *(len(cells) for cells, _ in shapes)]):
+        header = []  # It is a title, or its names cannot be told apart.
     if len(header) < width:
         # What looked like a row may be a line of settings above the real header.
         later = _find_header(lines[: first + 8], separator, width, numeric)
         below = lines[later[0] + 1 : later[0] + 4]
-        if len(later[1]) >= width and any(is_row(split(line, separator)) for line in below):
+        wide = len(later[1]) == width if separator == SPACES else len(later[1]) >= width
+        if wide and any(is_row(split(line, separator)) for line in below):
             place, header = later
+    if width == 1 and header and find_counts(lines[place:][:_HEAD_ROWS]).keys() >= {lines[place]}:
+        header = []  # It is the first of the titles, as in "N=100".
+    elif len(header) < width and separator != SPACES:
+        top = next((i for i in range(first + 1) if len(split(lines[i], separator)) >= width), first)
+        if _holds_counts(*(split(line, separator) for line in lines[top : top + 4])):
+            place, header = top, split(lines[top], separator)
+    if separator != SPACES and 1 < len(header) < width:
+        # The lines that were judged may be a few ragged ones.
+        own = [len(split(line, separator)) == len(header) for line in lines[place + 1 :]]
+        width = len(header) if len(own) > 30 and 3 * sum(own) > 2 * len(own) else width
     start = place + 1 if header else first
     if header and separator != SPACES:
         header = _join_upper_row(split(lines[place - 1], separator) if place else [], header)
@@ -133,7 +149,26 @@ def _try_separator(
     score = sum(tally[i] for i in numeric) * (3 if len(header) >= max(width, 2) else 1)
     certain = 2 * len(fitting) >= len(judged) and len(header) >= width
     preamble = lines[: place if header else first]
-    return score, Dialect(separator, header, start, preamble, fitting, width, certain)
+    marks = {re.sub('"[^"]*"', "", line).count(separator) for line in lines[start:] if line}
+    marks |= {lines[place].count(separator)} if header else set()
+    padded = len(marks) == 1 and separator != SPACES
+    return score, Dialect(separator, header, start, preamble, fitting, width, certain, padded)
+
+
+def _holds_counts(cells: list[str], *below: list[str]) -> bool:
+    """Whether a line of numbers is a header, as `100,200,400` above times or `N,8,27` is."""
+    places = sorted(_numbers(cells))
+    found = find_counts(cells[place] for place in places)
+    counts = [one.count for one in found.values()]
+    firsts = [0 in _numbers(row) for row in below if row]
+    if len(firsts) > 1 and all(firsts) and places and 0 not in places and not is_missing(cells[0]):
+        return all(cells[place].isdigit() for place in places)
+    if len(counts) < max(3, len(places)) or counts != sorted(counts):
+        return False
+    measured = [row[place] for row in below for place in places if place < len(row)]
+    unlike = 2 * sum(not cell.isdigit() for cell in measured) > len(measured)
+    worded = all(one.kind != "count" for one in found.values())
+    return unlike or worded
 
 
 def _join_upper_row(upper: list[str], header: list[str]) -> list[str]:
@@ -183,7 +218,7 @@ def _find_header(
     """
     best: tuple[tuple[bool, bool], int, list[str]] = ((False, False), -1, [])
     for place, line in enumerate(lines):
-        bare = re.sub(r"^\s*(?:#+|//)(?![\s]*[,;|\t#])\s*", "", line)
+        bare = re.sub(r"^\s*(?:#+|//)(?!\s*(?:[,;|\t#]|of\b))\s*", "", line)
         cells = _spaced_names(bare, width) if separator == SPACES else split(bare, separator)
         named = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
         # "ms" alone above 16,5 heads one column with decimal commas.

@@ -1,31 +1,61 @@
-"""Finds the tables of a Markdown document, among its prose."""
+"""Finds the ruled tables of a document, among its prose: Markdown's, and those drawn as boxes."""
 
 import re
-
-from framecost.readers.text.cells import NUMBER
-from framecost.readers.text.dialect import split
+from dataclasses import dataclass
 
 RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
-_EMPHASIS = re.compile(r"\*\*|`")
+_ANY_RULE = re.compile(r"(?=.*[|+])(?=.*[-=])[\s|+:=-]+")
+_BOX = {
+    code: "|" if chr(code) in "│┃║┆" else "-" if chr(code) in "─━═" else "+"
+    for code in range(0x2500, 0x2580)
+}
+_MARKUP = re.compile(
+    r"!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|\*\*|__|[`$']|\\(?=[#_*~<>])|<[/!]?[a-z-][^>]*>"
+)
+_LONGEST_CAPTION = 90
 
 
-def find_tables(text: str, *, alone: bool) -> list[tuple[str, str]]:
-    """The heading and the text of each table of numbers, if their headers differ.
+@dataclass(frozen=True, slots=True)
+class RuledTable:
+    """One table of a document."""
 
-    With `alone`, where the prose would pass for the table, they need not differ. Each text has as
-    many empty lines above it as keep its rows on their own line numbers.
-    """
-    if "|" not in text:
-        return []
-    lines, found, heading = _EMPHASIS.sub("", text).splitlines(), [], "untitled"
-    for place, line in enumerate(lines):
-        heading = line.strip("# ") if re.match(r"#+ \S", line) else heading
-        if not (place and RULE.fullmatch(line[:2000])):
-            continue
-        end = next((at for at in range(place, len(lines)) if "|" not in lines[at]), len(lines))
-        rows = (split(row, "|") for row in lines[place + 1 : end])
-        if sum(any(NUMBER.fullmatch(cell[:60]) for cell in row) for row in rows) > 1:
-            found.append((heading, place - 1, lines[place - 1 : end]))
-    if len({tuple(split(own[0], "|")) for *_, own in found}) < 2 and not alone:
-        return []
-    return [(title, "\n" * top + "\n".join(own) + "\n") for title, top, own in found]
+    titles: tuple[str, ...]
+    """The headings that it stands under, and then its caption, which may be empty."""
+    rows: dict[int, list[str]]
+    """The cells on each line, from the header down. Lines are numbered from 0."""
+
+
+def find_tables(text: str) -> list[RuledTable]:
+    """Each run of lines that are parted by bars and have a rule among them."""
+    lines = [line[:2000].rstrip() for line in text.translate(_BOX).split("\n")] + ["", ""]
+    ruled = [bool(_ANY_RULE.fullmatch(line)) for line in lines]
+    found: list[RuledTable] = []
+    headings: dict[int, str] = {}
+    rows: dict[int, list[str]] = {}
+    caption, has_rule = "", False
+    for place, line in enumerate([*lines[:-2], "end"]):
+        heading = None if ruled[place + 1] else re.match(r"(#+) (.*)", _MARKUP.sub("", line))
+        if ruled[place] or ("|" in line and not heading):
+            ends = not lines[place - 1] and (ruled[place] or ruled[place + 1])
+        else:
+            ends = bool(line)
+        if ends:
+            if has_rule and len(rows) > 1:
+                found.append(RuledTable((*headings.values(), caption), rows))
+            caption, rows, has_rule = "" if rows else caption, {}, False
+        plain = _MARKUP.sub("", line).strip()
+        if ruled[place]:
+            has_rule = True
+        elif heading:
+            level, caption = len(heading[1]), ""
+            headings = {n: h for n, h in headings.items() if n < level} | {
+                level: heading[2].strip("# ")
+            }
+        elif "|" in line:
+            rows[place] = [
+                " ".join(cell.split()).strip("*")
+                for cell in plain.removeprefix("|").removesuffix("|").split("|")
+            ]
+        elif re.search(r"\w", plain):
+            caption = plain.strip("*_:-= ") if len(plain) <= _LONGEST_CAPTION else ""
+    return found

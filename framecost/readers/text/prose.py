@@ -9,11 +9,15 @@ import polars as pl
 from framecost.readers.columns import hints
 
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
-_UNIT = r" ?(?:ms|msecs?|[uµμn]s|s|secs?|(?:milli|micro|nano)?seconds|(?i:fps))\b"
+_COUNT = rf"{_NUMBER}(?:[kKM]\b| million\b)?"
+UNIT = (
+    r" ?(?:(?:frames|ops|it|ticks|steps|updates)/s(?:ec)?|[mµμun]s(?:ecs?)?|s|secs?"
+    r"|(?i:(?:milli|micro|nano)?seconds?|fps))\b"
+)
 _WORD = r"[^\W\d]\w*"
 _LINKS = "took|takes|in|at|is|was|of|with|for|and|to|has"
 _MENTION = re.compile(
-    rf"(?<![\w.,:/=+-])(?<!= )(?P<number>{_NUMBER})(?:(?P<unit>{_UNIT})|(?![\w:/%-]|[.,]\d))"
+    rf"(?<![\w.,:/=+-])(?<!= )(?P<number>{_COUNT})(?:(?P<unit>{UNIT})|\+|(?![\w:/%-]|[.,]\d))"
 )
 _BARE_COUNT = r"^\s*[0-9][0-9.,]*\s*(?::|=>?|->?)\s+"
 """As in `300: 2346 fps`."""
@@ -36,7 +40,7 @@ def learn_patterns(shapes: Counter[str]) -> dict[str, str]:
 def _name_numbers(line: str) -> Iterator[tuple[str, str]]:
     """The name and the pattern of each time and each count in a line."""
     taken = 0  # The words up to here name an earlier number.
-    if bare := re.fullmatch(rf"({_BARE_COUNT}){_NUMBER}{_UNIT}\s*", line):
+    if bare := re.fullmatch(rf"({_BARE_COUNT}){_NUMBER}{UNIT}\s*", line):
         yield "count", _BARE_COUNT.replace("[0-9][0-9.,]*", "([0-9][0-9.,]*)")
         taken = bare.end(1)
     for found in _MENTION.finditer(line, taken):
@@ -52,16 +56,16 @@ def _name_numbers(line: str) -> Iterator[tuple[str, str]]:
         if keyed and not (counts and re.match(rf" {_WORD}\b(?! ?[:=])", line[taken:])):
             continue
         if found["unit"]:
-            unit = "fps" if "fps" in found["unit"].lower() else "time"
+            unit = "fps" if hints.unit_of_suffix(found["unit"].strip()) == "fps" else "time"
             own = pl.escape_regex(found["unit"].strip())
-            ending = _UNIT if lead else rf" ?{own}\b"
+            ending = UNIT if lead else rf" ?{own}\b"
             yield noun or unit, rf"\b{pl.escape_regex(lead)}({_NUMBER}{ending})"
         elif noun and _leads_value(noun, line[found.end() :]):
-            yield noun, rf"\b{pl.escape_regex(lead)}({_NUMBER})"
+            yield noun, rf"\b{pl.escape_regex(lead)}({_COUNT})"
         elif after and (things := _things(after, line)):
             taken = found.end() + len(things) + 1
             stem = pl.escape_regex(things.removesuffix("s"))
-            yield things, rf"(?:^|[^\w.,]|\D,)({_NUMBER}) {stem}s?\b"
+            yield things, rf"(?:^|[^\w.,]|\D,)({_COUNT})\+? {stem}s?\b"
 
 
 def _leads_value(noun: str, rest: str) -> bool:

@@ -1,4 +1,4 @@
-"""Tells apart the sweeps in a log that ran the same counts once for each method."""
+"""Finds a log's sweeps: their count where no key names it, and which method each one ran."""
 
 import re
 
@@ -7,23 +7,57 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
+from framecost.readers.columns.labelled_counts import find_counts, has_count
 from framecost.readers.columns.shapes import is_round
-from framecost.readers.table import Role, Table, Use
+from framecost.readers.table import Role, Table, Use, floats
+from framecost.readers.text.prose import UNIT
 
-_MOST_SECTIONS = 50
+_MOST_SECTIONS, _MOST_LINES = 50, 5000
+_MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
 _UNTITLED = "untitled"
 _LINES_ABOVE = 5
 """How far above a sweep's first row its title is looked for."""
 
 
-def label_sweeps(table: Table, lines: pl.Series) -> None:
+def add_unnamed_count(table: Table, lines: pl.Series) -> pl.Series | None:
+    """Where a log has no count, take the one in each row's line, or else in a line above it.
+
+    That may be a title, a benchmark's name or a command. Returns what else those lines say.
+    """
+    if has_count(table) or len(lines) > _MOST_LINES:
+        return None
+    texts = lines.str.replace_all(_MEASURED, "").str.replace(r"\s*;.*", "").fill_null("").to_list()
+    rows = (table.lines - 1).tolist()
+    found = find_counts(texts[row] for row in rows)
+    if not all(texts[row] in found for row in rows):
+        others = sorted(set(range(len(texts))) - set(rows))
+        found = find_counts(texts[place] for place in others)
+        titles = [place for place in others if texts[place] in found]
+        if not titles or titles[0] > rows[0]:
+            return None
+        rows = [titles[at - 1] for at in np.searchsorted(titles, rows)]
+    counts = [found[texts[row]] for row in rows]
+    if len({one.count for one in counts}) < 2 or "count" in table.columns:
+        return None
+    table.columns["count"] = np.array([one.count for one in counts])
+    cause = f"The count is the number in lines such as line {rows[0] + 1}."
+    table.note("guessed-count", f"{cause} If it is none, give 'patterns' in a config.", "count")
+    return pl.Series([one.rest.strip("=-#*[]:$ ") for one in counts])
+
+
+def label_sweeps(table: Table, lines: pl.Series, wording: pl.Series | None = None) -> None:
     """Add the column `section`, where rows of the same counts differ in wording or in title."""
-    counts = table.numeric(filter(hints.is_countable, table.columns))
-    count = next((n for n in counts.values() if not np.isnan(n).any() and is_round(n)), None)
+    counts = table.numeric(
+        n for n in table.columns if hints.is_countable(n) and not hints.is_parallelism(n)
+    )
+    filled = (
+        pl.Series(n, nan_to_null=True).forward_fill().backward_fill() for n in counts.values()
+    )
+    count = next((n for n in map(floats, filled) if is_round(n)), None)
     if count is None or "section" in table.columns:
         return
-    by_title = _by_title(table, lines, count)
-    for labels in (_by_wording(table, lines), by_title):
+    by_title, section = _by_title(table, lines, count), None
+    for labels in (wording, _by_wording(table, lines), by_title):
         sections = labels.n_unique() if labels is not None else 0
         if labels is None or not 1 < sections <= _MOST_SECTIONS:
             continue
@@ -32,11 +66,16 @@ def label_sweeps(table: Table, lines: pl.Series) -> None:
         levels = pairs["label"].unique_counts()
         titled = labels is by_title and _UNTITLED not in labels
         full = (2 * levels > len(np.unique(count))) | ((levels > 2) & titled)
-        if full.sum() > max(1, sections / 2):
-            for word in set(labels.unique()).intersection(table.columns):
-                del table.columns[word]  # As in "naive: 100 bodies".
-            table.columns["section"], table.roles["section"] = labels, Role(Use.LABEL)
-            return
+        if full.sum() <= max(1, sections / 2):
+            continue
+        for word in set(labels.unique()).intersection(table.columns):
+            del table.columns[word]  # As in "naive: 100 bodies".
+        if section is None:
+            section = labels
+        elif (both := labels + ": " + section).n_unique() > section.n_unique():
+            section = both
+    if section is not None:
+        table.columns["section"], table.roles["section"] = section, Role(Use.LABEL)
 
 
 def _by_wording(table: Table, lines: pl.Series) -> pl.Series | None:

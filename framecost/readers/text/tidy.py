@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from framecost.errors import at
-from framecost.readers.table import Mask, Role, Table, Use, flags, quote
+from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use, flags, quote
 from framecost.readers.text.cells import MISSING, trim
 from framecost.readers.text.dialect import COMMENT, SPACES, Dialect
+from framecost.readers.text.encoding import split_lines
 
 OVERFLOW = "\0overflow"
 """A column past the last, which is filled only in rows that have too many cells."""
@@ -22,6 +23,8 @@ _SUMMARY = (
     r"(?: (?:fps|ms|time|frame ?time)|_\d+)?[.:*_ ]*$"
 )
 _MOST_SECTIONS = 200
+_MOST_RAGGED = 1 / 3
+"""The share of a log's rows that may have too many cells. One such row alone is damage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class _LineTypes:
     data: Mask
 
 
-def drop_other_lines(table: Table, dialect: Dialect) -> Table:
+def drop_other_lines(table: Table, dialect: Dialect, data: bytes) -> Table:
     """The table's rows of data. Stacked tables are told apart by a new column, `section`."""
     text = {}
     numbered = np.zeros(len(table), bool)
@@ -54,21 +57,42 @@ def drop_other_lines(table: Table, dialect: Dialect) -> Table:
         titles = (types.comment | types.words) & ~types.summary
         table.count_dropped("comment or title", int(titles.sum()))
     table = table.keep(types.data if text else numbered)
-    if OVERFLOW in table.columns:
-        for row in table.text(OVERFLOW).is_not_null().arg_true().head(1):
-            remedy = "Is the file cut or merged here, or is a separator in a cell not quoted?"
-            cause = f"has more cells than the table has columns. {remedy}"
-            raise at(table.name, cause, int(table.lines[row]))
-        del table.columns[OVERFLOW]
-    return table
+    if OVERFLOW not in table.columns:
+        return table
+    extra = table.text(OVERFLOW)
+    del table.columns[OVERFLOW]
+    if dialect.padded or not extra.count():
+        return table
+    long = flags(extra.is_not_null())
+    if dialect.separator in ",;\t":  # The first extra cell may be empty.
+        lines = (
+            split_lines(table.name, data).gather(table.lines - 1).str.replace_all('"[^"]*"', "x")
+        )
+        marks = lines.str.strip_chars_end(f"{dialect.separator} \r").str.count_matches(
+            dialect.separator
+        )
+        long = long | flags(marks >= max(len(dialect.header), dialect.width))
+    line = int(table.lines[long][0])
+    if len(table) <= SUMMARY_ROWS or not 1 < long.sum() < _MOST_RAGGED * len(table):
+        remedy = "Is the file cut or merged here, or is a separator in a cell not quoted?"
+        raise at(table.name, f"has more cells than the table has columns. {remedy}", line)
+    cause = f"{long.sum():,} rows, such as line {line}, have more cells than the header"
+    table.note("ignored", f"{cause}, and are left out. Were they written by another version?")
+    return table.keep(~long, "more cells than columns")
 
 
 def _classify_lines(table: Table, text: dict[str, pl.Series], numbered: Mask) -> _LineTypes:
     """The type of each line. `numbered` flags those with a value in a column of numbers."""
     first = pl.DataFrame(text).select(pl.coalesce(pl.all())).to_series()
     blank = ~numbered & flags(first.is_null())
+    stored = numbered.copy()
     for column in text.values():
         numbered[~numbered] = flags(column.filter(~numbered).str.contains(_NUMBER_OR_DATE))
+    if len(table) < _MOST_SECTIONS**2 and len(text) > 1:
+        alone = flags(
+            pl.DataFrame(text).select(pl.sum_horizontal(pl.all().is_not_null()) == 1)[:, 0]
+        )
+        numbered &= ~(alone & flags(first.str.contains(r"^\d\S* \pL{4,}:?$")) & ~stored)
     comment = np.zeros(len(table), bool)
     if (leading := text.get(next(iter(table.columns)))) is not None:
         # Neither "#3" nor a spreadsheet's "#N/A" is a comment.

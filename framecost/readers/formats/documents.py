@@ -1,0 +1,146 @@
+"""The tables in a README or a program's report: ruled ones, and lists such as `100 - 2.5`."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from framecost.errors import FramecostError
+from framecost.readers.columns import hints
+from framecost.readers.columns.clocks import TIME_OF_DAY
+from framecost.readers.columns.labelled_counts import find_counts, has_count, with_labelled_count
+from framecost.readers.formats.base import CaptureFile, Format, Tables
+from framecost.readers.formats.delimited import read_preamble, read_sheet
+from framecost.readers.table import TIMES, Table
+from framecost.readers.text import cells
+from framecost.readers.text.dialect import SPACES
+from framecost.readers.text.markdown import RuledTable, find_tables
+
+_DOCUMENT_BYTES = 300_000
+_CELL = r"[~≈]?\d[\d.,]*(?:e[-+]?\d+)?(?: ?[a-zA-Zµμ]{1,12})?"
+_MARKS = {
+    r"\s+[-–—/]+\s+": rf"{_CELL}|\w[\w ]*",
+    r"\s*(?:-+>|=+>|→)\s*": rf"{_CELL}|\w[\w ]*",
+    r"\s*[:=]\s*": _CELL,
+    r"\s*[-–]\s*": _CELL,
+    r"\s*&\s*": _CELL,
+    r",\s*": _CELL,
+}
+"""What may part the cells of a list, and what its first cell may then be."""
+_TIMED = re.compile(r"(?i)\d ?(ms|fps)\b|(time|fps|ms|dt)\W{1,3}\d")
+_MARGIN = re.compile(r"^\s*(?:[-*•]\s+|[(\[{](?=\d))?|(?:(?<=\d)[)\]}],?|\\\\.*)?\s*$")
+
+
+def _read(file: CaptureFile) -> Tables:
+    if file.separator or file.reading.patterns or len(file.data) > _DOCUMENT_BYTES:
+        return None
+    ruled = b"|" in file.data or b"\xe2\x94" in file.data or b"\xe2\x95" in file.data
+    return (_read_ruled(file) if ruled else None) or _read_list(file)
+
+
+def _read_list(file: CaptureFile) -> Tables:
+    """Rows of numbers that are parted by a dash, an arrow or a colon, or stand in brackets."""
+    rows = [line[:200] for line in file.lines[-30:] if re.search(r"\d", line)]
+    if len(rows) < 3 or not any(re.search(r"\d.*[-–—/>→:=&)\]}]", row) for row in rows[-2:]):
+        return None
+    table = file.dialect
+    if re.search(TIME_OF_DAY + r"|\d{4}-\d\d-\d\d", rows[-1]) or (
+        table and table.certain and table.width > 1 and table.separator != SPACES
+    ):
+        return None
+    for mark, first in _MARKS.items():
+        row = re.compile(rf"(?:{first})((?:{mark}){_CELL})+")
+        fitting = [line for line in rows if row.fullmatch(_MARGIN.sub("", line))]
+        # A pair with a unit, as in "300: 60 fps", is read with the sentences around it.
+        bare = any(re.search(rf"\d\W*$|\d(?:{mark}).*(?:{mark})\d", line) for line in fitting)
+        listed = "," not in mark or rows[-1].lstrip()[0] in "([{"
+        if bare and listed and 4 * len(fitting) > 3 * len(rows):
+            lines = (_MARGIN.sub("", line[:2000]) for line in file.data.decode().split("\n"))
+            width = len(re.split(mark, _MARGIN.sub("", fitting[0])))
+            parts = ((line, re.split(mark, line)) for line in lines)
+            text = "\n".join("\t".join(own) if len(own) == width else line for line, own in parts)
+            return read_sheet(replace(file, data=text.encode(), separator="\t"))
+    return None
+
+
+def _read_ruled(file: CaptureFile) -> Tables:
+    """The document's tables of results, unless they are only an aside in a log."""
+    text = file.data.decode()
+    found = [table for table in find_tables(text) if _count_number_rows(table)]
+    others = (line for line in text.split("\n") if not re.search("[|│┃║]", line))
+    shapes = Counter(re.sub(r"[\d.]+", "0", line) for line in others if _TIMED.search(line))
+    if not found or max(shapes.values(), default=0) > max(3, sum(len(t.rows) for t in found)):
+        return None
+    found = _join_counted(found)
+    read, errors = [], []
+    for title, ruled in zip(_name_tables(found), found, strict=True):
+        lines = ("\t".join(ruled.rows.get(at, ())) + "\n" for at in range(max(ruled.rows) + 1))
+        sheet = re.sub(r"(?m)^#[^\t]*", r'"\g<0>"', "".join(lines))  # "# Boids" is no comment.
+        try:
+            tables = read_sheet(replace(file, data=sheet.encode(), separator="\t")) or []
+        except FramecostError as error:
+            errors.append(error)
+            continue
+        for table in tables:
+            table.titles = ruled.titles
+            read.append((title, table))
+    merits = [_merit(table, file) for _, table in read]
+    if errors and max(merits, default=0) < 2:
+        raise errors[0]
+    if not any(merits):
+        return None
+    kept = [pair for pair, merit in zip(read, merits, strict=True) if merit == max(merits)]
+    part = "section" if len({tuple(table.columns) for _, table in kept}) == 1 else "table"
+    facts = read_preamble(text.split("\n")[: min(found[0].rows)], "|")
+    for title, (_, table) in zip(cells.distinct_names([t for t, _ in kept]), kept, strict=True):
+        table.metadata = facts | table.metadata
+        if len(kept) > 1:
+            table.part, table.metadata[part] = part, title
+        if skipped := len(read) + len(errors) - len(kept):
+            table.note(
+                "ignored", f"{skipped} tables show no time beside a count, and were skipped."
+            )
+    return [table for _, table in kept]
+
+
+def _count_number_rows(table: RuledTable) -> int:
+    return sum(any(cells.NUMBER.fullmatch(c[:60]) for c in row) for row in table.rows.values())
+
+
+def _merit(table: Table, file: CaptureFile) -> int:
+    """2 for a table of a count and measurements, 1 for one of times alone, else 0."""
+    table = with_labelled_count(table, file.reading)
+    uses = [hints.role_by_name(name, table.units.get(name)).use for name in table.numeric()]
+    measured = [n for n in table.numeric() if not (n in table.roles or hints.states_other_unit(n))]
+    timed = any(use in TIMES for use in uses)
+    return 2 if has_count(table) and (timed or len(measured) > 1) else int(timed)
+
+
+def _name_tables(found: list[RuledTable]) -> list[str]:
+    """The heading of each table, with the other titles that tell it from the rest."""
+    names = []
+    for table in found:
+        heading = table.titles[-2:-1]
+        alike = [other.titles for other in found if other.titles[-2:-1] == heading]
+        apart = (t for t in table.titles if t in heading or not all(t in own for own in alike))
+        names.append(": ".join(filter(None, apart)) or "untitled")
+    return names
+
+
+def _join_counted(found: list[RuledTable]) -> list[RuledTable]:
+    """Make one table of those that differ only by the count in a title, with a column for it."""
+    counts = find_counts(title for table in found for title in table.titles)
+    joined: dict[object, RuledTable] = {}
+    for table in found:
+        (top, header), *rows = table.rows.items()
+        title = next((title for title in reversed(table.titles) if title in counts), None)
+        if title is None or any(map(hints.is_counted, header)):
+            joined[top] = table
+            continue
+        one = counts[title]
+        titles = tuple(one.rest if t == title else t for t in table.titles)
+        whole = joined.setdefault((titles, *header), RuledTable(titles, {top: [one.kind, *header]}))
+        whole.rows.update({place: [f"{one.count:.0f}", *row] for place, row in rows})
+    return list(joined.values())
+
+
+FORMAT = Format(_read)

@@ -1,0 +1,44 @@
+"""Rewrites the lines of a short text, typed or printed by a timing tool, as plain log lines."""
+
+import polars as pl
+
+from framecost.readers.text.cells import work_out
+
+_REWRITES = (
+    # Markdown: emphasis, bullets and headings. One "#" starts a comment.
+    (r"\*\*|`|[~≈]", ""),
+    (r"^\s*(?:[-*+•>]|\d\d?[.)]|##+)\s+", ""),
+    # The `time` of bash, POSIX, GNU, BSD and zsh. Only the elapsed time is kept.
+    (r"^\s*real\s+([\d.,m]+)s?\s*$", "real time: ${1}s"),
+    (r"^\s*(?:user|sys)\s+[\d.,m]+s?\s*$|^\d+inputs\+.*", ""),
+    (r"[\d.]+user [\d.]+system (\d+):([\d.]+)elapsed.*", "real time: ${1}m${2}s"),
+    (r"([\d.]+) real\s+[\d.]+ user.*", "real time: ${1}s"),
+    (r"[\d.]+s user .* cpu (\d+):([\d.]+) total", "; real time: ${1}m${2}s"),
+    (r"[\d.]+s user .* cpu ([\d.]+) total", "; real time: ${1}s"),
+    # Criterion, `cargo bench` and `go test -bench`.
+    (r"\btime:\s+\[\S+ \S+ (\S+ \S+) \S+ \S+\]", "; time: $1"),
+    (
+        r"^(?:Found \d+ outliers|Benchmarking |\s*(?:change|thrpt):|\s*\d+ \(.*%\) (?:high|low)).*",
+        "",
+    ),
+    (r"^test (\S+)\s+\.\.\. bench:\s*(\S+ ns)/iter.*", "$1 ; time: $2"),
+    (r"^Benchmark([^\s=]+?)(?:=(\S+?))?(?:-\d+)?\s+\d+\s+(\S+ ns)/op.*", "$1 $2 ; time: $3"),
+)
+_FUNCTION_WORD = (
+    r"(?i)\b(?:the|a|an|is|are|was|of|my|our|we|i|it|that|this|to|on|at|with|and|but)\b"
+)
+_SENTENCE_WORDS = 3
+"""A line with this many function words, whose wording does not recur, is a writer's remark."""
+
+
+def simplify(lines: pl.Series) -> pl.Series:
+    """The lines without markup, and with each tool's time as `time: 2 ms`."""
+    for pattern, plain in _REWRITES:
+        lines = lines.str.replace_all(pattern, plain)
+    return work_out(lines)
+
+
+def is_remark(lines: pl.Series) -> pl.Series:
+    """Flags the sentences that only mention numbers, as `It ran at 60 fps on my laptop` does."""
+    once = lines.str.replace_all(r"[\d.,]+|s\b", "").is_unique()
+    return once & (lines.str.count_matches(_FUNCTION_WORD) >= _SENTENCE_WORDS)
