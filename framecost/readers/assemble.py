@@ -16,7 +16,7 @@ from framecost.readers.capture import (
 )
 from framecost.readers.columns import choices, hints
 from framecost.readers.columns.clocks import clock_ms
-from framecost.readers.columns.labelled_counts import split_off_count
+from framecost.readers.columns.labelled_counts import with_labelled_count
 from framecost.readers.columns.processors import find_processors
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.times import choose_times
@@ -91,8 +91,8 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
         raise at(source.name, "has a header but no whole row. Was the game stopped at once?")
     for table in tables if source.assets else ():
         mark_assets(table, source.assets, reading)
-    for table in () if source.counts or source.counts_log or reading.count else tables:
-        split_off_count(table)
+    if not (source.counts or source.counts_log or source.assets):
+        tables = [with_labelled_count(table, reading) for table in tables]
     if source.mixed and not survey:
         raise rows.mixed_error(tables[0], dict([source.mixed]), reading, what="with captures")
     for key, wanted in reading.where.items():

@@ -36,6 +36,8 @@ _MODULES = (
     "profile_analyzer",
     "ovr_metrics",
     "afterburner",
+    "harnesses",
+    "documents",
     "logs",
     "delimited",
 )
