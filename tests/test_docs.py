@@ -42,7 +42,8 @@ def for_shell(line):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
 def test_the_commands_of_a_page_run_in_order(page, tmp_path):
-    for folder in ("captures", "configs", "examples", "benchmarks/recordings/levels/level_2"):
+    recordings = ("benchmarks/recordings/godot_3", "benchmarks/recordings/levels/level_2")
+    for folder in ("captures", "configs", "examples", *recordings):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}

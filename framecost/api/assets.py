@@ -71,6 +71,8 @@ def price(
         own = {name: table.limits_ms[row] for name, row in each if row in table.limits_ms}
     limits_ms = assign_limits(assets, rows, own, settings.limiting.limits_ms)
     prices = price_assets(fitted, rows, limits_ms)
+    if settings.limiting.limits_ms and prices.verdict is None:
+        notes = [Finding("no-limit", "None of the limits is for any of these assets."), *notes]
     return replace(prices, findings=[*prices.findings, *notes])
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import floor, log10
 from statistics import median
-from typing import NamedTuple
 
 from rich.text import Text
 
@@ -13,7 +12,7 @@ from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.traits import Trait
-from framecost.reports.formatting import interval
+from framecost.reports.formatting import FigureTable, interval
 from framecost.reports.terminal import (
     VERDICT_STYLES,
     print_findings,
@@ -29,23 +28,13 @@ _MOST_PRICES = 40
 """In the terminal, beside those that are not within their limits."""
 
 
-class AssetTable(NamedTuple):
-    """A table whose first column names its rows."""
-
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
-    numeric: tuple[int, ...]
-    note: str = ""
-
-
 def rank_prices(model: CostModel, prices: dict[str, Price]) -> list[tuple[str, Price, float]]:
     """Each price with its time in a typical frame, the largest first."""
     rows = [(name, p, (p.ms or 0) * model.counts[name].typical) for name, p in prices.items()]
     return sorted(rows, key=lambda row: (-row[2], -(row[1].ms or 0)))
 
 
-def tabulate_groups(model: CostModel, channel: str) -> AssetTable | None:
+def tabulate_groups(model: CostModel, channel: str) -> FigureTable | None:
     """The time of each group in the catalogue's first column of groups, the largest first."""
     costs = model.channels[channel].costs
     if not (model.assets and model.assets.features.levels):
@@ -75,10 +64,10 @@ def tabulate_groups(model: CostModel, channel: str) -> AssetTable | None:
         if (names := members[group])
     ]
     headings = [column, "assets", "median cost", "typical", "in a frame", "share"]
-    return AssetTable(f"By {column}", headings, rows, (1, 2, 3, 4, 5)) if named else None
+    return FigureTable(f"By {column}", headings, rows, (1, 2, 3, 4, 5)) if named else None
 
 
-def tabulate_traits(model: CostModel) -> AssetTable | None:
+def tabulate_traits(model: CostModel) -> FigureTable | None:
     """The rules of thumb, with a column for each channel."""
     channels = {name: c.pricing for name, c in model.channels.items() if c.pricing}
     if not (model.assets and model.assets.features.traits and channels):
@@ -91,7 +80,7 @@ def tabulate_traits(model: CostModel) -> AssetTable | None:
         rows.append([trait.name if (trait.min, trait.max) == (0, 1) else label, *cells])
     headings = [f"on {name}" if len(channels) > 1 else "adds (95% interval)" for name in channels]
     note = "What an asset costs more with more of one trait, on average over the measured ones."
-    return AssetTable("Rules of thumb", ["trait", *headings], rows, (), note) if rows else None
+    return FigureTable("Rules of thumb", ["trait", *headings], rows, (), note) if rows else None
 
 
 def _round_step(trait: Trait) -> float:
@@ -107,7 +96,7 @@ def _describe_rule(cost: Estimate, step: float) -> str:
     return f"{figure} ({interval(scaled)})"
 
 
-def _tabulate_excess(model: CostModel, title: str, note: str, *, clear: bool) -> AssetTable:
+def _tabulate_excess(model: CostModel, title: str, note: str, *, clear: bool) -> FigureTable:
     """The outliers, or else the suspects, by the time that mending them would save."""
     assert model.assets
     found = sorted(
@@ -126,10 +115,10 @@ def _tabulate_excess(model: CostModel, title: str, note: str, *, clear: bool) ->
         note += f" {more} more are {'marked in the price list' if clear else 'in the model'}."
     headings = ["asset", "costs", "should cost", *["ratio", "saved in a frame"] * clear]
     shown, numeric = list(rows.values())[:_MOST_OUTLIERS], tuple(range(1, len(headings)))
-    return AssetTable(title, headings + ["on"] * several, shown, numeric, note)
+    return FigureTable(title, headings + ["on"] * several, shown, numeric, note)
 
 
-def list_tables(model: CostModel) -> Iterator[AssetTable]:
+def list_tables(model: CostModel) -> Iterator[FigureTable]:
     """What is known of the assets beyond their costs. A table may have only its note."""
     pricings = [c.pricing for name in model.threads if (c := model.channels[name]).pricing]
     if not (model.assets and model.assets.catalogued and pricings):
@@ -146,13 +135,6 @@ def list_tables(model: CostModel) -> Iterator[AssetTable]:
     unsure = _tabulate_excess(model, "Assets that may cost more", note, clear=False)
     if unsure.rows or unchecked:
         yield unsure
-
-
-def print_asset_table(table: AssetTable) -> None:
-    """Print it under its title."""
-    print_lines(styled(table.title, "bold"))
-    print_table(table.headings, table.rows, table.numeric, gap=False)
-    print_lines(*[f"  {table.note}"] * bool(table.note), "")
 
 
 def describe_basis(price: Price) -> str:

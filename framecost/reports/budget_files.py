@@ -92,21 +92,11 @@ def summary_markdown(budget: Budget, models: Mapping[str, CostModel]) -> str:
         ]
         blocks += [_bullets([tables.LEFT_OUT])] if kinds[tables.MOST_ROWS :] else []
     for platform, model in models.items():
-        for table in tabulate_systems(model, _MOST_SYSTEM_KINDS):
+        systems = tabulate_systems(model, _MOST_SYSTEM_KINDS)
+        for table in [*systems, *assets.list_tables(model), *hitches.tabulate_causes(model)]:
             title = markdown_text(f"{platform}: " * (len(models) > 1) + table.title)
-            blocks += [f"## {title}", markdown_table(table.headings, table.rows), table.note]
-        for own in assets.list_tables(model):
-            title = markdown_text(f"{platform}: " * (len(models) > 1) + own.title)
-            blocks += [
-                f"## {title}",
-                markdown_table(own.headings, own.rows) * bool(own.rows),
-                own.note,
-            ]
-        if model.hitches:
-            title = markdown_text(f"{platform}: " * (len(models) > 1) + hitches.TITLE)
-            rows = hitches.tabulate_causes(model.hitches, len(model.captures))
-            note = markdown_text(hitches.write_note(model.hitches))
-            blocks += [f"## {title}", markdown_table(hitches.HEADINGS, rows), note]
+            figures = [markdown_table(table.headings, table.rows)] * bool(table.rows)
+            blocks += [f"## {title}", *figures, markdown_text(table.note)]
     if evidence := [
         f"{platform}: " * (len(models) > 1) + line
         for platform, model in models.items()
@@ -146,7 +136,7 @@ def _table(headings: list[str], rows: list[list[str]]) -> str:
 
 def _kinds_table(budget: Budget, kinds: list[tables.KindRow], rest: Mapping[str, float]) -> str:
     headings, rows = tables.tabulate_kinds(budget, kinds, rest, intervals=True)
-    return _table(headings, rows) if rows else "No kind was counted."
+    return _table(headings, rows) if rows else markdown_table(["Kind"], [])
 
 
 def _sheet_table(budget: Budget) -> str:

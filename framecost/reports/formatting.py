@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
+from typing import NamedTuple
 
 from framecost.model.effects import Estimate
 from framecost.names import without_prefix
@@ -10,6 +11,23 @@ from framecost.units import duration, figure, shared_unit, unit_for
 
 Unit = tuple[str, float]
 MS: Unit = unit_for(1)
+
+
+class FigureTable(NamedTuple):
+    """A titled table whose first column names its rows. With no rows, only its note is shown."""
+
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: Container[int]
+    note: str = ""
+    optional: Container[int] = ()
+    """The columns that a narrow page leaves out."""
+
+
+def signed(ms: float | None) -> str:
+    """A change of time, such as `+820 µs`."""
+    return "unknown" if ms is None else f"{'+' * (ms > 0)}{duration(ms if abs(ms) > 1e-9 else 0)}"
 
 
 def milliseconds(ms: float | None) -> str:

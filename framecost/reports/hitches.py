@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from framecost.errors import listed
 from framecost.gate.results import Comparison
+from framecost.model.cost_model import CostModel
 from framecost.model.hitches import HitchCause
+from framecost.reports.formatting import FigureTable, signed
 from framecost.units import amount, duration, figure
 
 TITLE = "Hitches by cause"
-HEADINGS = ("cause", "rate", "each", "worst", "per frame", "worst frames")
 CHANGE_HEADINGS = ("hitches in 1,000 frames", "base", "new", "per frame", "worst new frames")
-NUMERIC = range(1, 5)
 _LONGEST_EVENT = 60
 _SHOWN = 3
 """Of a cause's kinds, timers and frames."""
@@ -42,19 +42,24 @@ def _format_rate(cause: HitchCause) -> str:
     return amount(1000 * cause.rate) if cause.rate >= 0.01 else figure(1000 * cause.rate, 2)
 
 
-def tabulate_causes(causes: Sequence[HitchCause], captures: int) -> list[list[str]]:
-    """A row under `HEADINGS` for each cause."""
-    return [
+def tabulate_causes(model: CostModel) -> list[FigureTable]:
+    """The table of the model's causes, if it has any."""
+    causes = model.hitches or []
+    rows = [
         [
             name_cause(cause),
             _format_rate(cause),
             duration(cause.ms),
             duration(cause.frames[0].ms),
             duration(cause.mean_ms),
-            list_frames(cause, several_captures=captures > 1),
+            list_frames(cause, several_captures=len(model.captures) > 1),
         ]
         for cause in causes
     ]
+    headings = ["cause", "rate", "each", "worst", "per frame", "worst frames"]
+    return [FigureTable(TITLE, headings, rows, range(1, 5), _write_note(causes), (3, 4))] * bool(
+        rows
+    )
 
 
 def tabulate_changes(result: Comparison) -> list[list[str]]:
@@ -65,12 +70,11 @@ def tabulate_changes(result: Comparison) -> list[list[str]]:
         names = [name_cause(cause) for cause in (new, base) if cause]
         sizes = [f"{_format_rate(c)} × {duration(c.ms)}" if c else "none" for c in (base, new)]
         frames = list_frames(new, several_captures=result.new.runs > 1) if new else ""
-        step = "+" * (change.change_ms > 0) + duration(change.change_ms)
-        rows.append([names[0], *sizes, step, frames])
+        rows.append([names[0], *sizes, signed(change.change_ms), frames])
     return rows
 
 
-def write_note(causes: Sequence[HitchCause]) -> str:
+def _write_note(causes: Sequence[HitchCause]) -> str:
     """How to read the table, and what is known of the hitches with no cause."""
     sentences = ["Rates are in 1,000 frames. A time is what a hitch's slow frames add together."]
     for cause in causes:

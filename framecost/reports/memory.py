@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from framecost.budgets.memory import MemoryUse
 from framecost.model.cost_model import CostModel
 from framecost.model.memory import Memory, SceneMemory, Size
-from framecost.reports.formatting import interval_in
+from framecost.reports.formatting import FigureTable, interval_in
 from framecost.units import amount, size, size_unit
 
-COST_HEADINGS = ["kind", "one more", "95% interval", "typical", "holds"]
 USE_HEADINGS = ["memory", "verdict", "peak", "95% interval"]
 _MAX_KINDS = 10
 _LEAST_SHARE = 0.001
@@ -24,14 +23,22 @@ def size_interval(estimate: Size, unit: str) -> str:
     )
 
 
-def headline(name: str, memory: Memory) -> str:
-    """A column's recorded mean and peak."""
-    mean, peak = size(memory.mean, memory.unit), size(memory.peak, memory.unit)
-    return f"{name}: {mean} on average, and {peak} at most"
+def tabulate_columns(model: CostModel) -> list[FigureTable]:
+    """What holds each column, under its recorded mean and peak."""
+    return [
+        FigureTable(
+            f"{name}: {size(own.mean, own.unit)} on average, and "
+            f"{size(own.peak, own.unit)} at most",
+            ["kind", "one more", "95% interval", "typical", "holds"],
+            cost_rows(model, own),
+            (1, 3, 4),
+        )
+        for name, own in model.memory.items()
+    ]
 
 
 def cost_rows(model: CostModel, memory: Memory) -> list[list[str]]:
-    """Under `COST_HEADINGS`: the kinds that hold most, the rest, and the base."""
+    """The kinds that hold most, the rest, and the base."""
     typical, unit = model.typical, memory.unit
     sums = memory.results.contribution(typical, [[kind] for kind in memory.costs]).values
     known = zip(memory.costs.items(), sums.tolist(), strict=True)

@@ -15,6 +15,7 @@ from framecost.reports.systems import name_unplaced, tabulate_systems
 from framecost.reports.terminal import (
     Cells,
     console,
+    print_figures,
     print_findings,
     print_lines,
     print_table,
@@ -56,22 +57,13 @@ def _print_model(model: CostModel) -> None:
                 print_lines("")
             _print_costs(model, channel)
         print_lines("")
-    for asset_table in assets.list_tables(model):
-        assets.print_asset_table(asset_table)
-    for name, column in model.memory.items():
-        print_lines(styled(memory.headline(name, column), "bold"))
-        print_table(memory.COST_HEADINGS, memory.cost_rows(model, column), (1, 3, 4), gap=False)
-        print_lines("")
-    for table in tabulate_systems(model, _MAX_SYSTEM_KINDS):
-        print_lines(styled(table.title, "bold"))
-        print_table(table.headings, table.rows, range(1, len(table.headings)), gap=False)
-        print_lines(f"  {table.note}", "")
-    if model.hitches:
-        print_lines(styled(hitches.TITLE, "bold"))
-        rows = hitches.tabulate_causes(model.hitches, len(model.captures))
-        print_table(hitches.HEADINGS, rows, hitches.NUMERIC, gap=False)
-        print_table([""], [[hitches.write_note(model.hitches)]], gap=False)
-        print_lines("")
+    for table in [
+        *assets.list_tables(model),
+        *memory.tabulate_columns(model),
+        *tabulate_systems(model, _MAX_SYSTEM_KINDS),
+        *hitches.tabulate_causes(model),
+    ]:
+        print_figures(table)
     if minor:
         print_lines(f"Too short to decide the frame, but in the model: {listed(minor)}.")
     print_lines(*_timer_lines(model), *_frame_lines(model), *evidence_lines(model))

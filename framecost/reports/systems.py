@@ -1,10 +1,9 @@
 """The table of kinds by systems, worded once for the terminal, the summary and the page."""
 
-from dataclasses import dataclass, replace
-
 from framecost.errors import listed
 from framecost.model.cost_model import CostModel
 from framecost.model.records import Channel
+from framecost.reports.formatting import FigureTable
 from framecost.units import duration
 
 _WITHIN = "· "
@@ -13,27 +12,7 @@ _NOTABLE_SHARE = 0.01
 """Of the frame. The table leaves smaller timers out, and so does its note."""
 
 
-@dataclass(frozen=True, slots=True)
-class SystemsTable:
-    """One channel's timers in rows, with what one more of each large kind costs in each."""
-
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
-    unplaced: str = ""
-
-    @property
-    def note(self) -> str:
-        """How to read it."""
-        nested = any(row[0].startswith(_WITHIN) for row in self.rows)
-        return (
-            f"A timer marked {_WITHIN}lies within one above it, and is in its figures. " * nested
-            + "An empty cell has no clear cost."
-            + f" {self.unplaced}".rstrip()
-        )
-
-
-def tabulate_systems(model: CostModel, most_kinds: int) -> list[SystemsTable]:
+def tabulate_systems(model: CostModel, most_kinds: int) -> list[FigureTable]:
     """A table for each channel that has timers within it."""
     tables = [
         _tabulate(
@@ -44,7 +23,9 @@ def tabulate_systems(model: CostModel, most_kinds: int) -> list[SystemsTable]:
         for name, channel in model.channels.items()
         if channel.systems
     ]
-    return tables[:-1] + [replace(last, unplaced=name_unplaced(model)) for last in tables[-1:]]
+    return tables[:-1] + [
+        t._replace(note=f"{t.note} {name_unplaced(model)}".strip()) for t in tables[-1:]
+    ]
 
 
 def name_unplaced(model: CostModel) -> str:
@@ -60,7 +41,7 @@ def name_unplaced(model: CostModel) -> str:
     return f"No row among the systems for {listed(left)}. {why}" if left else ""
 
 
-def _tabulate(title: str, channel: Channel, most_kinds: int) -> SystemsTable:
+def _tabulate(title: str, channel: Channel, most_kinds: int) -> FigureTable:
     placed = {kind for system in channel.systems for kind in system.costs_ms}
     ranked = sorted(channel.costs, key=lambda kind: -(channel.costs[kind].share or 0))
     kinds = [kind for kind in ranked if kind in placed][:most_kinds]
@@ -79,5 +60,7 @@ def _tabulate(title: str, channel: Channel, most_kinds: int) -> SystemsTable:
                 *[str(others or "")] * (len(placed) > len(kinds)),
             ]
         )
-    more = ["more kinds"] * (len(placed) > len(kinds))
-    return SystemsTable(title, ["system", "mean", *kinds, *more], rows)
+    headings = ["system", "mean", *kinds, *["more kinds"] * (len(placed) > len(kinds))]
+    nested = f"A timer marked {_WITHIN}lies within one above it, and is in its figures. "
+    note = nested * any(depth > 0 for depth in depths.values()) + "An empty cell has no clear cost."
+    return FigureTable(title, headings, rows, range(1, len(headings)), note)

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from framecost.errors import printable
 from framecost.findings import Finding
+from framecost.reports.formatting import FigureTable
 
 VERDICT_STYLES = {
     **dict.fromkeys(["fits", "pass"], "bold green"),
@@ -56,6 +57,14 @@ def print_table(
     if rows:
         print_lines(*[""] * gap)
         console().print(table)
+
+
+def print_figures(table: FigureTable) -> None:
+    """Print a table between its title and its note, and then an empty line."""
+    print_lines(styled(table.title, "bold"))
+    print_table(table.headings, table.rows, table.numeric, gap=False)
+    print_table([""], [[table.note]] * bool(table.note), gap=False)
+    print_lines("")
 
 
 def print_findings(findings: Iterable[Finding]) -> None:

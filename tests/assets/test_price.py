@@ -135,6 +135,12 @@ def test_a_new_group_passes_once_no_limit_can_be_missed(model, limit):
     assert framecost.price(model, rows, limit=limit).verdict == "fits"
 
 
+def test_limits_that_are_for_none_of_the_assets_are_pointed_out(model):
+    assert [f.code for f in framecost.price(model, ROCK, limit={"Tree": 1}).findings] == [
+        "no-limit"
+    ]
+
+
 def test_a_misspelt_group_does_not_escape_its_owner(model, tmp_path):
     pd.DataFrame([ROCK | {"asset": "new", "category": "Rocks"}]).to_csv(
         path := tmp_path / "new.csv", index=False

@@ -10,7 +10,8 @@ from framecost.errors import listed
 from framecost.gate.history import FRAME, HITCH_RATE, Change, History, Run, Series, Trend
 from framecost.gate.store import parse_date, shorten_hashes
 from framecost.names import OVERHEAD
-from framecost.reports.gate.text import ChangeTable, signed, thread_title
+from framecost.reports.formatting import signed
+from framecost.reports.gate.text import ChangeTable, thread_title
 from framecost.units import amount, duration, time_name
 
 _DAY_S = 86_400

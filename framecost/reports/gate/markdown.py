@@ -27,10 +27,11 @@ def comparison_markdown(result: Comparison) -> str:
     if details:
         opened = " open" * (result.verdict == "regressed")
         blocks += [f"<details{opened}><summary>The figures</summary>", *details, "</details>"]
-    notes = text.other_findings(result)
-    blocks.append("\n".join(f"- **{f.code}** {markdown_text(f.message)}" for f in notes))
-    if result.accept:
-        blocks += [text.invite_acceptance(result), f"    {printable(result.accept)}"]
+    notes = [f"- **{f.code}** {markdown_text(f.message)}" for f in text.other_findings(result)]
+    if command := printable(result.accept or ""):
+        fence = "`" * (command.count("`") + 1)
+        notes.append(f"- **accept** {text.invite_acceptance(result)} {fence} {command} {fence}")
+    blocks.append("\n".join(notes))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -13,6 +13,7 @@ from framecost.gate.store import shorten_hashes
 from framecost.gate.wording import find_even_rises, value
 from framecost.model.effects import Estimate
 from framecost.reports import hitches
+from framecost.reports.formatting import signed
 from framecost.units import amount, duration, size, time_name
 
 COST_HEADINGS = ("", "count", "base", "new", "change", "", "95% interval", "")
@@ -32,11 +33,6 @@ class ChangeTable(NamedTuple):
     """Each row's cells, and its status."""
     numeric: Container[int] = ()
     """The columns that are aligned to the right."""
-
-
-def signed(ms: float | None) -> str:
-    """A change of time, such as `+0.82 ms`."""
-    return "unknown" if ms is None else f"{'+' * (ms > 0)}{duration(ms if abs(ms) > 1e-9 else 0)}"
 
 
 def headline(result: Comparison) -> str:

@@ -178,7 +178,7 @@ def test_a_comparison_of_threads_fits_a_phone(opened, tmp_path, nights):
     page = compared(opened, tmp_path, nights[4:9], nights[10])
     assert LONG in page.inner_text("h1")
     titles = page.locator("h2").all_inner_texts()
-    assert titles[:3] == ["The measured mean frame", "game_ms", "gpu_ms"]
+    assert titles[:3] == ["game_ms", "gpu_ms", "The measured mean frame"]
     assert len(set(titles)) == len(titles)
     assert_fits_a_phone(page)
 
