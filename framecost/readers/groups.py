@@ -10,7 +10,7 @@ from framecost import names
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, as_argument, at
 from framecost.readers import rows
-from framecost.readers.columns import evidence, hints, roles, times
+from framecost.readers.columns import evidence, hints, roles, settings, times
 from framecost.readers.columns.shapes import thin
 from framecost.readers.long_table import pivot
 from framecost.readers.table import Role, Table, Use, ignored, to_ms
@@ -55,7 +55,6 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     """
     if not tables:
         return []
-    tables = _keep_timed(tables, reading)
     part = tables[0].part if len(tables) > 1 else None
     part = None if part in {*map(names.fold, reading.by_keys), *rows.pooled_keys(reading)} else part
     groups = [
@@ -72,6 +71,7 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
         ]
         if len(groups) > rows.MOST_GROUPS:
             raise at(tables[0].name, f"has over {rows.MOST_GROUPS:,} groups (--by), the limit.")
+    groups = _keep_timed(groups)
     groups = [replace(group, table=pivot(group.table, group.reading)) for group in groups]
     groups = [each for group in groups for each in _split_unlike(group)]
     if not survey and any(group.unsettled for group in groups):
@@ -79,12 +79,18 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     return groups
 
 
-def _keep_timed(tables: list[Table], reading: Reading) -> list[Table]:
-    """Those of a file's tables that have the times that were named; all, if none has."""
-    kept = [t for t in tables if all(names.find(time, t.columns) for time in reading.time)]
-    for table in kept if len(kept) < len(tables) else ():
-        table.note("ignored", f"{len(tables) - len(kept)} tables lack the time, and were skipped.")
-    return kept or tables
+def _keep_timed(groups: list[Group]) -> list[Group]:
+    """The groups that have values of the time that was named; all, if none has."""
+
+    def is_timed(group: Group) -> bool:
+        found = [names.find(time, group.table.columns) for time in group.reading.time[:1]]
+        columns = group.table.numeric(filter(None, found)).values()
+        return all(found) and not any(np.isnan(values).all() for values in columns)
+
+    kept = list(filter(is_timed, groups)) if len(groups) > 1 else groups
+    for group in kept if len(kept) < len(groups) else ():
+        group.table.note("ignored", f"{len(groups) - len(kept)} parts of the file lack the time.")
+    return kept or groups
 
 
 def _split_by(group: Group, key: str) -> list[Group]:
@@ -160,7 +166,9 @@ def _decide_roles(table: Table, reading: Reading) -> Table:
     unit = trial.roles[time].unit or "ms"
     for values in trial.numeric([time]).values():
         among = [name for name in judged.guessed if name not in asked]
-        evidence.weigh_columns(judged, time, to_ms(values, unit), unit, among)
+        ms = to_ms(values, unit)
+        evidence.weigh_columns(judged, time, ms, unit, among)
+        settings.find_settings(judged, ms, [n for n in among if n not in (time, *pooled)])
     return judged
 
 

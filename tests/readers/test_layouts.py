@@ -77,6 +77,11 @@ PLAIN = {
     "names of Unreal's": lines(lambda n: f"{ms(n)},{n}", "frame_ms,ActorCount/Enemy\n"),
     "a size and its outcome": lines(lambda n: f"{n},{ms(n)},{n * 7 + 3}", "input_size,ms,swaps\n"),
     "notes beside a sheet": lines(lambda n: f"{n},{ms(n)},{'odd' * (n == 500)}", "boids,ms,\n"),
+    "a verdict": lines(lambda n: f"{n},{ms(n)},{ms(n) < 5}", "boids,ms,meets_budget\n"),
+    "a target": lines(lambda n: f"{n + 5},{n},{ms(n)}", "target_boids,boids,ms\n"),
+    "a rate of work": lines(lambda n: f"{n},{ms(n)},{n // 4}", "boids,ms,GFLOPS\n"),
+    "sides": lines(lambda n: f"{n // 4}x4,{ms(n)}", "grid,ms\n"),
+    "Russian": lines(lambda n: f"{n},{ms(n) * 1000}", "Частицы,Время (мкс)\n"),
     "counts as keys": json.dumps({"runs": {f"{n}_cubes": {"avg_ms": ms(n)} for n in COUNTS}}),
     "samples in records": json.dumps([{"cubes": n, "frameTimes": [ms(n)] * 3} for n in COUNTS]),
     "hyperfine": lines(
@@ -261,3 +266,38 @@ def test_a_word_that_differs_between_file_names_is_a_variant(read_all, write, op
 def test_a_clock_is_no_list(read, stamp):
     content = lines(lambda n: f"{stamp.format(COUNTS.index(n) + 1)},{n},{ms(n)}", "date,boids,ms\n")
     assert sweep(read(content)) == expected()
+
+
+@pytest.mark.parametrize(
+    ("setting", "values"),
+    [("theta", (0.5, 0.25)), ("iterations", (10, 30)), ("block", (64, 128)), ("dt", (0.02, 0.01))],
+)
+def test_a_column_that_scales_the_time_is_a_setting(read, refusal, setting, values):
+    pairs = zip(values, (1, 3), strict=True)
+    rows = (f"{n},{value},{ms(n, factor)}\n" for value, factor in pairs for n in COUNTS)
+    content = f"bodies,{setting},time_ms\n" + "".join(rows)
+    assert f"--by {setting}" in refusal(content)
+    assert sweep(read(content, where={setting: str(values[1])})) == expected(3)
+
+
+def test_a_column_that_adds_to_the_time_stays_a_count(read):
+    rows = (f"{n},{grass},{ms(n) + grass / 10}\n" for grass in (50, 100) for n in COUNTS)
+    assert list(read("bodies,grass,ms\n" + "".join(rows)).counts) == ["bodies", "grass"]
+
+
+@pytest.mark.parametrize(("factor", "codes"), [(1.1, []), (3, ["pooled"])])
+def test_unlike_sweeps_with_no_label_are_pointed_out(read, factor, codes):
+    rows = (f"{n},{ms(n, k)}\n" for k in (1, factor) for n in COUNTS)
+    assert [finding.code for finding in read("n,ms\n" + "".join(rows)).findings] == codes
+
+
+def test_each_metric_of_a_long_table_has_its_own_unit(read_all, write):
+    content = lines(lambda n: f"{n},frame_ms,{ms(n)}\n{n},fps,{1000 / ms(n)}", "n,metric,value\n")
+    captures = read_all(write("a.csv", content), by="metric", time="value")
+    assert list(map(sweep, captures)) == [expected()] * 2
+
+
+def test_a_method_without_the_named_time_is_passed_over(read_all, write):
+    content = "method,n,gpu_ms\n" + lines(lambda n: f"cpu,{n},\ngpu,{n},{ms(n)}")
+    (capture,) = read_all(write("a.csv", content), by="method", time="gpu_ms")
+    assert (sweep(capture), capture.findings[0].code) == (expected(), "ignored")

@@ -14,12 +14,15 @@ def _any(words: str) -> re.Pattern[str]:
 
 _UNITS = {
     "fps": _any("fps hz frame_?rate (frames_(per_)?|frame_per_)s(ec|econd)? bilder_pro_sekunde"),
-    "ms": _any("ms mspt msecs? milli_?sec(ond)?s? millis"),
-    "us": _any("[uµμ]s [uµμ]secs? micro_?sec(ond)?s? micros"),
+    "ms": _any("ms mspt msecs? milli_?sec(ond)?s? millis millisekunden мс 毫秒"),
+    "us": _any("[uµμ]s [uµμ]secs? micro_?sec(ond)?s? micros мкс 微秒"),
     "ns": _any("ns nsecs? nano_?sec(ond)?s? nanos"),
-    "s": _any("s secs? seconds? sekunden"),
+    "s": _any("s secs? seconds? sekunden seg(undos)? second[ei]s? сек 秒"),
 }
-_TIME = _any("\\w*time times dt delta duration \\w*zeit dauer temps durée tiempo время msp[ft]")
+_TIME = _any(
+    "\\w*time times dt delta duration \\w*zeit dauer temps durée tiempo время msp[ft] "
+    "tempo czas tijd \\w*(时间|耗时|時間|시간)"
+)
 MEAN = _any("avg average mean median med")
 _FILLER = _any(
     "avg average mean median med in per the of last smoothed unscaled raw real wall total"
@@ -54,7 +57,7 @@ _OTHER_UNITS = {
     _NOT_IN_USE_REASON: _any("[kmg]i?b bytes?"),
     "a percentage or a rate": _any(
         "percent(age)? pct util(ization|isation)? usage ratio rate speedup [km]bps "
-        "per_(s|sec|second)"
+        "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
     ),
     "a sensor": _any("celsius watts? volts? [mg]_?hz"),
 }
@@ -71,7 +74,9 @@ _DOUBTS = {
         "score health hp ammo lives gold xp hits kills killed deaths shots damage errors "
         "cum(ulative)? total_(spawned|created|spawns)"
     ),
-    "a count of frames": _any("hitch(es)? stutters? dropped stale pauses janks? tears? spikes"),
+    "a count of frames": _any(
+        "hitch(es)? stutters? dropped stale pauses janks? tears? spikes samples time_?steps"
+    ),
 }
 """Words that make a count doubtful where they end its name. The values then decide."""
 _QUALIFIER = _any("\\w \\d+ used value level speed draw size current player limit")
@@ -125,7 +130,8 @@ _PARALLEL = re.compile(
 )
 _GRAIN = _any("(block|cell|tile|chunk|(work)?group|bucket|leaf|window|screen|step|buffer)(size)?")
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
-TITLE = _any("section metric measure(ment)? stat(istic)?")
+VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
+INTENDED = _any("target requested desired wanted")
 EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
 
 

@@ -1,5 +1,6 @@
 """Finds the counts that stand in labels or in the header, such as `grid, 5k boids` or `N=100`."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,7 @@ _NUMBER = re.compile(
     r"(?![x×%]|[.:]?\d)"
 )
 _MOST_LABELS, _FEWEST_LEVELS, _LONGEST_LABEL = 2000, 3, 200
-_UNNAMED = "count"
+_UNNAMED, _AREA = "count", "area"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +46,9 @@ def find_counts(labels: Iterable[str]) -> dict[str, LabelledCount]:
         return one.kind, "" if hints.has(one.kind, hints.ENTITY) else one.rest
 
     def merit(one: LabelledCount) -> tuple[bool, bool, bool, int]:
-        own, named = levels[family(one)], one.kind != _UNNAMED
-        swept = len(own) >= _FEWEST_LEVELS - named and is_round(np.array(list(own)))
+        own, named = levels[family(one)], one.kind not in (_UNNAMED, _AREA)
+        chosen = one.kind == _AREA or is_round(np.array(list(own)))
+        swept = chosen and len(own) >= _FEWEST_LEVELS - named
         entities = hints.has(one.kind, hints.ENTITY)
         return swept or (entities and len(own) > 1), entities, named, len(own)
 
@@ -58,6 +60,10 @@ def find_counts(labels: Iterable[str]) -> dict[str, LabelledCount]:
 
 def _candidates(label: str) -> Iterator[LabelledCount]:
     """Each number that may be a count: no measurement, setting, or number of a run."""
+    if area := re.search(r"(?<![\d.])\d{1,6}(?: ?[x×] ?\d{1,6}){1,2}(?![\d.])", label):
+        cells = math.prod(map(float, re.findall(r"\d+", area[0])))
+        yield LabelledCount(cells, _AREA, label.replace(area[0], "").strip(" ,_-"))
+        label = label.replace(area[0], area[0].replace(" ", ""))
     for found in _NUMBER.finditer(label):
         start, end = found.span()
         before = re.search(r"(?:([^\W\d_]+)[\s_:=/(#-]*)?~?$", label[:start])

@@ -29,6 +29,7 @@ from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Column, Role, Ta
 _MOST_SETTINGS = 20
 """A column of numbers with more values than this is a measurement, and no label."""
 _MOST_SWEEP_ROWS = 1000
+_YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
 _SHORTEST_STATE = 10
 """The mean number of rows for which a value must last to be a state of the run, such as a map."""
 _FEWEST_ASSETS = 20
@@ -84,6 +85,9 @@ def _text_role(table: Table, name: str) -> Role:
         return Role(Use.EVENT)
     if hints.has(name, hints.VARIANT, hints.STATE):
         return Role(Use.LABEL)
+    # Whether a row met its budget follows from its time.
+    if hints.has(name, hints.VERDICT) and column.head(SAMPLE_ROWS).str.contains(_YES_OR_NO).all():
+        return Role(Use.NOTE)
     unnamed = "unnamed" in hints.words(name)
     other = by_name.use in (Use.CLOCK, Use.IGNORED, Use.MEMORY, Use.FRAME_NUMBER)
     if (other or (hints.is_no_thing(name) and not hints.is_countable(name))) and not unnamed:
@@ -202,6 +206,8 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             table.note(
                 "sparse", f"{name} is empty in most rows, so it is not used as a count.", name
             )
+        elif hints.has(name, hints.INTENDED) and _has_actual(table, name, plain):
+            roles[name] = ignored("the count that was aimed at")
         elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
             continue
         elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
@@ -214,6 +220,12 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             roles[name] = ignored("an index or id")
         elif plain and swept and _is_switch(values, table.columns[next(iter(plain))]):
             roles[name] = Role(Use.LABEL)
+
+
+def _has_actual(table: Table, name: str, counts: Collection[str]) -> bool:
+    """Whether another count of a short table is within a tenth of this one in every row."""
+    others = table.numeric(n for n in counts if n != name and len(table) <= _MOST_SWEEP_ROWS)
+    return any(np.allclose(values, table.numeric()[name], rtol=0.1) for values in others.values())
 
 
 def _is_switch(values: Floats, count: Column) -> bool:

@@ -24,7 +24,7 @@ from framecost.units import duration, figure
 
 _SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 """A typical frame outside these is not believed to be in ms, unless its column says so."""
-_MOST_FPS = 50_000
+_MOST_FPS, _MOST_RESULTS = 50_000, 200
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
 _CLEAR_TREND = 0.7
@@ -78,9 +78,10 @@ def stated_unit(table: Table, name: str) -> str | None:
 
 
 def _unit_beside(table: Table) -> str | None:
-    """The one unit that a column of units holds."""
+    """The one unit that a column of units holds, or that a column of metrics names."""
     named = (n for n in table.columns if re.fullmatch("(time )?units?", hints.words(n)))
-    return next((unit_held(table, name) for name in named), None)
+    metrics = (n for n in table.columns if hints.words(n) in ("metric", "measure", "measurement"))
+    return next((unit_held(table, name) for name in (*named, *metrics)), None)
 
 
 def _run_lengths(table: Table) -> dict[str, float]:
@@ -113,8 +114,20 @@ def _drop_false_times(table: Table) -> None:
             roles[name] = ignored("never above 0")
         elif name in frames and changing and name not in changing:
             roles[name] = ignored("never changes")
+        elif _is_time_step(table, name) and any(
+            n != name and not table.is_constant(n) for n in columns
+        ):
+            roles[name] = ignored("the step that was set")
         elif may_be_run and any(is_frame_of(name, other) for other in columns):
             roles[name] = ignored("the length of a whole run")
+
+
+def _is_time_step(table: Table, name: str) -> bool:
+    """Whether a `dt` takes a few values in a table of results, as a simulation's setting does."""
+    few = hints.words(name) == "dt" and 3 * len(np.unique(thin(table.numeric()[name]))) <= len(
+        table
+    )
+    return few and not table.used_as(Use.FRAME_NUMBER, Use.CLOCK) and len(table) < _MOST_RESULTS
 
 
 def _typical_ms(table: Table, name: str) -> float:
@@ -301,11 +314,9 @@ def _likely_unit(table: Table, names: list[str]) -> str:
 
 def _unit_in_titles(table: Table) -> str | None:
     """The one unit that the nearest title names: `Boids vs FPS` does, `At 60 FPS` not."""
-    labels = (
-        name for name in table.columns if hints.has(name, hints.TITLE) and table.is_text(name)
-    )
     own = [table.metadata.get("sheet", ""), *table.titles]
-    own += [table.text(name)[0] or "" for name in labels if table.is_constant(name)]
+    if "section" in table.columns and len(table):
+        own.append(table.text("section")[0] or "")
     for title in reversed(own):
         bare = re.sub(r"(?i)\d[\d.]* ?\w+|(?<![(\[])\bs\b|\b(us|hz|second)\b(?![)\]])", "", title)
         units = {hints.unit_in(word) for word in re.findall(r"(?i)frame.rate|[^\W_]+", bare)} - {

@@ -223,7 +223,7 @@ def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -
         if strange.sum() > digits.valid.sum() / 2:
             return
         bad |= strange
-    if digits.is_time(name) and len(table) <= SUMMARY_ROWS:
+    if len(table) <= SUMMARY_ROWS and digits.is_time(name):
         bad &= digits.cells.str.contains(r"[\d=]").fill_null(False)  # As in "out of memory".
     if mark is None:
         bad = digits.either

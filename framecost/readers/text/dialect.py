@@ -163,12 +163,12 @@ def _holds_counts(cells: list[str], *below: list[str]) -> bool:
     firsts = [0 in _numbers(row) for row in below if row]
     if len(firsts) > 1 and all(firsts) and places and 0 not in places and not is_missing(cells[0]):
         return all(cells[place].isdigit() for place in places)
-    if len(counts) < max(3, len(places)) or counts != sorted(counts):
+    if len(counts) < max(3, len(places)) or len(set(counts)) < len(counts):
         return False
     measured = [row[place] for row in below for place in places if place < len(row)]
     unlike = 2 * sum(not cell.isdigit() for cell in measured) > len(measured)
     worded = all(one.kind != "count" for one in found.values())
-    return unlike or worded
+    return worded or (unlike and counts == sorted(counts))
 
 
 def _join_upper_row(upper: list[str], header: list[str]) -> list[str]:
