@@ -40,7 +40,9 @@ def drop_vague_spawning(fit: Fit) -> Fit:
 
 def estimate_spawn_costs(fit: Fit, channel: str) -> dict[str, SpawnCost]:
     """From the frames on which counts stepped, or from the fit's terms for those that churn."""
-    found = _fit_steps(fit, channel) | {t: fit.coefficient(t) for t in fit.problem.nuisances}
+    found = _fit_steps(fit, channel)
+    for term in fit.problem.nuisances:
+        found[term] = min(fit.coefficient(term), found.get(term, (0, np.inf)), key=lambda e: e[1])
 
     def estimate(term: Nuisance) -> Estimate:
         ms, error = found.get(term, (0, np.inf))

@@ -7,6 +7,8 @@ import numpy as np
 from framecost.regression import Floats, Indices
 
 _MOST_STEP_SHARE = 0.2
+_WAVE = 20
+"""Times a count's mean change on a frame. Such a spawn is left out as a hitch, if it costs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,13 @@ class Motion:
     def churn(cls, counts: dict[str, Floats]) -> "Motion":
         """These counts, taken to change on every frame."""
         return cls(counts, counts, np.arange(0), np.arange(0))
+
+
+def find_waves(churning: dict[str, Floats]) -> dict[str, Indices]:
+    """For each churning count that has them, the rare rows on which it leaps up."""
+    rises = {name: np.diff(n) for name, n in churning.items()}
+    leaps = {name: np.flatnonzero(d > _WAVE * np.abs(d).mean()) + 1 for name, d in rises.items()}
+    return {name: rows for name, rows in leaps.items() if len(rows)}
 
 
 def classify_motion(varying: dict[str, Floats], frames: int, *, per_frame: bool) -> Motion:

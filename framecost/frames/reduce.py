@@ -12,7 +12,7 @@ from framecost.frames.blocks import average_blocks, cut_blocks
 from framecost.frames.cycles import find_cycles
 from framecost.frames.hitches import collect_spikes
 from framecost.frames.memory import measure_minutes, sample_memory
-from framecost.frames.motion import Motion, classify_motion
+from framecost.frames.motion import Motion, classify_motion, find_waves
 from framecost.frames.order import select_rows, sort_by_time
 from framecost.frames.periodic_frames import (
     even_out,
@@ -81,6 +81,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
             frame = channels[capture.time]
             spikes = collect_spikes(capture, log.motion.steps, frame, reason, cycles)
     kept, at = reason == Reason.USED, step_excess.row
+    unstepped = log.motion.churning.keys() - find_waves(log.motion.churning)
     marks = _find_marks(capture, reason) if ordered else {}
     starts = cut_blocks(log, list(marks), block_frames) if per_frame else np.arange(capture.frames)
     blocks = average_blocks(log, starts, kept, consecutive=consecutive)
@@ -104,9 +105,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         left_out=account_left_out(log.capture, reason, blocks, cycles),
         cycles=summarize_cycles(cycles, reason, gameplay.row),
         spikes=spikes,
-        steps=Sample(
-            at, {k: n[at] - n[at - 1] for k, n in varying.items() if k not in log.motion.churning}
-        ),
+        steps=Sample(at, {k: n[at] - n[at - 1] for k, n in varying.items() if k not in unstepped}),
         step_excess=step_excess,
         readings=readings,
         minutes=measure_minutes(capture),
@@ -170,10 +169,14 @@ def _mark_spawns(
         # After a gap in the log, spawning is over.
         steps = steps[np.isin(numbers[steps] - numbers[steps - 1], (0, 1))]
     settling = max(cleaning.settling_frames(each, steps) for each in channels.values())
-    if not len(offsets := np.arange(-int(capture.counts_at_start), settling)):
-        return Sample(np.arange(0), {})
+    offsets = np.arange(-int(capture.counts_at_start), settling)
+    reason[np.minimum(steps + offsets[:, None], capture.frames - 1)] = Reason.SPAWN
+    if not len(offsets):
+        steps, offsets = steps[:0], np.arange(1)
+    steps = np.unique(np.concatenate([steps, *find_waves(motion.churning).values()]))
+    if not len(steps):
+        return Sample(steps, {})
     paying = np.minimum(steps + offsets[:, None], capture.frames - 1)
-    reason[paying] = Reason.SPAWN
     some = thinning(len(steps), _MOST_SPAWNS)
     added = {name: each.excess_ms(paying[:, some]).sum(axis=0) for name, each in channels.items()}
     return Sample(steps[some], added)

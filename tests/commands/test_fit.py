@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.nights import capture
+
 WORKED = """\
 ms: 108 ms in a typical frame, R² 1.0000
   kind      one more  95% interval      typical  share
@@ -101,3 +103,8 @@ def test_fitting_a_play_loads_no_slow_library(samples):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "polars" in loaded
     assert not loaded & {"pandas", "scipy", "matplotlib", "jinja2", "yaml"}
+
+
+def test_a_summary_has_no_column_of_spawn_costs_if_none_is_clear(command, tmp_path):
+    capture(0, spawn=0).to_csv(tmp_path / "play.csv", index=False)
+    assert "to spawn" not in command("fit", tmp_path / "play.csv").stdout

@@ -76,6 +76,18 @@ def test_spawn_cost_is_a_result_of_its_own(motion):
     np.testing.assert_allclose([spawn[k].free.ms for k in GAME.costs], 20 * TRUE / 3, rtol=0.35)
 
 
+def test_waves_of_a_kind_that_dies_off_on_most_frames_give_its_spawn_cost():
+    rng = np.random.default_rng(0)
+    waves = np.arange(200, 6000, 400) + rng.integers(-150, 150, 15)
+    born = np.isin(np.arange(6000), waves) * rng.integers(80, 140, 6000)
+    enemies = 300 + np.cumsum(born - (rng.random(6000) < 0.27))
+    ms = (1 + 0.005 * enemies + 0.03 * born) * rng.normal(1, 0.01, 6000)
+    create = (
+        framecost.fit(pd.DataFrame({"enemies": enemies, "ms": ms})).frame.spawn["enemies"].create
+    )
+    assert create.low < 0.03 < create.high < 0.036
+
+
 @pytest.mark.parametrize("hertz", [10, 30, 50, 80])
 def test_physics_on_some_frames_leaves_the_mean_frame_right(hertz):
     model = framecost.fit(played(physics_hz=hertz))
