@@ -188,7 +188,8 @@ def tables(first_seed, scale, peers):
         """Simulated games of 2 to 6 kinds. In one, a product of two counts is 10% of the typical
         frame, which puts the time about 1% off a sum of costs. It is "invented" in a game that has
         none, or in which one kind is quadratic. The second to fifth rows have 4% drift and 8%
-        switches of speed.""",
+        switches of speed. The "ideal test" is generalised least squares that is told the noise's
+        covariance, sees no hitch and need not rule out a curve, at 5% false finds.""",
         {sort: seeded(40, products.score_products, sort) for sort in products.SORTS},
     )
     yield Table(
