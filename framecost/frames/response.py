@@ -119,9 +119,12 @@ class _Search:
         if plain.refreshes is None:
             starts = [replace(plain, delay=delay) for delay in self._likely_delays()]
         else:
-            # An FPS counter, which few refreshes cannot prove and only a clear gain overrules.
+            # An FPS counter shows the mean since its last refresh, or else a single frame. Few
+            # refreshes can prove neither, so only a clear gain overrules the likelier of the two.
             default = replace(plain, average="interval", delay=1)
             starts = [plain, replace(default, delay=0)]
+            single = min(plain, replace(plain, delay=1), key=self._loss)
+            default = single if self._z(single, default) > 1 else default
         # A time that follows the load too sharply for the shortest average has no longer one.
         shortest = replace(plain, average="decay", span=_SPANS[0])
         if plain.refreshes is not None or self._z(plain, shortest) <= _LEAST_Z:

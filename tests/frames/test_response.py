@@ -79,3 +79,12 @@ def test_exact_times_that_change_only_with_their_counts_are_no_fps_counter():
     table = simulate(GAME, Play(noise=0), 1)
     table = table.iloc[np.arange(len(table)) // 30 * 30]
     assert not aligned(table).capture.findings
+
+
+@pytest.mark.parametrize(
+    ("way", "average"), [("last frame, every 0.25 s", None), ("refreshed every 0.25 s", "interval")]
+)
+def test_a_counter_that_shows_one_frame_is_told_from_one_that_shows_a_mean(way, average):
+    for seed in range(6):
+        log = aligned(WAYS[way](simulate(GAME, Play(frames=1500, **TROUBLED), seed)))
+        assert (log.response.average == "interval") == (average == "interval")
