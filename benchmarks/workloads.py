@@ -149,6 +149,12 @@ def _on_model(command, *options):
     return lambda folder, kinds: [command, model(folder, 30_000, kinds), *options]
 
 
+def _assets_model(folder, assets):
+    path, _, catalogue = _level_case(assets)(folder)
+    framecost.fit(path, assets=catalogue).save(folder / "model.json")
+    return folder / "model.json"
+
+
 WIDE_CASES = {
     "--help": (1, "run", lambda folder, size: ["--help"]),
     "fit, steps": (1_000_000, "frames", _fit(_played())),
@@ -186,5 +192,14 @@ WIDE_CASES = {
         "kinds",
         lambda f, n: ["compare", *(model(f, 30_000, n, seed, f"{seed}.json") for seed in (1, 2))],
     ),
+    "fit --assets": (200, "assets", lambda f, n: ["fit", *_level_case(n)(f), "--json"]),
+    "price": (200, "assets", lambda f, n: ["price", _assets_model(f, n)]),
+    "report on assets": (
+        200,
+        "assets",
+        lambda f, n: ["report", _assets_model(f, n), "-o", f / "o"],
+    ),
+    "plan on assets": (200, "assets", lambda f, n: ["plan", _assets_model(f, n)]),
+    "history -o": (100, "nights", lambda f, n: ["history", _nights(f, n), "-o", f / "out"]),
     "history": (100, "nights", lambda folder, n: ["history", _nights(folder, n)]),
 }
