@@ -82,6 +82,24 @@ PLAIN = {
     "a rate of work": lines(lambda n: f"{n},{ms(n)},{n // 4}", "boids,ms,GFLOPS\n"),
     "sides": lines(lambda n: f"{n // 4}x4,{ms(n)}", "grid,ms\n"),
     "Russian": lines(lambda n: f"{n},{ms(n) * 1000}", "Частицы,Время (мкс)\n"),
+    "spaces for thousands": lines(
+        lambda n: f"{n:_}   {ms(n)} ±  0.1".replace("_", " "), "n   ms\n"
+    ),
+    "JMH": lines(
+        lambda n: f"a.b  {n}  {ms(n)} ± 0.1  ms/op", "Benchmark  (n)  Score  Error  Units\n"
+    ),
+    "spaced rows": f"boids {across(str, ' ')}\nms {across(ms, ' ')}\n",
+    "arrays": f"n = {COUNTS}\ntime_ms = {expected()[1]}\n",
+    "LaTeX": lines(lambda n: rf"{n} & {ms(n)} \\ \hline", "boids & ms \\\\\n"),
+    "HTML": lines(
+        lambda n: f"<tr>\n <td>{n}</td>\n <td>{ms(n)}</td>\n</tr>",
+        "<table>\n<thead><tr><th>boids</th><th>ms</th></tr></thead>\n<tbody>\n",
+    ),
+    "a frame beside a run": lines(lambda n: f"{n} objects, 9 frames in 7 s, {ms(n)} ms per frame"),
+    "keys with no sign": lines(lambda n: f"Particles {n} FPS {1000 / ms(n)}"),
+    "a number sign": lines(lambda n: f"# of boids = {n}\nTime per frame (ms) = {ms(n)}\n"),
+    "printed records": lines(lambda n: f"INFO { ({'n': n, 'time_ms': ms(n)}) }"),
+    "indented records": lines(lambda n: json.dumps({"n": n, "ms": ms(n)}, indent=2)),
     "counts as keys": json.dumps({"runs": {f"{n}_cubes": {"avg_ms": ms(n)} for n in COUNTS}}),
     "samples in records": json.dumps([{"cubes": n, "frameTimes": [ms(n)] * 3} for n in COUNTS]),
     "hyperfine": lines(
@@ -127,6 +145,16 @@ BY_METHOD = {
         "column",
         "|boids|100|500|1k|5,000|10k|\n|-|-|-|-|-|-|\n"
         + for_methods(lambda m, k: f"|{m}|{across(lambda n: f'{ms(n, k)} ms', '|')}|\n"),
+    ),
+    "a line above each time": (
+        "section",
+        lines(
+            lambda n: f"{n} bodies\n" + for_methods(lambda m, k: f"{m}:\n time: {ms(n, k)} ms\n")
+        ),
+    ),
+    "gnuplot": (
+        "section",
+        for_methods(lambda m, k: lines(lambda n: f"{n} {ms(n, k)}", f"\n# {m}\n# n time(ms)\n")),
     ),
     "versions": (
         "version",

@@ -163,7 +163,7 @@ def unit_held(table: Table, name: str) -> str | None:
 def _find_scores(table: Table) -> None:
     """A column such as `score` is the time if `scoreUnit` beside it holds a unit of time."""
     for name in table.guessed:
-        stem = re.sub(r"(?i)[ _]?units?$", "", name)
+        stem = "Score" if name == "Units" else re.sub(r"(?i)[ _]?units?$", "", name)
         if stem != name and stem in table.guessed and (unit := unit_held(table, name)):
             table.roles[stem] = Role(Use.FRAME_TIME, unit)
 

@@ -36,7 +36,9 @@ def read_sheet(file: CaptureFile) -> Tables:
         return None
     small = len(file.data) < _SHEET_BYTES and file.data.count(b"\n") <= len(file.lines)
     lines = [split(line, dialect.separator) for line in file.lines] if small else []
-    if dialect.separator == SPACES or not (blocks := lines and find_blocks(lines)):
+    # Prose, once it is split at its spaces, passes for tables.
+    prose = dialect.separator == SPACES and len({len(row) for row in lines if row}) > 1
+    if prose or not (blocks := lines and find_blocks(lines)):
         return [read_table(file, dialect)]
     tables = []
     for block in blocks:

@@ -27,14 +27,27 @@ _MARKS = {
 }
 """What may part the cells of a list, and what its first cell may then be."""
 _TIMED = re.compile(r"(?i)\d ?(ms|fps)\b|(time|fps|ms|dt)\W{1,3}\d")
-_MARGIN = re.compile(r"^\s*(?:[-*•]\s+|[(\[{](?=\d))?|(?:(?<=\d)[)\]}],?|\\\\.*)?\s*$")
+_MARGIN = re.compile(r"^\s*(?:[-*•]\s+|[(\[{](?=\d))?|(?:(?<=\d)[)\]}],?|\s*\\\\.*)?\s*$")
 
 
 def _read(file: CaptureFile) -> Tables:
     if file.separator or file.reading.patterns or len(file.data) > _DOCUMENT_BYTES:
         return None
-    ruled = b"|" in file.data or b"\xe2\x94" in file.data or b"\xe2\x95" in file.data
-    return (_read_ruled(file) if ruled else None) or _read_list(file)
+    ruled = any(mark in file.data for mark in (b"|", b"\xe2\x94", b"\xe2\x95", b"<table"))
+    return (_read_ruled(file) if ruled else None) or _read_arrays(file) or _read_list(file)
+
+
+def _read_arrays(file: CaptureFile) -> Tables:
+    """Columns that are each written as `name = [100, 200, 400]`, as for a plot."""
+    if b"]" not in file.data:
+        return None
+    arrays = re.findall(r"(?m)^\s*(\w[\w ()]{0,60})[=:]\s*\[([-+\d\s.,e]+)\]", file.data.decode())
+    columns = [[name.strip(), *numbers.replace(",", " ").split()] for name, numbers in arrays]
+    names = {column[0] for column in columns}
+    if len(names) < max(2, len(columns)) or len(set(map(len, columns))) > 1 or len(columns[0]) < 4:
+        return None
+    text = "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True))
+    return read_sheet(replace(file, data=text.encode(), separator="\t"))
 
 
 def _read_list(file: CaptureFile) -> Tables:
@@ -49,13 +62,13 @@ def _read_list(file: CaptureFile) -> Tables:
         return None
     for mark, first in _MARKS.items():
         row = re.compile(rf"(?:{first})((?:{mark}){_CELL})+")
-        fitting = [line for line in rows if row.fullmatch(_MARGIN.sub("", line))]
+        fitting = [line for line in (_MARGIN.sub("", own) for own in rows) if row.fullmatch(line)]
         # A pair with a unit, as in "300: 60 fps", is read with the sentences around it.
-        bare = any(re.search(rf"\d\W*$|\d(?:{mark}).*(?:{mark})\d", line) for line in fitting)
+        bare = any(re.search(rf"\d$|\d(?:{mark}).*(?:{mark})\d", line) for line in fitting)
         listed = "," not in mark or rows[-1].lstrip()[0] in "([{"
         if bare and listed and 4 * len(fitting) > 3 * len(rows):
             lines = (_MARGIN.sub("", line[:2000]) for line in file.data.decode().split("\n"))
-            width = len(re.split(mark, _MARGIN.sub("", fitting[0])))
+            width = len(re.split(mark, fitting[0]))
             parts = ((line, re.split(mark, line)) for line in lines)
             text = "\n".join("\t".join(own) if len(own) == width else line for line, own in parts)
             return read_sheet(replace(file, data=text.encode(), separator="\t"))

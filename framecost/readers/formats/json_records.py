@@ -74,6 +74,9 @@ def _read(file: CaptureFile) -> Tables:
     _check_bytes(file)
     data = null_for_nan(file.data)
     lined = re.match(rb"\{[^\n]*\}[ \t\r,]*\n\s*\S|[^{[]|\[\w", file.json_start)
+    if not lined and re.match(rb"\{\s*\n", file.json_start):  # Indented records may follow.
+        joined, more = re.subn(rb"\n\}(\s*\n\{)", rb"\n},\1", data)
+        data = b"[" + joined + b"]" if more else data
     if lined and (flat := _read_flat_lines(file, data)) is not None:
         return [from_series(file, _JSON_LINES, flat.get_columns())]
     with decoding(file):

@@ -178,7 +178,7 @@ def _find_values(lines: pl.Series) -> Found:
     """The values of `key=value` pairs; and where those lack a time or a count, of sentences."""
     lines = lines.set(lines.str.contains(r"^\s*(#|//)"), None)
     # A line that is one assignment may have spaces in its key, as a key before a colon may.
-    lines = lines.str.replace(rf"^(\s*[^\W\d][\w ]*\w)\s+=\s*({_NUMBER}{_UNIT}?\s*)$", "$1: $2")
+    lines = lines.str.replace(rf"^(\s*[^\W\d][\w (]*[\w)])\s+=\s*({_NUMBER}{_UNIT}?\s*)$", "$1: $2")
     found = _match_keys(lines)
     most = max((len(on) for on, _ in found.values()), default=0)
     usual = {

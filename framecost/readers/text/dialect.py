@@ -13,7 +13,9 @@ from framecost.readers.text.cells import NUMBER, is_missing
 
 COMMENT = ("#", "//")
 SPACES = " "
-SPACED_CELL = r'"[^"]*"|[^\s"]+(?: (?:ms|[uµμn]s|s|fps|FPS)\b)?'
+SPACED_CELL = (
+    r'"[^"]*"|(?:\b\d{1,3}(?: \d{3})? 000\b|[^\s"]+)(?: +± +\S+)?(?: (?:ms|[uµμn]s|s|fps|FPS)\b)?'
+)
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _ROWS_JUDGED = 12
 _HEAD_LINES, _HEAD_ROWS, _HEAD_BYTES = 5000, 200, 300_000
@@ -132,7 +134,7 @@ def _try_separator(
             place, header = later
     if width == 1 and header and find_counts(lines[place:][:_HEAD_ROWS]).keys() >= {lines[place]}:
         header = []  # It is the first of the titles, as in "N=100".
-    elif len(header) < width and separator != SPACES:
+    elif len(header) < width and (separator != SPACES or first == 0):
         top = next((i for i in range(first + 1) if len(split(lines[i], separator)) >= width), first)
         if _holds_counts(*(split(line, separator) for line in lines[top : top + 4])):
             place, header = top, split(lines[top], separator)
@@ -256,6 +258,8 @@ def _is_units_row(cells: list[str]) -> bool:
 def _spaced_names(line: str, width: int) -> list[str]:
     """The names of a table laid out with spaces, which may hold spaces themselves."""
     line = re.sub(r"^\s*\w+:\s", "", line).strip()
+    # JMH names the two halves of "2.5 ± 0.1".
+    line = re.sub(r"(?<=Score) +Error(?= +Units)", "", line)
     apart = [name.strip('"') for name in re.split(r"\s{2,}|\t", line)]
     single = [name.strip('"') for name in re.findall(r'"[^"]*"|\S+(?: [(\[]\S+[)\]])?', line)]
     return apart if len(apart) == width else single

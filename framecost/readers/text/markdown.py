@@ -1,4 +1,4 @@
-"""Finds the ruled tables of a document, among its prose: Markdown's, and those drawn as boxes."""
+"""Finds the ruled tables of a document, among its prose: Markdown, HTML or drawn boxes."""
 
 import re
 from dataclasses import dataclass
@@ -25,9 +25,16 @@ class RuledTable:
     """The cells on each line, from the header down. Lines are numbered from 0."""
 
 
+def _to_bars(row: re.Match[str]) -> str:
+    """A row of an HTML table on one line, and as many empty ones as it took."""
+    return re.sub(r"<t[dh]\b[^>]*>", "|", " ".join(row[0].split())) + "\n" * row[0].count("\n")
+
+
 def find_tables(text: str) -> list[RuledTable]:
     """Each run of lines that are parted by bars and have a rule among them."""
-    lines = [line[:2000].rstrip() for line in text.translate(_BOX).split("\n")] + ["", ""]
+    text = re.sub(r"(?s)<tr\b.{0,3000}?</tr>", _to_bars, text.translate(_BOX))
+    text = re.sub(r"</?t(head|body)>", "", re.sub(r"<table\b.*?>", "|-|", text))
+    lines = [line[:2000].rstrip() for line in text.split("\n")] + ["", ""]
     ruled = [bool(_ANY_RULE.fullmatch(line)) for line in lines]
     found: list[RuledTable] = []
     headings: dict[int, str] = {}

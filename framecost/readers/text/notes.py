@@ -8,6 +8,9 @@ _REWRITES = (
     # Markdown: emphasis, bullets and headings. One "#" starts a comment.
     (r"\*\*|`|[~≈]", ""),
     (r"^\s*(?:[-*+•>]|\d\d?[.)]|##+)\s+", ""),
+    (r"^\s*# ?of ", "number of "),
+    # Records as Python or JavaScript prints them.
+    (r"""["']([^"':]+)["']\s*:""", "$1:"),
     # The `time` of bash, POSIX, GNU, BSD and zsh. Only the elapsed time is kept.
     (r"^\s*real\s+([\d.,m]+)s?\s*$", "real time: ${1}s"),
     (r"^\s*(?:user|sys)\s+[\d.,m]+s?\s*$|^\d+inputs\+.*", ""),

@@ -19,6 +19,7 @@ _LINKS = "took|takes|in|at|is|was|of|with|for|and|to|has"
 _MENTION = re.compile(
     rf"(?<![\w.,:/=+-])(?<!= )(?P<number>{_COUNT})(?:(?P<unit>{UNIT})|\+|(?![\w:/%-]|[.,]\d))"
 )
+_EACH = re.compile(r"(?: per | ?/ ?)(frame|step|tick|update|iteration)")
 _BARE_COUNT = r"^\s*[0-9][0-9.,]*\s*(?::|=>?|->?)\s+"
 """As in `300: 2346 fps`."""
 _BEFORE = re.compile(rf"(?:\b(?!(?:{_LINKS})\b)(?P<noun>{_WORD}) )?(?:\b(?:{_LINKS}) )*$")
@@ -55,7 +56,14 @@ def _name_numbers(line: str) -> Iterator[tuple[str, str]]:
         counts = after and hints.is_countable(after["first"]) and not found["unit"]
         if keyed and not (counts and re.match(rf" {_WORD}\b(?! ?[:=])", line[taken:])):
             continue
-        if found["unit"]:
+        # In "boids 100 FPS 60", the unit is the next number's key.
+        led = noun and hints.is_countable(noun) and re.match(r" \d", line[taken:])
+        if led and "fps" in (found["unit"] or "").lower():
+            yield str(noun), rf"\b{pl.escape_regex(lead)}({_COUNT})"
+            taken = found.end("number")
+        elif found["unit"] and (each := _EACH.match(line, taken)):
+            yield f"time per {each[1]}", rf"({_NUMBER}{UNIT}){pl.escape_regex(each[0])}"
+        elif found["unit"]:
             unit = "fps" if hints.unit_of_suffix(found["unit"].strip()) == "fps" else "time"
             own = pl.escape_regex(found["unit"].strip())
             ending = UNIT if lead else rf" ?{own}\b"
@@ -70,7 +78,7 @@ def _name_numbers(line: str) -> Iterator[tuple[str, str]]:
 
 def _leads_value(noun: str, rest: str) -> bool:
     """Whether a word names the number after it: in `actors 5 props 6`, not in `draws 5 props`."""
-    frame = hints.words(noun) in ("frame", "tick", "step")
+    frame = hints.words(noun) in ("frame", "tick", "step", "fps")
     return frame or (
         hints.is_countable(noun) and not re.match(rf" {_WORD}\b(?! ?[:=]?\s?\d)", rest)
     )

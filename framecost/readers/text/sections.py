@@ -57,7 +57,7 @@ def label_sweeps(table: Table, lines: pl.Series, wording: pl.Series | None = Non
     if count is None or "section" in table.columns:
         return
     by_title, section = _by_title(table, lines, count), None
-    for labels in (wording, _by_wording(table, lines), by_title):
+    for labels in (wording, _by_wording(table, lines), by_title, _by_line_above(table, lines)):
         sections = labels.n_unique() if labels is not None else 0
         if labels is None or not 1 < sections <= _MOST_SECTIONS:
             continue
@@ -98,6 +98,14 @@ def _by_wording(table: Table, lines: pl.Series) -> pl.Series | None:
     known |= set.intersection(*map(set, words.values()))
     labels = {shape: " ".join(w for w in own if w not in known) for shape, own in words.items()}
     return shapes.replace_strict(labels)
+
+
+def _by_line_above(table: Table, lines: pl.Series) -> pl.Series | None:
+    """The line above each row, if each has one without numbers, as `naive:` above `time: 2 ms`."""
+    if table.lines[0] < 2 or any(map(table.is_text, table.columns)):
+        return None
+    above = lines.gather(table.lines - 2).str.strip_chars("=-#*[]: \t\r")
+    return above if above.str.contains(r"^\pL\D*$").all() else None
 
 
 def _by_title(table: Table, lines: pl.Series, count: Floats) -> pl.Series | None:

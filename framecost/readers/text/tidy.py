@@ -145,6 +145,7 @@ def _find_sections(
             cells = [cell for column in text.values() if (cell := column[row])]
             said = [cell.casefold().strip("#/ ") for cell in cells]
             full = header and types.words[row] and len(cells) >= max(2, len(named))
+            said = said[1:] if said[:1] == [""] else said
             if header and said == named[: len(said)] and len(said) > 1:
                 header_again = True
             elif full and (dialect.separator != SPACES or set(said) & header):
