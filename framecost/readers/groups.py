@@ -85,11 +85,13 @@ def _keep_timed(groups: list[Group]) -> list[Group]:
     def is_timed(group: Group) -> bool:
         found = [names.find(time, group.table.columns) for time in group.reading.time[:1]]
         columns = group.table.numeric(filter(None, found)).values()
+        if not found:  # Under `--by column`, every group that has a time names it.
+            return not any(other.reading.time for other in groups)
         return all(found) and not any(np.isnan(values).all() for values in columns)
 
     kept = list(filter(is_timed, groups)) if len(groups) > 1 else groups
     for group in kept if len(kept) < len(groups) else ():
-        group.table.note("ignored", f"{len(groups) - len(kept)} parts of the file lack the time.")
+        group.table.note("ignored", f"Skipped {len(groups) - len(kept)} of the groups: no time.")
     return kept or groups
 
 

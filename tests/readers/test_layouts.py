@@ -329,3 +329,20 @@ def test_a_method_without_the_named_time_is_passed_over(read_all, write):
     content = "method,n,gpu_ms\n" + lines(lambda n: f"cpu,{n},\ngpu,{n},{ms(n)}")
     (capture,) = read_all(write("a.csv", content), by="method", time="gpu_ms")
     assert (sweep(capture), capture.findings[0].code) == (expected(), "ignored")
+
+
+def test_times_with_a_padded_decimal_are_no_thousands(read):
+    content = "n;naive;grid\n100;1.250;0.5\n200;2.500;0.7\n400;5.000;0.9\n"
+    assert read(content, time="naive", unit="ms").times["naive"].tolist() == [1.25, 2.5, 5]
+
+
+def test_a_short_list_of_events_does_not_displace_the_columns(read):
+    content = json.dumps({"n": COUNTS, "ms": expected()[1], "events": [{"time": 3.5}]})
+    assert sweep(read(content)) == expected()
+
+
+def test_a_table_with_no_time_does_not_stop_the_others(read_all, write):
+    content = lines(lambda n: f"{n},{ms(n)}", "boids,ms\n")
+    content += lines(lambda n: f"{n},{n / 300}", "\nboids,% saved\n")
+    (capture,) = read_all(write("a.csv", content), by="table,column")
+    assert sweep(capture) == expected()

@@ -5,7 +5,8 @@ import re
 
 from framecost.readers import limits
 from framecost.readers.formats.base import CaptureFile, Format, Tables
-from framecost.readers.formats.json_records import Record, from_records
+from framecost.readers.formats.json_nesting import Record
+from framecost.readers.formats.json_records import from_records
 from framecost.readers.table import Role, Tool, Use, ignored
 from framecost.readers.text.encoding import count_byte
 

@@ -109,9 +109,7 @@ def _read_ruled(file: CaptureFile) -> Tables:
         if len(kept) > 1:
             table.part, table.metadata[part] = part, title
         if skipped := len(read) + len(errors) - len(kept):
-            table.note(
-                "ignored", f"{skipped} tables show no time beside a count, and were skipped."
-            )
+            table.note("ignored", f"Skipped {skipped} of the tables: no time beside a count.")
     return [table for _, table in kept]
 
 

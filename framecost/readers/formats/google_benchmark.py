@@ -11,7 +11,8 @@ from framecost.names import fold
 from framecost.readers import limits, metadata
 from framecost.readers.columns import hints
 from framecost.readers.formats.base import CaptureFile, Format, Tables
-from framecost.readers.formats.json_records import Record, decode, from_records
+from framecost.readers.formats.json_nesting import Record
+from framecost.readers.formats.json_records import decode, from_records
 from framecost.readers.formats.typed import name_arguments
 from framecost.readers.table import MS_IN, Role, Table, Tool, Use, ignored, quote
 from framecost.readers.text.dialect import split

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -11,18 +10,19 @@ import numpy as np
 import polars as pl
 
 from framecost.readers import limits, metadata
-from framecost.readers.columns.hints import is_counted, role_by_name
-from framecost.readers.columns.labelled_counts import find_counts
 from framecost.readers.formats.base import CaptureFile, Format, Tables
+from framecost.readers.formats.json_nesting import (
+    MAX_DEPTH,
+    Record,
+    expand,
+    flatten,
+    is_complete,
+    unfold,
+)
 from framecost.readers.formats.typed import from_series
-from framecost.readers.table import CUT_OR_MERGED, TIMES, Table, Tool, Use
+from framecost.readers.table import CUT_OR_MERGED, Table, Tool
 from framecost.readers.text.encoding import count_byte
 
-Record = dict[str, Any]
-
-MAX_DEPTH = 32
-_MOST_CASES = 200
-"""A longer list or object is a log of frames, whose records are taken as they stand."""
 _SMALL_BYTES, _MOST_GROWTH = 20_000_000, 50
 """Decoded JSON can be 30 times its text, so gzip may shrink it less than it may a table."""
 _NOT_JSON_NUMBER = re.compile(rb"(?<=[:,\[ ])-?(?:NaN|Infinity|nan|inf)(?=\s*[,}\]])")
@@ -127,13 +127,13 @@ def _read_lines(file: CaptureFile, data: bytes) -> Table:
 
 def _read_document(file: CaptureFile, data: bytes) -> Table:
     """A list of records, an object that holds one, an object of columns, or a single record."""
-    document = _unfold(msgspec.json.decode(data), "value")
-    fields = dict(_flatten(document)) if isinstance(document, dict) else {"": document}
+    document = unfold(msgspec.json.decode(data))
+    fields = dict(flatten(document)) if isinstance(document, dict) else {"": document}
     lists = {key: value for key, value in fields.items() if isinstance(value, list) and value}
     if not lists:
         return from_records(file, _JSON, [document] if isinstance(document, dict) else [])
-    lists = {key: _expand(file, value) for key, value in lists.items()}
-    longest = max(lists.values(), key=lambda rows: (_holds(rows[0], *TIMES), len(rows)))
+    lists = {key: expand(file.name, value) for key, value in lists.items()}
+    longest = max(lists.values(), key=lambda rows: (is_complete(rows[0]), len(rows)))
     if all(isinstance(record, dict) for record in longest):
         table = from_records(file, _JSON, longest)
     else:
@@ -143,120 +143,6 @@ def _read_document(file: CaptureFile, data: bytes) -> Table:
         table = from_series(file, _JSON, [to_series(*column) for column in columns.items()])
     table.metadata |= metadata.normalise((k.rpartition(".")[2], v) for k, v in fields.items())
     return table
-
-
-def _unfold(value: Any, name: str, depth: int = 0, *, listed: bool = False) -> Any:
-    """The value with a list of records for each object whose keys are data: methods or counts.
-
-    Within a record that is `listed`, only counts are: its other objects are groups of columns.
-    """
-    if depth > MAX_DEPTH:
-        raise RecursionError
-    if not isinstance(value, list | dict) or len(value) > _MOST_CASES:
-        return value
-    if isinstance(value, list):
-        return [_unfold(each, name, depth + 1, listed=True) for each in value]
-    counted = len(value) > 1 and len(find_counts(value)) == len(value)
-    inner = name if counted else None
-    value = {
-        k: _unfold(
-            v, inner or (k if role_by_name(k).use in TIMES else name), depth + 1, listed=listed
-        )
-        for k, v in value.items()
-    }
-    cases = {key: _as_records(each, name) for key, each in value.items()}
-    cases = {key: rows for key, rows in cases.items() if rows}
-    if not counted:
-        cases = {k: rows for k, rows in cases.items() if _is_case(value[k], listed=listed)}
-        shapes = [set(rows[0]) for rows in cases.values()]
-        if len(cases) < 2 or 2 * len(set.intersection(*shapes)) <= max(map(len, shapes)):
-            return value
-    taken = {key for rows in cases.values() for key in rows[0]}
-    label = next(
-        key for key in (f"case {n}".removesuffix(" 1") for n in count(1)) if key not in taken
-    )
-    rows = [{label: key} | row for key, rows in cases.items() for row in rows]
-    rest = {key: each for key, each in value.items() if key not in cases}
-    return rest | {"cases": rows} if rest and not counted else rows
-
-
-def _is_case(value: Any, *, listed: bool) -> bool:
-    """Whether a value could be all the results of one method."""
-    if isinstance(value, dict):
-        return not listed and (len(_as_records(value, "")) > 1 or _holds(value, Use.COUNT))
-    return isinstance(value, list) and isinstance(value[0], dict | list)
-
-
-def _as_records(value: Any, name: str) -> list[Record]:
-    """The rows in a value: a record, an object of columns, a list, or a number called `name`."""
-    if isinstance(value, dict):
-        columns = {k: v for k, v in value.items() if isinstance(v, list) and v}
-        plain = not any(isinstance(column[0], dict | list) for column in columns.values())
-        if len(columns) < 2 or not plain or len(set(map(len, columns.values()))) > 1:
-            return [value]
-        return [
-            value | dict(zip(columns, row, strict=True))
-            for row in zip(*columns.values(), strict=True)
-        ]
-    return [
-        each
-        if isinstance(each, dict)
-        else {str(place): cell for place, cell in enumerate(each, 1)}
-        if isinstance(each, list)
-        else {name: each}
-        for each in (value if isinstance(value, list) else [value])
-    ]
-
-
-def _expand(file: CaptureFile, records: list[Any]) -> list[Any]:
-    """Where each record holds a list of rows, as a run holds samples, those with its fields."""
-    if isinstance(records[0], list):
-        return _as_records(records, "value")
-    if not isinstance(records[0], dict):
-        return records
-    timed, counted = _holds(records[0], *TIMES), _holds(records[0], Use.COUNT)
-    for key, first in _flatten(records[0]):
-        if not (isinstance(first, list) and first):
-            continue
-        row = _expand(file, _as_records(first[:1], key))[0]
-        # A frame may hold a list too, as of its threads. It stays the row if it has the time.
-        inner_timed, inner_counted = _holds(row, *TIMES), _holds(row, Use.COUNT)
-        if not (
-            (inner_timed or inner_counted) if not timed else inner_timed and inner_counted > counted
-        ):
-            continue
-        flat = [dict(_flatten(each)) for each in records if isinstance(each, dict)]
-        lists = [each.pop(key, None) or [] for each in flat]
-        limits.check_table(
-            file.name, sum(len(own) for own in lists if isinstance(own, list)), len(flat[0])
-        )
-        rows = [
-            each | one
-            for each, own in zip(flat, lists, strict=True)
-            for one in _as_records(own, key)
-        ]
-        return _expand(file, rows)
-    return records
-
-
-def _holds(record: Any, *uses: Use) -> bool:
-    """Whether a record has a number that is named as a time, or plainly as a count."""
-    fields = _flatten(record) if isinstance(record, dict) else ()
-    numbers = (key for key, value in fields if type(value) in (int, float))
-    return any(
-        (use := role_by_name(key).use) in uses and (use is not Use.COUNT or is_counted(key))
-        for key in numbers
-    )
-
-
-def _flatten(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    if depth > MAX_DEPTH:
-        raise RecursionError
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.", depth + 1)
-        else:
-            yield prefix + key, value
 
 
 def to_series(name: str, values: list[Any]) -> pl.Series:

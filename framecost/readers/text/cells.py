@@ -7,6 +7,7 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns.hints import (
+    is_countable,
     is_counted,
     memory_unit,
     role_by_name,
@@ -199,19 +200,19 @@ def convert(table: Table, decimal: str | None, separator: str = "", *, point: bo
     commas = (d.digits.filter(d.either).str.contains(",").any() for d in ambiguous.values())
     if point and not marks and (separator == "," or not any(commas)):
         marks = {"."}
+    mark = marks.pop() if len(marks) == 1 else None
+    first = next((n for n in table.columns if n in ambiguous or not table.is_text(n)), "")
+    swept = {n: d.sweep_mark(n) for n, d in ambiguous.items() if n == first or is_countable(n)}
+    # A program that writes three decimals everywhere also writes 5 as 5.000.
+    padded = any(digits.either.all() and not swept.get(n) for n, digits in ambiguous.items())
     for name, digits in ambiguous.items():
-        mark = next(iter(marks)) if len(marks) == 1 else None
-        swept = digits.sweep_mark(name)
-        if swept and swept != mark and digits.either.sum() == digits.valid.sum():
-            # A program that writes three decimals everywhere also writes 5 as 5.000.
-            if any(
-                other.either.all() and not other.sweep_mark(n) for n, other in ambiguous.items()
-            ):
-                swept = None
-            example = digits.digits.filter(digits.either)[0]
-            way = "thousands" if swept else "decimals"
-            table.note("unit", f"{name} is read with {way}, as in {example}; see --decimal.", name)
-        _store_numbers(table, name, digits, swept or mark)
+        own = swept.get(name)
+        if own and own != mark and digits.either.all():
+            own, way = (None, "decimals") if padded else (own, "thousands")
+            table.note(
+                "unit", f"{name} is read with {way}, as in {digits.digits[0]}; see --decimal.", name
+            )
+        _store_numbers(table, name, digits, own or mark)
 
 
 def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -> None:

@@ -55,14 +55,11 @@ def find_tables(text: str) -> list[RuledTable]:
             has_rule = True
         elif heading:
             level, caption = len(heading[1]), ""
-            headings = {n: h for n, h in headings.items() if n < level} | {
-                level: heading[2].strip("# ")
-            }
+            headings = {above: text for above, text in headings.items() if above < level}
+            headings[level] = heading[2].strip("# ")
         elif "|" in line:
-            rows[place] = [
-                " ".join(cell.split()).strip("*")
-                for cell in plain.removeprefix("|").removesuffix("|").split("|")
-            ]
+            cells = plain.removeprefix("|").removesuffix("|").split("|")
+            rows[place] = [" ".join(cell.split()).strip("*") for cell in cells]
         elif re.search(r"\w", plain):
             caption = plain.strip("*_:-= ") if len(plain) <= _LONGEST_CAPTION else ""
     return found
