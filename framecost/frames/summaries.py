@@ -112,7 +112,7 @@ def build_trace(capture: Capture, reason: Reasons) -> Trace:
         frame=numbers[starts].astype(float),
         mean_ms=sums(ms, starts) / lengths,
         max_ms=np.maximum.reduceat(ms, starts),
-        reasons=reasons,
+        reasons=reasons.astype(np.min_scalar_type(-int(lengths[0]) - 1)),
         worst=[(int(numbers[row]), float(ms[row]), Reason(reason[row])) for row in worst],
         hitches=int(np.count_nonzero(np.diff(hitches, prepend=-10) > 3)),
     )

@@ -19,7 +19,7 @@ def thinning(length: int, most: int) -> Indices | slice:
 
 def quantiles(values: Floats, shares: ArrayLike) -> Floats:
     """The linearly interpolated order statistics at these shares, each from 0 to 1."""
-    return np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values))  # type: ignore[arg-type]
+    return np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values))
 
 
 def quantile(values: Floats, share: float) -> float:

@@ -66,7 +66,7 @@ def _load(file: CaptureFile) -> _Benchmarks | None:
         return _Benchmarks([{"time_unit": "ns"} | r for r in document.benchmarks], document.context)
     if file.json_start or file.reading.patterns:
         return None
-    if _CONSOLE_HEADER.search(file.data[:100_000]):
+    if b"Iterations" in file.data[:100_000] and _CONSOLE_HEADER.search(file.data[:100_000]):
         found = map(_CONSOLE_ROW.match, _split_lines(file))
         return _Benchmarks([row.groupdict() for row in found if row])
     dialect = file.dialect if b"real_time" in file.data[:100_000].lower() else None
