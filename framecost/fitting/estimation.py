@@ -47,7 +47,7 @@ def estimate(problem: Problem) -> Fit:
     backtest = fit.backtest
     if options.non_negative:
         fit = _fit_non_negative(fit)
-    fit = replace(fit, backtest=backtest or run_backtest(fit))
+    fit = fit.with_backtest(backtest or run_backtest(fit))
     return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
 
 

@@ -42,7 +42,7 @@ def fit_given_shapes(problem: Problem) -> Fit:
         problem = problem.with_law(kind, law)
     fit = fit_problem(problem)
     for kind, law in 2 * list(searched.items()):
-        if trial := LawTrials(fit, kind).best(law, lambda _: True, rounds=12):
+        if trial := LawTrials.of(fit, kind).best(law, lambda _: True, rounds=12):
             fit = _refit(fit, kind, trial.law)
     return fit
 
@@ -101,7 +101,7 @@ def _try_curves(line: Fit, kind: str, needed: float) -> Fit | None:
     gross = _fit_gross_curve(line, kind)
     fit, chosen = gross or line, None
     for _ in range(3):
-        trials = LawTrials(fit, kind)
+        trials = LawTrials.of(fit, kind)
         if not (ranked := trials.rank()):
             return gross
         gain, trial = ranked[0]
@@ -182,7 +182,7 @@ def find_alternatives(fit: Fit) -> dict[str, list[Alternative]]:
     curved = [kind for kind, term in problem.counted.items() if not term.is_linear]
     for kind in [*suspects[:_MOST_TRIED], *curved]:
         if kind not in problem.options.shape:
-            allowed = LawTrials(fit, kind).allowed(_AS_GOOD)
+            allowed = LawTrials.of(fit, kind).allowed(_AS_GOOD)
             found[kind] += [Alternative(trial.law, trial.coefs.tolist()) for trial in allowed]
     for kind in curved:
         found[kind] += _continue_chord(fit, kind)

@@ -6,6 +6,7 @@ a regression on one to three columns.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -78,15 +79,23 @@ def curvature_score_test(fit: Fit, kinds: list[str]) -> dict[str, tuple[float, f
 class LawTrials:
     """The trials of one kind."""
 
+    @classmethod
+    def of(cls, fit: Fit, kind: str) -> "LawTrials":
+        """The choice of a law and the search for its alternatives share their trials."""
+        if kind not in fit.law_trials:
+            fit.law_trials[kind] = cls(fit, kind)
+        return fit.law_trials[kind]
+
     def __init__(self, fit: Fit, kind: str) -> None:
-        self.fit, self.counts = fit, fit.problem.data[kind]
+        self.inflation, self.df_resid, self.is_table = fit.inflation, fit.df_resid, fit.is_table
+        self.counts, whiten = fit.problem.data[kind], fit.whiten
         self.low, self.high = float(self.counts.min()), float(self.counts.max())
         some = thinning(len(self.counts), _MOST_ROWS)
         self.distinct, first = np.unique(self.counts[some], return_index=True)
         self.distinct_ms = np.abs(fit.problem.observed.ms[some][first]) + 1e-12
         self.levels = len(first)
         self.target, project = _partial_out(fit, kind)
-        self.whiten: Callable[[Floats], Floats] = lambda columns: project(fit.whiten(columns))
+        self.whiten: Callable[[Floats], Floats] = lambda columns: project(whiten(columns))
         if len(self.counts) > _MOST_EXACT_ROWS:
             self._interpolate()
 
@@ -110,7 +119,7 @@ class LawTrials:
         for law, design in zip(laws, designs, strict=True):
             coefs = solve(design, self.target).coefs
             resid = self.target - design @ coefs
-            trials.append(Trial(law, coefs, float(resid @ resid) / self.fit.inflation))
+            trials.append(Trial(law, coefs, float(resid @ resid) / self.inflation))
         return trials
 
     def best(self, law: Law, allowed: Callable[[Trial], bool], rounds: int = 3) -> Trial | None:
@@ -135,23 +144,24 @@ class LawTrials:
 
     def rank(self) -> list[tuple[float, Trial]]:
         """The curves, best first, by their deviance gain over a line, less their penalty."""
-        return self._gains(self._best_of_each())
+        return self._gains(self._best_of_each)
 
     def most_explained(self) -> float:
         """The most that any curve takes off the line's sum of squares, less its penalty."""
         (line,) = self.run([Linear()])
-        each = (line.rss - trial.rss - (trial.law.penalty or 0) for trial in self._best_of_each())
+        each = (line.rss - trial.rss - (trial.law.penalty or 0) for trial in self._best_of_each)
         return max(each, default=0.0)
 
+    @cached_property
     def _best_of_each(self) -> list[Trial]:
         laws = [law for law in _CANDIDATES if self.levels >= law.min_levels]
         return [trial for law in laws if (trial := self.best(law, self._rises))]
 
     def _gains(self, trials: list[Trial]) -> list[tuple[float, Trial]]:
         (line,) = self.run([Linear()])
-        least, df_resid = min(trial.rss for trial in [line, *trials]), max(self.fit.df_resid, 1)
+        least, df_resid = min(trial.rss for trial in [line, *trials]), max(self.df_resid, 1)
         # A table knows its scatter only from the best law; a poor one must not set the scale.
-        scale = max(least, 1e-12) if self.fit.is_table and self.levels >= 6 else df_resid
+        scale = max(least, 1e-12) if self.is_table and self.levels >= 6 else df_resid
 
         def deviance(trial: Trial) -> float:
             return float(df_resid * np.log1p((trial.rss - least) / scale))
@@ -171,7 +181,7 @@ class LawTrials:
                 else [law]
             )
         ]
-        trials = [*filter(self._rises, self.run(members)), *self._best_of_each()]
+        trials = [*filter(self._rises, self.run(members)), *self._best_of_each]
         gains = self._gains(trials)
         least = max([0, *(gain for gain, _ in gains)]) - margin
         ends = self.high * np.array([1, 2])

@@ -3,6 +3,7 @@
 from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -143,6 +144,17 @@ class Fit(Regression):
         target = problem.observed.ms - problem.design @ limits.fixed
         rows = self.whiten(np.column_stack([limits.free_columns(problem.design), target]))
         return Span.of(rows[:, :-1], rows[:, -1])
+
+    @cached_property
+    def law_trials(self) -> dict[str, Any]:
+        """Where `LawTrials.of` keeps those that it has made."""
+        return {}
+
+    def with_backtest(self, backtest: Backtest | None) -> "Fit":
+        """Unlike `replace`, this keeps what has been computed."""
+        fit = replace(self, backtest=backtest)
+        vars(fit).update(vars(self) | {"backtest": backtest})
+        return fit
 
     def work_by_kind(self) -> dict[str, Floats]:
         """The time that each kind adds to each row. Two kinds share their product equally."""

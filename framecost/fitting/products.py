@@ -113,7 +113,7 @@ def _curve_does_better(fit: Fit, product: Product, explained: float) -> bool:
     tests = curvature_score_test(fit, [kind for kind in lines if kind not in problem.options.shape])
     # Trying every law is slow, and hardly any gains three times what a parabola does.
     bent = (kind for kind, (ms, error) in tests.items() if 3 * (ms / error) ** 2 > explained)
-    return any(LawTrials(fit, kind).most_explained() > explained for kind in bent)
+    return any(LawTrials.of(fit, kind).most_explained() > explained for kind in bent)
 
 
 def _is_supported(fit: Fit, without: Fit, product: Product) -> bool:

@@ -5,7 +5,6 @@ batches, or a coarse clock, hides those. So the fit is repeated on ever longer b
 tests choose the shortest that no longer ones contradict (Lepski's rule). The backtest must agree.
 """
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,7 +44,7 @@ class _Swings(NamedTuple):
 
 def choose_time_scale(fit: Fit, lines: Problem) -> Fit:
     """This fit, or one on longer blocks, with its backtest. `lines` has no chosen law yet."""
-    fit = replace(fit, backtest=run_backtest(fit))
+    fit = fit.with_backtest(run_backtest(fit))
     if not (fit.backtest and fit.problem.changes):
         return fit
     if (width := _agreeing_width(fit)) > 1:
@@ -73,7 +72,7 @@ def choose_time_scale(fit: Fit, lines: Problem) -> Fit:
 
 def _fit_and_test(problem: Problem) -> Fit:
     fit = choose_terms(fit_problem(problem))
-    return replace(fit, backtest=run_backtest(fit))
+    return fit.with_backtest(run_backtest(fit))
 
 
 def _error(fit: Fit) -> float:
