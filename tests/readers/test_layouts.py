@@ -346,3 +346,7 @@ def test_a_table_with_no_time_does_not_stop_the_others(read_all, write):
     content += lines(lambda n: f"{n},{n / 300}", "\nboids,% saved\n")
     (capture,) = read_all(write("a.csv", content), by="table,column")
     assert sweep(capture) == expected()
+
+
+def test_seconds_are_suggested_for_an_unnamed_time_with_many_decimals(refusal):
+    assert "--time 2 --unit s." in refusal(lines(lambda n: f"{n + 3} {ms(n) / 0.7:.6f}"))

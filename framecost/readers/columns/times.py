@@ -303,11 +303,12 @@ def _likely_unit(table: Table, names: list[str]) -> str:
     if size < _SHORTEST_MS or (least < _SHORTEST_MS / 25 and len(table) <= SUMMARY_ROWS):
         return "s"
     # A whole run is mostly timed in seconds, and printed in full.
-    plain = all(hints.is_bare_time(name) for name in names)
-    values = np.nan_to_num(np.concatenate([*map(thin, table.numeric(names).values())]))
-    fine = np.mean(np.abs(values * 1000 - np.round(values * 1000)) > 1e-4) > 0.5
+    plain = all(hints.is_bare_time(name) or name.isdigit() for name in names)
+    values = 1000 * np.nan_to_num(np.concatenate([*map(thin, table.numeric(names).values())]))
+    fine = np.mean(np.abs(values - np.round(values)) > 1e-4) > 0.5
     count = find_swept_count(table) if plain and fine and size <= _LONGEST_MS else None
-    if count and is_round(table.numeric()[count]) and not table.used_as(Use.FRAME_NUMBER):
+    swept = count and (len(table) <= SUMMARY_ROWS or is_round(table.numeric()[count]))
+    if swept and not table.used_as(Use.FRAME_NUMBER):
         return "s"
     return "ms" if size <= _LONGEST_MS else "us" if size < 1e6 else "ns"
 
