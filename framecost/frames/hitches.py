@@ -134,6 +134,7 @@ def _describe(
     clues = [clue for each in occurrences if (clue := _match(each, starts[kept], capture.frames))]
     clues.sort(key=lambda clue: -len(clue.spikes) / clue.chance)
     return Spikes(
+        row=rows,
         frame=(rows if capture.frame_numbers is None else capture.frame_numbers[rows]).astype(
             float
         ),

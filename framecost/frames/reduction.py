@@ -125,6 +125,7 @@ class Interval(NamedTuple):
 class Spikes:
     """A sample of the frames of one cycle, or of the hitches that belong to none."""
 
+    row: Indices
     frame: Floats
     excess_ms: Floats
     weight: Floats
