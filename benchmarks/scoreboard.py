@@ -34,6 +34,7 @@ from benchmarks import (
     plan_promises,
     products,
     regressions,
+    slow_frames,
     timers,
 )
 
@@ -218,6 +219,14 @@ def tables(first_seed, scale, peers):
         named if one group has just its timer, event, kinds and period. A run has a false cause if
         any group names anything else. All rows share their 40 sets of stalls.""",
         {sort: seeded(40, hitches.score_hitches, sort) for sort in hitches.SORTS},
+    )
+    yield Table(
+        "Hitches: slow frames that grow with a count",
+        """The gate's calm machine, with a boss in an eighth of each run. The p95 is that of the
+        boss fight, or of the heaviest 15% of the kind's counts. It wrongly fits if over 7% of such
+        frames lie above its interval. "False alarms" and "passes" are for two runs of one build,
+        and "new" is against a build without these frames.""",
+        {way: seeded(20, slow_frames.score_way, way) for way in slow_frames.WAYS},
     )
     yield Table(
         "Budgets: simulated",

@@ -28,7 +28,7 @@ def rank_error(model: CostModel, percentile: float) -> float:
 
 
 def to_percentile(model: CostModel, work: Work, percentile: float | None) -> Band:
-    """The frame at a percentile; for None, the mean frame with all its periodic work.
+    """The frame at a percentile; for None, the mean frame with its periodic work and slow frames.
 
     The error of the percentile's rank is added, in quadrature, to the steady frame's interval. From
     the heaviest recorded scenes on, its top also takes in the slow frames that those had.
@@ -40,7 +40,7 @@ def to_percentile(model: CostModel, work: Work, percentile: float | None) -> Ban
         error = rank_error(model, percentile)
         lower, higher = (work.frame_ms(percentile + by * error) for by in (-1, 1))
         low, high = ms - np.hypot(ms - low, ms - lower), ms + np.hypot(high - ms, higher - ms)
-        if model.recorded and (heavy := model.recorded.heavy) and not model.frame.phases:
+        if model.recorded and (heavy := model.recorded.heavy) and not model.periods:
             excess_ms = float(np.interp(percentile, model.recorded.percentiles, heavy.excess_ms))
             top = np.maximum(high, work.steady.high + excess_ms)
             high = np.where(work.steady.ms >= heavy.from_ms, top, high)

@@ -92,8 +92,5 @@ def add_run_statistics(pool: Pool, name: str, frame: FittedFrame) -> Channel:
     segments, spells = measure_segments(pool, name, fitted)
     runs = replace(runs, segments=segments, spells=spells)
     cap = channel.cap and replace(channel.cap, exact_share=share_on_cap(measured, channel.cap.ms))
-    # A frame that only follows its slowest thread has no fit of its own.
-    follows = name == pool.time and not fitted.fit
-    breakdown = break_down(pool, name, fitted, frame.steady_ms if follows else fitted.steady_ms)
     results = replace(channel.results, runs=runs)
-    return replace(channel, results=results, cap=cap, breakdown=breakdown)
+    return replace(channel, results=results, cap=cap, breakdown=break_down(pool, name, frame))

@@ -26,6 +26,8 @@ _TYPICAL_LIMIT = 0.18
 """The mean absolute error. Drift alone gave up to 13% on the recorded plays."""
 _LOAD_LIMIT = 0.08
 """How far off a load may be, beyond what the scatter between stretches explains."""
+_WORSE_THAN_MEAN = 1.25
+"""The most that a fit's sum of squares may be over that about the mean: an R² of -0.25."""
 _GROSS_LIMIT = 0.2
 """The same for any band of frame times, of which there are many."""
 _MOST_ALLOWANCE = (0.2, 0.1)
@@ -77,9 +79,14 @@ def run_backtest(fit: Fit, shift_ms: Floats | float = 0.0) -> Backtest | None:
     checks = _check_loads(fit, fitted, predicted, pieces, span_at(stretches, pieces))
     checks.sort(key=lambda each: (each.holds, -round(abs(each.error), 9)))
     error = float(np.abs(piece_off).sum() / (np.abs(piece_ms).sum() + 1e-12))
-    holds = error <= _TYPICAL_LIMIT and checks[0].holds
+    mean_ms = np.average(observed.ms, weights=observed.weight)
+    missed, spread = (observed.weight @ (ms - observed.ms) ** 2 for ms in (fitted, mean_ms))
+    useless = bool(missed > _WORSE_THAN_MEAN * spread and error > _LOAD_LIMIT / 2)
+    holds = error <= _TYPICAL_LIMIT and checks[0].holds and not useless
     worst = problem.pool.blocks.row[problem.block[pieces[np.abs(piece_off).argmax()]]]
-    return Backtest(holds, error, len(stretches), checks[:_MOST_CHECKS], int(worst))
+    return Backtest(
+        holds, error, len(stretches), checks[:_MOST_CHECKS], int(worst), worse_than_mean=useless
+    )
 
 
 def _check_loads(

@@ -6,14 +6,23 @@ from msgspec.structs import replace
 from framecost.fitting.caps import ABOVE_CAP
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.pool import Pool
+from framecost.fitting.threads import FittedFrame
 from framecost.model.effects import known
 from framecost.model.records import Breakdown, Channel, ModelRecord
 from framecost.regression import Floats
 
 
-def break_down(pool: Pool, name: str, fitted: FittedChannel, steady_ms: Floats) -> Breakdown:
-    """`steady_ms` is the channel's steady work in each block, or NaN where that is unknown."""
-    channel, measured = fitted.channel, pool.blocks.ms[name]
+def break_down(pool: Pool, name: str, frame: FittedFrame) -> Breakdown:
+    """A frame that only follows its slowest thread has that thread's steady parts."""
+    fitted, measured = frame.channels[name], pool.blocks.ms[name]
+    channel, steady_ms, overhead = fitted.channel, fitted.steady_ms, fitted.channel.overhead.ms
+    if name == pool.time and not fitted.fit:
+        threads, steady_ms = (
+            (frame.channels[each].channel for each in frame.threads),
+            frame.steady_ms,
+        )
+        own = max(threads, key=lambda thread: thread.observed.steady_ms).overhead.ms
+        overhead = own + frame.gap_ms if overhead is None and own is not None else overhead
     # A frame that was left out had the steady work of its block, and its own excess on top.
     others = pool.stack(lambda capture: capture.left_out.frames)
     played = pool.blocks.frames + np.bincount(others.row, others.columns["frames"], len(measured))
@@ -29,7 +38,6 @@ def break_down(pool: Pool, name: str, fitted: FittedChannel, steady_ms: Floats) 
     stepped = bool(channel.cap and channel.cap.stepped)
     waited = stepped | (measured < ABOVE_CAP * fitted.cap_ms)
     waiting = mean(np.where(waited, np.maximum(measured - steady_ms - spawned - offsets, 0), 0))
-    overhead = channel.overhead.ms
     parts = {
         "overhead": overhead,
         "kinds": None
@@ -59,6 +67,20 @@ def move_periodic(model: ModelRecord, name: str) -> Channel:
             fixed, whole = fixed + period.share * float(empty_ms), whole + period.share * work.ms
     overhead, kinds = parts.overhead - fixed, parts.kinds - (whole - fixed)
     parts = replace(parts, overhead=overhead, kinds=kinds, periodic=parts.periodic + whole)
+    return replace(channel, breakdown=parts)
+
+
+def move_slow_frames(channel: Channel, mean_ms: list[float]) -> Channel:
+    """The channel, with the unexplained time of its `slow_sorts` moved to its hitches.
+
+    `mean_ms` is what each sort adds to the mean frame.
+    """
+    if not (mean_ms and channel.slow and (parts := channel.breakdown)):
+        return channel
+    unbilled = np.dot(mean_ms, [sort.unbilled for sort in channel.slow.sorts])
+    unlisted = sum(mean_ms) + channel.slow.other_ms - parts.hitches - parts.spawning
+    ms = float(max(min(unbilled, unlisted, parts.unexplained), 0))
+    parts = replace(parts, hitches=parts.hitches + ms, unexplained=parts.unexplained - ms)
     return replace(channel, breakdown=parts)
 
 

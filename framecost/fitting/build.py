@@ -25,6 +25,7 @@ from framecost.fitting.memory import fit_memory
 from framecost.fitting.options import check_options
 from framecost.fitting.parts import fit_part_timers
 from framecost.fitting.periodic import add_periodic_work
+from framecost.fitting.phases import add_phases
 from framecost.fitting.plot_data import build_timeline, sample_points
 from framecost.fitting.pool import Pool, coarsen, pool_captures
 from framecost.fitting.recorded import measure_play
@@ -103,8 +104,9 @@ def build_model(
         histogram=build_histogram(pool),
         assets=summarize_assets(pool, frame),
     )
-    model = add_periodic_work(model, pool, frame)
-    model = msgspec.structs.replace(model, hitches=explain_hitches(pool, model))
+    model, phase = add_periodic_work(model, pool, frame)
+    model, slow = add_phases(model, pool, frame, phase)
+    model = msgspec.structs.replace(model, hitches=explain_hitches(pool, model, slow))
     model = msgspec.structs.replace(model, recorded=measure_play(pool, model, frame.steady_ms))
     return add_unrecorded(model, unseen)
 

@@ -207,7 +207,9 @@ def _weak_costs(problem: Problem, channel: Channel) -> Worded:
     # Among many kinds that cost nothing, a few come out a hair below zero by chance.
     slight = 0.01 * channel.observed.steady_ms
     if negative := [
-        n for n, (_, high) in ends.items() if high * problem.pool.kinds[n].typical < -slight
+        n
+        for n, (low, high) in ends.items()
+        if high < 0 and max(-high, -low / 10) * problem.pool.kinds[n].typical > slight
     ]:
         message = (
             f"The time falls with more of {listed(negative, 4)}, so something that was not counted "

@@ -6,14 +6,16 @@ is not lost among small ones. The clearest clue takes its hitches, and the rest 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
 from framecost.fitting.pool import Pool
-from framecost.frames.reduction import Clue, Spikes
+from framecost.fitting.slow_frames import FoundSort
+from framecost.frames.reduction import Clue, Reduction, Spikes
+from framecost.frames.spans import span_at
 from framecost.model.hitches import HitchCause, HitchFrame
 from framecost.model.periodic import Period
 from framecost.model.records import ModelRecord
@@ -43,6 +45,8 @@ Sources = list[tuple[str, Spikes]]
 class _PooledSpikes:
     """The spikes of several captures, from the largest down."""
 
+    order: Indices
+    """Their places in the captures' own spikes, end to end."""
     capture: list[str]
     frame: Floats
     excess_ms: Floats
@@ -92,7 +96,9 @@ class _PooledSpikes:
         ]
 
 
-def explain_hitches(pool: Pool, model: ModelRecord) -> list[HitchCause] | None:
+def explain_hitches(
+    pool: Pool, model: ModelRecord, slow: list[FoundSort]
+) -> list[HitchCause] | None:
     """The causes, by their share of the mean frame. None where single frames are not logged."""
     if model.frames.hitch_rate is None:
         return None
@@ -118,10 +124,38 @@ def explain_hitches(pool: Pool, model: ModelRecord) -> list[HitchCause] | None:
         if sources
     ]
     causes = sorted(causes, key=lambda cause: -cause.mean_ms)[:_MOST_CAUSES]
+    sorts = [(_explain_sort(pool, each, model.frames.gameplay), each.blocks) for each in slow]
+    found: Iterable[HitchCause] = (cause for cause, _ in sorts)
     if irregular:
-        for cause in _group_by_clue(_pool_spikes(irregular, kinds), model.frames.gameplay):
-            _add_cause(causes, cause)
+        blocks = pool.blocks_at(_list_irregular_rows)
+        sorts = [(cause, own[blocks]) for cause, own in sorts]
+        found = _group_by_clue(_pool_spikes(irregular, kinds), model.frames.gameplay, sorts)
+    for cause in found:
+        _add_cause(causes, cause)
     return sorted(causes, key=lambda cause: -cause.mean_ms)
+
+
+def _list_irregular_rows(capture: Reduction) -> Indices:
+    return next((spikes.row for spikes in capture.spikes if not spikes.cycle), np.arange(0))
+
+
+def _explain_sort(pool: Pool, found: FoundSort, gameplay: int) -> HitchCause:
+    """Slow frames that grow with a count, whether or not each is long enough to be a hitch."""
+
+    def number(capture: Reduction) -> dict[str, Floats]:
+        rows, trace = capture.gameplay.row, capture.trace
+        return {"frame": rows + (trace.frame - trace.row)[span_at(trace.row, rows)]}
+
+    sample, rate = pool.sample_gameplay(number), len(found.frames) / len(pool.gameplay.row)
+    worst = np.argsort(-found.excess_ms)[:_MOST_NAMES]
+    frames = [
+        HitchFrame(
+            pool.capture_names[pool.capture[sample.row[at]]], int(sample.columns["frame"][at]), ms
+        )
+        for at, ms in zip(found.frames[worst], found.excess_ms[worst].tolist(), strict=True)
+    ]
+    kinds, ms = list(found.sort.kinds), float(found.excess_ms.mean())
+    return HitchCause(kinds=kinds, count=round(rate * gameplay), rate=rate, ms=ms, frames=frames)
 
 
 def _add_cause(causes: list[HitchCause], new: HitchCause) -> None:
@@ -155,6 +189,7 @@ def _pool_spikes(sources: Sources, kinds: Mapping[str, str]) -> _PooledSpikes:
         start += len(spikes.frame)
     captures = [name for name, spikes in sources for _ in spikes.frame]
     return _PooledSpikes(
+        order,
         [captures[at] for at in order],
         frame[order],
         excess_ms[order],
@@ -193,7 +228,10 @@ def _explain_period(spikes: _PooledSpikes, period: Period, model: ModelRecord) -
     return msgspec.structs.replace(cause, period=period, periodic=True, kinds=named)
 
 
-def _group_by_clue(spikes: _PooledSpikes, gameplay: int) -> Iterator[HitchCause]:
+def _group_by_clue(
+    spikes: _PooledSpikes, gameplay: int, sorts: list[tuple[HitchCause, Flags]]
+) -> Iterator[HitchCause]:
+    """`sorts` take the hitches at their counts, unless clues explain most of their time."""
     left = np.ones(len(spikes.frame), bool)
     timers = [clue for clue in spikes.clues if clue.type == "timer"]
     for _ in range(_MOST_CAUSES):
@@ -210,6 +248,12 @@ def _group_by_clue(spikes: _PooledSpikes, gameplay: int) -> Iterator[HitchCause]
             spikes = spikes.exclude_timer(ranked[0])
         cause = _summarize(spikes, group, clues, gameplay)
         yield msgspec.structs.replace(cause, period=_find_period(spikes, group, cause.rate))
+    named_ms = spikes.weight * spikes.excess_ms * ~left / gameplay
+    for cause, own in sorts:
+        if (share := 1 - float(named_ms @ own[spikes.order]) / cause.mean_ms) > 0.5:
+            left &= ~own[spikes.order]
+            count = round(share * cause.count)
+            yield msgspec.structs.replace(cause, count=count, rate=count / gameplay)
     if left.any():
         spent = Counter({c.key: spikes.excess_ms[c.spikes] @ left[c.spikes] for c in timers})
         yield msgspec.structs.replace(

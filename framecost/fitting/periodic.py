@@ -1,4 +1,4 @@
-"""Fits what periodic work costs for each kind, and how the frames of each phase scatter.
+"""Fits what periodic work costs for each kind.
 
 The excess of the frames that do the work is regressed on the counts by the frame's own estimator.
 It depends on few kinds, which forward selection finds.
@@ -20,14 +20,12 @@ from framecost.fitting.law_trials import score_test
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.products import choose_terms
-from framecost.fitting.tails import fit_tail
 from framecost.fitting.threads import FittedFrame
 from framecost.frames.cycles import MOST_CYCLES
 from framecost.frames.reduction import Cycle, Reduction, Sample
 from framecost.model.cost_model import CostModel
-from framecost.model.periodic import Period, Periodic, Phase
+from framecost.model.periodic import Period, Periodic
 from framecost.model.terms.standard import Count, Intercept
-from framecost.model.work import Work
 from framecost.regression import Z95, Floats, Indices
 from framecost.regression.noise import Observations
 from framecost.regression.robust import quantile
@@ -73,11 +71,13 @@ def _share(cycles: list[Cycle]) -> float:
     return float(np.mean([cycle.share for cycle in cycles]))
 
 
-def add_periodic_work(model: CostModel, pool: Pool, frame: FittedFrame) -> CostModel:
-    """The model with its periods, each channel's periodic work, and the phases' tails."""
-    replace = msgspec.structs.replace
+def add_periodic_work(
+    model: CostModel, pool: Pool, frame: FittedFrame
+) -> tuple[CostModel, Indices]:
+    """The model with its periodic work, and for each sampled frame a bit for each work it did."""
+    replace, none = msgspec.structs.replace, np.zeros(len(pool.gameplay.row), int)
     if not (matched := _match_cycles(pool)):
-        return model
+        return model, none
     channels = dict(model.channels)
     for name, fitted in frame.channels.items():
         if fitted.fit and fitted.channel.method == "series" and fitted.fit.problem.is_automatic:
@@ -86,11 +86,11 @@ def add_periodic_work(model: CostModel, pool: Pool, frame: FittedFrame) -> CostM
                 work = [unfold_periodic(each, fitted.asset_weights, pool) for each in work]
             channels[name] = replace(channels[name], periodic=work)
     if not any(channel.periodic for channel in channels.values()):
-        return model
+        return model, none
     model = replace(model, periods=[period for period, _ in matched], channels=channels)
-    model = _add_phases(model, pool, frame, [cycles for _, cycles in matched])
     channels = {name: move_periodic(model, name) for name in model.channels}
-    return replace(model, channels=channels, findings=[*_diagnose(model), *model.findings])
+    model = replace(model, channels=channels, findings=[*_diagnose(model), *model.findings])
+    return model, _sample_phases(pool, [cycles for _, cycles in matched])
 
 
 def _fit_work(fit: Fit, channel: str, matched: list[tuple[Period, Cycles]]) -> list[Periodic]:
@@ -165,43 +165,13 @@ def _select_kinds(empty: Problem) -> Fit:
     return fit_with(chosen)
 
 
-def _add_phases(
-    model: CostModel, pool: Pool, frame: FittedFrame, cycles: list[Cycles]
-) -> CostModel:
-    """The model with a tail for each combination of periodic work that its frames showed."""
-
+def _sample_phases(pool: Pool, cycles: list[Cycles]) -> Indices:
     def flags(capture: Reduction) -> dict[str, Floats]:
         none = np.zeros(len(capture.gameplay.row))
         own = (each.get(capture.fingerprint) for each in cycles)
         return {"phase": sum((2**at * c.on for at, c in enumerate(own) if c), none)}
 
-    (phase,) = pool.sample_gameplay(flags).columns.values()
-    channels = dict(model.channels)
-    for name, fitted in frame.channels.items():
-        threads = model.threads if name == model.time else [name]
-        if fitted.scatter and fitted.channel.tail and any(channels[t].periodic for t in threads):
-            work = Work.at(model, pool.blocks.counts, None if name == model.time else name)
-            phases = _fit_phases(work, phase.astype(int), pool.gameplay.row, *fitted.scatter)
-            channels[name] = msgspec.structs.replace(channels[name], phases=phases)
-    return msgspec.structs.replace(model, channels=channels)
-
-
-def _fit_phases(
-    work: Work, phase: Indices, block: Indices, frames_ms: Floats, steady_ms: Floats
-) -> list[Phase]:
-    """Each sampled frame has its phase, as bits, and its block among the scenes of `work`."""
-    bits = phase[:, None] >> np.arange(len(work.model.periods)) & 1
-    shares, phases = bits.mean(axis=0), []
-    for number in np.flatnonzero(np.bincount(phase)):
-        own = phase == number
-        on = bits[own][0].astype(bool)
-        levels = work.level_ms(on.tolist())
-        # A model with no counts predicts one scene.
-        level = np.where(np.isnan(steady_ms[own]), np.nan, levels[block[own] % len(levels)])
-        if tail := fit_tail(frames_ms[own], level, _FEWEST_FRAMES):
-            lift = own.mean() / np.where(on, shares, 1 - shares).prod()
-            phases.append(Phase(on.tolist(), float(lift), tail))
-    return phases
+    return pool.sample_gameplay(flags).columns["phase"].astype(int)
 
 
 def _diagnose(model: CostModel) -> Iterator[Finding]:
@@ -215,6 +185,11 @@ def _diagnose(model: CostModel) -> Iterator[Finding]:
                 if period.in_steady
                 else "The costs leave it out, but budgets allow for it."
             )
+            if period.in_steady and period.interval_ms and clear:
+                counted += (
+                    " A longer frame does that work more often, which bends the costs and makes "
+                    "kinds multiply, even where all the code is linear."
+                )
             message = (
                 f"{period.describe(work.ms)} more"
                 f"{f' on {name}' * (len(model.channels) > 1)}: "

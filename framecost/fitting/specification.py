@@ -30,6 +30,12 @@ def _misfit(fit: Fit) -> Worded:
         f"{where}. Log what else changes there, such as how many are visible or active, or each "
         "sort within a count. Or fit only the range that you need, or record on a quieter machine."
     )
+    if backtest.worse_than_mean:
+        message = (
+            "This capture tells no costs: its mean time is nearer to its frames than the fit is. "
+            "Something that was not counted decides the time. Log it, or record a run in which "
+            "only the counts change, as `framecost plan` writes."
+        )
     yield "misfit", message, tuple(dict.fromkeys(c.kind for c in backtest.loads if not c.holds))
 
 

@@ -205,6 +205,7 @@ class _Folder:
                 replace(w, costs=self.drop(w.costs), results=self.fold_results(w.results, load))
                 for w in channel.periodic
             ],
+            slow=None,  # They are compared in the whole models.
         )
 
     def fold_results(self, results: Results, load: float) -> Results:

@@ -133,6 +133,12 @@ def _from_fit(
     doubts = results.slope_doubts(dict(zip(own_names, reference.spans.values(), strict=True)))
     if model.channels[name].systems:
         doubts = {}  # The other laws were tried on the frame alone, which is far less sure.
+    for sort in model.channels[name].slow_sorts:
+        # One run's steady cost may hold a kind's slow frames, and the next one's not.
+        for kind, span in zip(own_names, reference.spans.values(), strict=True):
+            if kind in sort.kinds:
+                low, high = np.prod(sort.evaluate(sort.scene | {kind: span}), axis=0)
+                doubts[kind] = doubts.get(kind, 0) + (high - low) / (span[1] - span[0])
     bent = member @ (common * [doubts.get(kind, 0) for kind in own_names])
     disputed = np.hypot(disputed, _BEND_SHARE * bent)
     errors = parts.cov_factor * to_normal - np.outer(parts.values, level)

@@ -19,7 +19,13 @@ from framecost.gate.results import ChannelChange, Measure
 from framecost.gate.segments import SegmentMatch, match_segments, test_segments
 from framecost.gate.shifts import critical_z
 from framecost.gate.steady import FEW_PERCENT, Pair, Thresholds, pair_up, test_costs
-from framecost.gate.terms import WORK, measure_moved_work, test_slow_frames, test_terms
+from framecost.gate.terms import (
+    WORK,
+    measure_moved_work,
+    test_slow_frames,
+    test_slow_sorts,
+    test_terms,
+)
 from framecost.names import fold
 
 # The nominal false-alarm rate of each family of tests, split within it by Bonferroni.
@@ -73,7 +79,7 @@ def run_tests(
     )
     found = TestResults(thresholds)
     for name in work_channels(base, new):
-        _test_channel(found, name, base, new, nights, reference, gating.noise_percent / 100)
+        _test_channel(found, name, base, new, nights, reference, gating)
     for rate in hitches.test_hitch_rate(base, new, _ALPHAS["hitches"]):
         found.measures.append(rate)
         if rate.status == "unknown":
@@ -171,8 +177,9 @@ def _test_channel(
     new: Side,
     nights: Side,
     reference: Reference,
-    calm_sd: float,
+    gating: Gating,
 ) -> None:
+    calm_sd, detect_ms = gating.noise_percent / 100, gating.detect_percent / 100 * frame_ms(base)
     title, thresholds = name or new[-1].time, found.thresholds
     models = [*base, *new, *nights]
     match = found.segments[title] = match_segments(base, new, name, reference)
@@ -224,6 +231,11 @@ def _test_channel(
     alpha = _ALPHAS["terms"] / thresholds.channels
     measures += test_slow_frames(base, new, name, reference)
     measures += test_terms(base, new, name, reference, alpha, thresholds.min_effect_ms)
+    for slow in test_slow_sorts(base, new, name, reference, alpha, thresholds.min_effect_ms):
+        measures.append(slow)
+        large = (slow.new or 0) - (slow.base or 0) > detect_ms / 2
+        if slow.status == "unknown" and deciding and large:
+            found.blocking.append(Finding("unaccounted", wording.unaccounted(slow), channel=title))
     alpha = _ALPHAS["segments"] / thresholds.channels
     measures += test_segments(base, new, match, pair, alpha, thresholds.min_effect_ms)
     if all(map(is_still, [*base, *new])) and thresholds.unpriced_rise < 0.05:

@@ -1,9 +1,13 @@
-"""Compares the products of counts and the periodic work that both builds have."""
+"""Compares the products of counts, periodic work, and the slow frames that grow with a count."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import hypot, isfinite, sqrt
-from statistics import fmean
+from statistics import fmean, median
 
+import numpy as np
+
+from framecost.gate.asset_index import unfolded
 from framecost.gate.hitches import judge_change, pool_estimates
 from framecost.gate.reference import (
     Reference,
@@ -11,6 +15,7 @@ from framecost.gate.reference import (
     channel_in,
     inverse_runs,
     is_still,
+    kind_in,
     name_in,
     scene_in,
 )
@@ -19,10 +24,13 @@ from framecost.gate.shifts import critical_z
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.periodic import Period
+from framecost.model.records import Channel
 from framecost.model.work import Work
+from framecost.regression import Z95
 
 WORK = "work"
 """How the name of any periodic work begins."""
+SLOW_FRAMES = "time in slow frames"
 _RUN_SD = 0.06
 """The share by which one such cost differs between runs, beyond its interval."""
 _LEAST_RATIO = 1.2
@@ -88,6 +96,54 @@ def test_slow_frames(
     if isfinite(old + surely + frame_ms):
         rose = surely > max(_SLOWER_RATIO * old, old + _SLOWER_SHARE * frame_ms)
         yield Measure("p95 above the steady frame", "rose" if rose else "same", old, now)
+
+
+def test_slow_sorts(
+    base: Side, new: Side, channel: str, reference: Reference, alpha: float, min_effect_ms: float
+) -> Iterator[Measure]:
+    """The time in slow frames that grow with a count, at the counts at which the new run had them.
+
+    A rise that is large but not clear is `unknown`.
+    """
+    base, new = ([unfolded(m) for m in side if channel_in(m, channel)] for side in (base, new))
+    sorts = _channel(new[-1], channel).slow_sorts if base and new else []
+    for kinds, scene in {sort.kinds: sort.scene for sort in sorts}.items():
+        # More entities alone are no regression, so these are counts that the base had often.
+        counts = {kind: min(n, _top_count(base, kind, reference)) for kind, n in scene.items()}
+        at = replace(reference, counts=reference.counts | counts)
+        sides = [[_slow_time(m, channel, at) for m in side] for side in (base, new)]
+        (old, old_error, old_other), (now, error, other) = (np.mean(s, axis=0) for s in sides)
+        # A run in which they were not found may have had nearly enough of them to be.
+        missed = fmean(not each[0] for each in sides[0])
+        old_error = max(old_error, missed * error)
+        error = hypot(old_error, error, _RUN_SD * sqrt(inverse_runs(base, new)) * old, 1e-12)
+        rise = now - old + min(other - old_other, 0)
+        if rise >= max(min_effect_ms, (_SLOWER_RATIO - 1) * old):
+            searched = all(_channel(model, channel).slow for model in base)
+            clear = searched and rise > critical_z(alpha / len(sorts)) * error
+            name = f"{SLOW_FRAMES} with {' and '.join(kinds)}"
+            yield Measure(name, "rose" if clear else "unknown", float(old), float(old + rise))
+
+
+def _top_count(side: Side, name: str, reference: Reference) -> float:
+    kinds, rare = [kind_in(model, name) for model in side], name in reference.peaks
+    return median(k.max if rare else min(k.max, k.typical + 2 * k.spread) for k in kinds)
+
+
+def _channel(model: CostModel, channel: str) -> Channel:
+    return model.channels[channel_in(model, channel) or channel]
+
+
+def _slow_time(model: CostModel, channel: str, reference: Reference) -> tuple[float, float, float]:
+    """What the sorts add to the mean frame, its standard error, and what other slow frames add."""
+    work = Work.at(model, scene_in(model, reference), channel_in(model, channel))
+    ms = variance = 0.0
+    for (sort, rate, size), (_, most, largest) in zip(*map(work.list_slow, (0, 2)), strict=True):
+        # What the steady costs hold of them lifts the level that their size is taken from.
+        ms += (rate * size * (1 + (1 - sort.unbilled) * rate / np.maximum(1 - rate, 0.5))).item()
+        variance += (((most - rate) * size) ** 2 + (rate * (largest - size)) ** 2).item()
+    slow = _channel(model, channel).slow
+    return ms, sqrt(variance) / Z95, slow.other_ms if slow else 0.0
 
 
 def measure_moved_work(base: Side, new: Side, channel: str) -> float:

@@ -23,7 +23,7 @@ class HitchCause(msgspec.Struct, frozen=True, kw_only=True):
     kinds: list[str] = []
     change: str | None = None
     """What the kinds did: `spawned`, `freed`, `appeared` or `first appeared`. None for periodic
-    work, which grows with their counts."""
+    work and slow frames that grow with their counts."""
     period: Period | None = None
     periodic: bool = False
     """Whether it was found as periodic work, whose time the breakdown counts under `periodic`."""
@@ -69,4 +69,6 @@ class HitchCause(msgspec.Struct, frozen=True, kw_only=True):
             same = self.period.matches(other.period.frames, other.period.interval_ms)
             return same or bool(self.timer and self.timer == other.timer)
         period = self.period or other.period
+        if not period and self.kinds != other.kinds:
+            return bool(set(self.kinds) & set(other.kinds))
         return self.timer == other.timer and not (period and (period.in_steady or not self.timer))

@@ -73,6 +73,8 @@ class Phase(msgspec.Struct, frozen=True):
     lift: float
     """Their share over what it would be if the periods were independent of each other."""
     tail: Tail
+    slow_lifts: list[float] = []
+    """For each sort of slow frame, its rate among these frames over that among all."""
 
 
 def share_phases(phases: Sequence[Phase], rates: Sequence[Any]) -> list[Any]:

@@ -11,6 +11,7 @@ from framecost.model.periodic import Period, Periodic, Phase
 from framecost.model.recorded import Recorded
 from framecost.model.results import Results
 from framecost.model.shares import Share
+from framecost.model.slow_frames import SlowFrames, SlowSort
 from framecost.model.tail import Tail
 from framecost.model.traits import Assets, Pricing
 
@@ -120,6 +121,8 @@ class Backtest(msgspec.Struct, frozen=True):
     """The row of its capture near which the error was largest."""
     slowness: float | None = None
     """Where the system timers' shared changes of speed were divided out first, their mean."""
+    worse_than_mean: bool = False
+    """Whether it failed because the mean time alone is clearly nearer to the frames."""
 
 
 class Breakdown(msgspec.Struct, frozen=True):
@@ -174,9 +177,16 @@ class Channel(msgspec.Struct, frozen=True):
     systems: list[System] = []
     periodic: list[Periodic] = []
     phases: list[Phase] = []
-    """With periodic work, the percentiles come from these instead of from `tail`."""
+    """With periodic work or `slow_sorts`, the percentiles come from these and not from `tail`."""
     pricing: Pricing | None = None
     """Where assets were pooled."""
+    slow: SlowFrames | None = None
+    """None where single frames were not seen, and in a model of an earlier release."""
+
+    @property
+    def slow_sorts(self) -> list[SlowSort]:
+        """The slow frames that grow with a count."""
+        return self.slow.sorts if self.slow else []
 
 
 class SlowFrame(msgspec.Struct, frozen=True):
@@ -318,8 +328,10 @@ class ModelRecord(msgspec.Struct, frozen=True):
 
     @property
     def measured_anything(self) -> bool:
-        """Whether any cost, if only a joint one, is known on any channel."""
-        return any(
+        """Whether any cost, if only a joint one, is known on any channel. None is where the
+        fit of the slowest thread is worse than no fit."""
+        slowest = max((self.channels[t] for t in self.threads), key=lambda c: c.observed.steady_ms)
+        return not (slowest.backtest and slowest.backtest.worse_than_mean) and any(
             cost.ms is not None
             for channel in self.channels.values()
             for cost in [*channel.costs.values(), *channel.joint]

@@ -52,20 +52,22 @@ class Tail(msgspec.Struct, frozen=True):
         return found
 
 
-def mixture_percentile(parts: Sequence[tuple[Any, Tail, Floats]], percentile: float) -> Floats:
+def mixture_percentile(parts: Sequence[tuple[Any, Tail, Floats, Any]], percentile: float) -> Floats:
     """The percentile of frames of several sorts, by bisection.
 
-    Each sort has its share of the frames, its tail and its steady time.
+    Each sort has its share of the frames, its tail, the time that this lies about, and a time
+    that is added to all of it.
     """
     # It lies between the least and the largest of the sorts' own.
-    own = [tail.frame_ms(steady, percentile) for _, tail, steady in parts]
+    own = [added + tail.frame_ms(ms, percentile) for _, tail, ms, added in parts]
     low: Floats = reduce(np.minimum, own)
     width = reduce(np.maximum, own) - low
-    knots = [
-        (share, tail.list_quantiles(steady), tail.percentiles) for share, tail, steady in parts
-    ]
+    knots = [(share, tail.list_quantiles(ms), tail, added) for share, tail, ms, added in parts]
     for _ in range(_BISECTIONS):
         width = width / 2
-        reached = sum(share * interpolate(low + width, ms, ranks) for share, ms, ranks in knots)
+        reached = sum(
+            share * interpolate(low + width - added, ms, tail.percentiles)
+            for share, ms, tail, added in knots
+        )
         low = np.where(reached < percentile, low + width, low)
     return low + width / 2

@@ -11,7 +11,8 @@ from framecost.model.effects import Band
 from framecost.model.periodic import share_phases
 from framecost.model.records import ModelRecord
 from framecost.model.results import Counts, Results
-from framecost.model.tail import mixture_percentile
+from framecost.model.slow_frames import SlowSort
+from framecost.model.tail import Tail, mixture_percentile
 from framecost.regression import Floats
 
 
@@ -23,10 +24,14 @@ def _follows(model: ModelRecord, channel: str | None) -> tuple[list[str], float]
 
 
 def list_sources(model: ModelRecord, channel: str | None = None) -> list[Results]:
-    """All that a frame's time depends on: each thread's steady time, then its periodic work."""
+    """All that a frame's time depends on: each thread's steady time, then its periodic work, and
+    last the rate and the size of each sort of slow frame."""
     threads = [model.channels[name] for name in _follows(model, channel)[0]]
-    return [thread.results for thread in threads] + [
-        work.results for thread in threads for work in thread.periodic
+    sorts = model.channels[channel or model.time].slow_sorts
+    return [
+        *(thread.results for thread in threads),
+        *(work.results for thread in threads for work in thread.periodic),
+        *(each for sort in sorts for each in (sort.rate, sort.size)),
     ]
 
 
@@ -55,13 +60,12 @@ class Work:
         return Band(*(reduce(np.maximum, end) + gap_ms for end in ends))
 
     @cached_property
-    def rates(self) -> list[Any]:
-        """How often a frame does the work of each period."""
-        cap = self.model.frame.cap
-        return [
-            each.rate(np.maximum(self.steady.ms, cap.ms if cap else 0))
-            for each in self.model.periods
-        ]
+    def rates(self) -> list[list[Any]]:
+        """For each end, how often a frame does the work of each period."""
+        cap_ms = cap.ms if (cap := self.model.frame.cap) else 0
+        # An interval may have no upper end.
+        ends = (np.where(ms < np.inf, ms, self.steady.ms) for ms in self.steady)
+        return [[each.rate(np.maximum(ms, cap_ms)) for each in self.model.periods] for ms in ends]
 
     def level_ms(self, on: Sequence[Any] | None, end: int = 0) -> Floats:
         """The frames that do the work of those periods that are `on`; with None, the mean frame."""
@@ -70,7 +74,7 @@ class Work:
         for name, steady in zip(threads, self.bands, strict=False):
             ms = steady[end]
             for periodic, work in zip(self.model.channels[name].periodic, works, strict=False):
-                rate = self.rates[periodic.period]
+                rate = self.rates[end][periodic.period]
                 times = rate if on is None else np.floor(rate) + on[periodic.period]
                 times = times - rate * self.model.periods[periodic.period].in_steady
                 ms = (
@@ -82,16 +86,28 @@ class Work:
         slowest: Floats = reduce(np.maximum, levels)
         return slowest + gap_ms
 
+    def list_slow(self, end: int = 0) -> list[tuple[SlowSort, Floats, Floats]]:
+        """Each sort of slow frame, with its share of the frames and its excess in ms."""
+        sorts = self.model.channels[self.channel or self.model.time].slow_sorts
+        ends = [np.maximum(band[end], 0) for band in self.bands[len(self.bands) - 2 * len(sorts) :]]
+        # Past all of the frames, more of them can only mean longer ones.
+        crowding = np.maximum(sum(ends[::2]), 1)
+        each = zip(sorts, ends[::2], ends[1::2], strict=True)
+        return [(sort, rate / crowding, ms * crowding) for sort, rate, ms in each]
+
     def frame_ms(self, percentile: float | None, end: int = 0) -> Floats:
-        """The frame at a percentile; with None, or no tail, the mean with all periodic work."""
-        own = self.model.channels[self.channel or self.model.time]
+        """The frame at a percentile; with None, or no tail, the mean with all periodic work and
+        with the slow frames that grow with a count."""
+        own, slow = self.model.channels[self.channel or self.model.time], self.list_slow(end)
         if percentile is None or own.tail is None:
-            return self.level_ms(None, end)
+            return self.level_ms(None, end) + sum(s.unbilled * rate * ms for s, rate, ms in slow)
         if not own.phases:
             return own.tail.frame_ms(self.steady[end], percentile)
-        shares = share_phases(own.phases, self.rates)
-        parts = [
-            (share, phase.tail, self.level_ms(phase.on, end))
-            for share, phase in zip(shares, own.phases, strict=True)
-        ]
+        parts: list[tuple[Any, Tail, Floats, Any]] = []
+        for share, phase in zip(share_phases(own.phases, self.rates[end]), own.phases, strict=True):
+            level, calm = self.level_ms(phase.on, end), share
+            for (sort, rate, ms), lift in zip(slow, phase.slow_lifts, strict=True):
+                parts.append((taken := np.minimum(share * rate * lift, calm), sort.tail, ms, level))
+                calm = calm - taken
+            parts.append((calm, phase.tail, level, 0.0))
         return mixture_percentile(parts, percentile)

@@ -93,3 +93,10 @@ def test_slow_frames_at_the_heaviest_loads_are_no_slow_spell():
     ms = (2 + n / 1000 + 6 * (n > 5750)) * np.random.default_rng(0).normal(1, 0.02, 6000)
     model = framecost.fit(pd.DataFrame({"frame": n, "boids": n, "ms": ms}))
     assert "slow spell" not in model.frames.left_out
+
+
+def test_a_fit_that_is_worse_than_the_mean_fails_and_has_measured_nothing(shared):
+    model = framecost.fit(shared / "public" / "unreal" / "capped_and_sorted.csv")
+    gpu = model.channels["GPUTime"]
+    assert (gpu.r2 < 0, gpu.backtest.holds, model.measured_anything) == (True, False, False)
+    assert any(f.code == "misfit" and "tells no costs" in f.message for f in model.findings)

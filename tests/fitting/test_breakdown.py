@@ -52,3 +52,14 @@ def test_every_thread_has_a_breakdown():
         assert sum(msgspec.structs.astuple(channel.breakdown)) == pytest.approx(
             channel.observed.mean_ms
         )
+
+
+def test_a_frame_that_waits_for_a_cap_has_the_parts_of_its_slowest_thread():
+    rng = np.random.default_rng(0)
+    capture = PLAIN.rename(columns={"ms": "cpu_ms"}).assign(
+        frame_ms=rng.normal(1000 / 30, 0.02, len(PLAIN)), gpu_ms=rng.normal(3, 0.1, len(PLAIN))
+    )
+    parts, work = parts_of(capture), GAME.work(PLAIN).mean()
+    found = [parts[name] for name in ("overhead", "kinds", "waiting", "unexplained")]
+    expected = [GAME.overhead, work - GAME.overhead, 1000 / 30 - work, 0]
+    assert found == pytest.approx(expected, abs=0.1)

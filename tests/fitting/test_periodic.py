@@ -6,7 +6,7 @@ import pytest
 
 import framecost
 from benchmarks.periodic import SORTS, add_work, score_periodic
-from benchmarks.simulate import Play, make_game, simulate
+from benchmarks.simulate import Game, Play, make_counts, make_game, simulate
 
 GAME = make_game(31, 3)
 FIRST, SECOND, _ = GAME.costs
@@ -130,3 +130,24 @@ def test_a_tick_that_is_about_as_frequent_as_frames_is_given_no_period_in_frames
         ms.append(work * (1 + 0.2 * steps))
         owed += ms[-1]
     assert not any(period.frames for period in framecost.fit(run.assign(ms=ms)).periods)
+
+
+def fixed_timestep(counts):
+    """Frames that do one tick for each 1/60 s that the frames before them took."""
+    rng, owed, frames = np.random.default_rng(0), 0.0, [10.0]
+    for enemies, vfx in zip(counts["enemies"], counts["vfx"], strict=True):
+        ticks, owed = divmod(owed + frames[-1], 1000 / 60)
+        frames.append((2 + 0.08 * vfx + ticks * (0.5 + 0.07 * enemies)) * rng.normal(1, 0.02))
+    return np.array(frames[1:])
+
+
+def test_where_a_second_tick_may_begin_the_interval_holds_the_frame_with_and_without_it():
+    game = Game({"enemies": 0.0, "vfx": 0.0}, {"enemies": 65, "vfx": 27}, 0)
+    counts = make_counts(game, PLAY, np.random.default_rng(3))
+    model = framecost.fit(counts.assign(frame=counts.index, ms=fixed_timestep(counts)))
+    assert model.periods[0].interval_ms
+    for enemies in range(150, 195, 5):
+        scene = {"enemies": enemies, "vfx": 25}
+        true_ms = np.percentile(fixed_timestep(pd.DataFrame(scene, index=range(3000))), 95)
+        result = framecost.budget(model, scene, fps=50)
+        assert result.verdict in ("unsure", "fits" if true_ms < 20 else "over"), enemies

@@ -14,6 +14,6 @@ def test_a_mixtures_percentile_is_that_of_its_draws(percentile, slow_ms):
     noise = rng.lognormal(0, 0.05, 60_000)
     tail = fit_tail(10 * noise, np.full(len(noise), 10.0))
     draws = noise * np.where(np.arange(len(noise)) % 6, 10, slow_ms)
-    parts = [(5 / 6, tail, np.array([10.0])), (1 / 6, tail, np.array([slow_ms]))]
+    parts = [(5 / 6, tail, np.array([10.0]), 0), (1 / 6, tail, np.array([slow_ms]), 0)]
     (found,) = mixture_percentile(parts, percentile)
     assert found == pytest.approx(np.percentile(draws, percentile), rel=0.01)

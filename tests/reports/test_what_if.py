@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import framecost
+from benchmarks.slow_frames import make_run
 from framecost.reports import files
 from framecost.reports.budget_words import HEADLINES
 from tests import meetings
@@ -324,4 +325,17 @@ def test_owners_of_curved_and_joint_timers_spend_what_the_command_says(opened, t
         spends = page.locator("#accounts .spend").all_inner_texts()[1:]
         assert [numbers(text)[0] for text in spends] == pytest.approx(
             [each.spend.ms for each in result.owners], abs=0.01
+        )
+
+
+def test_slow_frames_of_a_boss_are_judged_as_the_command_does(opened, tmp_path):
+    model = framecost.fit(make_run("a boss, on 10% of its frames", 1002, 0))
+    config = {"ms": round(model.predict().ms + 8)}
+    page = opened(framecost.report(model, tmp_path, config, counts=model.typical))
+    for bosses, verdict in ((0, "fits"), (1, "over")):
+        count(page, "boss").fill(str(bosses))
+        result = framecost.budget(model, model.typical | {"boss": bosses}, config)
+        assert (result.verdict, page.inner_text("#verdict")) == (verdict, HEADLINES[verdict])
+        assert numbers(page.inner_text("#interval")) == pytest.approx(
+            [result.low, result.high], rel=0.01
         )

@@ -12,6 +12,7 @@ _REGISTRY = (
     "standard:Intercept",
     "standard:Count",
     "product:Product",
+    "ramp:Ramp",
     "assets:AssetLoad",
     "assets:FirstCopy",
     "assets:Skew",
