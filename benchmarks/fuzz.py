@@ -83,7 +83,38 @@ def seeds() -> dict[str, list[bytes]]:
         {"ph": "BXiE"[i % 4], "name": ["Frame", "AI"][i % 2], "ts": i * 900, "dur": 9}
         for i in range(24)
     ]
+    sweep = [(1000, 2.5), (2000, 4.75), (4000, 9.25), (8000, 19.5)]
+
+    def listing(line: str, above: str = "", below: str = "") -> bytes:
+        return (above + "".join(line % row + "\n" for row in sweep) + below).encode()
+
     return {
+        "document": [
+            listing(
+                "| %d | %g |", "# Results\nWith 3 threads.\n\n| boids | ms |\n|-|-|\n", "\nDone."
+            ),
+            listing(
+                "<tr><td>%d</td><td>%g</td></tr>", "<table><tr><th>boids<th>ms</tr>", "</table>"
+            ),
+            listing("│ %d │ %g │", "┌─┬─┐\n│ boids │ ms │\n├─┼─┤\n", "└─┴─┘\n"),
+            listing("- %d boids: ~%g ms"),
+            listing("%d - %g ± 2", "boids - fps\n"),
+            b"method,100 boids,200 boids,2^10 boids\ngrid,1.5ms,2.5ms,1m2.5s\n",
+        ],
+        "harness": [
+            listing("boids=%d\n\nreal\t0m%gs\nuser\t0m1.0s\nsys\t0m0.1s"),
+            listing("flock/%d time:   [1.0 ms %g ms 30.0 ms]"),
+            listing("BenchmarkFlock/%d-8 \t 100\t %g ns/op"),
+            json.dumps({"grid": {f"{n} boids": {"mean_ms": ms} for n, ms in sweep}}).encode(),
+            json.dumps(
+                {
+                    "results": [
+                        {"command": "a", "mean": s, "times": [s], "parameters": {"n": str(n)}}
+                        for n, s in sweep
+                    ]
+                }
+            ).encode(),
+        ],
         "table": [t.encode() for t in tables]
         + samples("semicolons.csv", "presentmon/100_actors.csv"),
         "unreal": [*samples("unreal.csv"), samples("unreal.csv")[0].replace(b",", b";")],
