@@ -149,6 +149,10 @@ class Pricing(msgspec.Struct, frozen=True):
     presence_coefs: list[float] = []
     """Each asset's multiple of that, as a line in the main features."""
 
+    def __post_init__(self) -> None:
+        if len(self.cov_factor) != len(self.coefs) or len(set(map(len, self.cov_factor))) > 1:
+            raise ValueError("the covariance does not match the coefficients")
+
     def expect_presence(self, features: Features, assets: Sequence[Asset]) -> Floats:
         """What each takes for being in the scene at all, in ms."""
         if not (self.presence and self.presence.ms):
@@ -189,6 +193,11 @@ class Assets(msgspec.Struct, frozen=True, dict=True):
     features: Features
     catalogued: bool
     """False where there was no catalogue, and the groups are families of like names."""
+
+    def __post_init__(self) -> None:
+        columns = len(self.features.traits), len(self.features.levels)
+        if any((len(row.traits), len(row.groups)) != columns for row in self.catalogue.values()):
+            raise ValueError("an asset does not match the catalogue's columns")
 
     @property
     def groups(self) -> dict[str, dict[str, str]]:

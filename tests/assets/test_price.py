@@ -265,3 +265,15 @@ def test_wrong_traits_are_named(model, traits, message):
 def test_a_model_without_a_catalogue_prices_nothing(samples):
     with pytest.raises(framecost.FramecostError, match="--assets"):
         framecost.price(framecost.fit(samples / "models_actors.csv"))
+
+
+@pytest.mark.parametrize("damaged", ["asset", "covariance"])
+def test_a_model_whose_pricing_is_damaged_is_refused(model, tmp_path, damaged):
+    stored = json.loads(model.to_json())
+    if damaged == "asset":
+        next(iter(stored["assets"]["catalogue"].values()))[1].pop()
+    else:
+        stored["channels"]["ms"]["pricing"]["cov_factor"][0].pop()
+    (tmp_path / "model.json").write_text(json.dumps(stored))
+    with pytest.raises(framecost.FramecostError, match=f"damaged.*{damaged} does not match"):
+        framecost.price(tmp_path / "model.json")
