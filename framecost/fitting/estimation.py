@@ -48,6 +48,12 @@ def estimate(problem: Problem) -> Fit:
     if options.non_negative:
         fit = _fit_non_negative(fit)
     fit = fit.with_backtest(backtest or run_backtest(fit))
+    if problem.is_automatic and fit.method == "ols" and fit.backtest and not fit.backtest.holds:
+        # Where the counts span decades, plain errors let the largest rows decide all the others.
+        relative = fit_problem(replace(fit.problem, relative=True))
+        relative = _fit_non_negative(relative) if options.non_negative else relative
+        if (backtest := run_backtest(relative)) and backtest.holds:
+            fit = relative.with_backtest(backtest)
     return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
 
 

@@ -41,6 +41,8 @@ class Problem:
     """How many rows are averaged into one, so that quicker changes play no part."""
     drifts: bool = True
     """Whether slow changes of the time are put down to drift, as far as the counts allow."""
+    relative: bool = False
+    """Whether a table's errors are known to be a share of the time."""
     provisional: bool = False
     """A count is still rough, and a search for terms or time scales would chase its errors."""
 
@@ -195,7 +197,8 @@ def fit_problem(problem: Problem, start: Fit | None = None) -> Fit:
         found = replace(found, df_resid=changes + len(observed.starts) - steady + 2)
     else:
         curved = {kind: term.law for kind, term in problem.counted.items() if not term.is_linear}
-        estimator = fit_relative if curved.keys() - options.shape.keys() else fit_line
+        relative = problem.relative or curved.keys() - options.shape.keys()
+        estimator = fit_relative if relative else fit_line
         if not problem.is_automatic or any(isinstance(law, Exp) for law in curved.values()):
             estimator = fit_weighted
         found = estimator(problem.design, observed.ms, observed.weight, problem.constraints)

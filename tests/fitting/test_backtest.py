@@ -100,3 +100,12 @@ def test_a_fit_that_is_worse_than_the_mean_fails_and_has_measured_nothing(shared
     gpu = model.channels["GPUTime"]
     assert (gpu.r2 < 0, gpu.backtest.holds, model.measured_anything) == (True, False, False)
     assert any(f.code == "misfit" and "tells no costs" in f.message for f in model.findings)
+
+
+def test_a_line_over_decades_is_fitted_by_relative_error_where_plain_error_fails():
+    counts = 10 ** np.arange(2, 8)
+    ms = counts * 0.002 * np.array([1.06, 0.93, 0.99, 0.992, 0.993, 1])
+    model = framecost.fit(pd.DataFrame({"ants": counts, "ms": ms}))
+    cost = model.frame.costs["ants"]
+    assert model.frame.backtest.holds
+    assert 0.0018 < cost.low < 0.002 < cost.high < 0.0022
