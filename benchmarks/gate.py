@@ -8,7 +8,7 @@ import pandas as pd
 import framecost
 from benchmarks.accuracy import RECORDINGS, recorded_models, recorded_plays
 from benchmarks.peers import peer_costs
-from benchmarks.simulate import TROUBLED, Play, make_game, simulate
+from benchmarks.simulate import TROUBLED, Game, Play, make_counts, make_game, simulate
 
 _CALM = TROUBLED | {"noise": 0.01, "drift": 0.02, "switches": 0.04, "run_spread": 0.02}
 _BUSY = TROUBLED | {"run_spread": 0.02}
@@ -67,6 +67,30 @@ def score_pair(sort, seed, peers):
     unlogged = framecost.compare(model, same.drop(columns=kind))
     scores["false alarms, a count unlogged"] = unlogged.verdict == "regressed"
     return scores | (_peer_alarms(base, same, kinds) if peers else {})
+
+
+def played_in_waves(sort, bend, seed, run, more=1.0, factor=1.0):
+    """Enemies that come all at once and die slowly. At 300, `bend` is the share they add."""
+    rng, play = np.random.default_rng([seed, run]), Play(**SORTS[sort])
+    enemies = []
+    while len(enemies) < play.frames:
+        frames, top = rng.integers(300, 700), 300 * more * rng.uniform(0.6, 1)
+        enemies += list(np.linspace(top, 0.15 * top, frames))
+    costs = {"enemies": 0.02 * factor, "props": 0.004, "lights": 0.05}
+    typical = {"enemies": 150, "props": 600 * more, "lights": 30 * more}
+    game = Game(costs, typical, 2.0, {"enemies": lambda n: n + bend * n**2 / 300})
+    counts = make_counts(game, play, rng).assign(enemies=np.round(enemies[: play.frames]))
+    return simulate(game, play, 3 * seed + run, counts.astype(int))
+
+
+def score_waves(sort, bend, seed):
+    """A base against runs with 1.7 times the entities: of its build, and with dearer enemies."""
+    base = framecost.fit(played_in_waves(sort, bend, seed, 0))
+    same, slower = (
+        framecost.compare(base, played_in_waves(sort, bend, seed, run, 1.7, factor))
+        for run, factor in ((1, 1.0), (2, 1.3))
+    )
+    return _same_build(same) | {"named": "enemies" in slower.regressed}
 
 
 def _same_build(result):

@@ -258,6 +258,17 @@ def tables(first_seed, scale, peers):
         },
     )
     yield Table(
+        "Gate: a slight curve, with more entities",
+        """The same machines. One kind comes in waves that die slowly, and is curved by so much at
+        its highest count in the base. The second run has 1.7 times the entities. "Named" is with
+        that kind 30% dearer.""",
+        {
+            f"{sort}, {bend:.0%}": seeded(40, gate.score_waves, sort, bend)
+            for sort in list(gate.SORTS)[:2]
+            for bend in (0.15, 0.3, 0.6)
+        },
+    )
+    yield Table(
         "Gate: simulated flythroughs",
         "The same machines, with counts that never change.",
         {sort: seeded(60, gate.score_flythrough, sort) for sort in list(gate.SORTS)[:4]},

@@ -76,4 +76,12 @@ def _propose(fit: Fit) -> dict[Nuisance, Floats]:
     sized = [t for t, (b, _) in tests.items() if t and abs(b) > _LEAST_SHARE and b > -_MOST_FADED]
     best = max(sized, key=z.__getitem__, default=None)
     # Where counts only rise, a leak looks like a cost that builds up, so a lag must beat a trend.
-    return {best: columns[best]} if best and z[best] > max(_LEAST_Z, z.get(None, 0)) else {}
+    if not best or z[best] <= max(_LEAST_Z, z.get(None, 0)):
+        return {}
+    # Where they jump up and fall slowly, so does a slight curve: the lag must stand beside one.
+    found = {best: columns[best]}
+    squares = (
+        problem.data[kind] ** 2 for kind in tried if best.name in (kind, _ALL_KINDS) and kind
+    )
+    share, error = score_test(fit, found, *squares).get(best, (0, 1))
+    return found if abs(share) > _LEAST_Z * error else {}

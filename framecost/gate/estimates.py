@@ -16,8 +16,6 @@ VAGUE = 30.0
 _BATCHES = 6
 _USUAL_INTERFERENCE = 0.09
 """How far a machine's own drift and switches of speed lift a run above its fastest pieces."""
-_BEND_SHARE = 0.5
-"""The most that the other growth laws would change counts as two standard errors."""
 _SAME_PATH = 0.75
 """The correlation from which two flythroughs' ups and downs are the scene's, not the machine's."""
 
@@ -138,9 +136,9 @@ def _from_fit(
         for kind, span in zip(own_names, reference.spans.values(), strict=True):
             if kind in sort.kinds:
                 low, high = np.prod(sort.evaluate(sort.scene | {kind: span}), axis=0)
-                doubts[kind] = doubts.get(kind, 0) + (high - low) / (span[1] - span[0])
+                doubts[kind] = doubts.get(kind, 0) + (high - low) / 2 / (span[1] - span[0])
     bent = member @ (common * [doubts.get(kind, 0) for kind in own_names])
-    disputed = np.hypot(disputed, _BEND_SHARE * bent)
+    disputed = np.hypot(disputed, bent)
     errors = parts.cov_factor * to_normal - np.outer(parts.values, level)
     null_space = _subtract_kinds(parts.null_space * parts.confounded())
     null_space /= np.maximum(np.abs(null_space).max(axis=0), 1e-300)

@@ -8,6 +8,7 @@ from msgspec.structs import replace as changed
 
 import framecost
 from benchmarks.accuracy import RECORDINGS, SETS
+from benchmarks.gate import played_in_waves
 from benchmarks.simulate import Game, simulate
 from benchmarks.simulate_unreal import simulate_unreal, write_unreal
 from framecost import compare
@@ -258,3 +259,13 @@ def test_spawn_frames_that_the_new_run_takes_for_hitches_are_no_more_hitches():
         for n in (slow, 5 * slow)
     ]
     assert statuses == ["same", "rose"]
+
+
+@pytest.mark.parametrize(
+    ("sort", "bend", "seed"), [("busy machine", 1, 11), ("calm machine", 0.3, 16)]
+)
+def test_a_slight_curve_in_waves_of_more_entities_is_no_regression(sort, bend, seed):
+    base = framecost.fit(played_in_waves(sort, bend, seed, 0))
+    more = framecost.fit(played_in_waves(sort, bend, seed, 1, 1.7))
+    assert "settling" not in codes(base) | codes(more)
+    assert compare(base, more).verdict != "regressed"
