@@ -19,6 +19,8 @@ from framecost.regression import Flags, Floats, Indices
 from framecost.units import amount, duration
 
 _FEWEST_FRAMES = 5
+_CROWDED = 0.5
+"""The share of frames with a tick from which ticks fall on neighbouring frames."""
 
 
 def add_phases(
@@ -46,7 +48,13 @@ def add_phases(
                 # A model with no counts predicts one scene.
                 levels = work.level_ms(bits[own.argmax()].tolist())
                 level_ms[own] = levels[block[own] % len(levels)]
-        slow, found[name] = find_slow_frames(pool, frames_ms, level_ms, cap_ms)
+        # Where ticks run together some go unmarked, and those are no slow frames.
+        crowded = np.zeros(len(block), bool)
+        for at, period in enumerate(model.periods):
+            if period.interval_ms:
+                crowded |= ~bits[:, at] & (period.rate(steady_ms) > _CROWDED)
+        searched_ms = np.where(crowded, np.nan, level_ms)
+        slow, found[name] = find_slow_frames(pool, frames_ms, searched_ms, cap_ms)
         level_ms[np.isnan(steady_ms)] = np.nan
         phases = (
             _fit_phases(groups, bits, frames_ms, level_ms, found[name])

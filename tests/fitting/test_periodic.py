@@ -146,6 +146,7 @@ def test_where_a_second_tick_may_begin_the_interval_holds_the_frame_with_and_wit
     counts = make_counts(game, PLAY, np.random.default_rng(3))
     model = framecost.fit(counts.assign(frame=counts.index, ms=fixed_timestep(counts)))
     assert model.periods[0].interval_ms
+    assert not model.frame.slow_sorts
     for enemies in range(150, 195, 5):
         scene = {"enemies": enemies, "vfx": 25}
         true_ms = np.percentile(fixed_timestep(pd.DataFrame(scene, index=range(3000))), 95)
