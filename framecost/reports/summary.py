@@ -51,6 +51,8 @@ def _print_model(model: CostModel) -> None:
         print_lines(styled(f"{name}: {duration(mean)} in a typical frame{fit}", "bold"))
         if channel.method == "slowest thread":
             print_lines("  It follows the slowest of the threads below.")
+        elif channel.backtest and channel.backtest.worse_than_mean:
+            print_lines("  The costs are unknown: the fit predicts worse than the mean time does.")
         elif channel.results.counted:
             if groups := assets.tabulate_groups(model, name):
                 print_table(groups.headings, groups.rows, groups.numeric, gap=False)

@@ -102,6 +102,12 @@ def test_a_fit_that_is_worse_than_the_mean_fails_and_has_measured_nothing(shared
     assert any(f.code == "misfit" and "tells no costs" in f.message for f in model.findings)
 
 
+def test_the_summary_gives_no_costs_of_a_fit_that_is_worse_than_the_mean(shared, command):
+    done = command("fit", shared / "public" / "unreal" / "capped_and_sorted.csv")
+    below = done.stdout.partition("GPUTime: ")[2].splitlines()[1]
+    assert (done.returncode, "The costs are unknown" in below) == (3, True)
+
+
 def test_a_line_over_decades_is_fitted_by_relative_error_where_plain_error_fails():
     counts = 10 ** np.arange(2, 8)
     ms = counts * 0.002 * np.array([1.06, 0.93, 0.99, 0.992, 0.993, 1])
