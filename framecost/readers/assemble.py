@@ -21,7 +21,7 @@ from framecost.readers.columns.processors import find_processors
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.times import choose_times
 from framecost.readers.events import find_events, keep_between
-from framecost.readers.groups import Group, find_groups
+from framecost.readers.groups import Group, find_groups, number_sweeps_if_asked
 from framecost.readers.sources import Source
 from framecost.readers.table import LARGEST, Role, Table, Use, ignored, to_ms
 from framecost.readers.text.wide import narrow
@@ -93,6 +93,7 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
         mark_assets(table, source.assets, reading)
     if not (source.counts or source.counts_log or source.assets):
         tables = [with_labelled_count(table, reading) for table in tables]
+    tables = [number_sweeps_if_asked(table, reading) for table in tables]
     if source.mixed and not survey:
         raise rows.mixed_error(tables[0], dict([source.mixed]), reading, what="with captures")
     for key, wanted in reading.where.items():

@@ -13,7 +13,7 @@ from framecost.readers import rows
 from framecost.readers.columns import evidence, hints, roles, settings, times
 from framecost.readers.columns.shapes import thin
 from framecost.readers.long_table import pivot
-from framecost.readers.table import Role, Table, Use, ignored, to_ms
+from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 
 _GROUPS_TRIED = 20
 
@@ -74,19 +74,43 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     groups = _keep_timed(groups)
     groups = [replace(group, table=pivot(group.table, group.reading)) for group in groups]
     groups = [each for group in groups for each in _split_unlike(group)]
+    free = not (rows.pooled_keys(reading) or any(rows.has_key(t, settings.SWEEP) for t in tables))
+    if free and any(map(_has_unlike_sweeps, groups)):
+        return find_groups(list(map(settings.with_sweep_numbers, tables)), reading, survey=survey)
     if not survey and any(group.unsettled for group in groups):
         raise _mixed_error(groups, reading)
     return groups
 
 
+def number_sweeps_if_asked(table: Table, reading: Reading) -> Table:
+    """The table with the label `sweep`, if an option names it and the file has no such key."""
+    asked = settings.SWEEP in map(names.fold, [*reading.by_keys, *reading.where])
+    missing = asked and not rows.has_key(table, settings.SWEEP)
+    return settings.with_sweep_numbers(table) if missing else table
+
+
+def _has_unlike_sweeps(group: Group) -> bool:
+    """Whether the time, or the likeliest column for it, shows sweeps of different things."""
+    if len(table := group.table) > settings.MOST_ROWS:
+        return False
+    try:
+        found = times.choose_times(_copy(table), group.reading)[:1]
+    except FramecostError:
+        found = times.find_methods(table)[:1]
+    columns = table.numeric(found).values()  # Ratios are the same in any unit.
+    return any(settings.has_unlike_sweeps(table, np.asarray(values, float)) for values in columns)
+
+
 def _keep_timed(groups: list[Group]) -> list[Group]:
-    """The groups that have values of the time that was named; all, if none has."""
+    """The groups that have values of the time; all, if none has."""
 
     def is_timed(group: Group) -> bool:
         found = [names.find(time, group.table.columns) for time in group.reading.time[:1]]
         columns = group.table.numeric(filter(None, found)).values()
         if not found:  # Under `--by column`, every group that has a time names it.
-            return not any(other.reading.time for other in groups)
+            named = [n for n in group.table.columns if hints.role_by_name(n).use in TIMES]
+            empty = [np.isnan(values).all() for values in group.table.numeric(named).values()]
+            return not (any(other.reading.time for other in groups) or (empty and all(empty)))
         return all(found) and not any(np.isnan(values).all() for values in columns)
 
     kept = list(filter(is_timed, groups)) if len(groups) > 1 else groups

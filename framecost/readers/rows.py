@@ -69,7 +69,7 @@ def keep_where(table: Table, key: str, wanted: str) -> Table | None:
 def _is_same_value(value: str, wanted: str) -> bool:
     if PLAIN.fullmatch(value) and PLAIN.fullmatch(wanted):
         return float(value) == float(wanted)
-    return names.fold(value) == names.fold(wanted)
+    return names.fold(value or "(empty)") == names.fold(wanted or "(empty)")
 
 
 def split_by(table: Table, key: str) -> list[tuple[str, Table]]:

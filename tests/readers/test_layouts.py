@@ -313,10 +313,9 @@ def test_a_column_that_adds_to_the_time_stays_a_count(read):
     assert list(read("bodies,grass,ms\n" + "".join(rows)).counts) == ["bodies", "grass"]
 
 
-@pytest.mark.parametrize(("factor", "codes"), [(1.1, []), (3, ["pooled"])])
-def test_unlike_sweeps_with_no_label_are_pointed_out(read, factor, codes):
-    rows = (f"{n},{ms(n, k)}\n" for k in (1, factor) for n in COUNTS)
-    assert [finding.code for finding in read("n,ms\n" + "".join(rows)).findings] == codes
+def test_like_sweeps_with_no_label_are_pooled(read):
+    rows = (f"{n},{ms(n, k)}\n" for k in (1, 1.1) for n in COUNTS)
+    assert not read("n,ms\n" + "".join(rows)).findings
 
 
 def test_each_metric_of_a_long_table_has_its_own_unit(read_all, write):

@@ -278,9 +278,13 @@ def _drop_outcomes(
     leading = chosen | named
     swept = [name for name in counts if name in leading and is_whole(columns[name])]
     ranks = {name: _ranks(columns[name]) for name in swept[:_MOST_CONTROLS]}
+    entities = [name for name in ranks if name in chosen and hints.ends_in(name, hints.ENTITY)]
+    outputs: dict[str, float] = {}
     for name in set(counts).intersection(among) - chosen if ranks else ():
         whole, own = is_whole(columns[name]), _ranks(columns[name])
         if whole and hints.is_counted(name):
+            if not sample.is_long and not hints.ends_in(name, hints.ENTITY):
+                outputs[name] = _measure_dependence(columns[name], [columns[c] for c in entities])
             continue
         if (
             whole
@@ -294,6 +298,17 @@ def _drop_outcomes(
             if telling and (is_rate or abs(_regress(own, ranks[count]).r) > 0.9):
                 table.roles[name] = ignored(f"seems to be measured at each {count}", tentative=True)
                 break
+    # Beside one clear output, such as `collision_count`, looser ones are outputs too.
+    if max(outputs.values(), default=0) > 0.9:
+        reason = f"seems to be measured at each {entities[0]}"
+        table.assign([n for n in outputs if outputs[n] > 0.3], ignored(reason, tentative=True))
+
+
+def _measure_dependence(values: Floats, counts: list[Floats]) -> float:
+    """The highest rank correlation with a count; 0 for a column that was set in step with one."""
+    if any(_regress(values, count).r > 0.9999 for count in counts):
+        return 0.0
+    return max((_regress(_ranks(values), _ranks(count)).r for count in counts), default=0.0)
 
 
 def _is_set_with(values: Floats, count: Floats) -> bool:

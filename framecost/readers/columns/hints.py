@@ -13,7 +13,10 @@ def _any(words: str) -> re.Pattern[str]:
 
 
 _UNITS = {
-    "fps": _any("fps hz frame_?rate (frames_(per_)?|frame_per_)s(ec|econd)? bilder_pro_sekunde"),
+    "fps": _any(
+        "fps hz frame_?rate (frames_(per_)?|frame_per_)s(ec|econd)? bilder_pro_sekunde "
+        "(平均)?(帧率|フレームレート)"
+    ),
     "ms": _any("ms mspt msecs? milli_?sec(ond)?s? millis millisekunden мс 毫秒"),
     "us": _any("[uµμ]s [uµμ]secs? micro_?sec(ond)?s? micros мкс 微秒"),
     "ns": _any("ns nsecs? nano_?sec(ond)?s? nanos"),
@@ -25,7 +28,7 @@ _TIME = _any(
 )
 MEAN = _any("avg average mean median med")
 _FILLER = _any(
-    "avg average mean median med in per the of last smoothed unscaled raw real wall total"
+    "avg average mean median med in per the of last smoothed unscaled raw real wall total 平均 평균"
 )
 FRAME = _any("frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents")
 STEP = _any("tick step update iteration")
@@ -141,6 +144,8 @@ def words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200])
     if not re.search(r"(?i)time|frame|duration|elapsed|delta|dt|[cg]pu|zeit|^t\b", name):
         spaced = re.sub(r"(?<=[a-z])\(s\)", "s", spaced)  # "Actor(s)" are no seconds.
+    if not spaced.isascii():  # Chinese, Japanese and Korean set no space beside a Latin word.
+        spaced = re.sub("[\u3040-\ud7af]+", r" \g<0> ", spaced)
     spaced = re.sub(r"(?<![^\W_])[pP]50(?!\d)", " median ", spaced)
     spaced = spaced.replace("%", " percent ").replace("°", " celsius ").replace("#", " number ")
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"'s\b", "", spaced))).lower()

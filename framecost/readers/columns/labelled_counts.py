@@ -17,7 +17,7 @@ from framecost.readers.table import MS_IN, TIMES, Column, Role, Table, Use, flag
 
 _NUMBER = re.compile(
     r"(?<![\d.])(?<!\d[x×:,])(?:[1-9]\d{0,2}(?:[,.' ]\d{3})+(?!\d)|\d+(?:\.\d+)?[kKM](?![a-z])|\d+)"
-    r"(?![x×%]|[.:]?\d)"
+    r"(?![x×%]|[.:,]?\d)"
 )
 _MOST_LABELS, _FEWEST_LEVELS, _LONGEST_LABEL = 2000, 3, 200
 _UNNAMED, _AREA = "count", "area"

@@ -1,13 +1,24 @@
 """Finds, whatever their names, the settings under which an experiment repeated its sweep."""
 
+from dataclasses import replace
+from itertools import combinations
+
 import numpy as np
+import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import is_round, is_whole, thin
+from framecost.readers.columns.roles import guess_roles
+from framecost.readers.columns.shapes import is_round, is_swept, is_whole, number_sweeps, thin
 from framecost.readers.table import Role, Table, Use
 
-_MOST_COLUMNS, _MOST_VALUES, _MOST_LEVELS = 40, 12, 200
+SWEEP = "sweep"
+"""The key that numbers the sweeps of a table in which nothing else tells them apart."""
+MOST_ROWS = 300
+"""A longer table is a log, whose count may well come back to where it was."""
+_LIKE_COUNTS = 0.02
+"""Counts within this share of each other are one level, as 900 and 902 are."""
+_MOST_COLUMNS, _MOST_VALUES, _MOST_LEVELS, _MOST_SWEEPS = 40, 12, 200, 50
 _CLEAR_RATIO, _UNLIKE_RATIO = 1.25, 1.5
 """By these ratios of the times at like counts, a column matters, and bare sweeps are unlike."""
 
@@ -18,12 +29,9 @@ def find_settings(table: Table, ms: Floats, among: list[str]) -> None:
     One that may be a count stays so, unless it scales the time instead of adding to it.
     """
     columns = table.numeric(table.guessed if len(table.guessed) <= _MOST_COLUMNS else ())
-    counts = [name for name in columns if table.roles[name].use is Use.COUNT]
-    counts.sort(key=lambda name: not hints.is_counted(name))
-    swept = next((name for name in counts if is_round(columns[name])), None)
-    if swept is None:
+    if (swept := _choose_swept(table)) is None:
         return
-    count, ms = thin(columns[swept]), thin(ms)
+    count, ms = thin(table.numeric()[swept]), thin(ms)
     for name in (name for name in among if name in columns and name != swept):
         values, use = thin(columns[name]), table.roles[name].use
         if use is Use.COUNT:
@@ -38,8 +46,56 @@ def find_settings(table: Table, ms: Floats, among: list[str]) -> None:
             and (use is not Use.COUNT or _scales(times))
         ):
             table.roles[name] = Role(Use.LABEL)
-    if len(table) <= _MOST_LEVELS and all(table.is_constant(n) for n in counts if n != swept):
-        _note_unlike_sweeps(table, count, ms)
+
+
+def _choose_swept(table: Table) -> str | None:
+    """The count that an experiment went through, where the columns were left to be guessed."""
+    few = table.guessed and len(table.columns) <= _MOST_COLUMNS
+    columns = table.numeric(table.used_as(Use.COUNT) if few else ())
+    counts = sorted(columns, key=lambda name: not hints.is_counted(name))
+    return next((n for test in (is_round, is_swept) for n in counts if test(columns[n])), None)
+
+
+def _number_runs(count: Floats) -> Floats:
+    """Each row's sweep; or its turn, where every count is measured twice or thrice in a row."""
+    sweeps, repeats = number_sweeps(count), np.unique(count, return_counts=True)[1]
+    in_turns = not sweeps.any() and len(repeats) > 2 and set(repeats) in ({2}, {3})
+    return np.arange(len(count), dtype=float) % repeats[0] if in_turns else sweeps
+
+
+def with_sweep_numbers(table: Table) -> Table:
+    """A copy with the label `sweep`, which is 1 until the count starts again, then 2, and so on."""
+    judged = guess_roles(table)
+    swept = _choose_swept(judged)
+    numbers = _number_runs(judged.numeric()[swept]) if swept else np.zeros(len(table))
+    columns = table.columns | {SWEEP: pl.Series(numbers.astype(int) + 1).cast(pl.String)}
+    return replace(table, columns=columns, roles=table.roles | {SWEEP: Role(Use.LABEL)})
+
+
+def has_unlike_sweeps(table: Table, ms: Floats) -> bool:
+    """Whether the only count starts again, and takes clearly other times at like values."""
+    swept = _choose_swept(table)
+    others = (name for name in table.numeric(table.used_as(Use.COUNT)) if name != swept)
+    if swept is None or not all(map(table.is_constant, others)):
+        return False
+    count = table.numeric()[swept]
+    usable = (count > 0) & (ms > 0)
+    sweeps, logs, ms = _number_runs(count)[usable], np.log(count[usable]), ms[usable]
+    if len(np.unique(sweeps)) < 2:
+        return False
+    levels = np.unique(logs)
+    levels = levels[np.diff(levels, prepend=-np.inf) > _LIKE_COUNTS]
+    level = np.searchsorted(levels, logs, "right")
+    medians = [
+        {at: np.median(ms[own & (level == at)]) for at in set(level[own])}
+        for own in (sweeps == sweep for sweep in np.unique(sweeps)[:_MOST_SWEEPS])
+    ]
+    for one, other in combinations(medians, 2):
+        ratios = [np.log(one[at] / other[at]) for at in one.keys() & other.keys()]
+        shared = len(ratios) >= max(2, min(len(one), len(other)) / 2)
+        if shared and abs(np.median(ratios)) > np.log(_UNLIKE_RATIO):
+            return True
+    return False
 
 
 def _may_be_set(name: str, values: Floats) -> bool:
@@ -49,15 +105,6 @@ def _may_be_set(name: str, values: Floats) -> bool:
     return not (
         is_whole(values) or hints.states_other_unit(name) or hints.has(name, hints.STATISTIC)
     )
-
-
-def _note_unlike_sweeps(table: Table, count: Floats, ms: Floats) -> None:
-    """Say so if the count starts again with clearly other times, and nothing tells why."""
-    sweeps = np.cumsum(np.diff(count, prepend=count[0]) < 0).astype(float)
-    times = _cross(sweeps, count, ms)
-    if times is not None and (ratio := _ratio(times)) > _UNLIKE_RATIO:
-        cause = f"{len(times)} sweeps of the same counts are pooled, but differ {ratio:.1f} times."
-        table.note("pooled", f"{cause} If they are of different things, put a title above each.")
 
 
 def _cross(values: Floats, count: Floats, ms: Floats) -> Floats | None:

@@ -6,6 +6,7 @@ from framecost.readers.capture import Floats
 
 SAMPLE_ROWS = 20_000
 """The rows that are enough to judge a column by."""
+_MOST_SWEPT = 300
 
 
 def thin(values: Floats) -> Floats:
@@ -47,6 +48,21 @@ def is_round(values: Floats) -> bool:
     three_digits = levels % 10.0 ** np.floor(np.log10(levels) - 2).clip(0) == 0
     chosen = ((levels % 5 == 0) & three_digits) | (np.log2(levels) % 1 == 0)
     return len(levels) > 1 and bool(levels[-1] >= 8 and chosen.mean() >= 0.75)
+
+
+def number_sweeps(counts: Floats) -> Floats:
+    """For each row, how often the count has gone back, against the way in which it first moved."""
+    steps = np.sign(np.nan_to_num(np.diff(counts.astype(float), prepend=counts[:1])))
+    return np.cumsum(steps * steps[steps != 0][:1].sum() < 0).astype(float)
+
+
+def is_swept(counts: Floats) -> bool:
+    """Whether a few counts, round or not, move one way in runs of three or more, to double."""
+    if not 0 < len(counts) <= _MOST_SWEPT:
+        return False
+    sweeps = number_sweeps(counts)
+    runs = (np.unique(counts[sweeps == sweep]) for sweep in np.unique(sweeps))
+    return all(len(run) > 2 and run[-1] >= 2 * run[0] for run in runs)
 
 
 def comes_and_goes(values: Floats) -> bool:

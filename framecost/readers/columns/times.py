@@ -24,7 +24,7 @@ from framecost.units import duration, figure
 
 _SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 """A typical frame outside these is not believed to be in ms, unless its column says so."""
-_MOST_FPS, _MOST_RESULTS = 50_000, 200
+_MOST_FPS, _MOST_RESULTS, _LONGEST_RUN_S = 50_000, 200, 600
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
 _CLEAR_TREND = 0.7
@@ -358,7 +358,7 @@ def _infer_unit(table: Table, name: str) -> str:
     if _SHORTEST_MS <= size <= _LONGEST_MS:
         if not hints.has(name, hints.FRAME):
             if _likely_unit(table, [name]) == "s":
-                raise _unit_error(table, name, "its values look like seconds", "s")
+                raise _seconds_or_ms_error(table, name)
             table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
         return "ms"
     if 0.001 < size < _SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):
@@ -366,6 +366,14 @@ def _infer_unit(table: Table, name: str) -> str:
         return "s"
     likely = _likely_unit(table, [name])
     raise _unit_error(table, name, f"is about {about}, which is odd for ms", likely)
+
+
+def _seconds_or_ms_error(table: Table, name: str) -> FramecostError:
+    """The refusal of a time that suits both units. Few people wait many minutes for one row."""
+    longest = float(np.nanmax(table.numbers(name)))
+    first, second = ("ms", "s") if longest > _LONGEST_RUN_S else ("s", "ms")
+    cause = f"'{name}' states no unit, and could be seconds or ms: it reaches {figure(longest)}."
+    return at(table.name, f"{cause} Say which it is, as in --unit {first} or --unit {second}.")
 
 
 def _unit_error(table: Table, name: str, oddity: str, likely: str) -> FramecostError:

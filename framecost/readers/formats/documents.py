@@ -15,7 +15,8 @@ from framecost.readers.text import cells
 from framecost.readers.text.dialect import SPACES
 from framecost.readers.text.markdown import RuledTable, find_tables
 
-_DOCUMENT_BYTES = 300_000
+_DOCUMENT_BYTES, _SAMPLES_BYTES = 300_000, 5_000_000
+_SAMPLES = re.compile(r"(?=[^,;\t]{0,60}[a-zA-Z]{2})[^,;\t]{1,80}([,;\t])(?: ?\d+\.\d+\1){20}")
 _CELL = r"[~≈]?\d[\d.,]*(?:e[-+]?\d+)?(?: ?[a-zA-Zµμ]{1,12})?"
 _MARKS = {
     r"\s+[-–—/]+\s+": rf"{_CELL}|\w[\w ]*",
@@ -31,10 +32,27 @@ _MARGIN = re.compile(r"^\s*(?:[-*•]\s+|[(\[{](?=\d))?|(?:(?<=\d)[)\]}],?|\s*\\
 
 
 def _read(file: CaptureFile) -> Tables:
-    if file.separator or file.reading.patterns or len(file.data) > _DOCUMENT_BYTES:
+    if file.separator or file.reading.patterns:
         return None
+    if (samples := _read_samples(file)) or len(file.data) > _DOCUMENT_BYTES:
+        return samples
     ruled = any(mark in file.data for mark in (b"|", b"\xe2\x94", b"\xe2\x95", b"<table"))
     return (_read_ruled(file) if ruled else None) or _read_arrays(file) or _read_list(file)
+
+
+def _read_samples(file: CaptureFile) -> Tables:
+    """Lines that each hold a label with a count, and then many times: `500 boids;1.2;1.3;...`."""
+    start = _SAMPLES.match(file.lines[0]) if file.lines else None
+    if not start or len(file.data) > _SAMPLES_BYTES:
+        return None
+    rows = [line.strip().split(start[1]) for line in file.data.decode().split("\n") if line.strip()]
+    counts = find_counts(row[0] for row in rows)
+    if not all(row[0] in counts for row in rows):
+        return None
+    pairs = ((counts[label], time) for label, *times in rows for time in times if time)
+    text = f"{counts[rows[0][0]].kind}\ttime\tcase\n"
+    text += "".join(f"{one.count:.0f}\t{time}\t{one.rest}\n" for one, time in pairs)
+    return read_sheet(replace(file, data=text.encode(), separator="\t"))
 
 
 def _read_arrays(file: CaptureFile) -> Tables:
@@ -110,6 +128,8 @@ def _read_ruled(file: CaptureFile) -> Tables:
             table.part, table.metadata[part] = part, title
         if skipped := len(read) + len(errors) - len(kept):
             table.note("ignored", f"Skipped {skipped} of the tables: no time beside a count.")
+        lost = (t for _, t in read if t.titles is table.titles and not any(t is k for _, k in kept))
+        table.count_dropped("under another header", sum(map(len, lost)))
     return [table for _, table in kept]
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -13,11 +14,11 @@ from framecost.readers import limits
 from framecost.readers.columns import hints
 from framecost.readers.columns.clocks import TIME_OF_DAY, time_of_day_ms
 from framecost.readers.formats.base import CaptureFile, Format, Tables
-from framecost.readers.table import TIMES, Role, Rows, Table, Tool, Use
+from framecost.readers.table import TIMES, Role, Rows, Table, Tool, Use, flags
 from framecost.readers.text import cells, notes, prose
 from framecost.readers.text.dialect import SPACES, Dialect, split
 from framecost.readers.text.encoding import split_lines
-from framecost.readers.text.sections import add_unnamed_count, label_sweeps
+from framecost.readers.text.sections import MEASURED, add_unnamed_count, find_headings, label_sweeps
 
 _UNIT = rf"(?:{prose.UNIT}| ?[KMG]i?B\b|[kKM]\b|%)"
 _NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
@@ -99,6 +100,7 @@ def _read_log(file: CaptureFile) -> Table | None:
     if b"\x1b" in data:
         lines = lines.str.replace_all(r"\x1b\[[0-9;]*[A-Za-z]", "")
     short = len(data) < _NOTES_BYTES and not reading.patterns
+    written = lines
     if short:
         lines = notes.simplify(lines)
     said = lines.set(notes.is_remark(lines), None) if short else lines
@@ -140,11 +142,31 @@ def _read_log(file: CaptureFile) -> Table | None:
     ending = [on for on in ending if on[-1] == len(lines) - 1 and not data.endswith(b"\n")]
     if any(_is_cut(lines.gather(on[-2:])) for on in ending):
         table = table.keep(table.lines != table.lines[-1], "cut last line")
+    # Times of something else, in a text whose results each have their count on the same line.
+    own = [table.text(key).is_not_null() for key in beside & things if hints.is_counted(key)]
+    if short and stamps is None and len(own) == 1 and 2 * own[0].sum() > len(table):
+        table = table.keep(flags(own[0]), "no count")
     cells.convert(table, reading.decimal)
     if not reading.patterns:
         wording = add_unnamed_count(table, said) if short else None
-        label_sweeps(table, lines, wording)
+        headings = find_headings(table, written) if short and stamps is None else []
+        label_sweeps(table, lines, wording, headings)
+    if short:
+        _count_unread(table, lines, found)
     return table
+
+
+def _count_unread(table: Table, lines: pl.Series, found: Found) -> None:
+    """Report the lines that give a time beside one of the counts, but of which no time was read."""
+    counts = [n for n in table.columns if hints.is_countable(n) and n not in table.units]
+    named = "|".join(pl.escape_regex(name.removesuffix("s")) for name in counts)
+    alike = flags(lines.str.contains(MEASURED) & lines.str.contains(rf"(?i)\b(?:{named})s?\b"))
+    read = [on for key, (on, _) in found.items() if key in table.columns and key not in counts]
+    unread = np.setdiff1d(np.flatnonzero(alike), np.concatenate([table.lines - 1, *read]))
+    if counts and len(unread):
+        table.count_dropped("worded otherwise", len(unread))
+        cause = f"Lines that are worded unlike the rest, such as line {unread[0] + 1}, are not read"
+        table.note("ignored", f"{cause}. Reword them, or give 'patterns' in a config.")
 
 
 def _is_cut(last_two: pl.Series) -> bool:
@@ -191,7 +213,18 @@ def _find_values(lines: pl.Series) -> Found:
     patterns = prose.learn_patterns(_count_shapes(lines, r"[0-9]"))
     spoken = _extract(lines, dict(list(patterns.items())[:_MOST_KEYS]))
     commoner = {k: v for k, v in found.items() if k not in spoken or len(v[0]) > len(spoken[k][0])}
-    return found | spoken | commoner
+    return _drop_repeats(found | spoken | commoner, found.keys() - spoken.keys(), spoken)
+
+
+def _drop_repeats(found: Found, keyed: Collection[str], spoken: Collection[str]) -> Found:
+    """Keep one name for a number that has two, as in `Build: 400 objects`."""
+    for key, noun in product(sorted(keyed), spoken):
+        if key in found and noun in found:
+            (on, values), (other_on, others) = found[key], found[noun]
+            _, here, there = np.intersect1d(on, other_on, return_indices=True)
+            if len(here) == min(len(on), len(other_on)) and values[here].equals(others[there]):
+                del found[key if len(on) <= len(other_on) else noun]
+    return found
 
 
 def _count_shapes(lines: pl.Series, holding: str) -> Counter[str]:

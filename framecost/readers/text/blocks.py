@@ -7,7 +7,7 @@ import numpy as np
 
 from framecost.readers.columns.shapes import is_round
 from framecost.readers.paths import parse_number
-from framecost.readers.text.cells import NUMBER
+from framecost.readers.text.cells import NUMBER, is_missing
 
 Grid = list[list[str]]
 """The cells of each line, all lines equally long."""
@@ -94,6 +94,8 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
         named = not _count_numbers(row) and sum(map(bool, row)) >= max(
             2, _count_numbers(grid[below])
         )
+        # A run that failed has words for its times, but the labels of the rows beside it.
+        named = named and not (rows and _is_failed_run(row, grid[end - 1], header or []))
         if (named and _count_numbers(grid[below]) > 1) or (apart and _heads_rows(grid, place)):
             if rows > 1 and header and (row != header or not named):
                 yield start, grid[start:end]
@@ -102,6 +104,11 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
         elif _count_numbers(row) > 1:
             end, rows = place + 1, rows + 1
     yield start, grid[start:]
+
+
+def _is_failed_run(row: list[str], above: list[str], header: list[str]) -> bool:
+    labelled = any(a and a == b and a not in header for a, b in zip(row, above, strict=True))
+    return labelled or any(cell and is_missing(cell) for cell in row[1:])
 
 
 def _drop_gaps(grid: Grid) -> Grid:

@@ -180,6 +180,8 @@ def convert(table: Table, decimal: str | None, separator: str = "", *, point: bo
     """
     stated = {"point": ".", "comma": ","}.get(decimal or "")
     ambiguous, marks = {}, set()
+    if stated != ",":
+        _join_myriads(table)
     sections = ["section"] if table.roles.get("section") == Role(Use.LABEL) else []
     for name in [name for name in table.columns if table.is_text(name) and name not in sections]:
         table.columns[name] = cells = trim(table.text(name))
@@ -213,6 +215,21 @@ def convert(table: Table, decimal: str | None, separator: str = "", *, point: bo
                 "unit", f"{name} is read with {way}, as in {digits.digits[0]}; see --decimal.", name
             )
         _store_numbers(table, name, digits, own or mark)
+
+
+def _join_myriads(table: Table) -> None:
+    """Read a count such as 30,0000 as grouped by ten thousands, if no other number has a comma."""
+    texts = filter(table.is_text, table.columns if len(table) <= _SAMPLE else ())
+    commas = {n: table.text(n).filter(table.text(n).str.contains(r"\d,\d")) for n in texts}
+    counts = [
+        name
+        for name, own in commas.items()
+        if len(own) and is_countable(name) and own.str.contains(r"^[1-9]\d{0,3}(,\d{4})+$").all()
+    ]
+    for name in () if any(len(commas[n]) for n in commas if n not in counts) else counts:
+        table.columns[name] = table.text(name).str.replace_all(",", "")
+        cause = f"{name} is read in groups of four digits, as in {commas[name][0]}"
+        table.note("unit", f"{cause}; see --decimal.", name)
 
 
 def _store_numbers(table: Table, name: str, digits: _Digits, mark: str | None) -> None:

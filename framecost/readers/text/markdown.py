@@ -25,15 +25,44 @@ class RuledTable:
     """The cells on each line, from the header down. Lines are numbered from 0."""
 
 
-def _to_bars(row: re.Match[str]) -> str:
-    """A row of an HTML table on one line, and as many empty ones as it took."""
-    return re.sub(r"<t[dh]\b[^>]*>", "|", " ".join(row[0].split())) + "\n" * row[0].count("\n")
+def _to_bars(table: re.Match[str]) -> str:
+    """An HTML table with each row on its first line, and merged cells repeated in full."""
+    carried: dict[int, int] = {}  # For a column, the rows that a cell above still covers.
+
+    def convert(row: re.Match[str]) -> str:
+        cells: list[str] = []
+        for tag, text in re.findall(
+            r"<t[dh]\b([^>]*)>(.*?)(?=<t[dh]\b|$)", " ".join(row[0].split())
+        ):
+            spans = {way: int(n) for way, n in re.findall(r"(col|row)span\W+(\d\d?)", tag)}
+            while carried.get(len(cells)):
+                carried[len(cells)] -= 1
+                cells.append(above[len(cells)])
+            for _ in range(spans.get("col", 1)):
+                carried[len(cells)] = max(spans.get("row", 1) - 1, 0)
+                above[len(cells)] = text
+                cells.append(text)
+        return "".join(f"|{cell}" for cell in cells) + "\n" * row[0].count("\n")
+
+    above: dict[int, str] = {}
+    return re.sub(r"(?s)<tr\b.{0,3000}?</tr>", convert, table[0])
+
+
+def _join_header(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """Make one row of a header's two, where merged cells head several columns."""
+    (_, upper), (place, lower), *rest = rows.items()
+    merged = len(set(upper)) < len(upper) == len(lower) and all(upper)
+    if not merged or not rest or lower[0] not in ("", upper[0]):
+        return rows
+    names = [" ".join(dict.fromkeys(pair)).strip() for pair in zip(upper, lower, strict=True)]
+    return {place: names, **dict(rest)}
 
 
 def find_tables(text: str) -> list[RuledTable]:
     """Each run of lines that are parted by bars and have a rule among them."""
-    text = re.sub(r"(?s)<tr\b.{0,3000}?</tr>", _to_bars, text.translate(_BOX))
-    text = re.sub(r"</?t(head|body)>", "", re.sub(r"<table\b.*?>", "|-|", text))
+    text = re.sub(r"(?s)<tr\b.*?(?:</table>|\Z)", _to_bars, text.translate(_BOX))
+    text = re.sub(r"</?t(head|body)\b>?", "", re.sub(r"<table\b.*?>", "|-|", text))
+    text = re.sub("&lt;?", "< ", text).replace("&nbsp;", " ").replace("<  ", "< ")
     lines = [line[:2000].rstrip() for line in text.split("\n")] + ["", ""]
     ruled = [bool(_ANY_RULE.fullmatch(line)) for line in lines]
     found: list[RuledTable] = []
@@ -48,7 +77,7 @@ def find_tables(text: str) -> list[RuledTable]:
             ends = bool(line)
         if ends:
             if has_rule and len(rows) > 1:
-                found.append(RuledTable((*headings.values(), caption), rows))
+                found.append(RuledTable((*headings.values(), caption), _join_header(rows)))
             caption, rows, has_rule = "" if rows else caption, {}, False
         plain = _MARKUP.sub("", line).strip()
         if ruled[place]:

@@ -1,5 +1,7 @@
 """Rewrites the lines of a short text, typed or printed by a timing tool, as plain log lines."""
 
+import re
+
 import polars as pl
 
 from framecost.readers.text.cells import work_out
@@ -9,6 +11,11 @@ _REWRITES = (
     (r"\*\*|`|[~≈]", ""),
     (r"^\s*(?:[-*+•>]|\d\d?[.)]|##+)\s+", ""),
     (r"^\s*# ?of ", "number of "),
+    # Numbers that are written in several parts.
+    (r"(\d) ?[x×*] ?10 ?\^ ?(-?\d+)", "${1}e$2"),
+    (r"(\d) thousand\b", "${1}k"),
+    (r"(\d) ?(?:mil|mln|[Mm]io|Million)\b", "${1}M"),
+    (r" ?(?:±|\+/-) ?[\d.]+ ?(?:[mµμun]?s|fps)\b", ""),
     # Records as Python or JavaScript prints them.
     (r"""["']([^"':]+)["']\s*:""", "$1:"),
     # The `time` of bash, POSIX, GNU, BSD and zsh. Only the elapsed time is kept.
@@ -27,6 +34,14 @@ _REWRITES = (
     (r"^test (\S+)\s+\.\.\. bench:\s*(\S+ ns)/iter.*", "$1 ; time: $2"),
     (r"^Benchmark([^\s=]+?)(?:=(\S+?))?(?:-\d+)?\s+\d+\s+(\S+ ns)/op.*", "$1 $2 ; time: $3"),
 )
+_GROUPED = re.compile(
+    r"(?<![\w.,])[1-9]\d{0,2}(?:(?:['’_\u202f\u2009]\d{3})+|(?: \d{3})* 0\d\d(?: 000)*)(?![\d_])"
+    r"|^\s*[1-9]\d{0,2}(?: \d{3})+(?= (?![mµμun]?s\b|sec|(?i:fps|milli))[^\W\d])"
+    r"|(?<=: )[1-9]\d{0,2}(?: \d{3})+(?=\s*$)"
+    r"|(?<=[Tt]ime: )[1-9]\d{0,2}(?: \d{3})+(?!\d)"
+)
+"""Digits in groups. A space parts two numbers, unless their form or their place rules that out."""
+_MINUTES = re.compile(r"(?<![\w.,])(\d+(?:\.\d+)?) ?(?:minutes?\b(?!,? (?:and )?\d)|mins?\s*$)")
 _FUNCTION_WORD = (
     r"(?i)\b(?:the|a|an|is|are|was|of|my|our|we|i|it|that|this|to|on|at|with|and|but)\b"
 )
@@ -38,7 +53,14 @@ def simplify(lines: pl.Series) -> pl.Series:
     """The lines without markup, and with each tool's time as `time: 2 ms`."""
     for pattern, plain in _REWRITES:
         lines = lines.str.replace_all(pattern, plain)
-    return work_out(lines)
+    parted = lines.filter(lines.str.contains(r"\d(?:['’_\s]\d{3}| ?min)")).unique()
+    whole = {line: _join_parts(line) for line in parted}
+    return work_out(lines.replace(whole) if whole else lines)
+
+
+def _join_parts(line: str) -> str:
+    line = _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), line)
+    return _MINUTES.sub(lambda minutes: f"{60 * float(minutes[1]):g} s", line)
 
 
 def is_remark(lines: pl.Series) -> pl.Series:

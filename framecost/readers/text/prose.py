@@ -8,16 +8,15 @@ import polars as pl
 
 from framecost.readers.columns import hints
 
-_NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
+_NUMBER = r"[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
 _COUNT = rf"{_NUMBER}(?:[kKM]\b| million\b)?"
-UNIT = (
-    r" ?(?:(?:frames|ops|it|ticks|steps|updates)/s(?:ec)?|[mµμun]s(?:ecs?)?|s|secs?"
-    r"|(?i:(?:milli|micro|nano)?seconds?|fps))\b"
-)
+_TIME_UNIT = r" ?(?:[mµμun]s(?:ecs?)?|s|secs?|(?i:(?:milli|micro|nano)?seconds?))\b"
+UNIT = rf"(?: ?(?:(?:frames|ops|it|ticks|steps|updates)/s(?:ec)?|(?i:fps))\b|{_TIME_UNIT})"
 _WORD = r"[^\W\d]\w*"
 _LINKS = "took|takes|in|at|is|was|of|with|for|and|to|has"
 _MENTION = re.compile(
-    rf"(?<![\w.,:/=+-])(?<!= )(?P<number>{_COUNT})(?:(?P<unit>{UNIT})|\+|(?![\w:/%-]|[.,]\d))"
+    rf"(?<![\w.,/=+-])(?<![\d:]:)(?<!= )(?P<number>{_COUNT})"
+    rf"(?:(?P<unit>{UNIT})|\+|(?![\w:/%-]|[.,]\d))"
 )
 _EACH = re.compile(r"(?: per | ?/ ?)(frame|step|tick|update|iteration)")
 _BARE_COUNT = r"^\s*[0-9][0-9.,]*\s*(?::|=>?|->?)\s+"
@@ -30,12 +29,22 @@ def learn_patterns(shapes: Counter[str]) -> dict[str, str]:
     """For each name that recurs in these lines, a regular expression whose group is its value."""
     seen: Counter[tuple[str, str]] = Counter()
     for line, times in shapes.items():
-        seen.update(dict.fromkeys(_name_numbers(line), times))
+        seen.update(dict.fromkeys(_tell_apart(list(_name_numbers(line))), times))
     patterns: dict[str, str] = {}
     for (name, pattern), times in seen.most_common():
         if times > 1:
             patterns.setdefault(name, pattern)
     return {name: pattern for name, pattern in patterns.items() if f"{name}s" not in patterns}
+
+
+def _tell_apart(named: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Number the times that a line gives with no name, as in `40 ms -> 4 ms`."""
+    for kind, unit in (("time", _TIME_UNIT), ("fps", r" ?(?i:fps)\b")):
+        if (found := sum(name == kind for name, _ in named)) > 1:
+            named = [pair for pair in named if pair[0] != kind]
+            for at in range(found):
+                yield f"{kind} {at + 1}", rf"^(?:.*?\d{unit}){{{at}}}.*?\b({_NUMBER}{unit})"
+    yield from named
 
 
 def _name_numbers(line: str) -> Iterator[tuple[str, str]]:
@@ -62,11 +71,15 @@ def _name_numbers(line: str) -> Iterator[tuple[str, str]]:
             yield str(noun), rf"\b{pl.escape_regex(lead)}({_COUNT})"
             taken = found.end("number")
         elif found["unit"] and (each := _EACH.match(line, taken)):
+            taken = each.end()
             yield f"time per {each[1]}", rf"({_NUMBER}{UNIT}){pl.escape_regex(each[0])}"
         elif found["unit"]:
             unit = "fps" if hints.unit_of_suffix(found["unit"].strip()) == "fps" else "time"
             own = pl.escape_regex(found["unit"].strip())
-            ending = UNIT if lead else rf" ?{own}\b"
+            # Beside its count, a line's only time may change its unit as the count grows.
+            units = [other["unit"] for other in _MENTION.finditer(line)]
+            alone = unit == "time" and len(units) > 1 == sum(map(bool, units))
+            ending = UNIT if lead else _TIME_UNIT if alone else rf" ?{own}\b"
             yield noun or unit, rf"\b{pl.escape_regex(lead)}({_NUMBER}{ending})"
         elif noun and _leads_value(noun, line[found.end() :]):
             yield noun, rf"\b{pl.escape_regex(lead)}({_COUNT})"

@@ -8,12 +8,12 @@ import polars as pl
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.labelled_counts import find_counts, has_count
-from framecost.readers.columns.shapes import is_round
+from framecost.readers.columns.shapes import is_round, is_swept, number_sweeps
 from framecost.readers.table import Role, Table, Use, floats
 from framecost.readers.text.prose import UNIT
 
-_MOST_SECTIONS, _MOST_LINES = 50, 5000
-_MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
+_MOST_SECTIONS, _MOST_LINES, _MOST_HEADED_ROWS = 50, 5000, 300
+MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
 _UNTITLED = "untitled"
 _LINES_ABOVE = 5
 """How far above a sweep's first row its title is looked for."""
@@ -26,7 +26,7 @@ def add_unnamed_count(table: Table, lines: pl.Series) -> pl.Series | None:
     """
     if has_count(table) or len(lines) > _MOST_LINES:
         return None
-    texts = lines.str.replace_all(_MEASURED, "").str.replace(r"\s*;.*", "").fill_null("").to_list()
+    texts = lines.str.replace_all(MEASURED, "").str.replace(r"\s*;.*", "").fill_null("").to_list()
     rows = (table.lines - 1).tolist()
     found = find_counts(texts[row] for row in rows)
     if not all(texts[row] in found for row in rows):
@@ -39,25 +39,56 @@ def add_unnamed_count(table: Table, lines: pl.Series) -> pl.Series | None:
     counts = [found[texts[row]] for row in rows]
     if len({one.count for one in counts}) < 2 or "count" in table.columns:
         return None
-    table.columns["count"] = np.array([one.count for one in counts])
+    numbers = np.array([one.count for one in counts])
+    if any(np.array_equal(numbers, table.numeric()[name]) for name in _named_counts(table)):
+        return None
+    table.columns["count"] = numbers
     cause = f"The count is the number in lines such as line {rows[0] + 1}."
     table.note("guessed-count", f"{cause} If it is none, give 'patterns' in a config.", "count")
     return pl.Series([one.rest.strip("=-#*[]:$ ") for one in counts])
 
 
-def label_sweeps(table: Table, lines: pl.Series, wording: pl.Series | None = None) -> None:
-    """Add the column `section`, where rows of the same counts differ in wording or in title."""
+def _named_counts(table: Table) -> list[str]:
+    named = (n for n in table.numeric() if hints.role_by_name(n).use is Use.COUNT)
+    return [n for n in named if n not in table.units and not hints.is_parallelism(n)]
+
+
+def find_headings(table: Table, lines: pl.Series) -> list[pl.Series]:
+    """For each level of heading in a short text, the one that each row stands under."""
+    hashes = "#+" if lines.str.contains("^## ").any() or table.file.endswith(".md") else "##+"
+    levels = (
+        rf"^{hashes} +.*\w|^\s*[-=*#]{{3,}}\s*\w.*[-=*#]{{3,}}\s*$",
+        r"^(?:\*\*\pL[^*]{0,60}\*\*:?|(?:[-*] )?\pL[^:]{0,60}:)\s*$",
+    )
+    found = (lines.set(~lines.str.contains(level).fill_null(False), None) for level in levels)
+    return [
+        titles.str.strip_chars("#*=-: \r").forward_fill().fill_null(_UNTITLED)[table.lines - 1]
+        for titles in (found if len(table) <= _MOST_HEADED_ROWS else ())
+    ]
+
+
+def label_sweeps(
+    table: Table, lines: pl.Series, wording: pl.Series | None, headings: list[pl.Series]
+) -> None:
+    """Add the column `section`, where sweeps differ in their heading, title or wording."""
     counts = table.numeric(
         n for n in table.columns if hints.is_countable(n) and not hints.is_parallelism(n)
     )
-    filled = (
-        pl.Series(n, nan_to_null=True).forward_fill().backward_fill() for n in counts.values()
-    )
-    count = next((n for n in map(floats, filled) if is_round(n)), None)
+    filled = [
+        floats(pl.Series(n, nan_to_null=True).forward_fill().backward_fill())
+        for n in counts.values()
+    ]
+    count = next(filter(is_round, filled), next(filter(is_swept, filled), None))
     if count is None or "section" in table.columns:
         return
     by_title, section = _by_title(table, lines, count), None
-    for labels in (wording, _by_wording(table, lines), by_title, _by_line_above(table, lines)):
+    for labels in (
+        *headings,
+        wording,
+        by_title,
+        _by_wording(table, lines),
+        _by_line_above(table, lines),
+    ):
         sections = labels.n_unique() if labels is not None else 0
         if labels is None or not 1 < sections <= _MOST_SECTIONS:
             continue
@@ -66,14 +97,17 @@ def label_sweeps(table: Table, lines: pl.Series, wording: pl.Series | None = Non
         levels = pairs["label"].unique_counts()
         titled = labels is by_title and _UNTITLED not in labels
         full = (2 * levels > len(np.unique(count))) | ((levels > 2) & titled)
-        if full.sum() <= max(1, sections / 2):
+        if any(labels is own for own in headings):  # Their counts need not overlap.
+            if (levels > 1).sum() < max(2, sections / 2):
+                continue
+        elif full.sum() <= max(1, sections / 2):
             continue
         for word in set(labels.unique()).intersection(table.columns):
-            del table.columns[word]  # As in "naive: 100 bodies".
-        if section is None:
-            section = labels
-        elif (both := labels + ": " + section).n_unique() > section.n_unique():
-            section = both
+            if not hints.is_parallelism(word):
+                del table.columns[word]  # As in "naive: 100 bodies".
+        both = labels if section is None else section + ": " + labels
+        if section is None or both.n_unique() > section.n_unique():
+            section = labels if both.n_unique() == sections else both
     if section is not None:
         table.columns["section"], table.roles["section"] = section, Role(Use.LABEL)
 
@@ -111,7 +145,7 @@ def _by_line_above(table: Table, lines: pl.Series) -> pl.Series | None:
 def _by_title(table: Table, lines: pl.Series, count: Floats) -> pl.Series | None:
     """For each row, the last line without counts above the row at which its sweep began."""
     # A fall of the count begins a sweep only in a log where other lines stand at every fall.
-    falls = np.diff(count, prepend=count[0]) < 0
+    falls = np.diff(number_sweeps(count), prepend=0) > 0
     again = (count == count[0]) | (falls & (np.diff(table.lines, prepend=0)[falls] > 1).all())
     starts = np.flatnonzero(again & (np.roll(count, 1) != count))
     if not 1 < len(starts) <= _MOST_SECTIONS or starts[0]:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from framecost.errors import at
+from framecost.readers.columns import hints
 from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use, flags, quote
 from framecost.readers.text.cells import MISSING, trim
 from framecost.readers.text.dialect import COMMENT, SPACES, Dialect
@@ -57,6 +58,7 @@ def drop_other_lines(table: Table, dialect: Dialect, data: bytes) -> Table:
         titles = (types.comment | types.words) & ~types.summary
         table.count_dropped("comment or title", int(titles.sum()))
     table = table.keep(types.data if text else numbered)
+    _fill_merged_labels(table)
     if OVERFLOW not in table.columns:
         return table
     extra = table.text(OVERFLOW)
@@ -81,6 +83,19 @@ def drop_other_lines(table: Table, dialect: Dialect, data: bytes) -> Table:
     return table.keep(~long, "more cells than columns")
 
 
+def _fill_merged_labels(table: Table) -> None:
+    """Repeat each label of the first column that is written only on the first of its rows."""
+    name = next(iter(table.columns))
+    if not (0 < len(table) <= _MOST_SECTIONS and table.is_text(name)) or hints.has(
+        name, hints.EVENT
+    ):
+        return
+    labels = table.text(name)
+    worded = labels.drop_nulls().str.contains(r"^\pL").all()
+    if labels[0] and worded and 1 < labels.count() <= len(table) / 2:
+        table.columns[name] = labels.forward_fill()
+
+
 def _classify_lines(table: Table, text: dict[str, pl.Series], numbered: Mask) -> _LineTypes:
     """The type of each line. `numbered` flags those with a value in a column of numbers."""
     first = pl.DataFrame(text).select(pl.coalesce(pl.all())).to_series()
@@ -103,6 +118,8 @@ def _classify_lines(table: Table, text: dict[str, pl.Series], numbered: Mask) ->
     if words.any():
         blank |= words & flags(first.str.contains(r"^[-=:+_* ]+$"))
         words &= ~blank & ~flags(first.str.to_lowercase().is_in(MISSING))
+        for column in list(text.values())[1:]:  # A run that failed is a row, and no title.
+            words &= ~flags(column.str.to_lowercase().is_in(MISSING))
     summary = _find_summaries(text, numbered) & ~comment
     return _LineTypes(blank, comment, words, summary, ~(blank | comment | words | summary))
 
@@ -134,6 +151,9 @@ def _find_sections(
     above = [line.strip(dialect.separator + ' "#/') for line in dialect.preamble]
     opening = next((line for line in reversed(above) if line), "")
     titled = bool(opening) and not dialect.preamble[-1].startswith(COMMENT)
+    if len(rows) and rows[0] and types.words[rows[0] - 1] and len(table) <= _MOST_SECTIONS:
+        own = [cell for column in text.values() if (cell := column[int(rows[0]) - 1])]
+        opening, titled = (own[0], True) if len(own) == 1 else (opening, titled)
     is_metadata = not titled and re.match(r"[\w .-]+[:=]", opening)
     opening = " ".join(opening.split())
     starts, titles = [0], [opening if opening and not is_metadata else "untitled"]
