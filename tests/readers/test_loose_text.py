@@ -21,6 +21,7 @@ def firsts(captures):
         ("10_000", "12_500", "1_000_000"),
         ("1,0000", "1,2500", "100,0000"),
         ("1e4", "1.25x10^4", "1e6"),
+        ("1万", "12.5 K", "1 M"),
         ("10 thousand", "12.5k", "1 mil"),
     ],
 )
@@ -45,7 +46,7 @@ def test_one_number_is_one_count(read, numbers):
     assert numbers(read(text, "out.txt")) == ([1, 2, 4, 8], {"objects": [*COUNTS]})
 
 
-@pytest.mark.parametrize("title", ["## {}", "{}:", "**{}**", "==== {} ===="])
+@pytest.mark.parametrize("title", ["## {}", "{}:", "**{}**", "==== {} ====", "{}\n", "{}\n---"])
 @pytest.mark.parametrize("counts", [(1000, 2000, 4000), (1003, 2107, 4391)])
 def test_rows_under_other_headings_are_not_pooled(read_all, write, refusal, title, counts):
     line = "- {n} boids: {ms} ms"
@@ -140,3 +141,31 @@ def test_outputs_that_are_named_as_counts_are_left_out(read):
 @pytest.mark.parametrize(("factor", "first"), [(1.234567, "s"), (112.34567, "ms")])
 def test_the_likelier_unit_is_suggested_first(refusal, factor, first):
     assert f"as in --unit {first} or" in refusal("spheres,time\n" + rows("{n},{ms}", factor))
+
+
+def test_a_duration_in_parts_is_one_time(read):
+    times = (".5 s", "1 s 20 ms", "2 minutes and 3 seconds", "1h 2m 3s")
+    capture = read("".join(map("- {} bodies: {}\n".format, COUNTS, times)), "notes.md")
+    assert capture.times["time"].tolist() == pytest.approx([500, 1020, 123_000, 3_723_000])
+
+
+@pytest.mark.parametrize("time", ["<1 ms", "2m"])
+def test_a_line_whose_time_cannot_be_read_is_counted(read, time):
+    capture = read(rows("- {n} boids: {ms} ms") + f"- 50 boids: {time}\n", "notes.md")
+    assert (len(capture.times["time"]), capture.dropped) == (4, {"worded otherwise": 1})
+
+
+def test_methods_need_not_share_their_counts(read_all, write):
+    text = rows("naive {n} boids {ms} ms") + rows("grid {n} boids {ms} ms", 1, (2000, 4000, 8000))
+    assert firsts(read_all(write("out.txt", text), by="section")) == {"naive": 1, "grid": 20}
+
+
+def test_rows_with_no_header_take_that_of_the_table_above(read_all, write):
+    text = "CPU\n\n| boids | ms |\n|-|-|\n" + rows("| {n} | {ms} |")
+    text += "\nGPU\n\n" + rows("| {n} | {ms} |", 3)
+    assert firsts(read_all(write("notes.md", text), by="section")) == {"CPU": 1, "GPU": 3}
+
+
+def test_cells_may_hold_minutes_and_ten_thousands(read, numbers):
+    text = "| boids | time |\n|-|-|\n| 5000 | 8 s |\n| 8000 | 30 s |\n| 2万 | 2 min |\n"
+    assert numbers(read(text, "notes.md")) == ([8e3, 30e3, 120e3], {"boids": [5e3, 8e3, 2e4]})

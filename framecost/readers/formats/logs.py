@@ -160,7 +160,11 @@ def _count_unread(table: Table, lines: pl.Series, found: Found) -> None:
     """Report the lines that give a time beside one of the counts, but of which no time was read."""
     counts = [n for n in table.columns if hints.is_countable(n) and n not in table.units]
     named = "|".join(pl.escape_regex(name.removesuffix("s")) for name in counts)
-    alike = flags(lines.str.contains(MEASURED) & lines.str.contains(rf"(?i)\b(?:{named})s?\b"))
+    measured = lines.str.contains(MEASURED)
+    for on, _ in (found[name] for name in counts if name in found):
+        if 2 * np.isin(on, table.lines - 1).sum() > len(on):  # Its time may be in an odd form.
+            measured = measured.scatter(on, lines[on].str.contains(r"\d\D+\pL\D+\d"))
+    alike = flags(measured & lines.str.contains(rf"(?i)\b(?:{named})s?\b"))
     read = [on for key, (on, _) in found.items() if key in table.columns and key not in counts]
     unread = np.setdiff1d(np.flatnonzero(alike), np.concatenate([table.lines - 1, *read]))
     if counts and len(unread):

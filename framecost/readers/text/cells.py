@@ -123,6 +123,8 @@ class _Digits:
             self.cells = cells.set(missing, None)
             digits = self.cells.str.normalize("NFKC")
             if digits.str.contains(r"^[~≈]?\s?[-+]?[0-9]").any():
+                digits = digits.str.replace(r"^([0-9]+) ?min(?:ute)?s?$", "${1}m0s")
+                digits = digits.str.replace("([0-9])万$", "${1}e4")
                 digits = work_out(_strip_remarks(digits))
             digits = digits.str.replace("^[−–]", "-").str.strip_prefix("'")
             if digits.str.contains(rf"[0-9]{_SUFFIX}$").any():

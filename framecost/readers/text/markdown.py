@@ -76,6 +76,10 @@ def find_tables(text: str) -> list[RuledTable]:
         else:
             ends = bool(line)
         if ends:
+            # Rows that go on after a remark, with no header of their own, have the last one.
+            header = next(iter(found[-1].rows.values())) if found and not has_rule else []
+            if rows and all(len(r) == len(header) and r[-1][:1].isdigit() for r in rows.values()):
+                rows, has_rule = {min(rows) - 1: header, **rows}, True
             if has_rule and len(rows) > 1:
                 found.append(RuledTable((*headings.values(), caption), _join_header(rows)))
             caption, rows, has_rule = "" if rows else caption, {}, False

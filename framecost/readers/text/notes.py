@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from framecost.readers.columns.hints import ENTITY
 from framecost.readers.text.cells import work_out
 
 _REWRITES = (
@@ -13,6 +14,12 @@ _REWRITES = (
     (r"^\s*# ?of ", "number of "),
     # Numbers that are written in several parts.
     (r"(\d) ?[x×*] ?10 ?\^ ?(-?\d+)", "${1}e$2"),
+    (r"(^|[\s=:(])\.(\d)", "${1}0.$2"),
+    (r"(\d)万", "${1}e4"),
+    (r"(\d) ([kKM]) (\pL)", "$1$2 $3"),
+    (rf"(\d)m ({ENTITY.pattern})", "${1}M $2"),
+    (r"(\d)\+( ?(?i:fps))", "$1$2"),
+    (r"\b(\d{1,3}) to (\d{1,3} ?(?:fps|FPS|ms)\b)", "$1-$2"),
     (r"(\d) thousand\b", "${1}k"),
     (r"(\d) ?(?:mil|mln|[Mm]io|Million)\b", "${1}M"),
     (r" ?(?:±|\+/-) ?[\d.]+ ?(?:[mµμun]?s|fps)\b", ""),
@@ -41,7 +48,13 @@ _GROUPED = re.compile(
     r"|(?<=[Tt]ime: )[1-9]\d{0,2}(?: \d{3})+(?!\d)"
 )
 """Digits in groups. A space parts two numbers, unless their form or their place rules that out."""
-_MINUTES = re.compile(r"(?<![\w.,])(\d+(?:\.\d+)?) ?(?:minutes?\b(?!,? (?:and )?\d)|mins?\s*$)")
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_DURATION = re.compile(
+    r"(?<![\w.,])(?:\d+ ?h ?\d+ ?m(?:in)?(?: ?[\d.]+ ?s)?\b|\d+ ?s \d{1,3} ?ms\b"
+    r"|\d+ min(?:ute)?s?,? (?:and )?\d+(?:\.\d+)? s(?:ec(?:ond)?s?)?\b"
+    r"|\d+(?:\.\d+)? ?(?:(?:minute|hour)s?\b|mins?\s*$))"
+)
+_BOUND = r"(?:[<≤≥] ?|[\s:]>)\d[\d.]* ?(?:ms|(?i:fps))\b"
 _FUNCTION_WORD = (
     r"(?i)\b(?:the|a|an|is|are|was|of|my|our|we|i|it|that|this|to|on|at|with|and|but)\b"
 )
@@ -53,17 +66,24 @@ def simplify(lines: pl.Series) -> pl.Series:
     """The lines without markup, and with each tool's time as `time: 2 ms`."""
     for pattern, plain in _REWRITES:
         lines = lines.str.replace_all(pattern, plain)
-    parted = lines.filter(lines.str.contains(r"\d(?:['’_\s]\d{3}| ?min)")).unique()
+    parted = lines.filter(lines.str.contains(r"\d(?:['’_\s]\d{3}| ?(?:min|h|s \d))")).unique()
     whole = {line: _join_parts(line) for line in parted}
     return work_out(lines.replace(whole) if whole else lines)
 
 
 def _join_parts(line: str) -> str:
     line = _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), line)
-    return _MINUTES.sub(lambda minutes: f"{60 * float(minutes[1]):g} s", line)
+    return _DURATION.sub(_to_seconds, line)
+
+
+def _to_seconds(duration: re.Match[str]) -> str:
+    parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[hms])", duration[0])
+    return f"{sum(float(number) * _SECONDS_IN[unit] for number, unit in parts):.6f} s"
 
 
 def is_remark(lines: pl.Series) -> pl.Series:
-    """Flags the sentences that only mention numbers, as `It ran at 60 fps on my laptop` does."""
+    """Flags the lines that measure nothing: `It ran at 60 fps on my laptop`, or `< 1 ms`."""
     once = lines.str.replace_all(r"[\d.,]+|s\b", "").is_unique()
-    return once & (lines.str.count_matches(_FUNCTION_WORD) >= _SENTENCE_WORDS)
+    wordy = lines.str.count_matches(_FUNCTION_WORD) >= _SENTENCE_WORDS
+    bounded = lines.str.contains(_BOUND)
+    return once & wordy | bounded & (2 * bounded.sum() < lines.str.contains(r"\d").sum())

@@ -9,7 +9,7 @@ from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.labelled_counts import find_counts, has_count
 from framecost.readers.columns.shapes import is_round, is_swept, number_sweeps
-from framecost.readers.table import Role, Table, Use, floats
+from framecost.readers.table import Role, Table, Use, flags, floats
 from framecost.readers.text.prose import UNIT
 
 _MOST_SECTIONS, _MOST_LINES, _MOST_HEADED_ROWS = 50, 5000, 300
@@ -54,13 +54,19 @@ def _named_counts(table: Table) -> list[str]:
 
 
 def find_headings(table: Table, lines: pl.Series) -> list[pl.Series]:
-    """For each level of heading in a short text, the one that each row stands under."""
+    """For each level of heading in a short text, the one that each row stands under.
+
+    The last and weakest level is that of any line of words that opens a paragraph.
+    """
     hashes = "#+" if lines.str.contains("^## ").any() or table.file.endswith(".md") else "##+"
     levels = (
         rf"^{hashes} +.*\w|^\s*[-=*#]{{3,}}\s*\w.*[-=*#]{{3,}}\s*$",
         r"^(?:\*\*\pL[^*]{0,60}\*\*:?|(?:[-*] )?\pL[^:]{0,60}:)\s*$",
     )
-    found = (lines.set(~lines.str.contains(level).fill_null(False), None) for level in levels)
+    marked = [flags(lines.str.contains(level)) for level in levels]
+    opening = flags(lines.shift().fill_null("").str.strip_chars() == "")
+    marked.append(opening & flags(lines.str.contains(r"^\pL\D{0,100}$")))
+    found = (lines.set(pl.Series(~own), None) for own in np.logical_or.accumulate(marked))
     return [
         titles.str.strip_chars("#*=-: \r").forward_fill().fill_null(_UNTITLED)[table.lines - 1]
         for titles in (found if len(table) <= _MOST_HEADED_ROWS else ())
@@ -83,11 +89,12 @@ def label_sweeps(
         return
     by_title, section = _by_title(table, lines, count), None
     for labels in (
-        *headings,
+        *headings[:-1],
         wording,
         by_title,
         _by_wording(table, lines),
         _by_line_above(table, lines),
+        *headings[-1:],
     ):
         sections = labels.n_unique() if labels is not None else 0
         if labels is None or not 1 < sections <= _MOST_SECTIONS:
@@ -97,7 +104,9 @@ def label_sweeps(
         levels = pairs["label"].unique_counts()
         titled = labels is by_title and _UNTITLED not in labels
         full = (2 * levels > len(np.unique(count))) | ((levels > 2) & titled)
-        if any(labels is own for own in headings):  # Their counts need not overlap.
+        # Under headings, or in one block for each label, the counts need not overlap.
+        blocks = labels.rle_id()[-1] + 1 == sections and (levels > 2).all()
+        if (blocks and is_swept(count)) or any(labels is own for own in headings):
             if (levels > 1).sum() < max(2, sections / 2):
                 continue
         elif full.sum() <= max(1, sections / 2):
