@@ -50,8 +50,8 @@ def measured(command):
 
 
 def medians(commands, repeats):
-    """Each command's median seconds and peak megabytes, run in turn after one round to warm up."""
-    rounds = [[measured(command) for command in commands] for _ in range(repeats + 1)][1:]
+    """Each command's median seconds and peak megabytes, run in turn. Repeats follow a warm-up."""
+    rounds = [[*map(measured, commands)] for _ in range(repeats + (repeats > 1))][-repeats:]
     return [tuple(map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
