@@ -142,3 +142,11 @@ def test_a_time_that_may_be_a_whole_runs_is_reported(read):
 def test_a_thread_that_stands_for_the_frame_beside_a_longer_timer_is_reported(read):
     capture = read("n,physics_ms,render_ms\n8,3.5,1.2\n16,6.5,1.3\n")
     assert named_in(capture, "no-frame-time") == ["render_ms"]
+
+
+def test_a_running_total_of_a_count_is_not_billed(read):
+    actors = np.arange(FRAMES) * 4 + 1
+    ms = (1 + actors / 1000 + (actors / 2000) ** 2) * jitter(3)
+    table = pd.DataFrame({"frame": range(FRAMES), "actors": actors, "ms": ms})
+    capture = read(table.assign(collisions=(actors * jitter(4) // 3).cumsum()).to_csv(index=False))
+    assert (list(capture.counts), named_in(capture, "left-out")) == (["actors"], ["collisions"])

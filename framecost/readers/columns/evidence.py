@@ -181,16 +181,28 @@ def _drop_clocks(sample: _Sample, table: Table, unsure: list[str], counts: list[
     """A column that rises all the time, and is not named as things, must explain the time."""
     for name in unsure if sample.is_long and len(counts) > 1 else ():
         values = sample.columns[name]
-        if hints.is_countable(name) or not is_rising(values) or is_round(values):
+        if not is_rising(values) or is_round(values) or len(np.unique(values)) <= SUMMARY_ROWS:
             continue
-        if len(np.unique(values)) <= SUMMARY_ROWS:
+        others = [n for n in counts if n != name]
+        if _is_running_total(sample, name, others):
+            table.roles[name] = ignored("adds up, as a running total does", tentative=True)
+            counts.remove(name)
+        elif hints.is_countable(name):
             continue
-        if _explains_time(sample, name, [n for n in counts if n != name], by_steps=False):
+        elif _explains_time(sample, name, others, by_steps=False):
             cause = f"{name} only rises, as a clock does. The time rises with it, so it is fitted."
             table.note("guessed-count", f"{cause} If it is no count, use --count.", name)
         else:
             table.roles[name] = ignored("only rises, as a clock does", tentative=True)
             counts.remove(name)
+
+
+def _is_running_total(sample: _Sample, name: str, counts: list[str]) -> bool:
+    """Whether a column never falls, and rises on each row by as much as another count is high."""
+    if (rises := sample.changes(sample.columns[name])).min() < 0:
+        return False
+    levels = (sample.columns[count][1:][sample.adjacent] for count in counts[:_MOST_CONTROLS])
+    return any(_regress(*map(sample.block_means, (rises, each))).r > 0.9 for each in levels)
 
 
 def _drop_effects(
