@@ -156,7 +156,10 @@ def _clean(
         if log.stale is not None:
             reason[log.stale & (reason == Reason.USED)] = Reason.STALE_COUNTS
     reason[cleaning.loading_frames(frame) & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
-    reason[~(capture.times[capture.time] > 0)] = Reason.NO_TIME
+    timed = capture.times[capture.time] > 0
+    if reason[timed].all():
+        reason[:] = Reason.USED  # Where every row stands out, none does.
+    reason[~timed] = Reason.NO_TIME
     return reason, excess, block
 
 

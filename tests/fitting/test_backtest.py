@@ -115,3 +115,8 @@ def test_a_line_over_decades_is_fitted_by_relative_error_where_plain_error_fails
     cost = model.frame.costs["ants"]
     assert model.frame.backtest.holds
     assert 0.0018 < cost.low < 0.002 < cost.high < 0.0022
+
+
+def test_a_short_table_whose_rows_are_all_far_apart_loses_none():
+    model = framecost.fit(pd.DataFrame({"actors": 3, "ms": [10, 830, 7700, 5, 9, 27]}))
+    assert model.frames.used == 6
