@@ -21,6 +21,7 @@ _GENERATED_SHARE = 0.1
 """A generated frame takes under this share of the time of the frame that it is made from."""
 _MOST_PRESENTS = 4
 _SHARED_Z = 7.0
+_MOST_TIES = 0.2
 _TESTED_FRAMES = 20_000
 
 
@@ -107,6 +108,8 @@ def _presented_evenly(ms: Floats, counts: list[Floats], changed: Indices) -> Ind
     if not (2 <= presents <= _MOST_PRESENTS and ms.min() > 0):
         return None
     real = np.arange(changed[0] % presents, len(ms), presents)
+    if (ms[real[1:]] == ms[real[1:] - 1]).mean() > _MOST_TIES:
+        return None  # An FPS counter's rows share their noise too, but across the game's frames.
     jumps, costs = [], []
     for rows in (real[:-1], real[1:] - 1):
         pilot = fit_pilot(ms[rows], [n[rows] for n in counts])

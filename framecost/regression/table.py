@@ -9,6 +9,8 @@ from framecost.regression.least_squares import Constraints, Regression, solve
 
 # Twice the log of the likelihood ratio by which relative error must fit better than plain error.
 _RELATIVE_ERROR_MARGIN = 9.0
+_MOST_SURER = 3.0
+"""If plain error makes a coefficient this much surer, it is plain error that needs the margin."""
 
 
 def fit_weighted(
@@ -42,7 +44,12 @@ def fit_line(design: Floats, ms: Floats, weight: Floats, constraints: Constraint
         return plain
     relative = fit_relative(design, ms, weight, constraints)
     gain = likelihood_gain(relative, plain, len(ms))
-    return relative if gain > _RELATIVE_ERROR_MARGIN else plain
+    # A row far beyond the others shows no scatter of its own, and plain error takes it as exact.
+    errors, plain_errors = (
+        np.linalg.norm(f.solution.cov_factor, axis=1) for f in (relative, plain)
+    )
+    overconfident = (errors > _MOST_SURER * plain_errors).any()
+    return relative if gain > _RELATIVE_ERROR_MARGIN * (-1 if overconfident else 1) else plain
 
 
 def likelihood_gain(fit: Regression, other: Regression, rows: int) -> float:

@@ -120,3 +120,11 @@ def test_a_line_over_decades_is_fitted_by_relative_error_where_plain_error_fails
 def test_a_short_table_whose_rows_are_all_far_apart_loses_none():
     model = framecost.fit(pd.DataFrame({"actors": 3, "ms": [10, 830, 7700, 5, 9, 27]}))
     assert model.frames.used == 6
+
+
+def test_one_row_far_beyond_the_others_is_not_taken_as_exact():
+    ants = np.array([10, 14, 20, 35, 50, 80, 120, 200, 310, 500, 800, 90_000])
+    ms = (2 + ants / 10_000) * np.random.default_rng(1).lognormal(0, 0.05, 12)
+    ms[-1] = 11 * 1.08
+    cost = framecost.fit(pd.DataFrame({"ants": ants, "ms": ms})).frame.costs["ants"]
+    assert cost.low < 1e-4 < cost.high
