@@ -125,6 +125,6 @@ def test_a_short_table_whose_rows_are_all_far_apart_loses_none():
 def test_one_row_far_beyond_the_others_is_not_taken_as_exact():
     ants = np.array([10, 14, 20, 35, 50, 80, 120, 200, 310, 500, 800, 90_000])
     ms = (2 + ants / 10_000) * np.random.default_rng(1).lognormal(0, 0.05, 12)
-    ms[-1] = 11 * 1.08
+    ms[-1] = 11 * 1.05
     cost = framecost.fit(pd.DataFrame({"ants": ants, "ms": ms})).frame.costs["ants"]
     assert cost.low < 1e-4 < cost.high

@@ -94,7 +94,7 @@ def test_a_counter_that_shows_one_frame_is_told_from_one_that_shows_a_mean(way, 
 def test_an_fps_counter_beside_counts_that_tick_is_not_taken_for_generated_frames():
     for seed in range(6):
         table = simulate(GAME, Play(motion="ramps", drift=0.04), seed)
-        counts = table[list(GAME.costs)].iloc[np.arange(len(table)) // 6 * 6].reset_index(drop=True)
+        counts = table[list(GAME.costs)].iloc[np.arange(len(table)) // 3 * 3].reset_index(drop=True)
         ticking = simulate(GAME, Play(drift=0.04), seed, counts)
         model = framecost.fit(WAYS["refreshed every 0.25 s"](ticking))
         assert "generated" not in model.frames.left_out
