@@ -48,8 +48,9 @@ up to 50/√n points.
 [Method](method.md) explains what is measured here, and [Speed](speed.md) has the timings.
 """
 RECORDED = """Each set was recorded in Godot 3 or Panda3D on a shared 2-core virtual machine, and
-is in `benchmarks/recordings`. These sets also decide which rules the estimator and the gate keep,
-so they are no independent test. The sets numbered 3 had a quieter machine."""
+is in `benchmarks/recordings`. The sets numbered 4 are held out: no rule was chosen on them. The
+others also decide which rules the estimator and the gate keep, so they are no independent test. The
+sets numbered 3 and 4 had a quieter machine. None has system timers."""
 
 
 @dataclass(frozen=True)
@@ -202,13 +203,13 @@ def tables(first_seed, scale, peers):
     )
     yield Table(
         "Terms: system timers",
-        """The error of the split between kinds, as above. The first four rows were recorded while
+        """The error of the split between kinds, as above. The first six rows were recorded while
         another process thrashed the caches on the same core, which made frames up to four times
-        longer. The method was chosen on the first two, and the sets numbered 2 were recorded
-        afterwards. The rest are simulated, with three timers and changes of speed of 20%.""",
+        longer. The method was chosen on the first two; the sets numbered 2 and 3 are held
+        out. The rest are simulated, with three timers and changes of speed of 20%.""",
         {
             f"recorded, {engine}": [partial(timers.score_recorded, engine, at) for at in range(4)]
-            for engine in ("godot", "panda3d", "godot_2", "panda3d_2")
+            for engine in ("godot", "panda3d", "godot_2", "panda3d_2", "godot_3", "panda3d_3")
         }
         | {sort: seeded(16, timers.score_timers, sort) for sort in timers.SORTS},
     )
