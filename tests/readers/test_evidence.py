@@ -150,3 +150,11 @@ def test_a_running_total_of_a_count_is_not_billed(read):
     table = pd.DataFrame({"frame": range(FRAMES), "actors": actors, "ms": ms})
     capture = read(table.assign(collisions=(actors * jitter(4) // 3).cumsum()).to_csv(index=False))
     assert (list(capture.counts), named_in(capture, "left-out")) == (["actors"], ["collisions"])
+
+
+def test_a_planned_runs_count_with_few_levels_is_no_setting(read):
+    rng = np.random.default_rng(0)
+    actors, flak = (rng.choice(n, FRAMES // 10).repeat(10) for n in ([50, 100, 200], [10, 400]))
+    ms = (0.1 + 0.03 * actors) * (1 + flak / 400) * jitter(3)
+    table = pd.DataFrame({"frame": range(FRAMES), "actors": actors, "flak": flak, "ms": ms})
+    assert list(read(table.to_csv(index=False)).counts) == ["actors", "flak"]

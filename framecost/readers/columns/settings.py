@@ -35,7 +35,8 @@ def find_settings(table: Table, ms: Floats, among: list[str]) -> None:
     for name in (name for name in among if name in columns and name != swept):
         values, use = thin(columns[name]), table.roles[name].use
         if use is Use.COUNT:
-            possible = not hints.is_countable(name) and values.min() > 0
+            # A planned recording also visits few levels of each count, in long runs of frames.
+            possible = len(table) <= MOST_ROWS and not hints.is_countable(name) and values.min() > 0
         else:
             possible = use in (Use.IGNORED, Use.WEIGHT) and _may_be_set(name, values)
             possible = possible or hints.words(name) == "dt"
