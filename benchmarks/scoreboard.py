@@ -206,7 +206,8 @@ def tables(first_seed, scale, peers):
         """The error of the split between kinds, as above. The first six rows were recorded while
         another process thrashed the caches on the same core, which made frames up to four times
         longer. The method was chosen on the first two; the sets numbered 2 and 3 are held
-        out, and the load slowed those numbered 3 by only a fifth at most. The rest are simulated, with three timers and changes of speed of 20%.""",
+        out, and the load slowed those numbered 3 by only a fifth at most.
+        The rest are simulated, with three timers and changes of speed of 20%.""",
         {
             f"recorded, {engine}": [partial(timers.score_recorded, engine, at) for at in range(4)]
             for engine in ("godot", "panda3d", "godot_2", "panda3d_2", "godot_3", "panda3d_3")
