@@ -1,6 +1,7 @@
 """How the counts move: some step now and then, others churn on most frames."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ _WAVE = 20
 """Times a count's mean change on a frame. Such a spawn is left out as a hitch, if it costs."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Motion:
     """The counts that vary, and where they do."""
 
@@ -27,12 +28,12 @@ class Motion:
         """These counts, taken to change on every frame."""
         return cls(counts, counts, np.arange(0), np.arange(0))
 
-
-def find_waves(churning: dict[str, Floats]) -> dict[str, Indices]:
-    """For each churning count that has them, the rare rows on which it leaps up."""
-    rises = {name: np.diff(n) for name, n in churning.items()}
-    leaps = {name: np.flatnonzero(d > _WAVE * np.abs(d).mean()) + 1 for name, d in rises.items()}
-    return {name: rows for name, rows in leaps.items() if len(rows)}
+    @cached_property
+    def waves(self) -> dict[str, Indices]:
+        """For each churning count that has them, the rare rows on which it leaps up."""
+        rises = ((name, np.diff(n)) for name, n in self.churning.items())
+        leaps = {name: np.flatnonzero(d > _WAVE * np.abs(d).mean()) + 1 for name, d in rises}
+        return {name: rows for name, rows in leaps.items() if len(rows)}
 
 
 def classify_motion(varying: dict[str, Floats], frames: int, *, per_frame: bool) -> Motion:

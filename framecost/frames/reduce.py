@@ -12,7 +12,7 @@ from framecost.frames.blocks import average_blocks, cut_blocks
 from framecost.frames.cycles import find_cycles
 from framecost.frames.hitches import collect_spikes
 from framecost.frames.memory import measure_minutes, sample_memory
-from framecost.frames.motion import Motion, classify_motion, find_waves
+from framecost.frames.motion import Motion, classify_motion
 from framecost.frames.order import select_rows, sort_by_time
 from framecost.frames.periodic_frames import (
     even_out,
@@ -81,7 +81,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
             frame = channels[capture.time]
             spikes = collect_spikes(capture, log.motion.steps, frame, reason, cycles)
     kept, at = reason == Reason.USED, step_excess.row
-    unstepped = log.motion.churning.keys() - find_waves(log.motion.churning)
+    unstepped = log.motion.churning.keys() - log.motion.waves
     marks = _find_marks(capture, reason) if ordered else {}
     starts = cut_blocks(log, list(marks), block_frames) if per_frame else np.arange(capture.frames)
     blocks = average_blocks(log, starts, kept, consecutive=consecutive)
@@ -176,7 +176,7 @@ def _mark_spawns(
     reason[np.minimum(steps + offsets[:, None], capture.frames - 1)] = Reason.SPAWN
     if not len(offsets):
         steps, offsets = steps[:0], np.arange(1)
-    steps = np.unique(np.concatenate([steps, *find_waves(motion.churning).values()]))
+    steps = np.unique(np.concatenate([steps, *motion.waves.values()]))
     if not len(steps):
         return Sample(steps, {})
     paying = np.minimum(steps + offsets[:, None], capture.frames - 1)

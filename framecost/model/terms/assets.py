@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from framecost.model.terms.base import Data, Term
+from framecost.model.terms.base import Data, KindTerm, Term
 from framecost.model.terms.standard import Count
 from framecost.regression import Floats
 
@@ -49,23 +49,14 @@ class AssetLoad(Term, frozen=True):
         return self.count.extrapolation_bounds({self.count.kind: self.total(data)}, [self.ms])
 
 
-class Skew(Term, frozen=True):
+class Skew(KindTerm, frozen=True):
     """The long side of the interval of an asset that is far from those measured, or has changed.
 
     It adds no time.
     """
 
-    kind: str
     ms: float
     """How much further than its normal error a copy's interval reaches up, or if negative, down."""
-
-    @classmethod
-    def propose(cls, counts: Data) -> list[Term]:
-        return []
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return (self.kind,)
 
     def columns(self, data: Data) -> list[float]:
         return []
@@ -74,22 +65,13 @@ class Skew(Term, frozen=True):
         return min(self.ms, 0) * data[self.kind], max(self.ms, 0) * data[self.kind]
 
 
-class FirstCopy(Term, frozen=True):
+class FirstCopy(KindTerm, frozen=True):
     """What an asset takes for being in the scene at all, however many copies there are."""
 
-    kind: str
     typical: tuple[float, float] = (0.0, 0.0)
     """Its mean count, and the share of the frames that had any."""
     least: int = 1
     """The least count that the log shows."""
-
-    @classmethod
-    def propose(cls, counts: Data) -> list[Term]:
-        return []
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return (self.kind,)
 
     def columns(self, data: Data) -> list[Floats]:
         n, (mean, share) = data[self.kind], self.typical

@@ -50,6 +50,20 @@ class Term(msgspec.Struct, frozen=True, tag=str.lower, omit_defaults=True):
         return 0.0, 0.0
 
 
+class KindTerm(Term, frozen=True):
+    """A term of one kind's count, with which no fit starts."""
+
+    kind: str
+
+    @classmethod
+    def propose(cls, counts: Data) -> list[Term]:
+        return []
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return (self.kind,)
+
+
 def locate_columns(terms: Sequence[Term], data: Data) -> list[range]:
     """Where each term's columns stand in the design matrix."""
     ends = np.cumsum([0, *(len(term.columns(data)) for term in terms)]).tolist()

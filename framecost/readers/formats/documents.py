@@ -40,6 +40,11 @@ def _read(file: CaptureFile) -> Tables:
     return (_read_ruled(file) if ruled else None) or _read_arrays(file) or _read_list(file)
 
 
+def _read_tabbed(file: CaptureFile, text: str) -> Tables:
+    """The tables in a part of the file, which has been rewritten with tabs between its cells."""
+    return read_sheet(replace(file, data=text.encode(), separator="\t"))
+
+
 def _read_samples(file: CaptureFile) -> Tables:
     """Lines that each hold a label with a count, and then many times: `500 boids;1.2;1.3;...`."""
     start = _SAMPLES.match(file.lines[0]) if file.lines else None
@@ -52,7 +57,7 @@ def _read_samples(file: CaptureFile) -> Tables:
     pairs = ((counts[label], time) for label, *times in rows for time in times if time)
     text = f"{counts[rows[0][0]].kind}\ttime\tcase\n"
     text += "".join(f"{one.count:.0f}\t{time}\t{one.rest}\n" for one, time in pairs)
-    return read_sheet(replace(file, data=text.encode(), separator="\t"))
+    return _read_tabbed(file, text)
 
 
 def _read_arrays(file: CaptureFile) -> Tables:
@@ -65,7 +70,7 @@ def _read_arrays(file: CaptureFile) -> Tables:
     if len(names) < max(2, len(columns)) or len(set(map(len, columns))) > 1 or len(columns[0]) < 4:
         return None
     text = "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True))
-    return read_sheet(replace(file, data=text.encode(), separator="\t"))
+    return _read_tabbed(file, text)
 
 
 def _read_list(file: CaptureFile) -> Tables:
@@ -89,7 +94,7 @@ def _read_list(file: CaptureFile) -> Tables:
             width = len(re.split(mark, fitting[0]))
             parts = ((line, re.split(mark, line)) for line in lines)
             text = "\n".join("\t".join(own) if len(own) == width else line for line, own in parts)
-            return read_sheet(replace(file, data=text.encode(), separator="\t"))
+            return _read_tabbed(file, text)
     return None
 
 
@@ -107,7 +112,7 @@ def _read_ruled(file: CaptureFile) -> Tables:
         lines = ("\t".join(ruled.rows.get(at, ())) + "\n" for at in range(max(ruled.rows) + 1))
         sheet = re.sub(r"(?m)^#[^\t]*", r'"\g<0>"', "".join(lines))  # "# Boids" is no comment.
         try:
-            tables = read_sheet(replace(file, data=sheet.encode(), separator="\t")) or []
+            tables = _read_tabbed(file, sheet) or []
         except FramecostError as error:
             errors.append(error)
             continue

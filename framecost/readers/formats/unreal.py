@@ -30,7 +30,7 @@ from framecost.readers.table import (
 from framecost.readers.text import wide
 from framecost.readers.text.cells import trim
 from framecost.readers.text.dialect import Dialect, split
-from framecost.readers.text.encoding import count_byte
+from framecost.readers.text.encoding import count_line_ends
 from framecost.regression.robust import thinning
 
 _LAYOUT = Layout(UNREAL, is_unreal, finish=finish)
@@ -78,8 +78,7 @@ def _is_as_written(lines: list[str]) -> bool:
 def _read_as_written(file: CaptureFile, stream: BinaryIO) -> Table:
     """The frames of a capture, whether or not it ended well."""
     lengths = np.fromiter(map(len, islice(stream, limits.MAX_ROWS + 2)), np.int64)
-    rest = sum(count_byte(piece, b"\n") for piece in iter(partial(stream.read, _LONG_BYTES), b""))
-    limits.check_table(file.name, len(lengths) + rest - 1, 0)
+    limits.check_table(file.name, len(lengths) + count_line_ends(stream) - 1, 0)
     starts = np.append(0, lengths.cumsum())
 
     def raw(index: int) -> bytes:

@@ -4,6 +4,8 @@ import codecs
 import io
 import re
 from contextlib import suppress
+from functools import partial
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -88,6 +90,11 @@ def count_byte(data: bytes, byte: bytes) -> int:
     codes = np.frombuffer(data, np.uint8)
     starts = range(0, len(codes), _CHUNK_BYTES)
     return sum(int(np.count_nonzero(codes[i : i + _CHUNK_BYTES] == byte[0])) for i in starts)
+
+
+def count_line_ends(stream: BinaryIO) -> int:
+    """How many are left in a stream, which is read to its end."""
+    return sum(count_byte(piece, b"\n") for piece in iter(partial(stream.read, _CHUNK_BYTES), b""))
 
 
 def whole_lines(data: bytes) -> bytes:

@@ -6,10 +6,10 @@ come from the disk a piece at a time. Otherwise what they made of the ends is th
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
-from framecost.readers.text.encoding import count_byte
+from framecost.readers.text.encoding import count_line_ends
 from framecost.readers.text.wide import cut_pieces
 
 LONG_BYTES = 16_000_000
@@ -42,9 +42,7 @@ class LongFile:
     def lines_between(self) -> int:
         """How many lines the ends leave out."""
         with self.path.open("rb") as stream:
-            every = sum(
-                count_byte(piece, b"\n") for piece in iter(partial(stream.read, 1 << 20), b"")
-            )
+            every = count_line_ends(stream)
         return every - self.head.count(b"\n") - self.tail.count(b"\n")
 
     def pieces(self, start: int) -> Iterator[bytes]:
