@@ -1,6 +1,7 @@
 """Reads and reduces many captures side by side, holding only the reductions."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -9,7 +10,9 @@ from functools import partial
 from pathlib import PurePath
 from threading import Lock
 
+from framecost.api.advice import complete_refusal
 from framecost.api.arguments import Captures, as_list
+from framecost.api.variants import Measured, check_variants
 from framecost.config import Settings
 from framecost.errors import FramecostError, at, listed, valid_text
 from framecost.findings import Finding
@@ -24,6 +27,7 @@ Progress = Callable[[int, int], None]
 
 _Outcome = list[Reduction] | FramecostError
 _MAX_ERRORS_SHOWN = 5
+_SUGGESTS = re.compile(r"\. (Add|Fit each with|Keep one with) --")
 _MOST_DEFAULT_JOBS = 8
 """So that the small files being read take less memory, together, than one at the limits."""
 
@@ -48,10 +52,12 @@ def reduce_captures(
     settings: Settings,
     progress: Progress | None = None,
     assets: tuple[str, ...] = (),
+    *,
+    repeats: bool = False,
 ) -> tuple[list[Reduction], list[Finding]]:
-    """Each capture's reduction, in the order given, and a finding if any file was skipped.
+    """Each capture's reduction, in the order given, and findings on the files as a whole.
 
-    `assets` are the names in a catalogue.
+    `assets` are the names in a catalogue. The paths of `repeats` may differ in any way.
     """
     sources = [replace(source, assets=assets) for source in list_sources(captures, settings)]
     failures: list[tuple[Source, FramecostError]] = []
@@ -70,11 +76,15 @@ def reduce_captures(
                 progress(done, total)
     reductions = _agree_on_counts(read, settings)
     if failures and not (settings.running.skip_bad and reductions):
-        raise _unreadable_error(failures, len(sources), others_read=bool(reductions))
+        advice = complete_refusal(failures[0][0], sources, settings.reading)
+        raise _unreadable_error(failures, len(sources), advice, others_read=bool(reductions))
     if not reductions:
         wanted = listed(f"{key}={value}" for key, value in settings.reading.where.items())
         raise FramecostError(f"no capture has {wanted}. `framecost inspect` shows what they have.")
-    return reductions, [_skipped_finding(failures, len(sources))] if failures else []
+    each = ((source, r.header, r.blocks) for source, own in read for r in own if not repeats)
+    measured = (Measured(s, header, b.ms[header.time], b.counts) for s, header, b in each)
+    notes = check_variants(measured, settings.reading)
+    return reductions, [_skipped_finding(failures, len(sources)), *notes] if failures else notes
 
 
 def _agree_on_counts(
@@ -144,15 +154,25 @@ def _reduce(source: Source, settings: Settings) -> _Outcome:
 
 
 def _unreadable_error(
-    failures: list[tuple[Source, FramecostError]], files: int, *, others_read: bool
+    failures: list[tuple[Source, FramecostError]],
+    files: int,
+    advice: str | None,
+    *,
+    others_read: bool,
 ) -> FramecostError:
-    lines = list(dict.fromkeys(str(error) for _, error in failures[:_MAX_ERRORS_SHOWN]))
-    if rest := [source.name for source, _ in failures[_MAX_ERRORS_SHOWN:]]:
+    """The `advice`, each distinct error, and the way round them."""
+    skip = f"{len(failures)} of {files} files cannot be read. --skip-bad goes on without them."
+    if advice:  # It stands for the errors that suggest options.
+        failures = [pair for pair in failures if not _SUGGESTS.search(str(pair[1]))]
+    distinct: dict[str, tuple[Source, FramecostError]] = {}
+    for source, error in failures:
+        distinct.setdefault(str(error).replace(source.name, ""), (source, error))
+    shown = {source.name: str(e) for source, e in list(distinct.values())[:_MAX_ERRORS_SHOWN]}
+    lines = [*filter(None, [advice]), *shown.values()]
+    if rest := [source.name for source, _ in failures if source.name not in shown]:
         lines.append(f"Nor can these be read: {listed(rest, 50)}.")
-    if others_read:
-        lines.append(
-            f"{len(failures)} of {files} files cannot be read. --skip-bad goes on without them."
-        )
+    if others_read:  # Options that suit only the files that failed must not come first.
+        lines.insert(0 if not advice and _SUGGESTS.search(lines[0]) else len(lines), skip)
     return FramecostError("\n".join(lines))
 
 

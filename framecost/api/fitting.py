@@ -97,12 +97,14 @@ def fit_captures(
     settings: Settings,
     progress: Progress | None = None,
     earlier: "Models | None" = None,
+    *,
+    repeats: bool = False,
 ) -> CostModel | dict[str, CostModel]:
-    """`fit` for settings that are already checked."""
+    """`fit` for settings that are already checked. `repeats` are known to be runs of one test."""
     assets = settings.fitting.catalogue
     catalogue = read_catalogue(assets, settings.reading) if assets else None
     listed = tuple(catalogue.rows) if catalogue else ()
-    reductions, notes = reduce_captures(captures, settings, progress, listed)
+    reductions, notes = reduce_captures(captures, settings, progress, listed, repeats=repeats)
     groups: dict[str, list[Reduction]] = {}
     for reduction in reductions:
         groups.setdefault(reduction.header.group or "", []).append(reduction)

@@ -155,7 +155,7 @@ def _open_side(runs: Any, settings: Settings, *, is_new: bool) -> list[CostModel
         running = replace(settings.running, output=None)
         fitting = replace(settings.fitting, label=labels)
         own = replace(settings, running=running, fitting=fitting)
-        fitted = fit_captures(captures, own)
+        fitted = fit_captures(captures, own, repeats=True)
         models += fitted.values() if isinstance(fitted, dict) else [fitted]
     if not models:
         raise FramecostError(store.findings[0].message)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from framecost import names
 from framecost.config.reading import Reading
-from framecost.errors import FramecostError, at, listed
+from framecost.errors import FramecostError, as_argument, at, listed
 from framecost.labels import is_private, withhold
-from framecost.readers import counts_from, limits, metadata, rows
+from framecost.readers import counts_from, limits, metadata, paths, rows
 from framecost.readers.capture import (
     Capture,
     Floats,
@@ -16,7 +17,7 @@ from framecost.readers.capture import (
 )
 from framecost.readers.columns import choices, hints
 from framecost.readers.columns.clocks import clock_ms
-from framecost.readers.columns.labelled_counts import with_labelled_count
+from framecost.readers.columns.labelled_counts import with_counts_of_parts, with_labelled_count
 from framecost.readers.columns.processors import find_processors
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.times import choose_times
@@ -86,16 +87,22 @@ def _describe(table: Table, name: str) -> str:
 
 def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
     """The groups of the rows that `where` keeps."""
-    tables = [_add_path_fields(table, source) for table in source.tables(reading) if len(table)]
+    tables = [
+        _add_path_fields(table, source, reading) for table in source.tables(reading) if len(table)
+    ]
     if not tables:
         raise at(source.name, "has a header but no whole row. Was the game stopped at once?")
     for table in tables if source.assets else ():
         mark_assets(table, source.assets, reading)
     if not (source.counts or source.counts_log or source.assets):
-        tables = [with_labelled_count(table, reading) for table in tables]
+        tables = [with_labelled_count(t, reading) for t in with_counts_of_parts(tables, reading)]
     tables = [number_sweeps_if_asked(table, reading) for table in tables]
-    if source.mixed and not survey:
-        raise rows.mixed_error(tables[0], dict([source.mixed]), reading, what="with captures")
+    chosen = {
+        k for key in [*reading.where, *reading.by_keys] for k in names.select(key, source.mixed)
+    }
+    if not survey and (mixed := {k: v for k, v in source.mixed.items() if k not in chosen}):
+        example = {key: source.labels[key] for key in mixed}
+        raise rows.mixed_error(source.name, mixed, reading, example, "with captures")
     for key, wanted in reading.where.items():
         if wanted == "*" and not (source.sole or rows.has_key(tables[0], key)):
             continue
@@ -108,13 +115,16 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
     return find_groups(tables, reading, survey=survey)
 
 
-def _add_path_fields(table: Table, source: Source) -> Table:
+def _add_path_fields(table: Table, source: Source, reading: Reading) -> Table:
     """Add the labels and counts that the table's path, or a list of files, gives it."""
     table.findings[:0] = source.findings
     for name in table.numeric(source.is_count):
         agreed = Role(Use.COUNT) if source.is_count[name] else ignored(choices.OUTVOTED)
         table.assign([name], agreed)
     table.metadata |= {metadata.key_for(key): value for key, value in source.labels.items()}
+    asked = paths.VARIANT in map(names.fold, [*reading.by_keys, *reading.where])
+    if asked and source.variant and not rows.has_key(table, paths.VARIANT):
+        table.metadata[paths.VARIANT] = source.variant
     if source.guessed or not source.counts:
         return table
     for name, count in source.counts.items():
@@ -143,8 +153,14 @@ def _to_capture(group: Group, source: Source) -> Capture:
         table = keep_between(table, *reading.between)
     if source.counts_log:
         table = counts_from.join(table, times[0], source.counts_log.counts_table(reading), reading)
-    elif source.guessed:
-        _add_guessed_count(table, source, reading)
+    for name in source.counts if source.guessed else ():
+        _add_guessed_count(table, name, source, reading)
+    if source.stray and not table.used_as(Use.COUNT):
+        cause = "has no count in its path, as most of the files do."
+        raise at(table.name, f"{cause} Rename it, or give the counts with --counts-from.")
+    if source.path_pattern and not table.used_as(Use.COUNT):
+        option = f"--from-path {as_argument(source.path_pattern)}"
+        table.note("from-path", f"If the number in the paths is the count, add {option}.")
     kinds = choices.choose_counts(table, reading, times, source.counts, sole=source.sole)
     weight = choices.choose_weight(table, reading)
     choices.note_left_out(table, times[0])
@@ -201,17 +217,17 @@ def _why_unused(role: Role) -> str:
     return role.reason or _WHY_UNUSED.get(role.use, "")
 
 
-def _add_guessed_count(table: Table, source: Source, reading: Reading) -> None:
-    """Use the one number that varies among the paths, unless the file has counts that may be it."""
-    [(name, count)] = source.counts.items()
-    own = {column: table.stored(column) for column in table.used_as(Use.COUNT)}
+def _add_guessed_count(table: Table, name: str, source: Source, reading: Reading) -> None:
+    """Use a number that varies among the paths, unless the file has counts that may be it."""
+    count = source.counts[name]
+    own = {n: table.stored(n) for n in table.used_as(Use.COUNT) if n not in source.counts}
     doubtful = table.engine_counts or name == "count" or not hints.is_countable(name)
     if any(doubtful or not table.is_constant(n) or own[n][0] == count for n in own):
         return
     if name in table.columns or ((reading.count or reading.kinds) and name not in reading.count):
         return
-    _add_counts(table, source.counts)
-    message = f"The count '{name}' is the one number that differs between the files' paths."
+    _add_counts(table, {name: count})
+    message = f"The count '{name}' is a number that differs between the files' paths."
     table.note("from-path", f"{message} If it is no count, or to rename it, use --from-path.", name)
 
 
@@ -234,6 +250,8 @@ def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Re
                 table = table.keep(table.numbers(name) >= 0, f"{name} is negative")
     if weight:
         table = table.keep(table.numbers(weight) > 0, f"{weight} is not above 0")
+    if len(table) and not table.numbers(time).any():
+        raise at(table.name, f"'{time}' is 0 in every row. Name another column with --time.")
     if not len(table):
         reasons = listed(f"{reason} ({count:,})" for reason, count in table.dropped.items())
         raise at(

@@ -10,9 +10,10 @@ from framecost import names
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, as_argument, at
 from framecost.readers import rows
-from framecost.readers.columns import evidence, hints, roles, settings, times
-from framecost.readers.columns.shapes import thin
+from framecost.readers.columns import evidence, hints, per_frame, roles, settings, times
+from framecost.readers.columns.shapes import MOST_SWEPT, is_crossed, thin
 from framecost.readers.long_table import pivot
+from framecost.readers.remedies import MissingOptionsError
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 
 _GROUPS_TRIED = 20
@@ -41,7 +42,8 @@ class Group:
     def locate(self, error: FramecostError) -> FramecostError:
         """An error in these rows, with the way to leave out the file's other tables."""
         part = self.table.part
-        if not part or "--by" in str(error) or part in map(names.fold, self.reading.where):
+        settled = part in set(map(names.fold, self.reading.where))
+        if not part or settled or isinstance(error, MissingOptionsError):
             return error
         value = rows.hide_if_private(part, self.table.metadata[part])
         alone = f"--where {as_argument(f'{part}={value}')}"
@@ -55,7 +57,7 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     """
     if not tables:
         return []
-    part = tables[0].part if len(tables) > 1 else None
+    part = tables[0].part if len({t.metadata.get(t.part or "") for t in tables}) > 1 else None
     part = None if part in {*map(names.fold, reading.by_keys), *rows.pooled_keys(reading)} else part
     groups = [
         Group(table, reading, unsettled=((part, table.metadata[part]),) if part else ())
@@ -90,13 +92,13 @@ def number_sweeps_if_asked(table: Table, reading: Reading) -> Table:
 
 
 def _has_unlike_sweeps(group: Group) -> bool:
-    """Whether the time, or the likeliest column for it, shows sweeps of different things."""
-    if len(table := group.table) > settings.MOST_ROWS:
+    """Whether the time is known, and shows sweeps of different things."""
+    if len(table := group.table) > MOST_SWEPT:
         return False
     try:
         found = times.choose_times(_copy(table), group.reading)[:1]
     except FramecostError:
-        found = times.find_methods(table)[:1]
+        return False
     columns = table.numeric(found).values()  # Ratios are the same in any unit.
     return any(settings.has_unlike_sweeps(table, np.asarray(values, float)) for values in columns)
 
@@ -111,7 +113,7 @@ def _keep_timed(groups: list[Group]) -> list[Group]:
             named = [n for n in group.table.columns if hints.role_by_name(n).use in TIMES]
             empty = [np.isnan(values).all() for values in group.table.numeric(named).values()]
             return not (any(other.reading.time for other in groups) or (empty and all(empty)))
-        return all(found) and not any(np.isnan(values).all() for values in columns)
+        return all(found) and all(np.nan_to_num(values).any() for values in columns)
 
     kept = list(filter(is_timed, groups)) if len(groups) > 1 else groups
     for group in kept if len(kept) < len(groups) else ():
@@ -133,12 +135,13 @@ def _split_by_column(group: Group) -> list[Group]:
     methods = [table.find(time, "--time") for time in reading.time] or times.find_methods(judged)
     if not methods:
         return [group]  # It is refused for having no time.
-    given = dict(table.roles)
+    given = table.roles | {n: r for n, r in judged.roles.items() if r.reason == roles.DERIVED}
     if (count := times.find_swept_count(judged)) and count not in methods:
         given[count] = Role(Use.COUNT)
         # Beside methods that state no unit, a column that is not named as things is one more.
         if not any(times.stated_unit(judged, name) for name in methods):
             unsure = (n for n in judged.used_as(Use.COUNT) if n not in (*given, *methods))
+            unsure = (n for n in unsure if not is_crossed(*judged.numeric([n, count]).values()))
             unsure = (n for n in unsure if not (hints.is_countable(n) or n in reading.count))
             given |= dict.fromkeys(unsure, ignored("may be another time column"))
     # One --unit serves many columns here, so it yields to a unit that a column states.
@@ -184,6 +187,7 @@ def _decide_roles(table: Table, reading: Reading) -> Table:
         judged.assign(asked.intersection(judged.used_as(Use.LABEL)), Role(Use.COUNT))
     pooled = [n for key in rows.pooled_keys(reading) if (n := names.find(key, judged.columns))]
     judged.assign(set(pooled) & set(judged.used_as(Use.LABEL)), Role(Use.NOTE))
+    per_frame.convert_times(judged)
     trial = _copy(judged)
     try:
         time = times.choose_times(trial, reading)[0]
@@ -202,28 +206,22 @@ def _copy(table: Table) -> Table:
     return replace(table, roles=dict(table.roles), findings=[])
 
 
-def _sweep_range(group: Group) -> float:
-    """How far the count was varied. The widest sweep shows best whether a column is a rate."""
-    count = times.find_swept_count(group.table)
-    return float(np.nanstd(np.log1p(np.abs(thin(group.table.numeric()[count]))))) if count else 0.0
+def _suitability(group: Group) -> tuple[bool, int]:
+    """How good an example a group makes: it is the game's, and its count takes several values."""
+    table = group.table
+    unfit = any(value in ("(empty)", *table.tool.bystanders) for _, value in group.unsettled)
+    counts = table.numeric([*table.used_as(Use.COUNT)[:1], times.find_swept_count(table) or ""])
+    return not unfit, min(max((len(np.unique(thin(n))) for n in counts.values()), default=0), 3)
 
 
 def _mixed_error(groups: list[Group], reading: Reading) -> FramecostError:
-    """One message with every option that is missing: for each label, and for the time."""
+    """The refusal that names every label which sets some of the groups apart."""
     values: dict[str, list[str]] = {}
     for key, value in (pair for group in groups for pair in group.unsettled):
         if value not in values.setdefault(key, []):
             values[key].append(value)
-    error = rows.mixed_error(
-        groups[0].table, values, reading, naming=len(groups[0].unsettled) or None
-    )
-    settled = msgspec.structs.replace(groups[0].reading, by=",".join([*reading.by_keys, *values]))
-    further = []
-    for group in sorted(groups[:_GROUPS_TRIED], key=_sweep_range, reverse=True):
-        try:
-            times.choose_times(_copy(group.table), settled)
-        except FramecostError as problem:
-            further.append(str(group.locate(problem)))
-    # One model for each column suits the groups that have a single one too.
-    further.sort(key=lambda message: ("--by" not in message, "--unit" not in message))
-    return FramecostError("\n".join([str(error), *further[:1]]))
+    best = max(groups[:_GROUPS_TRIED], key=_suitability)
+    # A setting that showed itself only in other groups is one in this group too.
+    varying = [k for k in values if k in best.table.columns and not best.table.is_constant(k)]
+    example = dict(best.unsettled) | {k: rows.values_of(best.table, k)[0] for k in varying}
+    return rows.mixed_error(best.table.name, values, reading, example)

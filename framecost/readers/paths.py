@@ -1,26 +1,49 @@
 """Counts and labels that stand in the names of files and folders."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import PurePath
 
-from framecost.errors import FramecostError, at
-from framecost.readers.columns.hints import ENTITY, is_countable, words
+import numpy as np
 
-_NUMBER = r"\d+(?:[.,]\d{3})*(?:\.\d+)?(?:[kKM](?![a-zA-Z]))?"
+from framecost.errors import FramecostError, at
+from framecost.readers.columns import hints
+
+_NUMBER = r"\d+(?:[.,]\d{3})*(?:\.\d+)?(?:[kKM](?![a-z]))?"
+_TOKEN = re.compile(rf"{_NUMBER}|[A-Z]{{2,}}s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*|/")
 _DATE = re.compile(
     r"(?<!\d)20\d\d([-_.]?)[01]\d\1[0-3]\d(?:[-_T ]{1,3}\d\d?[-_.:]?\d\d(?:[-_.:]?\d\d)?)?(?!\d)"
+    r"|(?<!\d)(?:20\d\d|\d\d?[-_.]\d\d?)(?:[-_. ](?:20)?\d\d?(?![\dkKM])){2,}|\d+h\d+m\d+s"
     r"|(?<!\d)\d{9,}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
 )
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_SETUP = r"level|map|scene|wave|stage|lod|ue|dx|ps|rtx|gtx|thread|threads|cores"
+VARIANT = "variant"
+"""The label that holds the words in which paths differ."""
 RUN = re.compile(
     r"(run|play|build|seed|take|trial|rep|repeat|try|attempt|session|day|night|nightly|week|date"
-    r"|time|v|ver|version|rev|r|cl|pr|commit|job|id|pid|part|pass|case|copy|round|iter|iteration"
-    r"|level|map|scene|wave|stage|lod|ue|dx|ps|rtx|gtx|thread|threads|cores|_)"
+    rf"|time|v|ver|version|rev|r|cl|pr|commit|job|id|pid|part|pass|case|copy|round|iter|iteration|_|{_SETUP})"
 )
 """Words that number runs or settings, and never entities."""
-_SETTING = re.compile(r"p|x|fps|hz|ms|s|sec|min|bit|gb|mb|threads|cores|workers|percent")
-_NO_NOUN = re.compile(r"csv|tsv|txt|log|json|jsonl|gz|xlsx|parquet|fps|test|capture|profile|data|")
+_SETTING = re.compile(r"p|x|fps|hz|ms|s|sec|min|bit|gb|mb|threads?|cores?|workers?|percent")
+_NO_NOUN = re.compile(
+    r"csv|tsv|txt|log|json|jsonl|gz|xlsx|parquet|fps|test|capture|profile|data|/|"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class PathFields:
+    """What differs between the paths of some captures."""
+
+    counts: dict[str, list[float]]
+    """The value in each path of each number that is taken for a count."""
+    variants: list[list[str]]
+    """The words and the numbered settings that each path has, and not all do."""
+    names: list[str]
+    """Those as one text, with any other number that is not plainly that of a run."""
+    pattern: str = ""
+    """For `--from-path`, where a number may be a count but is not taken for one."""
 
 
 def parse_number(text: str) -> float | None:
@@ -64,48 +87,88 @@ def match_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
     raise at(unmatched[0], f"does not match --from-path '{pattern}'. {remedy}")
 
 
-def split_variants(paths: list[str], known: Collection[str] = ()) -> tuple[list[str], list[str]]:
-    """The paths without the words that only some have, and each one's such words, as `naive`.
+def _stem(word: str) -> str:
+    return word.lower().removesuffix("s") or "s"
 
-    Those that are `known` from elsewhere, and those that number runs, name no variant.
+
+def _split(paths: list[str]) -> list[list[str]]:
+    """The words, numbers and slashes of each path, without its dates."""
+    texts = [_DATE.sub(" ", PurePath(path).as_posix()) for path in paths]
+    if any(re.search(r"\dk", text) for text in texts):  # Alone, "m" may be metres or minutes.
+        texts = [re.sub(r"(?<=\d)m(?![a-z])", "M", text) for text in texts]
+    return [_TOKEN.findall(text) for text in texts]
+
+
+def _place_numbers(tokens: list[str], common: set[str]) -> dict[tuple[str, int], list[str]]:
+    """Each number between its neighbours, by the last word before it that all the paths have."""
+    found, seen, anchor = {}, Counter[str](), ""
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        if token[0].isdigit():
+            seen[anchor] += 1
+            found[anchor, seen[anchor]] = [before, token, after]
+        elif _stem(token) in common:
+            anchor = _stem(token)
+    return found
+
+
+def _shared_word(neighbours: Collection[str]) -> str:
+    """The word that stands beside a number in every path, in the plural if it ever is."""
+    alike = len(set(map(_stem, neighbours))) == 1
+    word = max(neighbours, key=len).lower()
+    return word if alike and word.isalpha() else ""
+
+
+def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
+    """The counts in some paths, and what else tells them apart but for the values `known`.
+
+    A number is a count if a word beside it names things. Failing any such, it is one if it alone
+    takes values that lie too far apart to be those of run numbers.
     """
-    posix = [_DATE.sub("", PurePath(path).as_posix()) for path in paths]
-    own = [_WORD.findall(path) for path in posix]
-    common = set.intersection(*map(set, own))
-    bare = [_WORD.sub(lambda word: word[0] * (word[0] in common), path) for path in posix]
-    said = common.union(*map(_WORD.findall, known))
-    variants = [[w for w in each if w not in said and not RUN.fullmatch(w.lower())] for each in own]
-    return bare, [" ".join(each) or "plain" for each in variants]
-
-
-def guess_count(paths: list[str]) -> tuple[str, list[float]] | None:
-    """The name of a count and its value in each path, if just one number can be a count.
-
-    The paths must be alike but for their numbers and variants. A number is a count if a word beside
-    it names things, or if its values lie too far apart to be those of run numbers.
-    """
-    split = [
-        re.split(f"({_NUMBER})", re.sub(r"([-_ /])[-_ ]+|[-_ ]+(?=[./])", r"\1", path))
-        for path in split_variants(paths)[0]
+    split = _split(paths)
+    common = set.intersection(*({_stem(t) for t in own if not t[0].isdigit()} for own in split))
+    said = common | {_stem(token) for value in known for token in _TOKEN.findall(value)}
+    worded = ([t for t in own if len(t) > 1 and t.isalpha()] for own in split)
+    variants = [
+        [w for w in own if not (_stem(w) in said or RUN.fullmatch(w.lower()))] for own in worded
     ]
-    if len(paths) < 2 or len({tuple(pieces[::2]) for pieces in split}) > 1:
-        return None
-    found = []
-    for place in range(1, len(split[0]), 2):
-        values = [parse_number(pieces[place]) or 0.0 for pieces in split]
-        if len(set(values)) == 1:
+    numbers = [_place_numbers(own, common) for own in split]
+    named: dict[str, list[float]] = {}
+    spread, settings, unsure, pattern = [], [], [], ""
+    for place in (place for place in numbers[0] if all(place in own for own in numbers)):
+        befores, texts, afters = zip(*(own[place] for own in numbers), strict=True)
+        values = [parse_number(text) or 0.0 for text in texts]
+        if len(set(values)) == 1 or set(texts) <= set(known):
             continue
-        before = (words(split[0][place - 1].rpartition("/")[2]).split() or [""])[-1]
-        after = (words(split[0][place + 1].partition("/")[0]).split() or [""])[0]
-        if (_SETTING.fullmatch(after) and split[0][place + 1][0].isalpha()) or before == "x":
-            return None
-        nouns = [word for word in (after, before) if not _NO_NOUN.fullmatch(word)]
-        nouns = [word for word in nouns if not RUN.fullmatch(word)]
-        plain = [word for word in nouns if is_countable(word)]
-        if RUN.fullmatch(before) and not ENTITY.search(after):
+        before, after = _shared_word(befores), _shared_word(afters)
+        nouns = [w for w in (after, before) if not (_NO_NOUN.fullmatch(w) or RUN.fullmatch(w))]
+        plain = [word for word in nouns if hints.is_countable(word) and not hints.is_no_thing(word)]
+        name, entities = [*plain, *nouns, "count"][0], hints.has(after, hints.ENTITY)
+        glued = all(texts[at] + afters[at] in paths[at] for at in range(len(paths)))
+        if _SETTING.fullmatch(after) and (glued or not plain or hints.is_parallelism(after)):
+            settings.append([text + after for text in texts])
+        elif (before == "x" or re.fullmatch(_SETUP, before)) and not entities:
+            settings.append([before + text for text in texts])
+        elif RUN.fullmatch(before) and not entities:
             continue
-        spread = max(values) - min(values)
-        named = after in plain or any(ENTITY.search(word) or word == "n" for word in plain)
-        if named or (spread >= max(30, 3 * len(set(values)), max(values) / 3)):
-            found.append(([*plain, *nouns, "count"][0], values))
-    return found[0] if len(found) == 1 else None
+        elif after in plain or any(hints.has(w, hints.ENTITY) or w == "n" for w in plain):
+            named[name] = values
+        elif np.ptp(values) >= max(30, 3 * len(set(values)), max(values) / 3):
+            spread.append((name, values, [before + text for text in texts]))
+            pattern = _write_pattern(paths[0], numbers[0][place], name, before, after)
+        elif len(set(np.diff(np.unique(values)))) > 1:
+            unsure.append([before + text for text in texts])
+            pattern = pattern or _write_pattern(paths[0], numbers[0][place], name, before, after)
+    if not (named or known) and len(spread) == 1:
+        named = {spread[0][0]: spread.pop()[1]}
+    settings += [texts for _, _, texts in spread]
+    variants = [[*words, *own] for words, *own in zip(variants, *settings, strict=True)]
+    names = [" ".join([*words, *own]) for words, *own in zip(variants, *unsure, strict=True)]
+    return PathFields(named, variants, [name or "plain" for name in names], pattern)
+
+
+def _write_pattern(path: str, tokens: list[str], name: str, before: str, after: str) -> str:
+    """The pattern of `--from-path` for a number, with those of its neighbours that all share."""
+    left, number, right = map(re.escape, tokens)
+    left, right = rf"{left}[\W_]*" if before else r"[\W_]?", rf"[\W_]*{right}" if after else ""
+    found = re.findall(rf"({left})(?<!\d){number}(?!\d)({right})", PurePath(path).as_posix())
+    return f"{found[-1][0]}{{{name}}}{found[-1][1]}" if found else ""

@@ -5,10 +5,11 @@ from fnmatch import fnmatchcase
 
 from framecost import names
 from framecost.config.reading import Reading
-from framecost.errors import FramecostError, as_argument, at, listed, nearest
+from framecost.errors import FramecostError, at, listed, nearest
 from framecost.labels import HIDDEN, KNOWN, fold_label, is_private, redact_label
 from framecost.readers.columns import hints
 from framecost.readers.metadata import key_for
+from framecost.readers.remedies import MissingOptionsError, Options, Way
 from framecost.readers.table import Role, Table, Use, flags, quote
 from framecost.readers.text.cells import PLAIN
 
@@ -102,27 +103,21 @@ def unmatched_error(tables: list[Table], key: str, wanted: str) -> FramecostErro
 
 
 def mixed_error(
-    table: Table,
+    file: str,
     values: dict[str, list[str]],
     reading: Reading,
+    example: dict[str, str],
     what: str = "rows",
-    *,
-    naming: int | None = None,
 ) -> FramecostError:
-    """The refusal to pool different things, with the two options that settle it.
+    """The refusal to pool different things, with the options that settle it.
 
-    `values` gives those of each key that tells them apart, with an example first. The first
-    `naming` keys are enough to name that example; the rest vary only within others.
+    `values` gives those of each key that tells them apart, and `example` those of one thing.
     """
     shown = {key: [hide_if_private(key, value) for value in own] for key, own in values.items()}
-    unfit = ("", HIDDEN, *table.tool.bystanders)
-    examples = {
-        key: next((v for v in own if v not in unfit), "VALUE") for key, own in shown.items()
-    }
-    keep = " ".join(
-        f"--where {as_argument(f'{key}={v[:80]}')}" for key, v in list(examples.items())[:naming]
-    )
-    each = as_argument(",".join([*reading.by_keys, *values]))
     kinds = "; ".join(f"'{key}' is {listed(map(quote, own), 6)}" for key, own in shown.items())
-    cause = f"mixes {what} of different things: {kinds}."
-    return at(table.name, f"{cause} Keep one with {keep}, or fit each with --by {each}.")
+    one = {key: hide_if_private(key, value) for key, value in example.items()}
+    ways: dict[Way, Options] = {
+        Way.EACH: (("by", ",".join([*reading.by_keys, *values])),),
+        Way.ONE: tuple(("where", f"{k}={'VALUE' if v == HIDDEN else v}") for k, v in one.items()),
+    }
+    return MissingOptionsError(file, f"mixes {what} of different things: {kinds}.", ways)

@@ -4,7 +4,8 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -46,10 +47,16 @@ class Source:
     """From its path or from a list of files, as are the labels."""
     labels: dict[str, str] = field(default_factory=dict)
     guessed: bool = False
-    """The count is only the likely meaning of a number in the path."""
+    """The counts are only the likely meaning of numbers in the path."""
+    variant: str = ""
+    """What its path has and others' do not. It is a label only where an option names it."""
+    stray: bool = False
+    """Its path has no number, where most of the others' give a count."""
+    path_pattern: str = ""
+    """For `--from-path`, where a number in the path was too unsure to be taken for a count."""
     counts_log: "Source | None" = None
-    mixed: tuple[str, list[str]] | None = None
-    """A label that differs between the sources, and that no option settles."""
+    mixed: dict[str, list[str]] = field(default_factory=dict)
+    """The values of each label that differs between the sources, and that no option settles."""
     is_count: dict[str, bool] = field(default_factory=dict)
     """For columns on which the sources' values disagree, what most of them show."""
     assets: tuple[str, ...] = ()
@@ -204,20 +211,60 @@ def _add_fields(sources: list[Source], reading: Reading) -> list[Source]:
 def _add_path_guesses(
     sources: list[Source], files: list[str], fields: dict[str, dict[str, str]], reading: Reading
 ) -> list[Source]:
-    """Add the count that the paths seem to hold, and the words that tell its sweeps apart."""
-    name, guesses = ("", []) if reading.from_path else paths.guess_count(files) or ("", [])
-    mixes = [str(mix) for mix in guesses or fields.values()]
-    variants = paths.split_variants(files, [v for own in fields.values() for v in own.values()])[1]
-    pairs = len(set(zip(variants, mixes, strict=False)))
-    if (guesses or reading.from_path) and pairs > max(len(set(mixes)), len(set(variants))):
-        fields = {n: {"variant": v} | fields[n] for n, v in zip(fields, variants, strict=True)}
-    elif len(set(variants)) > 1 and not hints.has(name, hints.ENTITY):
-        guesses = []
+    """Add the counts that the paths seem to hold, and the words that tell their sweeps apart."""
+    found = paths.find_fields(files, [value for own in fields.values() for value in own.values()])
+    counts = {} if reading.from_path else found.counts
+    start = len(os.path.commonpath(files)) if len({Path(f).anchor for f in files}) == 1 else 0
+    numbered = [at for at, path in enumerate(files) if re.search(r"\d", path[start:])]
+    if not (counts or reading.from_path) and len(files) > len(numbered) > len(files) / 2:
+        # A stray file must not hide the counts in the other files' names.
+        own = [sources[at] for at in numbered]
+        some = _add_path_guesses(
+            own, [files[at] for at in numbered], {s.name: fields[s.name] for s in own}, reading
+        )
+        guessed = dict(zip(numbered, some, strict=True))
+        return [
+            guessed.get(at) or replace(s, stray=some[0].guessed) for at, s in enumerate(sources)
+        ]
+    mixes = list(zip(*counts.values(), strict=True)) or [tuple(f.values()) for f in fields.values()]
+    variants, pooled = _cross_variants(found.variants, mixes) if mixes[0] else ([], [])
+    if variants:
+        fields = {n: {paths.VARIANT: v} | fields[n] for n, v in zip(fields, variants, strict=True)}
+    elif pooled and not any(hints.is_countable(name) for name in counts.keys() - {"count"}):
+        counts = {}
     sources = _split_fields(sources, fields, reading)
-    counts = dict(zip(fields, guesses, strict=False))
+    if len(set(found.names)) > 1:
+        sources = [replace(s, variant=name) for s, name in zip(sources, found.names, strict=True)]
+    if not (counts or reading.from_path):
+        return [replace(source, path_pattern=found.pattern) for source in sources]
+    # A finding is stored, so it tells of no more than a file's own folder.
+    ends = " ".join(part for path in files for part in Path(path).parts[-2:])
+    said = listed((word for word in pooled if word in ends), 5) or "other words"
+    cause = f"The paths also differ in {said}, and those captures are pooled."
+    note = Finding("pooled", f"{cause} If that changes the time, the costs include it.")
+    noted = (note,) if pooled and reading.where.get(paths.VARIANT) != "*" else ()
+    guesses = {n: {kind: own[at] for kind, own in counts.items()} for at, n in enumerate(fields)}
     return [
-        replace(s, counts={name: counts[s.name]}, guessed=True) if counts else s for s in sources
+        replace(s, counts=s.counts | guesses[s.name], guessed=bool(counts), findings=noted)
+        for s in sources
     ]
+
+
+def _cross_variants(
+    words: list[list[str]], mixes: Sequence[Hashable]
+) -> tuple[list[str], list[str]]:
+    """Each path's variant, if the same counts recur under several; and the words left out of it.
+
+    A word that only goes with certain counts, as in `large_5000`, tells no sweeps apart.
+    """
+    every, files = list(dict.fromkeys(word for own in words for word in own)), Counter(mixes)
+    uses = Counter((word, mix) for own, mix in zip(words, mixes, strict=True) for word in set(own))
+    free = {word for (word, mix), paths_with in uses.items() if paths_with < files[mix]}
+    for kept in (every, free):
+        variants = [" ".join(word for word in own if word in kept) or "plain" for own in words]
+        if len(set(zip(variants, mixes, strict=True))) > max(len(files), len(set(variants))):
+            return variants, [word for word in every if word not in kept]
+    return [], every
 
 
 def _split_fields(
@@ -229,13 +276,13 @@ def _split_fields(
     chosen = {k for typed in [*reading.where, *reading.by_keys] for k in names.select(typed, keys)}
     chosen |= {k for k in keys if paths.RUN.fullmatch(k.casefold()) and k not in reading.count}
     counts = [k for k in keys if k not in chosen and None not in map(paths.parse_number, values[k])]
-    mixed = [(k, values[k]) for k in keys if k not in (*chosen, *counts) and len(values[k]) > 1]
+    mixed = {k: values[k] for k in keys if k not in (*chosen, *counts) and len(values[k]) > 1}
     return [
         replace(
             source,
             counts={key: paths.parse_number(fields[source.name][key]) or 0.0 for key in counts},
             labels={key: fields[source.name][key] for key in keys if key not in counts},
-            mixed=mixed[0] if mixed else None,
+            mixed=mixed,
         )
         for source in sources
     ]

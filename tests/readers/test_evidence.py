@@ -140,7 +140,7 @@ def test_a_time_that_may_be_a_whole_runs_is_reported(read):
 
 
 def test_a_thread_that_stands_for_the_frame_beside_a_longer_timer_is_reported(read):
-    capture = read("n,physics_ms,render_ms\n8,3.5,1.2\n16,6.5,1.3\n")
+    capture = read("n,physics_ms,render_ms\n" + "8,3.5,1.2\n16,6.5,1.3\n" * 20)
     assert named_in(capture, "no-frame-time") == ["render_ms"]
 
 

@@ -224,7 +224,7 @@ def test_a_title_gives_the_unit_that_is_suggested(refusal):
 
 
 def test_a_bare_time_with_many_decimals_is_not_taken_for_ms(refusal):
-    assert "as in --unit s" in refusal(lines(lambda n: f"{n},{ms(n) / 0.7:.6f}", "bodies,time\n"))
+    assert "Add --unit s" in refusal(lines(lambda n: f"{n},{ms(n) / 0.7:.6f}", "bodies,time\n"))
 
 
 def test_a_table_in_a_log_is_an_aside(read):

@@ -140,7 +140,7 @@ def test_outputs_that_are_named_as_counts_are_left_out(read):
 
 @pytest.mark.parametrize(("factor", "first"), [(1.234567, "s"), (112.34567, "ms")])
 def test_the_likelier_unit_is_suggested_first(refusal, factor, first):
-    assert f"as in --unit {first} or" in refusal("spheres,time\n" + rows("{n},{ms}", factor))
+    assert f"Add --unit {first}." in refusal("spheres,time\n" + rows("{n},{ms}", factor))
 
 
 def test_a_duration_in_parts_is_one_time(read):

@@ -60,7 +60,13 @@ def test_standard_input_can_be_read_in_another_process(monkeypatch):
         (["build_100.csv", "build_900.csv"], [{}, {}]),
         (["main_48211.csv", "main_48377.csv"], [{}, {}]),
         (["720p.csv", "1080p.csv"], [{}, {}]),
-        (["10_orcs_5_elves.csv", "20_orcs_9_elves.csv"], [{}, {}]),
+        (
+            ["10_orcs_5_elves.csv", "20_orcs_9_elves.csv"],
+            [{"orcs": 10, "elves": 5}, {"orcs": 20, "elves": 9}],
+        ),
+        (["1LampOn/4_23_9_15_2.csv", "2LampsOn/4_23_9_58_41.csv"], [{"lamps": 1}, {"lamps": 2}]),
+        (["9_obj_fps_1.csv", "80_obj_fps.csv"], [{"obj": 9}, {"obj": 80}]),
+        (["s10k.csv", "s2m.csv"], [{"s": 10_000}, {"s": 2_000_000}]),
         (["naive_100.csv", "grid_200.csv"], [{}, {}]),
     ],
 )

@@ -140,7 +140,7 @@ def test_inspect_gives_the_columns_and_the_way_on(command, write):
     ],
 )
 def test_the_unit_of_a_named_time_is_checked(refusal, shape, time, unit):
-    assert f"--unit {unit} " in refusal(FILES[shape], time=time)
+    assert f"--unit {unit}." in refusal(FILES[shape], time=time)
 
 
 def test_a_stated_unit_is_final(read):

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Collection
 
+import numpy as np
+
 from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
 from framecost.readers.columns import hints
 from framecost.readers.columns.misnamed import is_misnamed_count
-from framecost.readers.columns.shapes import is_restless
+from framecost.readers.columns.shapes import is_restless, thin
+from framecost.readers.remedies import MissingOptionsError, Way
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Role, Table, Use, ignored
 
+_RELATED = 0.9
 _NOT_NAMED = "not among the counts that were named"
 OUTVOTED = "no count in most of the captures"
 
@@ -43,6 +47,8 @@ def choose_counts(
         kind: list(dict.fromkeys(name for p in patterns for name in columns(p, "kinds")))
         for kind, patterns in reading.kinds.items()
     }
+    if sole and not (reading.count or reading.kinds):
+        _take_load_if_counts_are_still(table)
     summed = {name for group in kinds.values() for name in group}
     for pattern in reading.count:
         if not names.find(pattern, reading.kinds):
@@ -63,10 +69,36 @@ def choose_counts(
         unnamed.remove(name)
         del kinds[name]
     if len(unnamed) > 1 and not reading.count:
+        _refuse_related(table, unnamed, times[0])
         cause = f"The columns {listed(unnamed)} have no names, and are all fitted as counts."
         table.note("guessed-count", f"{cause} If one is none, choose with --count.", *unnamed)
     table.assign((name for group in kinds.values() for name in group), Role(Use.COUNT))
     return kinds
+
+
+def _refuse_related(table: Table, unnamed: list[str], time: str) -> None:
+    """Refuse nameless columns that move together, as a count and its triangles do.
+
+    Of those that the time follows, the likeliest count is the one with the fewest reversals.
+    """
+    columns = np.nan_to_num([*map(thin, map(table.stored, unnamed)), thin(table.ms(time))])
+    with np.errstate(all="ignore"):
+        related = np.nan_to_num(np.corrcoef(columns))
+    if np.triu(related[:-1, :-1], 1).max() > _RELATED:
+        followed = np.flatnonzero(related[-1, :-1] >= related[-1, :-1].max() - (1 - _RELATED))
+        best = min(followed, key=lambda at: np.count_nonzero(np.diff(columns[at]) < 0))
+        cause = f"its columns {listed(unnamed)} have no names, and not all can be counts."
+        raise MissingOptionsError(table.name, cause, {Way.ONE: (("count", unnamed[best]),)})
+
+
+def _take_load_if_counts_are_still(table: Table) -> None:
+    """In a table of results whose counts never change, fit the first load that does."""
+    counts = table.used_as(Use.COUNT)
+    loads = [n for n in table.numeric(table.used_as(Use.LOAD)) if not table.is_constant(n)]
+    if loads and counts and len(table) <= SUMMARY_ROWS and all(map(table.is_constant, counts)):
+        table.assign(loads[:1], Role(Use.COUNT))
+        cause = f"{loads[0]} is fitted as the count, since no other count changes."
+        table.note("guessed-count", f"{cause} To choose another, use --count.", loads[0])
 
 
 def note_left_out(table: Table, time: str) -> None:

@@ -13,7 +13,7 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import is_rising, is_round, is_whole
+from framecost.readers.columns.shapes import SAMPLE_ROWS, is_rising, is_round, is_whole, thin
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, Mask, Role, Table, Use, ignored
 
 _BLOCKS, _BLOCK_ROWS = 200, 16
@@ -79,6 +79,8 @@ def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[st
     doubted = [name for name in among if table.roles[name].tentative]
     unsure = [n for n in among if table.roles[n].use is Use.COUNT and not hints.is_counted(n)]
     is_log = bool(table.used_as(Use.FRAME_NUMBER, Use.CLOCK))
+    _drop_tallies(table, among if len(table) > SUMMARY_ROWS else [], ms)
+    unsure = [name for name in unsure if table.roles[name].use is Use.COUNT]
     if not (doubted or unsure) and (is_log or len(table.used_as(Use.COUNT)) < 2):
         return
     candidates = [name for name in table.used_as(Use.COUNT) if name != time] + doubted
@@ -101,6 +103,28 @@ def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[st
     for name in table.used_as(Use.LABEL):
         if name in sample.columns and _is_idle_flicker(sample, name, counts()):
             table.roles[name] = Role(Use.NOTE)
+
+
+def _drop_tallies(table: Table, among: list[str], ms: Floats) -> None:
+    """Leave out the counts of events since the start, such as `collision_count`.
+
+    They never fall, and rise by uneven steps on most rows. A population that is spawned so is told
+    by its name; or, where no other count changes, by a time that rises with it.
+    """
+    counts = [name for name in table.used_as(Use.COUNT) if name in among]
+    for name, values in table.numeric(counts if len(counts) <= _MOST_CONTROLS else ()).items():
+        steps = np.diff(values[:SAMPLE_ROWS])
+        rises = steps[steps > 0]
+        if 2 * len(rises) < len(steps) or not is_rising(values) or hints.has(name, hints.ENTITY):
+            continue
+        if is_round(values) or np.quantile(rises, 0.9) < 1.5 * np.quantile(rises, 0.1):
+            continue
+        others = [n for n in counts if n != name and not table.is_constant(n)]
+        level, times = thin(values), thin(ms)
+        followed = _regress(_ranks(np.nan_to_num(times)), _ranks(np.nan_to_num(level))).r > _FOLLOWS
+        named = hints.has(name, hints.TALLY) or any(hints.has(n, hints.ENTITY) for n in others)
+        if named or not (others or followed):
+            table.roles[name] = ignored("never falls, as a running total", tentative=True)
 
 
 def _take_sample(table: Table, ms: Floats, names: list[str], *, is_log: bool) -> _Sample:
@@ -183,6 +207,8 @@ def _drop_clocks(sample: _Sample, table: Table, unsure: list[str], counts: list[
         values = sample.columns[name]
         if not is_rising(values) or is_round(values) or len(np.unique(values)) <= SUMMARY_ROWS:
             continue
+        if values[-len(values) // 4] == values[-1]:  # A clock does not stop.
+            continue
         others = [n for n in counts if n != name]
         if _is_running_total(sample, name, others):
             table.roles[name] = ignored("adds up, as a running total does", tentative=True)
@@ -210,6 +236,8 @@ def _drop_effects(
 ) -> None:
     """Take timers, rates and other effects of the time out of the counts."""
     restless = {n for n in unsure if _jitters(sample, n) or _changes_often(sample, n)}
+    if not sample.is_long:  # A few values that recur were set.
+        restless = {n for n in restless if 3 * len(np.unique(sample.columns[n])) > len(sample.ms)}
     steady = sample.controls([name for name in counts if name not in restless])
     countable = list(filter(hints.is_countable, counts))[: _MOST_CONTROLS + 1]
     changes = sample.changes(np.log(sample.ms))

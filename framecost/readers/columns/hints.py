@@ -115,13 +115,19 @@ _PLURAL = re.compile(r"\w[^su\W]s$")
 ENTITY = _any(
     "entit(y|ies) objects? objs? actors? agents? npcs? enem(y|ies) units boids? particles? "
     "bodies models meshes instances sprites lights emitters mobs bots players characters "
-    "projectiles bullets cubes zombies vehicles nodes"
+    "projectiles bullets cubes zombies vehicles nodes balls spheres bunnies asteroids ants birds"
 )
 VARIANT = _any(
     "method(e)? algo(rithm)? approach technique impl(ementation)? variant strategy solver api "
     "backend renderer pipeline platform device machine gpu cpu os process app(lication)? "
-    "config(uration)? build branch engine quality preset resolution benchmark"
+    "config(uration)? build branch engine quality preset resolution benchmark browser "
+    "library framework compiler hardware version"
 )
+METHOD = _any(
+    "cuda open_?cl open_?mp omp mpi simd avx sse metal vulkan naive brute serial sequential seq "
+    "parallel baseline optimi[sz]ed ours before after old new numpy numba python burst"
+)
+"""Words that name one way of doing the work, and so no part of a frame."""
 SETTING = _any(
     "threads workers cores size width height scale radius distance mode level lod(?!_\\d) msaa "
     "vsync setting type wave phase stage state"
@@ -132,6 +138,10 @@ _PARALLEL = re.compile(
     r"( (count|num|number|used|per block))?"
 )
 _GRAIN = _any("(block|cell|tile|chunk|(work)?group|bucket|leaf|window|screen|step|buffer)(size)?")
+TALLY = _any(
+    "total collisions? contacts? hits? bounces? events? calls checks spawned created destroyed"
+)
+"""Words for what happens, which a game may add up from its start."""
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
 VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
 INTENDED = _any("target requested desired wanted")
@@ -237,6 +247,11 @@ def ends_in(name: str, *vocabularies: re.Pattern[str]) -> bool:
 def may_be_clock(name: str) -> bool:
     """Whether a time's name would suit a running clock as well as a duration."""
     return not _without(words(name), *_UNITS.values(), _FILLER, _BARE_CLOCK)
+
+
+def subject(name: str) -> str:
+    """A name without its numbers, and its words for a statistic: `t` for `T(2)` and `T min`."""
+    return _without(words(name), STATISTIC, MEAN, re.compile(r"\d+"))
 
 
 def may_be_weight(name: str) -> bool:

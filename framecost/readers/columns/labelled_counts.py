@@ -10,9 +10,10 @@ import numpy as np
 
 from framecost import names
 from framecost.config.reading import Reading
+from framecost.errors import listed
 from framecost.readers import paths
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import is_round, is_whole, thin
+from framecost.readers.columns.shapes import MOST_SWEPT, is_round, is_whole, thin
 from framecost.readers.table import MS_IN, TIMES, Column, Role, Table, Use, flags
 
 _NUMBER = re.compile(
@@ -112,6 +113,26 @@ def has_count(table: Table) -> bool:
     return False
 
 
+def with_counts_of_parts(tables: list[Table], reading: Reading) -> list[Table]:
+    """A file's tables with the count that each one's name gives, as a sheet `500 boids` does."""
+    part = tables[0].part or ""
+    titles = [table.metadata.get(part, "") for table in tables]
+    found = find_counts(titles)
+    named = any(names.fold(value) in map(names.fold, found) for value in reading.where.values())
+    counted = [(t, found[title]) for t, title in zip(tables, titles, strict=True) if title in found]
+    kind = _name_kind(found)
+    own = (has_count(t) or t.used_as(Use.COUNT) or kind in t.columns for t, _ in counted)
+    if named or 2 * len(counted) <= len(tables) or any(own):
+        return tables
+    for table, one in counted:
+        table.columns = table.columns | {kind: np.full(len(table), one.count)}
+        table.metadata[part] = one.rest or "untitled"
+        _announce(table, kind, f"the name of each {part}")
+        if others := [title for title in titles if title not in found]:
+            table.note("ignored", f"Skipped, for no count in the {part}'s name: {listed(others)}.")
+    return [table for table, _ in counted]
+
+
 def with_labelled_count(table: Table, reading: Reading) -> Table:
     """The table with a count from its header or its labels, if it has no column of counts."""
     if (
@@ -126,16 +147,17 @@ def with_labelled_count(table: Table, reading: Reading) -> Table:
     texts = [
         n for n in table.columns if table.is_text(n) and (n not in table.roles or n == "section")
     ]
-    for name in texts if texts and not has_count(table) else ():
+    for name in texts if texts and (len(table) <= MOST_SWEPT or not has_count(table)) else ():
         labels = table.text(name)
         if labels.head(10 * _MOST_LABELS).n_unique() > _MOST_LABELS:
             continue
         found = find_counts(labels.drop_nulls().unique(maintain_order=True))
         counted = flags(labels.is_in(list(found)))
         # Only a short table is a list of tests, of which some may have no count.
-        if not found or (not counted.all() and len(table) > _MOST_LABELS):
+        most = 2 * counted.sum() > len(table) or not has_count(table)
+        if not (found and most) or (not counted.all() and len(table) > _MOST_LABELS):
             continue
-        if (kind := _name_kind(found)) in table.columns:
+        if (kind := _name_kind(found)) in table.columns or has_count(table.keep(counted)):
             continue
         table = table.keep(counted, f"no count in {name}")
         labels = table.text(name)

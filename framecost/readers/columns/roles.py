@@ -16,6 +16,7 @@ from framecost.config.reading import Reading
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import (
+    MOST_SWEPT,
     SAMPLE_ROWS,
     comes_and_goes,
     counts_up_by_one,
@@ -26,6 +27,7 @@ from framecost.readers.columns.shapes import (
 )
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Column, Role, Table, Use, ignored
 
+DERIVED = "a ratio of other columns"
 _MOST_SETTINGS = 20
 """A column of numbers with more values than this is a measurement, and no label."""
 _MOST_SWEEP_ROWS = 1000
@@ -52,6 +54,7 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     _drop_false_counts(table, others, time_named=bool(named))
     _find_substitute_counts(table, others)
     _drop_powers(table, others)
+    _drop_quotients(table, others)
     return table
 
 
@@ -200,6 +203,8 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
     # Neither a log nor a table of many assets has each mix with a setting both on and off.
     swept = not table.used_as(Use.FRAME_NUMBER, Use.CLOCK)
     swept = swept and len(table.used_as(Use.COUNT)) < _FEWEST_ASSETS
+    entities = [n for n in table.numeric(plain if swept else ()) if hints.has(n, hints.ENTITY)]
+    entities = [n for n in entities if not table.is_constant(n)]
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
             roles[name] = ignored("empty in most rows")
@@ -208,6 +213,10 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             )
         elif hints.has(name, hints.INTENDED) and _has_actual(table, name, plain):
             roles[name] = ignored("the count that was aimed at")
+        elif hints.has(name, hints.STATISTIC, hints.MEAN) and _is_statistic(table, name):
+            roles[name] = ignored("a statistic of other columns")
+        elif entities and name in plain and name not in entities and hints.has(name, hints.MEAN):
+            roles[name] = ignored(f"seems to be measured at each {entities[0]}")
         elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
             continue
         elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
@@ -220,6 +229,15 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             roles[name] = ignored("an index or id")
         elif plain and swept and _is_switch(values, table.columns[next(iter(plain))]):
             roles[name] = Role(Use.LABEL)
+
+
+def _is_statistic(table: Table, name: str) -> bool:
+    """Whether a column such as `Tp min` sums up several that are named alike, and count nothing."""
+    stem = hints.subject(name)
+    if hints.is_countable(stem) or len(table.columns) > _FEWEST_ASSETS * 2:
+        return False
+    alike = [other for other in table.numeric() if other != name and hints.subject(other) == stem]
+    return len(alike) > 1 or (bool(alike) and not is_whole(table.numeric()[name]))
 
 
 def _has_actual(table: Table, name: str, counts: Collection[str]) -> bool:
@@ -272,6 +290,29 @@ def _drop_powers(table: Table, among: list[str]) -> None:
             table.roles[side] = ignored(f"follows from {whole}")
 
 
+def _drop_quotients(table: Table, among: list[str]) -> None:
+    """In a table of results, leave out a column that is one to its left divided by another.
+
+    That is a speedup, or a time for each entity. So is a measurement that starts at exactly 1.
+    """
+    few = 2 < len(table) <= MOST_SWEPT and len(table.columns) <= _FEWEST_ASSETS
+    columns = table.numeric(n for n in table.columns if few and not table.is_constant(n))
+    logs = {name: np.log(np.where(own > 0, own, np.nan)) for name, own in columns.items()}
+    for place, name in enumerate(columns):
+        role = table.roles[name]
+        if name not in among or hints.is_per_frame(name) or is_whole(columns[name]):
+            continue
+        if role.use is Use.IGNORED and columns[name][0] == 1 and place > 1:
+            table.roles[name] = ignored(DERIVED)
+        for top, bottom in permutations(list(columns)[:place], 2):
+            # Dividing a run's time by its frames gives the frame time, which is the one to fit.
+            fair = not (role.unit or is_whole(columns[bottom])) or hints.is_counted(bottom)
+            gap = (logs[top] - logs[bottom] - logs[name]) / np.log(1000)
+            exact = np.abs(gap - np.round(gap[0])).max() < 0.002 < logs[bottom].std() / 100
+            if exact and fair and role.unit != "fps" and table.roles[bottom].use is not Use.WEIGHT:
+                table.roles[name] = ignored(DERIVED)
+
+
 def settle_labels(table: Table) -> str | None:
     """Make each label a note or a state if it is one. Returns the first that tells things apart."""
     for name in table.used_as(Use.LABEL):
@@ -293,7 +334,8 @@ def _is_measurement(table: Table, name: str) -> bool:
     values = np.asarray(table.columns[name])[:SAMPLE_ROWS]
     distinct, changes = len(np.unique(values)), np.count_nonzero(np.diff(values))
     lasting = changes * _SHORTEST_STATE < len(values)
-    many = distinct > _MOST_SETTINGS and not is_round(values)
+    typed = np.allclose(values, values.round(4), rtol=0, atol=1e-7, equal_nan=True)
+    many = distinct > (_MOST_SETTINGS if typed else 5) and not is_round(values)
     return not lasting and (many or distinct > max(3, 0.75 * len(values)))
 
 
@@ -327,7 +369,12 @@ def _label_use(table: Table, name: str) -> Use:
         mixes = pl.DataFrame(counts)
         if mixes.n_unique() == labels.n_unique() == mixes.with_columns(label=labels).n_unique():
             return Use.NOTE
-    return Use.NOTE if table.is_text(name) and labels.n_unique() == len(table) else Use.LABEL
+    if not table.is_text(name) or labels.n_unique() < len(table) or hints.has(name, hints.SETTING):
+        return Use.LABEL
+    if counts and len(table) <= MOST_SWEPT:
+        cause = f"Rows with the same counts differ in '{name}', and are pooled."
+        table.note("pooled", f"{cause} To keep some of them, use --where with a glob.", name)
+    return Use.NOTE
 
 
 def _repeats_sweep(table: Table, labels: pl.Series) -> bool:

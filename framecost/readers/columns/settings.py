@@ -9,13 +9,18 @@ import polars as pl
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.roles import guess_roles
-from framecost.readers.columns.shapes import is_round, is_swept, is_whole, number_sweeps, thin
-from framecost.readers.table import Role, Table, Use
+from framecost.readers.columns.shapes import (
+    MOST_SWEPT,
+    is_round,
+    is_swept,
+    is_whole,
+    number_sweeps,
+    thin,
+)
+from framecost.readers.table import Role, Table, Use, ignored
 
 SWEEP = "sweep"
 """The key that numbers the sweeps of a table in which nothing else tells them apart."""
-MOST_ROWS = 300
-"""A longer table is a log, whose count may well come back to where it was."""
 _LIKE_COUNTS = 0.02
 """Counts within this share of each other are one level, as 900 and 902 are."""
 _MOST_COLUMNS, _MOST_VALUES, _MOST_LEVELS, _MOST_SWEEPS = 40, 12, 200, 50
@@ -36,17 +41,25 @@ def find_settings(table: Table, ms: Floats, among: list[str]) -> None:
         values, use = thin(columns[name]), table.roles[name].use
         if use is Use.COUNT:
             # A planned recording also visits few levels of each count, in long runs of frames.
-            possible = len(table) <= MOST_ROWS and not hints.is_countable(name) and values.min() > 0
+            possible = len(table) <= MOST_SWEPT and not hints.is_counted(name) and values.min() > 0
         else:
             possible = use in (Use.IGNORED, Use.WEIGHT) and _may_be_set(name, values)
             possible = possible or hints.words(name) == "dt"
         times = _cross(values, count, ms) if possible else None
-        if (
-            times is not None
-            and _ratio(times) > _CLEAR_RATIO
-            and (use is not Use.COUNT or _scales(times))
-        ):
+        if times is None:
+            continue
+        # More of a count never saves time, so what does is a setting, as a block size is.
+        saves = np.median(np.diff(times, axis=0)) <= 0
+        scales = not hints.is_countable(name) and _scales(times)
+        if _ratio(times) > _CLEAR_RATIO and (use is not Use.COUNT or saves or scales):
             table.roles[name] = Role(Use.LABEL)
+        elif use is Use.COUNT and _ratio(times) < _CLEAR_RATIO and _is_abbreviated(name, values):
+            table.roles[name] = ignored("seems to be a setting that matters little")
+
+
+def _is_abbreviated(name: str, values: Floats) -> bool:
+    """Whether a column looks like a tuning parameter: `BS`, in powers of 2."""
+    return len(name) <= 3 and not (np.log2(values) % 1).any() and len(np.unique(values)) > 2
 
 
 def _choose_swept(table: Table) -> str | None:
@@ -70,7 +83,7 @@ def with_sweep_numbers(table: Table) -> Table:
     swept = _choose_swept(judged)
     numbers = _number_runs(judged.numeric()[swept]) if swept else np.zeros(len(table))
     columns = table.columns | {SWEEP: pl.Series(numbers.astype(int) + 1).cast(pl.String)}
-    return replace(table, columns=columns, roles=table.roles | {SWEEP: Role(Use.LABEL)})
+    return replace(table, columns=columns, roles=table.roles | {SWEEP: Role(Use.LABEL, rank=1)})
 
 
 def has_unlike_sweeps(table: Table, ms: Floats) -> bool:
@@ -103,9 +116,9 @@ def _may_be_set(name: str, values: Floats) -> bool:
     """Whether a column is a run's length or a parameter, and no index, share or statistic."""
     if hints.RUN_LENGTH.fullmatch(hints.words(name)):
         return True
-    return not (
-        is_whole(values) or hints.states_other_unit(name) or hints.has(name, hints.STATISTIC)
-    )
+    if is_whole(values):  # A size in bytes may be chosen, where a seed only numbers the runs.
+        return hints.states_other_unit(name) and is_round(values)
+    return not (hints.states_other_unit(name) or hints.has(name, hints.STATISTIC))
 
 
 def _cross(values: Floats, count: Floats, ms: Floats) -> Floats | None:

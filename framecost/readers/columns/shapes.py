@@ -6,7 +6,8 @@ from framecost.readers.capture import Floats
 
 SAMPLE_ROWS = 20_000
 """The rows that are enough to judge a column by."""
-_MOST_SWEPT = 300
+MOST_SWEPT = 300
+"""A longer table is a log, and no list of an experiment's results."""
 
 
 def thin(values: Floats) -> Floats:
@@ -58,11 +59,18 @@ def number_sweeps(counts: Floats) -> Floats:
 
 def is_swept(counts: Floats) -> bool:
     """Whether a few counts, round or not, move one way in runs of three or more, to double."""
-    if not 0 < len(counts) <= _MOST_SWEPT:
+    if not 0 < len(counts) <= MOST_SWEPT:
         return False
     sweeps = number_sweeps(counts)
     runs = (np.unique(counts[sweeps == sweep]) for sweep in np.unique(sweeps))
     return all(len(run) > 2 and run[-1] >= 2 * run[0] for run in runs)
+
+
+def is_crossed(values: Floats, counts: Floats) -> bool:
+    """Whether a column takes a few values, most of them at each count, as a setting does."""
+    own, levels = np.unique(thin(values)), np.unique(thin(counts))
+    pairs = len(np.unique(thin(values) + 1j * thin(counts)))
+    return min(len(own), len(levels)) > 1 and 3 * pairs > 2 * len(own) * len(levels)
 
 
 def comes_and_goes(values: Floats) -> bool:

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from framecost.config.reading import BY_COLUMN, Reading
-from framecost.errors import FramecostError, as_argument, at, listed
+from framecost.errors import FramecostError, at, listed
 from framecost.readers.columns import hints
-from framecost.readers.columns.roles import unit_held
+from framecost.readers.columns.roles import DERIVED, unit_held
 from framecost.readers.columns.shapes import (
+    MOST_SWEPT,
     counts_up_by_one,
     is_rising,
     is_round,
@@ -19,14 +20,18 @@ from framecost.readers.columns.shapes import (
     thin,
     typical,
 )
+from framecost.readers.remedies import MissingOptionsError, Options, Way
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use, ignored, to_ms
 from framecost.units import duration, figure
 
+OVERRULED = "as --unit says, not in"
 _SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 """A typical frame outside these is not believed to be in ms, unless its column says so."""
 _MOST_FPS, _MOST_RESULTS, _LONGEST_RUN_S = 50_000, 200, 600
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
+_LEAST_ITEM_MS = 1e-8
+"""No work on an entity is this quick."""
 _CLEAR_TREND = 0.7
 """The rank correlation from which a column clearly rises or falls with the count."""
 
@@ -64,10 +69,11 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
         elif reading.unit and name not in table.units:
             unit = reading.unit
             if stated and stated != unit:
-                table.note("unit", f"{name} is read in {unit}, as --unit says, not in {stated}.")
+                table.note("unit", f"{name} is read in {unit}, {OVERRULED} {stated}.")
         roles[name] = Role(Use.THREAD, unit or _infer_unit(table, name))
     _drop_long_parts(table, times[0])
     _note_whole_run(table, times[0])
+    _note_time_per_item(table, times[0])
     return times
 
 
@@ -114,12 +120,28 @@ def _drop_false_times(table: Table) -> None:
             roles[name] = ignored("never above 0")
         elif name in frames and changing and name not in changing:
             roles[name] = ignored("never changes")
+        elif (
+            name in frames
+            and len(table) <= SUMMARY_ROWS
+            and _has_fuller_twin(table, name, changing)
+        ):
+            roles[name] = ignored("empty in rows that have another time")
         elif _is_time_step(table, name) and any(
             n != name and not table.is_constant(n) for n in columns
         ):
             roles[name] = ignored("the step that was set")
         elif may_be_run and any(is_frame_of(name, other) for other in columns):
             roles[name] = ignored("the length of a whole run")
+
+
+def _has_fuller_twin(table: Table, name: str, others: list[str]) -> bool:
+    """Whether a frame rate gives the same times as this column, and in more of the rows."""
+    own = to_ms(table.numeric()[name], table.roles[name].unit or "ms")
+    rates = (to_ms(table.numeric()[n], "fps") for n in others if table.roles[n].unit == "fps")
+    filled = ~np.isnan(own)
+    return not filled.all() and any(
+        not np.isnan(ms).any() and np.allclose(ms[filled], own[filled], rtol=0.1) for ms in rates
+    )
 
 
 def _is_time_step(table: Table, name: str) -> bool:
@@ -157,8 +179,24 @@ def _note_whole_run(table: Table, time: str) -> None:
         table.note("whole-run", f"{cause} If so, divide the costs by that number.", time, name)
 
 
+def _note_time_per_item(table: Table, time: str) -> None:
+    """Say so if a time is too short to be that of all the entities in a sweep."""
+    count = find_swept_count(table) if time in table.guessed and len(table) <= MOST_SWEPT else None
+    if count is None or table.is_text(time) or table.roles[time].unit == "fps":
+        return
+    most, ms = np.nanmax(table.numeric()[count]), _typical_ms(table, time)
+    if 0 < ms < _LEAST_ITEM_MS * most and _trend(table, time) < _CLEAR_TREND:
+        cause = (
+            f"{time} ({duration(ms)}) is too short for {most:,.0f} of {count}, and does not rise."
+        )
+        table.note("unit", f"{cause} If it is the time for each one, it is itself the cost.", time)
+
+
 def _choose_frame_time(table: Table, reading: Reading) -> str:
     """The best-ranked frame time, else the slowest thread, else a lone part timer."""
+    if rivals := _find_rivals(table):
+        cause = f"its columns {listed(rivals)} seem to time the same work in different ways."
+        raise _choice_error(table, cause, rivals, reading)
     for use in TIMES:
         found = [name for name in table.used_as(use) if name in table.columns]
         best = [name for name in found if table.roles[name].rank == table.roles[found[0]].rank]
@@ -167,7 +205,7 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
         if len(means) == 1 and hints.has(means[0], hints.MEAN, hints.STEP):
             best = means
         if len(best) == 1:
-            _note_longer_timer(table, best[0])
+            _check_longer_timer(table, best[0], reading)
             return best[0]
         if best and use is Use.THREAD:
             units = {name: table.roles[name].unit or reading.unit or "ms" for name in best}
@@ -178,9 +216,9 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
             return slowest
         if best:
             cause = f"its header has {len(best)} columns that could be the time: {listed(best)}."
-            raise at(table.name, f"{cause} {_suggest_times(table, best, reading)}")
-    if list(table.numeric())[-2:] == ["1", "2"] and _file_name_says_fps(table):
-        return "2"
+            raise _choice_error(table, cause, best, reading)
+    if list(table.numeric()) in (["1"], ["1", "2"]) and _file_name_says_fps(table):
+        return list(table.numeric())[-1]
     measured = _measured_columns(table)
     for name in () if measured else table.used_as(Use.IGNORED):
         if table.roles[name].reason == "empty" and hints.role_by_name(name).use in TIMES:
@@ -188,44 +226,64 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
     cause = f"its header names no column as a frame time; it has {listed(table.columns)}."
     if clocks := table.used_as(Use.CLOCK):
         cause += f" {clocks[0]} is a running clock."
-    raise at(table.name, f"{cause} {_suggest_times(table, measured, reading)}")
+    raise _choice_error(table, cause, measured, reading)
 
 
-def _note_longer_timer(table: Table, time: str) -> None:
-    """Say so if a thread or a step stands for the frame, though another timer is longer."""
+def _find_rivals(table: Table) -> list[str]:
+    """In results with no frame time, the timers that a name or a speedup shows to compete."""
+    if len(table) > MOST_SWEPT or table.used_as(Use.FRAME_TIME, Use.FRAME_NUMBER):
+        return []
+    timers = list(table.numeric(n for n in table.used_as(*TIMES) if n in table.guessed))
+    compared = any(re.search(r"speed ?up", hints.words(name)) for name in table.columns)
+    named = any(hints.has(name, hints.METHOD) for name in timers)
+    rivals = find_methods(table) if len(timers) > 1 and (compared or named) else []
+    return rivals if len(set(rivals) & set(timers)) > 1 else []
+
+
+def _check_longer_timer(table: Table, time: str, reading: Reading) -> None:
+    """Say so if a thread or a step stands for the frame, though another timer is longer.
+
+    In a table of results there is no other use for the timers, so each is offered.
+    """
     timers = [name for name in table.used_as(Use.PART) if table.roles[name].unit in MS_IN]
     if table.roles[time].use is Use.FRAME_TIME or time not in table.guessed or not timers:
         return
     longest = max(timers, key=lambda name: _typical_ms(table, name))
     if 1 < _typical_ms(table, longest) / (_typical_ms(table, time) or np.inf) < _LEAST_RUN_FRAMES:
+        if len(table) <= SUMMARY_ROWS and len(methods := find_methods(table)) > 1:
+            cause = (
+                f"its header has {len(methods)} columns that could be the time: {listed(methods)}."
+            )
+            raise _choice_error(table, cause, [longest, time], reading)
         cause = f"There is no frame time, so {time} stands for it, though {longest} is longer."
         table.note("no-frame-time", f"{cause} Choose another with --time.", time)
 
 
-def _suggest_times(table: Table, candidates: list[str], reading: Reading) -> str:
-    """A sentence with all the options that read these columns as times, the likeliest first."""
+def _choice_error(
+    table: Table, cause: str, candidates: list[str], reading: Reading
+) -> FramecostError:
+    """The refusal that offers these columns as times: each of them, or the likeliest."""
     candidates = [name for name in candidates if not table.is_text(name)]
     if not candidates:
-        return "Log the frame time, or name its column with --time and its unit with --unit."
+        remedy = "Log the frame time, or name its column with --time and its unit with --unit."
+        return at(table.name, f"{cause} {remedy}")
 
-    def with_unit(option: str, names: list[str]) -> str:
-        if reading.unit or all(stated_unit(table, name) for name in names):
-            return option
-        return f"{option} --unit {_likely_unit(table, names)}"
+    def unit(names: list[str]) -> Options:
+        known = reading.unit or all(stated_unit(table, name) for name in names)
+        return () if known else (("unit", _likely_unit(table, names)),)
 
     trends = {name: _trend(table, name) for name in candidates}
     best = max(candidates, key=lambda name: (hints.has(name, hints.MEAN), abs(trends[name]) > 0.5))
+    ways: dict[Way, Options] = {Way.ONE: (("time", best), *unit([best]))}
     methods = find_methods(table)
-    one = with_unit(f"--time {as_argument(best)}", [best])
-    guess = " The unit is a guess: it may be ms, us, ns, s or fps." * ("--unit" in one)
     unnamed_log = best.isdigit() and len(table) > SUMMARY_ROWS
-    if len(candidates) == 1 or len(methods) < 2 or unnamed_log:
-        return f"If {best} is the time, add {one}.{guess}"
-    each = with_unit(f"--by {as_argument(','.join([*reading.by_keys, BY_COLUMN]))}", methods)
     unlike = min(trends.values()) < -_CLEAR_TREND < _CLEAR_TREND < max(trends.values())
-    if (unlike or not any(trends.values())) and not all(stated_unit(table, n) for n in methods):
-        return f"Name the time, as in {one}.{guess}"
-    return f"If each is a method or a device, add {each}. Or choose one, as in {one}.{guess}"
+    unlike = (unlike or not any(trends.values())) and not all(
+        stated_unit(table, n) for n in methods
+    )
+    if min(len(candidates), len(methods)) > 1 and not (unnamed_log or unlike):
+        ways = {Way.EACH: (("by", ",".join([*reading.by_keys, BY_COLUMN])), *unit(methods)), **ways}
+    return MissingOptionsError(table.name, cause, ways)
 
 
 def find_methods(table: Table) -> list[str]:
@@ -255,12 +313,15 @@ def find_swept_count(table: Table) -> str | None:
 def _measured_columns(table: Table) -> list[str]:
     """The columns that could be times by their values: no counts, settings, clocks or ids."""
     count, found = find_swept_count(table), []
+    if list(table.numeric()) == ["1"]:  # A lone column with no header is no count.
+        return ["1"]
     repeated = count is not None and len(np.unique(table.numeric()[count])) < len(table)
     for name, values in table.numeric(table.guessed).items():
         role = table.roles[name]
         other = role.use in (Use.CLOCK, Use.FRAME_NUMBER, Use.WEIGHT, Use.MEMORY, Use.SCALER)
         other = other or (role.use not in TIMES and hints.states_other_unit(name))
-        if other or name == count or np.fmin.reduce(values) < 0 or table.is_constant(name):
+        signed = np.count_nonzero(values < 0) > 1 + len(values) // 100  # One may be a placeholder.
+        if other or signed or name == count or role.reason == DERIVED or table.is_constant(name):
             continue
         clock = len(values) > SUMMARY_ROWS and is_rising(values)
         # A time may rise with a count that only rises; a clock rises whatever the count does.
@@ -282,7 +343,8 @@ def _trend(table: Table, name: str) -> float:
     if (count := find_swept_count(table)) in (None, name):
         return 0.0
     pairs = pl.DataFrame([thin(column) for column in table.numeric([str(count), name]).values()])
-    found = pairs.drop_nans().select(pl.corr(pl.first(), pl.last(), method="spearman")).item()
+    pairs = pairs.drop_nans().filter(pl.last() >= 0)
+    found = pairs.select(pl.corr(pl.first(), pl.last(), method="spearman")).item()
     return float(np.nan_to_num(found or 0.0))
 
 
@@ -298,7 +360,9 @@ def _likely_unit(table: Table, names: list[str]) -> str:
     )
     trends = [_trend(table, name) for name in names]
     falls = np.mean(trends) < -0.5 or (min(trends) < -0.9 and max(trends) < _CLEAR_TREND)
-    if (falls and size < _MOST_FPS) or _file_name_says_fps(table):
+    # A counter's readings are whole, and are often logged bare.
+    counter = list(table.numeric()) == ["1"] and is_whole(table.numeric()["1"]) and size > 24
+    if ((falls or counter) and size < _MOST_FPS) or _file_name_says_fps(table):
         return "fps"
     if size < _SHORTEST_MS or (least < _SHORTEST_MS / 25 and len(table) <= SUMMARY_ROWS):
         return "s"
@@ -310,7 +374,9 @@ def _likely_unit(table: Table, names: list[str]) -> str:
     swept = count and (len(table) <= SUMMARY_ROWS or is_round(table.numeric()[count]))
     if swept and not table.used_as(Use.FRAME_NUMBER):
         return "s"
-    return "ms" if size <= _LONGEST_MS else "us" if size < 1e6 else "ns"
+    # A whole run may take long, and nobody logs microseconds to several decimals.
+    run = not any(map(hints.is_per_frame, names)) and np.mean(np.round(values) % 10 > 0) > 0.5
+    return "ms" if size <= _LONGEST_MS or (run and size < 1e6) else "us" if size < 1e6 else "ns"
 
 
 def _unit_in_titles(table: Table) -> str | None:
@@ -358,7 +424,10 @@ def _infer_unit(table: Table, name: str) -> str:
     if _SHORTEST_MS <= size <= _LONGEST_MS:
         if not hints.has(name, hints.FRAME):
             if _likely_unit(table, [name]) == "s":
-                raise _seconds_or_ms_error(table, name)
+                longest = float(np.nanmax(table.numbers(name)))
+                doubt = f"could be seconds or ms: it reaches {figure(longest)}"
+                # Few people wait many minutes for one row.
+                raise _unit_error(table, name, doubt, "ms" if longest > _LONGEST_RUN_S else "s")
             table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
         return "ms"
     if 0.001 < size < _SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):
@@ -368,14 +437,6 @@ def _infer_unit(table: Table, name: str) -> str:
     raise _unit_error(table, name, f"is about {about}, which is odd for ms", likely)
 
 
-def _seconds_or_ms_error(table: Table, name: str) -> FramecostError:
-    """The refusal of a time that suits both units. Few people wait many minutes for one row."""
-    longest = float(np.nanmax(table.numbers(name)))
-    first, second = ("ms", "s") if longest > _LONGEST_RUN_S else ("s", "ms")
-    cause = f"'{name}' states no unit, and could be seconds or ms: it reaches {figure(longest)}."
-    return at(table.name, f"{cause} Say which it is, as in --unit {first} or --unit {second}.")
-
-
 def _unit_error(table: Table, name: str, oddity: str, likely: str) -> FramecostError:
     cause = f"'{name}' states no unit, and {oddity}."
-    return at(table.name, f"{cause} Say which it is, as in --unit {likely} or --unit ms.")
+    return MissingOptionsError(table.name, cause, {Way.ONE: (("unit", likely),)})

@@ -296,7 +296,9 @@ def _last_line_is_cut(data: bytes, dialect: Dialect, *, recorded: bool) -> bool:
     places = {len(fraction) for _, fraction in earlier}
     lost_digits = not decimals and len(digits) < len(earlier[-1][0])
     if len(rows) > SUMMARY_ROWS:
-        return lost_digits or len(decimals) < min(places)
+        # A number that is written to so many figures has fewer decimals as it grows.
+        grown = len(places) > 1 and len(digits + decimals) >= len("".join(earlier[-1]))
+        return lost_digits or (len(decimals) < min(places) and not grown)
     # A lost decimal does little harm, while the last row of a short table is its most telling.
     return lost_digits and len(rows) >= 4 and min(places) >= 2
 

@@ -8,11 +8,12 @@ from framecost.errors import FramecostError
 from framecost.readers.columns import hints
 from framecost.readers.columns.clocks import TIME_OF_DAY
 from framecost.readers.columns.labelled_counts import find_counts, has_count, with_labelled_count
+from framecost.readers.columns.shapes import MOST_SWEPT
 from framecost.readers.formats.base import CaptureFile, Format, Tables
 from framecost.readers.formats.delimited import read_preamble, read_sheet
 from framecost.readers.table import TIMES, Table
 from framecost.readers.text import cells
-from framecost.readers.text.dialect import SPACES
+from framecost.readers.text.dialect import SPACES, sniff, split
 from framecost.readers.text.markdown import RuledTable, find_tables
 
 _DOCUMENT_BYTES, _SAMPLES_BYTES = 300_000, 5_000_000
@@ -23,7 +24,7 @@ _MARKS = {
     r"\s*(?:-+>|=+>|→)\s*": rf"{_CELL}|\w[\w ]*",
     r"\s*[:=]\s*": _CELL,
     r"\s*[-–]\s*": _CELL,
-    r"\s*&\s*": _CELL,
+    r"\s*[&/]\s*": _CELL,
     r",\s*": _CELL,
 }
 """What may part the cells of a list, and what its first cell may then be."""
@@ -36,7 +37,7 @@ def _read(file: CaptureFile) -> Tables:
         return None
     if (samples := _read_samples(file)) or len(file.data) > _DOCUMENT_BYTES:
         return samples
-    ruled = any(mark in file.data for mark in (b"|", b"\xe2\x94", b"\xe2\x95", b"<table"))
+    ruled = any(mark in file.data for mark in (b"|", b"\xe2\x94", b"\xe2\x95", b"<table", b"```"))
     return (_read_ruled(file) if ruled else None) or _read_arrays(file) or _read_list(file)
 
 
@@ -89,18 +90,30 @@ def _read_list(file: CaptureFile) -> Tables:
         # A pair with a unit, as in "300: 60 fps", is read with the sentences around it.
         bare = any(re.search(rf"\d$|\d(?:{mark}).*(?:{mark})\d", line) for line in fitting)
         listed = "," not in mark or rows[-1].lstrip()[0] in "([{"
-        if bare and listed and 4 * len(fitting) > 3 * len(rows):
+        # A few lines of remarks may stand above a short list.
+        closing = len(fitting) > 2 and all(
+            row.fullmatch(own.strip()) for own in rows[-len(fitting) :]
+        )
+        if bare and listed and 4 * len(fitting) > (2 if closing else 3) * len(rows):
             lines = (_MARGIN.sub("", line[:2000]) for line in file.data.decode().split("\n"))
             width = len(re.split(mark, fitting[0]))
-            parts = ((line, re.split(mark, line)) for line in lines)
-            text = "\n".join("\t".join(own) if len(own) == width else line for line, own in parts)
+            text = "\n".join(_part_cells(line, mark, width) for line in lines)
             return _read_tabbed(file, text)
     return None
 
 
+def _part_cells(line: str, mark: str, width: int) -> str:
+    """A list's line with tabs between its cells. A header may be worded `Particles and FPS:`."""
+    cells = re.split(mark, line)
+    if len(cells) != width and not re.search(r"\d", line):
+        cells = re.split(r"(?i)\s+(?:and|vs\.?|versus)\s+|\s*[,/]\s*", line.strip("#*: "))
+        cells = cells if any(map(hints.unit_in, cells)) else []
+    return "\t".join(cells) if len(cells) == width else line
+
+
 def _read_ruled(file: CaptureFile) -> Tables:
     """The document's tables of results, unless they are only an aside in a log."""
-    text = file.data.decode()
+    text = re.sub(r"(?ms)^```[^\n]*\n(.*?)^```", _rule_code_block, file.data.decode())
     found = [table for table in find_tables(text) if _count_number_rows(table)]
     others = (line for line in text.split("\n") if not re.search("[|│┃║]", line))
     shapes = Counter(re.sub(r"[\d.]+", "0", line) for line in others if _TIMED.search(line))
@@ -136,6 +149,20 @@ def _read_ruled(file: CaptureFile) -> Tables:
         lost = (t for _, t in read if t.titles is table.titles and not any(t is k for _, k in kept))
         table.count_dropped("under another header", sum(map(len, lost)))
     return [table for _, table in kept]
+
+
+def _rule_code_block(block: re.Match[str]) -> str:
+    """A block of code that is wholly a table, with bars between its cells."""
+    lines = block[1].splitlines()
+    dialect = (
+        sniff(lines) if 3 < len(lines) < MOST_SWEPT and not re.search("[|=:]", block[1]) else None
+    )
+    if not (dialect and dialect.certain and dialect.width == len(dialect.header) > 1):
+        return block[0]
+    rows = [dialect.header, *(split(line, dialect.separator) for line in lines[dialect.start :])]
+    if dialect.preamble or any(len(row) != dialect.width for row in rows):
+        return block[0]
+    return "|-|\n" * dialect.start + "".join(f"|{'|'.join(row)}|\n" for row in rows) + "~~~"
 
 
 def _count_number_rows(table: RuledTable) -> int:

@@ -1,5 +1,6 @@
 """Finds the rows of a JSON document, however its results are nested."""
 
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -36,6 +37,9 @@ def unfold(value: Any, name: str = "value", depth: int = 0, *, listed: bool = Fa
     """
     if depth > MAX_DEPTH:
         raise RecursionError
+    if isinstance(value, dict) and not listed and (numbered := _find_numbered(value)):
+        rest = {key: each for key, each in value.items() if key not in numbered}
+        return rest | {"cases": [value[key] for key in numbered]}
     if not isinstance(value, list | dict) or len(value) > _MOST_CASES:
         return value
     if isinstance(value, list):
@@ -54,6 +58,16 @@ def unfold(value: Any, name: str = "value", depth: int = 0, *, listed: bool = Fa
     rows = [{label: key} | row for key, own in cases.items() for row in own]
     rest = {key: each for key, each in value.items() if key not in keys}
     return rest | {"cases": rows} if rest else rows
+
+
+def _find_numbered(value: Record) -> list[str]:
+    """The keys of records that are only numbered, as `frame_1` and `frame_2` are, in order."""
+    keys = [key for key, each in value.items() if isinstance(each, dict)]
+    parts = [re.fullmatch(r"(\D*)(\d{1,9})", key) for key in keys]
+    numbers = {found[0]: int(found[2]) for found in parts if found}
+    alike = len(numbers) == len(keys) > 2 and len({found[1] for found in parts if found}) == 1
+    counting = alike and min(numbers.values()) <= 1 and max(numbers.values()) <= len(keys)
+    return sorted(keys, key=numbers.__getitem__) if counting and not is_counted(keys[0]) else []
 
 
 def expand(file: str, records: list[Any]) -> list[Any]:
@@ -76,9 +90,13 @@ def expand(file: str, records: list[Any]) -> list[Any]:
     return records
 
 
-def is_complete(record: Any) -> bool:
-    """Whether a record has both a time and a count."""
-    return all(_holds(record))
+def choose_rows(lists: dict[str, list[Any]]) -> tuple[str, list[str]]:
+    """The key of the list that holds the rows, and those of the other lists that hold times.
+
+    It is the longest, of those with both a time and a count if any has.
+    """
+    best = max(lists, key=lambda key: (all(_holds(lists[key][0])), len(lists[key])))
+    return best, [key for key in lists if key != best and _holds(lists[key][0])[0]]
 
 
 def _holds(record: Any) -> tuple[bool, bool]:
@@ -92,7 +110,9 @@ def _holds(record: Any) -> tuple[bool, bool]:
 def _is_case(value: Any, *, listed: bool) -> bool:
     """Whether a value could be all the results of one method."""
     if isinstance(value, dict):
-        return not listed and (len(_as_records(value, "")) > 1 or _holds(value)[1])
+        logs = (each for each in value.values() if isinstance(each, list) and each)
+        logged = any(_holds(log[0])[0] for log in logs)
+        return not listed and (logged or len(_as_records(value, "")) > 1 or _holds(value)[1])
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 

@@ -9,18 +9,19 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from framecost.errors import listed
 from framecost.readers import limits, metadata
 from framecost.readers.formats.base import CaptureFile, Format, Tables
 from framecost.readers.formats.json_nesting import (
     MAX_DEPTH,
     Record,
+    choose_rows,
     expand,
     flatten,
-    is_complete,
     unfold,
 )
 from framecost.readers.formats.typed import from_series
-from framecost.readers.table import CUT_OR_MERGED, Table, Tool
+from framecost.readers.table import CUT_OR_MERGED, Table, Tool, quote
 from framecost.readers.text.encoding import count_byte
 
 _SMALL_BYTES, _MOST_GROWTH = 20_000_000, 50
@@ -133,9 +134,14 @@ def _read_document(file: CaptureFile, data: bytes) -> Table:
     if not lists:
         return from_records(file, _JSON, [document] if isinstance(document, dict) else [])
     lists = {key: expand(file.name, value) for key, value in lists.items()}
-    longest = max(lists.values(), key=lambda rows: (is_complete(rows[0]), len(rows)))
-    if all(isinstance(record, dict) for record in longest):
-        table = from_records(file, _JSON, longest)
+    best, others = choose_rows(lists)
+    if all(isinstance(record, dict) for record in lists[best]):
+        table = from_records(file, _JSON, lists[best])
+        if others:
+            cause = f"The rows are those of '{quote(best)}'."
+            table.note(
+                "ignored", f"{cause} The times in {listed(map(quote, others))} are not read."
+            )
     else:
         longest = max(lists.values(), key=len)
         columns = {key: values for key, values in lists.items() if len(values) == len(longest)}

@@ -29,6 +29,7 @@ _PAIR = re.compile(
     rf"|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
     rf"(?P<value>{_NUMBER}(?:{_UNIT}(?! ?[:=]))?|\"[^\"]*\"|{_WORD})"
 )
+_SETUP = rf"{_WORD}[^:=]{{0,80}}$"
 _TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf|[Ss]tats) )+")
 _KEYED = re.compile(r"=|[^\W\d]:\s")
 _CLOCK = "log time"
@@ -125,6 +126,8 @@ def _read_log(file: CaptureFile) -> Table | None:
     }
     repeated = [key for key, (on, _) in found.items() if len(on) > 1]
     wanted = beside | regular | asked | set(filter(hints.is_parallelism, repeated))
+    setups = (key for key in repeated if hints.has(key, hints.VARIANT))
+    wanted |= {key for key in setups if found[key][1].str.contains(r"^\pL").all()}
     if not counted_beside:
         entities = {key for key in repeated if hints.has(key, hints.ENTITY)}
         wanted |= entities or set(filter(hints.is_counted, things.intersection(repeated)))
@@ -255,13 +258,15 @@ def _match_keys(lines: pl.Series) -> Found:
     for key in sorted(longer, key=len, reverse=True):
         lines = lines.str.replace_all(key, key.replace(" ", "_"), literal=True)
     # A line such as "Renderer: Vulkan" holds no number, but tells runs apart.
-    setups = lines.str.extract(rf"^\W*([^\W\d][\w ]{{0,30}}):\s*{_WORD}\W*$").drop_nulls()
+    setups = lines.str.extract(rf"^\W*([^\W\d][\w ]{{0,30}}):\s*{_SETUP}").drop_nulls()
     labels = [
         key
         for key in setups.unique(maintain_order=True).head(_MOST_KEYS)
         if hints.has(key, hints.VARIANT)
     ]
-    patterns = {key: rf"^\W*{pl.escape_regex(key)}:\s*({_WORD})" for key in labels}
+    patterns = {
+        key: rf"^\W*{pl.escape_regex(key)}:\s*({_WORD}(?: [\w./-]+){{0,6}})" for key in labels
+    }
     for key in sorted(keys, key=list(seen).index):
         written = pl.escape_regex(key.replace(" ", "_") if key in longer else key)
         value = rf'"[^"]*"|{_WORD}|{_NUMBER}' if key in worded else rf"{_NUMBER}{_UNIT}?"

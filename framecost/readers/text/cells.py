@@ -40,6 +40,8 @@ MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "m": 1e6, "million": 1e6, "Million": 
 _ABOUT = r"[~≈]\s?"
 _BOUND = r"[<>≤≥]=?\s?[0-9]"
 """As in `< 1`: no measurement, and so an empty cell."""
+_TWIN = r"\s?[/,=]\s?~?[0-9][0-9.,]*\s?(?:fps|FPS|ms)"
+"""The same result in another unit, as in `20 ms / 50 fps`."""
 _REMARK = r"(?:\+|\s?(?:±|\+/?-)\s{0,9}[0-9].{0,20}|\s?\([^()]{1,40}\)|\s?[*†☀-➿\ufe0f]+)"
 WORKED = (
     r"\b(?:(?:2|10) ?\^ ?\{?[0-9]{1,2}\b\}?|1 ?<< ?[0-9]{1,2}\b"
@@ -57,7 +59,9 @@ def _number_pattern(mark: str, group: str) -> str:
 
 
 _POINT, _COMMA = _number_pattern(r"\.", ","), _number_pattern(",", r"\.")
-NUMBER = re.compile(rf"(?:{_ABOUT})?(?:{_POINT}|{_COMMA}|{WORKED})(?:{_SUFFIX})?{_REMARK}?")
+NUMBER = re.compile(
+    rf"(?:{_ABOUT})?(?:{_POINT}|{_COMMA}|{WORKED})(?:{_SUFFIX}(?:{_TWIN})?)?{_REMARK}?"
+)
 PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
@@ -104,6 +108,7 @@ def work_out(texts: pl.Series) -> pl.Series:
 def _strip_remarks(cells: pl.Series) -> pl.Series:
     """`60` for `~60`, `60 ± 2` and `60 (capped)`, unless the remarks tell like numbers apart."""
     bare = cells.str.replace(rf"^{_ABOUT}", "").str.replace(rf"{_REMARK}$", "")
+    bare = bare.str.replace(rf"(ms|fps|FPS){_TWIN}$", "$1")
     labelling = cells.str.contains(r"\(.*\pL").any() and 3 * bare.n_unique() <= 2 * cells.n_unique()
     return cells if labelling else bare
 

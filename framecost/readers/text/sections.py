@@ -8,11 +8,11 @@ import polars as pl
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.labelled_counts import find_counts, has_count
-from framecost.readers.columns.shapes import is_round, is_swept, number_sweeps
+from framecost.readers.columns.shapes import MOST_SWEPT, is_round, is_swept, number_sweeps
 from framecost.readers.table import Role, Table, Use, flags, floats
 from framecost.readers.text.prose import UNIT
 
-_MOST_SECTIONS, _MOST_LINES, _MOST_HEADED_ROWS = 50, 5000, 300
+_MOST_SECTIONS, _MOST_LINES = 50, 5000
 MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
 _UNTITLED = "untitled"
 _LINES_ABOVE = 5
@@ -60,16 +60,20 @@ def find_headings(table: Table, lines: pl.Series) -> list[pl.Series]:
     """
     hashes = "#+" if lines.str.contains("^## ").any() or table.file.endswith(".md") else "##+"
     levels = (
+        r"^## +.*\w|^--+ +\pL",
         rf"^{hashes} +.*\w|^\s*[-=*#]{{3,}}\s*\w.*[-=*#]{{3,}}\s*$",
-        r"^(?:\*\*\pL[^*]{0,60}\*\*:?|(?:[-*] )?\pL[^:]{0,60}:)\s*$",
+        r"^(?:\*\*\pL[^*]{0,60}\*\*:?|<b>\pL.{0,80}</b>[ \\]*|(?:[-*] )?\pL[^:]{0,60}:)\s*$",
     )
     marked = [flags(lines.str.contains(level)) for level in levels]
     opening = flags(lines.shift().fill_null("").str.strip_chars() == "")
     marked.append(opening & flags(lines.str.contains(r"^\pL\D{0,100}$")))
+    # A result may itself be set as a heading.
+    lines = lines.clone().scatter(table.lines - 1, None)
+    lines = lines.str.replace_all(r"</?[biu]>|\\\s*$", "")
     found = (lines.set(pl.Series(~own), None) for own in np.logical_or.accumulate(marked))
     return [
         titles.str.strip_chars("#*=-: \r").forward_fill().fill_null(_UNTITLED)[table.lines - 1]
-        for titles in (found if len(table) <= _MOST_HEADED_ROWS else ())
+        for titles in (found if len(table) <= MOST_SWEPT else ())
     ]
 
 
@@ -140,7 +144,8 @@ def _by_wording(table: Table, lines: pl.Series) -> pl.Series | None:
     }
     known |= set.intersection(*map(set, words.values()))
     labels = {shape: " ".join(w for w in own if w not in known) for shape, own in words.items()}
-    return shapes.replace_strict(labels)
+    first = {hints.words(label): label for label in sorted(labels.values())}  # "FrameTime" too.
+    return shapes.replace_strict({shape: first[hints.words(own)] for shape, own in labels.items()})
 
 
 def _by_line_above(table: Table, lines: pl.Series) -> pl.Series | None:

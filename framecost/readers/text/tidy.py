@@ -8,7 +8,8 @@ import polars as pl
 
 from framecost.errors import at
 from framecost.readers.columns import hints
-from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use, flags, quote
+from framecost.readers.columns.shapes import MOST_SWEPT
+from framecost.readers.table import SUMMARY_ROWS, TIMES, Mask, Role, Table, Use, flags, quote
 from framecost.readers.text.cells import MISSING, trim
 from framecost.readers.text.dialect import COMMENT, SPACES, Dialect
 from framecost.readers.text.encoding import split_lines
@@ -23,6 +24,7 @@ _SUMMARY = (
     r"|\d\dth(?: percentile)?|mittelwert|durchschnitt|summe|gesamt|moyenne)"
     r"(?: (?:fps|ms|time|frame ?time)|_\d+)?[.:*_ ]*$"
 )
+_DITTO = r"""(?i)^(?:[~"”〃^↑]|''|-+ ?(?:"|//|\|\|) ?-+|ditto|idem|same(?: as above)?|同上)$"""
 _MOST_SECTIONS = 200
 _MOST_RAGGED = 1 / 3
 """The share of a log's rows that may have too many cells. One such row alone is damage."""
@@ -58,7 +60,7 @@ def drop_other_lines(table: Table, dialect: Dialect, data: bytes) -> Table:
         titles = (types.comment | types.words) & ~types.summary
         table.count_dropped("comment or title", int(titles.sum()))
     table = table.keep(types.data if text else numbered)
-    _fill_merged_labels(table)
+    _fill_repeats(table)
     if OVERFLOW not in table.columns:
         return table
     extra = table.text(OVERFLOW)
@@ -83,17 +85,35 @@ def drop_other_lines(table: Table, dialect: Dialect, data: bytes) -> Table:
     return table.keep(~long, "more cells than columns")
 
 
-def _fill_merged_labels(table: Table) -> None:
-    """Repeat each label of the first column that is written only on the first of its rows."""
-    name = next(iter(table.columns))
-    if not (0 < len(table) <= _MOST_SECTIONS and table.is_text(name)) or hints.has(
-        name, hints.EVENT
-    ):
-        return
-    labels = table.text(name)
-    worded = labels.drop_nulls().str.contains(r"^\pL").all()
-    if labels[0] and worded and 1 < labels.count() <= len(table) / 2:
-        table.columns[name] = labels.forward_fill()
+def _fill_repeats(table: Table) -> None:
+    """Repeat the cell above for a ditto mark, and for the gaps that merged cells leave.
+
+    Merged cells stand in the first columns, and each heads rows that the next column tells apart.
+    """
+    names = [name for name in table.columns if name != OVERFLOW]
+    leading = True
+    for name in names if 1 < len(table) <= MOST_SWEPT else ():
+        cells = table.text(name)
+        gaps = cells.str.contains(_DITTO).fill_null(False)
+        if leading := leading and _is_merged(table, name, names):
+            gaps |= cells.is_null()
+        if gaps.any() and cells[0] and not gaps[0]:
+            above = np.maximum.accumulate(np.where(flags(gaps), 0, np.arange(len(table))))
+            table.columns[name] = table.columns[name][above]
+        leading = leading or (name == names[0] and table.is_text(name) and not cells.has_nulls())
+
+
+def _is_merged(table: Table, name: str, names: list[str]) -> bool:
+    """Whether a label or a count is written only on the first of its rows."""
+    cells = table.text(name)
+    if not (cells[0] and 1 < cells.count() <= len(table) / 2) or hints.has(name, hints.EVENT):
+        return False
+    if name == names[0] and cells.drop_nulls().str.contains(r"\pL{2}|^\pL").all():
+        return True
+    # Rows are of one length under each count, where gaps in a measurement are not.
+    spans = np.diff(np.flatnonzero(flags(cells.is_not_null())), append=len(table))
+    timed = hints.role_by_name(name).use in TIMES
+    return name != names[-1] and not timed and len(set(spans)) <= 1 + hints.is_counted(name)
 
 
 def _classify_lines(table: Table, text: dict[str, pl.Series], numbered: Mask) -> _LineTypes:

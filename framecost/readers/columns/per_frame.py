@@ -1,0 +1,56 @@
+"""Turns the time of a whole run, or that of one entity, into the time of a frame."""
+
+import re
+
+import numpy as np
+
+from framecost.readers.capture import Floats
+from framecost.readers.columns import hints
+from framecost.readers.columns.shapes import MOST_SWEPT
+from framecost.readers.columns.times import find_swept_count
+from framecost.readers.table import TIMES, Role, Table, Use, ignored
+
+_FOLLOWS, _LOOSE = 0.9, 0.5
+"""A time follows the count from the first correlation, and does not below the second."""
+
+
+def convert_times(table: Table) -> None:
+    """Replace such columns of a table of results, where it has no time of a frame."""
+    times = table.numeric(n for n in table.used_as(*TIMES, Use.IGNORED) if n in table.guessed)
+    framed = any(hints.is_per_frame(name) for name in table.used_as(*TIMES))
+    if framed or not 2 < len(table) <= MOST_SWEPT or (count := find_swept_count(table)) is None:
+        return
+    counts = table.numeric()[count]
+    each = [name for name in times if _is_per_item(name, count)]
+    if set(table.used_as(*TIMES)) <= set(each):
+        for name in each:
+            table.roles[name] = Role(Use.PART, table.units.get(name) or hints.unit_in(name))
+            _replace(table, name, times[name] * counts, f"one of {count}, and is multiplied by it")
+    named = (n for n in table.guessed if hints.RUN_LENGTH.fullmatch(hints.words(n)) and n != count)
+    for length, frames in list(table.numeric(named).items())[:1]:
+        for name in times.keys() & table.used_as(*TIMES):
+            ratio = times[name] / np.where(frames > 0, frames, np.nan)
+            # The shorter runs of the higher counts hide the rise of the time.
+            if _correlate(times[name], counts) < _LOOSE < _FOLLOWS < _correlate(ratio, counts):
+                table.roles[length] = ignored("the length of each run")
+                _replace(table, name, ratio, f"a whole run, and is divided by {length}")
+
+
+def _is_per_item(name: str, count: str) -> bool:
+    """Whether a name is like `ns/entity` or `ms_per_boid`."""
+    found = re.search(r"\bper (\w+)", hints.words(name.replace("/", " per ")))
+    if not found or hints.unit_in(name) in (None, "fps") or hints.unit_in(found[1]):
+        return False
+    return found[1] in ("entity", "item", "element") or found[1][:-1] in hints.words(count)
+
+
+def _correlate(values: Floats, counts: Floats) -> float:
+    """The correlation of the logarithms; 0 if either never changes."""
+    logs = np.log(np.array([values, counts])[:, (values > 0) & (counts > 0)])
+    changing = logs.shape[1] > 2 and np.ptp(logs, axis=1).all()
+    return float(np.corrcoef(logs)[0, 1]) if changing else 0.0
+
+
+def _replace(table: Table, name: str, values: Floats, how: str) -> None:
+    table.columns = table.columns | {name: values}
+    table.note("unit", f"{name} is taken to be the time of {how}.", name)
