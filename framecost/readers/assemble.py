@@ -17,7 +17,11 @@ from framecost.readers.capture import (
 )
 from framecost.readers.columns import choices, hints
 from framecost.readers.columns.clocks import clock_ms
-from framecost.readers.columns.labelled_counts import with_counts_of_parts, with_labelled_count
+from framecost.readers.columns.labelled_counts import (
+    add_stated_counts,
+    with_counts_of_parts,
+    with_labelled_count,
+)
 from framecost.readers.columns.processors import find_processors
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.times import choose_times
@@ -96,6 +100,8 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
         mark_assets(table, source.assets, reading)
     if not (source.counts or source.counts_log or source.assets):
         tables = [with_labelled_count(t, reading) for t in with_counts_of_parts(tables, reading)]
+        for table in () if source.sole or reading.kinds else tables:
+            add_stated_counts(table, reading)
     tables = [number_sweeps_if_asked(table, reading) for table in tables]
     chosen = {
         k for key in [*reading.where, *reading.by_keys] for k in names.select(key, source.mixed)

@@ -167,6 +167,17 @@ FILES = {
         ),
         ("--by GPU", both("sprites", "Acme naive", "Acme grid")),
     ),
+    "a label that repeats the count": (
+        table("name,boids,ms", lambda n, name, c: (f"{name}_{n}", n, ms(n, c)), *TWO),
+        ("--by name", both("boids")),
+    ),
+    "a column of frames for each count": (
+        "frame,"
+        + ",".join(f"{n} boids" for n in LEVELS)
+        + "\n"
+        + "".join(f"{i}," + ",".join(f"{ms(n):.2f}" for n in LEVELS) + "\n" for i in range(9)),
+        ("--time value --unit ms", {"": {"boids": SLOW}}),
+    ),
     "numbered records": (
         json.dumps({f"pass_{i}": {"boids": n, "ms": ms(n)} for i, n in enumerate(LEVELS)}),
         alone("boids"),
@@ -194,6 +205,10 @@ FOLDERS = {
     "a setting beside the count": (
         {f"{n}_boids_{k}threads.csv": log(n, SLOW / k) for n in LEVELS for k in (1, 4)},
         ("--by variant", both("boids", "1threads", "4threads")),
+    ),
+    "a count in each file's metadata": (
+        {f"run{i}.csv": f"# numParticles: {n}\n" + log(n) for i, n in enumerate(LEVELS)},
+        alone("numparticles"),
     ),
     "words run together": (
         {f"{n}{name.title()}Drop.csv": log(n, cost) for n in LEVELS for name, cost in TWO},
@@ -245,6 +260,16 @@ def test_the_way_to_keep_one_names_a_setting_that_matters_only_elsewhere(write):
     content = table("method,n,k,ms", lambda n, name, k, c: (name, n, k, ms(n, c)), *cases)
     typed, costs = fit_as_suggested(write("a.csv", content), suggestion=1)
     assert (typed, costs) == ("--where method=fine --where k=1", {"": {"n": SLOW}})
+
+
+@pytest.mark.parametrize(("name", "states"), [("culling", ["off", "on"]), ("use_grid", [0, 1])])
+def test_a_long_log_that_repeats_its_sweep_under_a_switch_is_not_pooled(write, name, states):
+    rows = [(s, n, ms(n, c)) for s, (_, c) in zip(states, TWO, strict=True) for n in LEVELS]
+    content = table(f"frame,{name},n,ms", lambda i: (i, *rows[i // 200]), levels=range(2000))
+    assert fit_as_suggested(write("a.csv", content)) == (
+        f"--by {name}",
+        both("n", *map(str, states)),
+    )
 
 
 def test_the_least_of_some_repeats_is_no_count(read):

@@ -142,6 +142,7 @@ TALLY = _any(
     "total collisions? contacts? hits? bounces? events? calls checks spawned created destroyed"
 )
 """Words for what happens, which a game may add up from its start."""
+SWITCH = re.compile(r"^(use|using|enabled?|with) | (on|enabled)$")
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
 VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
 INTENDED = _any("target requested desired wanted")

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from framecost.errors import listed
 from framecost.readers import paths
 from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import MOST_SWEPT, is_round, is_whole, thin
+from framecost.readers.metadata import key_for
 from framecost.readers.table import MS_IN, TIMES, Column, Role, Table, Use, flags
 
 _NUMBER = re.compile(
@@ -118,11 +120,10 @@ def with_counts_of_parts(tables: list[Table], reading: Reading) -> list[Table]:
     part = tables[0].part or ""
     titles = [table.metadata.get(part, "") for table in tables]
     found = find_counts(titles)
-    named = any(names.fold(value) in map(names.fold, found) for value in reading.where.values())
     counted = [(t, found[title]) for t, title in zip(tables, titles, strict=True) if title in found]
     kind = _name_kind(found)
     own = (has_count(t) or t.used_as(Use.COUNT) or kind in t.columns for t, _ in counted)
-    if named or 2 * len(counted) <= len(tables) or any(own):
+    if _is_selected(found, reading) or 2 * len(counted) <= len(tables) or any(own):
         return tables
     for table, one in counted:
         table.columns = table.columns | {kind: np.full(len(table), one.count)}
@@ -131,6 +132,26 @@ def with_counts_of_parts(tables: list[Table], reading: Reading) -> list[Table]:
         if others := [title for title in titles if title not in found]:
             table.note("ignored", f"Skipped, for no count in the {part}'s name: {listed(others)}.")
     return [table for table, _ in counted]
+
+
+def _is_selected(labels: Collection[str], reading: Reading) -> bool:
+    """Whether `--where` asks for one of these labels whole, with its number."""
+    wanted = [value.casefold() for value in reading.where.values() if re.search(r"\d", value)]
+    return any(fnmatchcase(label.casefold(), value) for label in labels for value in wanted)
+
+
+def add_stated_counts(table: Table, reading: Reading) -> None:
+    """Make a count of metadata such as `particles: 500`, where no column is named as one."""
+    if table.used_as(Use.COUNT) or has_count(table) or any(map(hints.is_counted, table.columns)):
+        return
+    chosen = set(map(key_for, [*reading.where, *reading.by_keys]))
+    for key in [key for key in table.metadata if key not in chosen]:
+        noun = re.sub(r"^(?:num(?:ber)?|nb?)_?(?:of)?|count$", "", key)
+        named = key in ("n", _UNNAMED) or hints.ends_in(noun, hints.ENTITY)
+        if named and (count := paths.parse_number(table.metadata[key])) is not None:
+            del table.metadata[key]
+            table.columns = table.columns | {key: np.full(len(table), count)}
+            _announce(table, key, "each file's metadata")
 
 
 def with_labelled_count(table: Table, reading: Reading) -> Table:
@@ -157,12 +178,17 @@ def with_labelled_count(table: Table, reading: Reading) -> Table:
         most = 2 * counted.sum() > len(table) or not has_count(table)
         if not (found and most) or (not counted.all() and len(table) > _MOST_LABELS):
             continue
-        if (kind := _name_kind(found)) in table.columns or has_count(table.keep(counted)):
-            continue
-        table = table.keep(counted, f"no count in {name}")
-        labels = table.text(name)
+        own = table.keep(counted, f"no count in {name}")
+        labels, kind = own.text(name), _name_kind(found)
         counts = labels.replace_strict({label: one.count for label, one in found.items()})
         rests = labels.replace_strict({label: one.rest for label, one in found.items()})
+        if kind in table.columns or has_count(own):
+            # A label such as `grid_500` beside a count of 500 names only the method.
+            again = any(np.array_equal(counts, column) for column in table.numeric().values())
+            if again and not _is_selected(found, reading):
+                table = replace(table, columns=table.columns | {name: rests})
+            continue
+        table = own
         table.columns |= {name: rests, kind: counts.to_numpy()}
         return _announce(table, kind, f"each label of '{name}'")
     return table

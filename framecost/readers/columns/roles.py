@@ -113,6 +113,8 @@ def _number_role(table: Table, name: str) -> Role:
     values = np.asarray(table.columns[name])
     if np.isnan(values[:1]).all() and np.isnan(values).all() and name not in table.faults:
         return ignored("empty")
+    if hints.SWITCH.search(text) and np.isin(values, (0, 1)).all():
+        return Role(Use.LABEL)
     if hints.is_parallelism(name) and is_whole(values):
         return Role(Use.LABEL, tentative=True)
     if role.use in (Use.FRAME_NUMBER, Use.WEIGHT):
@@ -351,14 +353,13 @@ def _label_use(table: Table, name: str) -> Use:
         # In runs of different things, the frames start again whenever the label changes.
         onward = (steps >= steps.shift()).filter(labels.ne_missing(labels.shift()))
         one_run = 2 * onward.sum() >= onward.count()
-        if (
-            one_run
-            and lasts >= (3 if state else _SHORTEST_STATE)
-            and not _repeats_sweep(table, labels)
-        ):
+        lasting = one_run and lasts >= (3 if state else _SHORTEST_STATE)
+        played = state and len(table) > _MOST_SWEEP_ROWS
+        if lasting and (played or not _repeats_sweep(table, labels)):
             return Use.STATE
         # One row for each frame, so a label that flickers is a remark on that frame.
-        if one_run and numbers and len(table) > SUMMARY_ROWS and steps.is_unique().all():
+        per_frame = numbers and len(table) > SUMMARY_ROWS and steps.is_unique().all()
+        if one_run and per_frame and not lasting:
             return Use.NOTE
     elif state and lasts >= SUMMARY_ROWS:
         return Use.STATE
@@ -378,9 +379,9 @@ def _label_use(table: Table, name: str) -> Use:
 
 
 def _repeats_sweep(table: Table, labels: pl.Series) -> bool:
-    """Whether a short experiment went through the same chosen counts under each label."""
+    """Whether an experiment went through the same chosen counts under each label."""
     swept = (n for n in table.numeric(table.used_as(Use.COUNT)).values() if is_round(n))
-    if len(table) > _MOST_SWEEP_ROWS or (count := next(swept, None)) is None:
+    if (count := next(swept, None)) is None:
         return False
     pairs = pl.DataFrame({"label": labels, "count": count}).n_unique()
     return pairs > 0.8 * labels.n_unique() * len(np.unique(count))

@@ -11,8 +11,8 @@ from framecost.readers.columns import hints
 from framecost.readers.columns.roles import guess_roles
 from framecost.readers.columns.shapes import (
     MOST_SWEPT,
+    choose_swept,
     is_round,
-    is_swept,
     is_whole,
     number_sweeps,
     thin,
@@ -66,8 +66,7 @@ def _choose_swept(table: Table) -> str | None:
     """The count that an experiment went through, where the columns were left to be guessed."""
     few = table.guessed and len(table.columns) <= _MOST_COLUMNS
     columns = table.numeric(table.used_as(Use.COUNT) if few else ())
-    counts = sorted(columns, key=lambda name: not hints.is_counted(name))
-    return next((n for test in (is_round, is_swept) for n in counts if test(columns[n])), None)
+    return choose_swept(dict(sorted(columns.items(), key=lambda c: not hints.is_counted(c[0]))))
 
 
 def _number_runs(count: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """What a column's values look like, taken alone."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from framecost.readers.capture import Floats
@@ -64,6 +66,11 @@ def is_swept(counts: Floats) -> bool:
     sweeps = number_sweeps(counts)
     runs = (np.unique(counts[sweeps == sweep]) for sweep in np.unique(sweeps))
     return all(len(run) > 2 and run[-1] >= 2 * run[0] for run in runs)
+
+
+def choose_swept(counts: Mapping[str, Floats]) -> str | None:
+    """The first of these counts whose values look chosen, or else the first that is swept."""
+    return next((n for test in (is_round, is_swept) for n in counts if test(counts[n])), None)
 
 
 def is_crossed(values: Floats, counts: Floats) -> bool:

@@ -163,13 +163,13 @@ def _holds_counts(cells: list[str], *below: list[str]) -> bool:
     found = find_counts(cells[place] for place in places)
     counts = [one.count for one in found.values()]
     firsts = [0 in _numbers(row) for row in below if row]
+    worded = all(one.kind != "count" for one in found.values())
     if len(firsts) > 1 and all(firsts) and places and 0 not in places and not is_missing(cells[0]):
-        return all(cells[place].isdigit() for place in places)
+        return all(cells[place].isdigit() or (worded and cells[place] in found) for place in places)
     if len(counts) < max(3, len(places)) or len(set(counts)) < len(counts):
         return False
     measured = [row[place] for row in below for place in places if place < len(row)]
     unlike = 2 * sum(not cell.isdigit() for cell in measured) > len(measured)
-    worded = all(one.kind != "count" for one in found.values())
     return worded or (unlike and counts == sorted(counts))
 
 

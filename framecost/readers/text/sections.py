@@ -8,7 +8,7 @@ import polars as pl
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.labelled_counts import find_counts, has_count
-from framecost.readers.columns.shapes import MOST_SWEPT, is_round, is_swept, number_sweeps
+from framecost.readers.columns.shapes import MOST_SWEPT, choose_swept, is_swept, number_sweeps
 from framecost.readers.table import Role, Table, Use, flags, floats
 from framecost.readers.text.prose import UNIT
 
@@ -84,13 +84,13 @@ def label_sweeps(
     counts = table.numeric(
         n for n in table.columns if hints.is_countable(n) and not hints.is_parallelism(n)
     )
-    filled = [
-        floats(pl.Series(n, nan_to_null=True).forward_fill().backward_fill())
-        for n in counts.values()
-    ]
-    count = next(filter(is_round, filled), next(filter(is_swept, filled), None))
-    if count is None or "section" in table.columns:
+    filled = {
+        name: floats(pl.Series(n, nan_to_null=True).forward_fill().backward_fill())
+        for name, n in counts.items()
+    }
+    if (swept := choose_swept(filled)) is None or "section" in table.columns:
         return
+    count = filled[swept]
     by_title, section = _by_title(table, lines, count), None
     for labels in (
         *headings[:-1],
