@@ -45,28 +45,33 @@ def _peer_costs(play, names):
     yield "NNLS", nnls(np.column_stack([counts, np.ones(len(ms))]), ms, maxiter=100_000)[0][:-1]
 
 
-def score_play(play, catalogue, true, scripted, peers):
-    """`true` has each asset's cost, and `scripted` names those that cost more than they look."""
-    model = fit_level(play, catalogue)
-    costs = model.to_frame().loc[model.time].reindex(true.index)
-    seen = pd.Series({name: model.counts[name].max > 0 for name in true.index})
+def score_prices(model, channel, play, true, peers):
+    """`true` has each asset's cost on this channel, whose time is the column `ms` of `play`."""
+    costs = model.to_frame().loc[channel].reindex(true.index)
+    seen = play[true.index].any()
     errors, speed = _median_errors(costs["ms"], true, seen)
-    covered = (costs["low"] <= true) & (true <= costs["high"])
-    hidden, named = {name for name in scripted if seen[name]}, set(model.assets.outliers)
-    alone = framecost.fit(play).to_frame().loc[model.time]["ms"]
+    alone = framecost.fit(play).to_frame().loc["ms"]["ms"]
     scores = {
         "recorded": errors[seen].median(),
         "unrecorded": errors[~seen].median(),
-        "covered": covered.mean(),
+        "covered": ((costs["low"] <= true) & (true <= costs["high"])).mean(),
         "overall": abs(speed - 1),
-        "outliers found": len(named & hidden) / len(hidden) if hidden else np.nan,
-        "falsely accused": len(named - hidden) / seen.sum(),
         "no catalogue": _median_errors(alone, true, seen)[0][seen].median(),
     }
     for peer, coefs in _peer_costs(play, list(true.index[seen])) if peers else ():
         own = pd.Series(coefs, true.index[seen])
         scores[peer] = _median_errors(own, true, seen)[0][seen].median()
     return scores
+
+
+def score_play(play, catalogue, true, scripted, peers):
+    """The same with a catalogue. `scripted` names the assets that cost more than they look."""
+    model, seen = fit_level(play, catalogue), play[true.index].any()
+    hidden, named = {name for name in scripted if seen[name]}, set(model.assets.outliers)
+    return score_prices(model, model.time, play, true, peers) | {
+        "outliers found": len(named & hidden) / len(hidden) if hidden else np.nan,
+        "falsely accused": len(named - hidden) / seen.sum(),
+    }
 
 
 def score_recorded(name, peers):

@@ -23,7 +23,7 @@ def peer_costs(peer, capture, kinds):
     return np.array([fit.params[1:], *fit.conf_int()[1:].T])
 
 
-def own_costs(model, kinds):
+def own_costs(model, kinds, channel=None):
     """The same from a framecost model; NaN for a cost that it calls unknown."""
-    costs = [model.channels[model.time].costs[kind] for kind in kinds]
+    costs = [model.channels[channel or model.time].costs[kind] for kind in kinds]
     return np.array([[cost.ms, cost.low, cost.high] for cost in costs], float).T

@@ -37,6 +37,7 @@ from benchmarks import (
     slow_frames,
     timers,
 )
+from benchmarks.gpu import score as gpu
 
 PAGE = Path(__file__).parent.parent / "docs" / "scoreboard.md"
 INTRODUCTION = """\
@@ -141,14 +142,34 @@ def tables(first_seed, scale, peers):
         {"three threads": seeded(10, accuracy.score_threads)},
     )
     yield Table(
+        "Costs: recorded on a GPU",
+        """Plays of six kinds, drawn by an NVIDIA H100 with timer queries around four passes
+        (`benchmarks/recordings/gpu`). The CPU holds up some frames and the GPU others. The CPU's
+        error is that of the one kind that loads it. A pass is placed if it is listed under the GPU
+        alone, and within no other pass. The last columns are statsmodels' errors on the GPU's time.
+        The second set is held out.""",
+        {
+            f"{crowd}, {sort}": [partial(gpu.score_crowd, crowd, name, peers) for name in names]
+            for crowd in gpu.CROWDS
+            for sort, names in gpu.PLAYS.items()
+        },
+    )
+    yield Table(
         "Assets: recorded levels",
         """One play of each level in `benchmarks/recordings/levels`, whose README says how quiet the
         machine was. "Recorded" and "unrecorded" are the median errors of the assets' costs, with
         the run's overall speed divided out; "overall" is how far that was off. "Covered" is how
-        often the 95% interval held the truth, with nothing divided out. The last columns are the
+        often the 95% interval held the truth, with nothing divided out. The next columns are the
         error for recorded assets without a catalogue, and by scikit-learn's BayesianRidge and
         scipy's NNLS.""",
         {name: [partial(assets.score_recorded, name, peers)] for name in assets.RECORDED},
+    )
+    yield Table(
+        "Assets: recorded on a GPU",
+        """The same for the GPU's time, on one walk past 150 meshes. "Shadows right" is the share of
+        the recorded meshes that have over a tenth of their cost in the shadow pass just if they
+        cast a shadow. The second and third levels are held out.""",
+        {name: [partial(gpu.score_level, name, peers)] for name in gpu.LEVELS},
     )
     yield Table(
         "Assets: simulated levels",
@@ -206,7 +227,7 @@ def tables(first_seed, scale, peers):
         """The error of the split between kinds, as above. The first six rows were recorded while
         another process thrashed the caches on the same core, which made frames up to four times
         longer. The method was chosen on the first two; the sets numbered 2 and 3 are held
-        out, and the load slowed those numbered 3 by only a fifth at most.
+        out of all but the nesting, and the load slowed those numbered 3 by only a fifth at most.
         The rest are simulated, with three timers and changes of speed of 20%.""",
         {
             f"recorded, {engine}": [partial(timers.score_recorded, engine, at) for at in range(4)]

@@ -44,12 +44,15 @@ def simulate_timers(sort, seed, frames=6000):
     return game, capture.round(4), costs
 
 
-def score_split(capture, truth):
-    """The error of the split with the run's speed divided out, without the timers and with them."""
+def score_split(capture, truth, nesting):
+    """The error of the split with the run's speed divided out, without the timers and with them.
+
+    `nesting` gives the timer that holds each, or None for the frame.
+    """
     kinds, true, scores = list(truth), np.array(list(truth.values())), {}
     plain = capture.drop(columns=[name for name in capture if name.endswith("_ms")])
     for name, own in (("without timers", plain), ("with timers", capture)):
-        ms, low, high = own_costs(framecost.fit(own), kinds)
+        ms, low, high = own_costs(model := framecost.fit(own), kinds)
         mean = capture[kinds].mean().to_numpy()
         speed = (ms @ mean) / (true @ mean)
         scores[f"split error {name}"] = np.abs(ms / speed / true - 1).mean()
@@ -57,16 +60,21 @@ def score_split(capture, truth):
     return scores | {
         "covered": np.mean(np.abs(ms / speed - true) <= half),
         "half-width": np.mean(half / true),
+        "nested rightly": {each.timer: each.within for each in model.frame.systems} == nesting,
     }
 
 
 def score_timers(sort, seed):
     """One simulated play."""
     game, capture, _ = simulate_timers(sort, seed)
-    return score_split(capture, game.costs)
+    true = dict.fromkeys([*TIMERS, None])
+    if "nested" in sort:
+        true |= {"update_ms": None} | dict.fromkeys(TIMERS[:2], "update_ms")
+    return score_split(capture, game.costs, true)
 
 
 def score_recorded(engine, number):
     """One play of a disturbed machine."""
     capture, truth, _ = disturbed_cases(engine)[number]
-    return score_split(capture, truth)
+    timers = [name for name in capture if name.endswith("_ms") and "thread" not in name]
+    return score_split(capture, truth, dict.fromkeys([*timers, None]))

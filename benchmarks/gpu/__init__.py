@@ -1,0 +1,1 @@
+"""A scene that is drawn with OpenGL and no display, timed by the GPU, and its scores."""
