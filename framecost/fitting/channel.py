@@ -128,7 +128,7 @@ def fit_channel(
     )
     if assets is None:
         return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter)
-    channel = unfold_channel(channel, assets, pool)
+    channel = unfold_channel(name, channel, assets, pool)
     return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter, assets.weights)
 
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from framecost.regression import Flags, Floats
+from framecost.regression.affinity import correlate_partially, damp
 from framecost.regression.least_squares import solve
 from framecost.regression.lines import Lines
-from framecost.regression.robust import median, quantile
+from framecost.regression.robust import quantile
 
 _CLEAR_Z = 3.5
 _ROUNDING = 0.02
@@ -47,8 +48,7 @@ def nest_timers(ms: Floats, design: Floats, steady: Lines, traits: Traits) -> Ne
     """`ms` is rows × (channel, timers from the longest on), and `steady` is their fit."""
     basis = design @ solve(design, ms[:, 0]).cov_factor
     steps = np.diff(ms - basis @ (basis.T @ ms), axis=0)
-    sizes = np.abs(steps[:, 1:]).sum(axis=1, keepdims=True)
-    steps /= np.hypot(1, sizes / (3 * median(sizes[:, 0]) + 1e-12))
+    steps = damp(steps, steps[:, 1:])
     swings, means, unit = design.std(axis=0), ms.mean(axis=0), np.eye(ms.shape[1])
     large = steady.coefs * swings > 0.05 * means[:, None]
     parents, own = dict[int, int](), {0: unit[0]}
@@ -68,19 +68,26 @@ def nest_timers(ms: Floats, design: Floats, steady: Lines, traits: Traits) -> Ne
         found = x @ y / (x @ x + 1e-300)
         return float(found), float(np.linalg.norm(x * (y - found * x)) / (x @ x + 1e-300))
 
+    def may_follow(times: Floats, timer: int) -> bool:
+        found, error = slope(times, timer)
+        return found + _CLEAR_Z * error >= _LEAST_SLOPE
+
     for timer in range(1, ms.shape[1]):
         nodes = [node for node in own if not (node and traits.exclusive[[node, timer]].any())]
         places = [node for node in nodes if has_room(own[node] - unit[timer], timer)]
-        follows, error = slope(unit[0], timer)
         # A blurred timer has lost its jitter, and only its costs can show where it lies.
-        excused = traits.stated[timer] or (traits.blurred[timer] and large[timer].any())
-        if not places or (follows + _CLEAR_Z * error < _LEAST_SLOPE and not excused):
+        if not (traits.stated[timer] or (traits.blurred[timer] and large[timer].any())):
+            places = [node for node in places if may_follow(own[node], timer)]
+        if not places:
             continue
         # Divided by their means, all times follow the machine alike, so that cancels.
         shares = {node: own[node] / max(own[node] @ means, 1e-12) for node in places}
         best = max(places, key=lambda node: slope(shares[node], timer)[0])
         more, error = slope(shares[best] - shares[places[0]], timer)
-        if more < _CLEAR_Z * error or slope(own[best], timer)[0] < _LEAST_SLOPE:
+        # Timers of one scene also rise and fall together, without either holding the other.
+        rivals = steps @ np.transpose([own[places[0]], own[best]])
+        outer, inner = correlate_partially(rivals, steps[:, [timer]])[:, 0]
+        if more < _CLEAR_Z * error or slope(own[best], timer)[0] < _LEAST_SLOPE or inner < outer:
             best = places[0]
         parents[timer], own[timer], own[best] = best, unit[timer], own[best] - unit[timer]
     return Nesting(parents, own)

@@ -21,6 +21,7 @@ from framecost.model.records import System
 from framecost.model.terms.base import derivative_matrix
 from framecost.names import same
 from framecost.regression import Flags, Floats, Indices
+from framecost.regression.affinity import measure_affinity
 from framecost.regression.least_squares import Solution, qr_compress, solve
 from framecost.regression.lines import Lines
 from framecost.regression.robust import moving_mean, thinning
@@ -116,9 +117,8 @@ def _gather(problem: Problem, channel: str) -> _Timers | None:
     names = [name for name in names if name in stated or name in unknown]
     if names and channel in threads and len(threads) > 1:
         # A timer belongs to the thread whose changes from row to row are most like its own.
-        steps = np.diff([columns[name] for name in [*names, *threads]])
-        steps /= np.linalg.norm(steps, axis=1, keepdims=True) + 1e-300
-        nearest = (steps[: len(names)] @ steps[len(names) :].T).argmax(axis=1)
+        parts, wholes = (np.column_stack([columns[n] for n in own]) for own in (names, threads))
+        nearest = measure_affinity(parts, wholes).argmax(axis=1)
         each = zip(names, nearest, strict=True)
         names = [name for name, at in each if threads[at] == channel or name in stated]
     if not names:

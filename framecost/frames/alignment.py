@@ -11,10 +11,15 @@ from framecost.frames.motion import Motion
 from framecost.frames.response import Response, find_response
 from framecost.readers.capture import Capture, rounds_to_zero
 from framecost.regression import Flags, Floats, Indices
+from framecost.regression.affinity import measure_affinity
 from framecost.regression.robust import median
 
 _WINDOW = 12_000
 """The frames on which a response is searched."""
+_TIMER_WINDOW = 3000
+_LATEST_TIMER = 4
+"""In frames. A GPU's timer queries are read two or three frames late."""
+_CLEAR_Z = 4.5
 _LEAST_LEAD = 10
 """A time that is sharply this far ahead of its counts shows them to be delayed, not sampled."""
 _FRESH_FRAMES = 2
@@ -62,7 +67,7 @@ def align(capture: Capture, motion: Motion) -> Alignment:
     window = slice(start, start + _WINDOW)
     log = _refresh_counts(log, times[capture.time], window)
     counts = shortlist_counts(times[capture.time], list(log.motion.varying.values()))
-    smoothed, moved, notes = dict[str, Response](), {}, []
+    smoothed, moved, notes, delays = dict[str, Response](), {}, [], []
     for name, ms in times.items():
         response = Response(refreshes=sampling.find_refreshes(ms, motion.changed))
         smooth = response.averages or sampling.is_smooth(ms[window])
@@ -79,13 +84,34 @@ def align(capture: Capture, motion: Motion) -> Alignment:
         elif response.delay and not (capture.counts_at_start and name == capture.time):
             moved[name] = _shift(capture.times[name], response.delay)
             notes.append(_describe_delay(name, response.delay))
+            delays.append(response.delay)
     findings = (*log.capture.findings, *notes)
     capture = replace(log.capture, times=capture.times | moved, findings=findings)
+    capture = _align_timers(capture, [n for n in times if n not in smoothed], delays, window)
     response = smoothed.get(capture.time, Response())
     log = replace(log, capture=capture, smoothed=frozenset(smoothed), memory=response.memory)
     if not response.averages or capture.time in moved:
         return log
     return _follow(log, response, [name for name in times if name in moved or name not in smoothed])
+
+
+def _align_timers(capture: Capture, names: list[str], delays: list[int], window: slice) -> Capture:
+    """Move each system timer to the rows where its jitter shows best in one of these times."""
+    parts, rows = capture.parts, np.arange(*window.indices(capture.frames))
+    if not (names and parts and np.array_equal(parts.rows, np.arange(capture.frames))):
+        return capture
+    rows = rows[max(len(rows) - _TIMER_WINDOW, 0) // 2 :][:_TIMER_WINDOW]
+    tried = np.array([0, *{*range(1, _LATEST_TIMER + 1), *delays}])
+    times = np.column_stack([fill_untimed(capture.times[name]) for name in names])
+    affinity = measure_affinity(
+        np.nan_to_num(np.column_stack([ms[rows] for ms in parts.ms.values()])),
+        np.hstack([times.take(rows - delay, axis=0, mode="clip") for delay in tried]),
+    )
+    affinity = affinity.reshape(len(parts.ms), len(tried), -1).max(axis=2)
+    affinity[:, 0] += _CLEAR_Z / np.sqrt(len(rows))
+    late = {n: by for n, by in zip(parts.ms, tried[affinity.argmax(axis=1)], strict=True) if by}
+    moved = {name: parts.ms[name].take(parts.rows + by, mode="clip") for name, by in late.items()}
+    return replace(capture, parts=replace(parts, ms=parts.ms | moved))
 
 
 def _average_ticks(log: Alignment) -> Alignment:

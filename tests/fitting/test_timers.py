@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import framecost
+from benchmarks.assets import fit_level
+from benchmarks.simulate_level import make_level, walk_level
 from benchmarks.timers import TIMERS, score_recorded, score_timers, simulate_timers
 
 
@@ -40,6 +42,30 @@ def test_a_timer_of_another_thread_is_no_part_of_the_frame():
     _, capture, _ = simulate_timers("calm", 0)
     capture["audio_ms"] = np.random.default_rng(0).normal(0.5, 0.1, len(capture))
     assert systems_of(capture).keys() == {*TIMERS, None}
+
+
+@pytest.mark.parametrize("late", [1, 3])
+def test_timers_that_are_logged_late_give_the_same_systems(late):
+    _, capture, _ = simulate_timers("busy", 1)
+    on_time = systems_of(capture)
+    capture[list(TIMERS)] = capture[list(TIMERS)].shift(late).bfill()
+    moved = systems_of(capture)
+    assert {timer: system.within for timer, system in moved.items()} == dict.fromkeys(on_time)
+    for timer in TIMERS:
+        assert moved[timer].costs_ms == pytest.approx(on_time[timer].costs_ms, rel=0.01)
+
+
+def test_each_pooled_asset_has_its_own_split_between_timers():
+    level = make_level(0, assets=60)
+    play = walk_level(level, 0)
+    lit, rng = level.catalogue["lit"] == 1, np.random.default_rng(0)
+    work = play[lit.index[lit]] @ level.costs[lit] / 2
+    play["lights_ms"] = work * rng.normal(1, 0.01, len(play))
+    play["ms"] += play["lights_ms"] - work
+    model = fit_level(play, level.catalogue)
+    spent = pd.Series(model.frame.systems[0].costs_ms).reindex(lit.index).fillna(0)
+    common = play[lit.index].mean().nlargest(20).index
+    assert (spent / level.costs - lit / 2)[common].abs().max() < 0.2
 
 
 def test_timers_steady_the_split_on_a_busy_machine():

@@ -12,6 +12,7 @@ from framecost.fitting.assets.folding import (
     measure_presence,
 )
 from framecost.fitting.assets.pricing import describe_pricing
+from framecost.fitting.assets.systems import share_out
 from framecost.fitting.pool import Pool
 from framecost.model.periodic import Periodic
 from framecost.model.records import Channel, Cost
@@ -26,7 +27,7 @@ _AS_GOOD_AS_FREE = 0.03
 """An interval that reaches below this share of what the traits predict starts at zero."""
 
 
-def unfold_channel(channel: Channel, fitted: FittedAssets, pool: Pool) -> Channel:
+def unfold_channel(name: str, channel: Channel, fitted: FittedAssets, pool: Pool) -> Channel:
     """The channel with each asset's cost in place of that of them all, and its traits' fit."""
     assert pool.assets is not None
     folded, weights = channel.results, fitted.weights.copies
@@ -44,20 +45,21 @@ def unfold_channel(channel: Channel, fitted: FittedAssets, pool: Pool) -> Channe
     shares = work / results.contrast(typical).values[0]
     figures = shorten(np.column_stack([widen_interval(ms, ends[0], ends[1], level_sd), shares]))
     costs = dict(channel.costs)
-    for name, cost, (low, high, share) in zip(weights, ms.tolist(), figures, strict=True):
-        costs[name] = Cost(cost, low, high, share, "linear")
+    for kind, cost, (low, high, share) in zip(weights, ms.tolist(), figures, strict=True):
+        costs[kind] = Cost(cost, low, high, share, "linear")
     others = [name for name in folded.counted if name not in FOLDED and costs[name].law]
-    for name, wide in zip(
+    for kind, wide in zip(
         others, results.marginal(typical, others).band().estimates(), strict=True
     ):
-        costs[name] = replace(costs[name], low=wide.low, high=wide.high)
+        costs[kind] = replace(costs[kind], low=wide.low, high=wide.high)
+    unit_ms = float(ms.sum() / sum(weights.values()))
     return replace(
         channel,
         results=results,
         costs={name: costs[name] for name in pool.kinds},
         joint=[joint for joint in channel.joint if not joint.mix.keys() & FOLDED],
         spawn={name: cost for name, cost in channel.spawn.items() if name not in FOLDED},
-        systems=[replace(s, costs_ms=_share_out(s.costs_ms, weights)) for s in channel.systems],
+        systems=share_out(channel.systems, name, weights, unit_ms, pool),
         pricing=pricing,
     )
 
@@ -99,14 +101,6 @@ def _describe_presence(pool: Pool, name: str) -> Term:
     kind = pool.kinds[name]
     share = pool.mean(measure_presence(pool, name))
     return FirstCopy(name, (kind.typical, share), max(kind.censored_below, 1))
-
-
-def _share_out(costs_ms: dict[str, float], weights: dict[str, float]) -> dict[str, float]:
-    others = {name: ms for name, ms in costs_ms.items() if name not in FOLDED}
-    if ALL_ASSETS not in costs_ms:
-        return others
-    each = shorten(costs_ms[ALL_ASSETS] * np.array(list(weights.values())))
-    return others | dict(zip(weights, each, strict=True))
 
 
 def _unfold_with_errors(
