@@ -84,7 +84,11 @@ def reduce_captures(
     each = ((source, r.header, r.blocks) for source, own in read for r in own if not repeats)
     measured = (Measured(s, header, b.ms[header.time], b.counts) for s, header, b in each)
     notes = check_variants(measured, settings.reading)
-    return reductions, [_skipped_finding(failures, len(sources)), *notes] if failures else notes
+    for place, one in enumerate(reductions):
+        if note := notes.pop(one.header.group, None):
+            header = replace(one.header, findings=(*one.header.findings, note))
+            reductions[place] = replace(one, header=header)
+    return reductions, [_skipped_finding(failures, len(sources))] if failures else []
 
 
 def _agree_on_counts(

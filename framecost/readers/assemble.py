@@ -15,7 +15,7 @@ from framecost.readers.capture import (
     Refusal,
     rounds_to_zero,
 )
-from framecost.readers.columns import choices, hints
+from framecost.readers.columns import choices, hints, settings
 from framecost.readers.columns.clocks import clock_ms
 from framecost.readers.columns.labelled_counts import (
     add_stated_counts,
@@ -28,7 +28,7 @@ from framecost.readers.columns.times import choose_times
 from framecost.readers.events import find_events, keep_between
 from framecost.readers.groups import Group, find_groups, number_sweeps_if_asked
 from framecost.readers.sources import Source
-from framecost.readers.table import LARGEST, Role, Table, Use, ignored, to_ms
+from framecost.readers.table import LARGEST, TIMES, Role, Table, Use, ignored, quote, to_ms
 from framecost.readers.text.wide import narrow
 
 _WHY_UNUSED = {
@@ -102,6 +102,7 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
         tables = [with_labelled_count(t, reading) for t in with_counts_of_parts(tables, reading)]
         for table in () if source.sole or reading.kinds else tables:
             add_stated_counts(table, reading)
+        tables = _keep_counted(tables, reading)
     tables = [number_sweeps_if_asked(table, reading) for table in tables]
     chosen = {
         k for key in [*reading.where, *reading.by_keys] for k in names.select(key, source.mixed)
@@ -121,6 +122,22 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
     return find_groups(tables, reading, survey=survey)
 
 
+def _keep_counted(tables: list[Table], reading: Reading) -> list[Table]:
+    """Of a file's tables or sheets, those that could have a count, unless options choose."""
+    if tables[0].part not in ("table", "sheet") or reading.where or reading.count or reading.kinds:
+        return tables
+    kept, others = [], []
+    for table in tables:
+        uses = {hints.role_by_name(n, table.units.get(n)).use for n in table.numeric()}
+        if len(table.numeric()) > 1 and not uses <= {*TIMES, Use.FRAME_NUMBER, Use.CLOCK}:
+            kept.append(table)
+        else:
+            others.append(f"'{quote(table.metadata.get(table.part or ''))}'")
+    for table in kept if others else ():
+        table.note("ignored", f"Skipped the {table.part} {listed(others, 5)}: no count.")
+    return kept or tables
+
+
 def _add_path_fields(table: Table, source: Source, reading: Reading) -> Table:
     """Add the labels and counts that the table's path, or a list of files, gives it."""
     table.findings[:0] = source.findings
@@ -128,9 +145,11 @@ def _add_path_fields(table: Table, source: Source, reading: Reading) -> Table:
         agreed = Role(Use.COUNT) if source.is_count[name] else ignored(choices.OUTVOTED)
         table.assign([name], agreed)
     table.metadata |= {metadata.key_for(key): value for key, value in source.labels.items()}
-    asked = paths.VARIANT in map(names.fold, [*reading.by_keys, *reading.where])
-    if asked and source.variant and not rows.has_key(table, paths.VARIANT):
-        table.metadata[paths.VARIANT] = source.variant
+    file = paths.mask_counts(source.file, source.counts.values())
+    asked = set(map(names.fold, [*reading.by_keys, *reading.where]))
+    for key, value in ((paths.VARIANT, source.variant), (paths.FILE, file)):
+        if key in asked and value and not rows.has_key(table, key):
+            table.metadata[key] = value
     if source.guessed or not source.counts:
         return table
     for name, count in source.counts.items():
@@ -173,6 +192,8 @@ def _to_capture(group: Group, source: Source) -> Capture:
     table = _drop_unusable_rows(table, times[0], weight, reading)
 
     ms = {name: table.ms(name) for name in times}
+    if not rows.pooled_keys(reading):
+        settings.note_unlike_repeats(table, ms[times[0]])
     parts = _sample_parts(table)
     shown, withheld, run_id = _split_metadata(table, source, reading)
     named = bool(reading.count or reading.kinds)

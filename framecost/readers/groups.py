@@ -77,8 +77,14 @@ def find_groups(tables: list[Table], reading: Reading, *, survey: bool) -> list[
     groups = [replace(group, table=pivot(group.table, group.reading)) for group in groups]
     groups = [each for group in groups for each in _split_unlike(group)]
     free = not (rows.pooled_keys(reading) or any(rows.has_key(t, settings.SWEEP) for t in tables))
-    if free and any(map(_has_unlike_sweeps, groups)):
-        return find_groups(list(map(settings.with_sweep_numbers, tables)), reading, survey=survey)
+    if unlike := [group for group in groups if free and _has_unlike_sweeps(group)]:
+        numbered = find_groups(list(map(settings.with_sweep_numbers, tables)), reading, survey=True)
+        # Rows in no order would be cut into scraps, of which most have too few counts to fit.
+        levels = max(_suitability(group)[1] for group in unlike)
+        whole = [
+            _suitability(g)[1] >= levels for g in numbered if settings.SWEEP in dict(g.unsettled)
+        ]
+        groups = numbered if 2 * sum(whole) > len(whole) else groups
     if not survey and any(group.unsettled for group in groups):
         raise _mixed_error(groups, reading)
     return groups

@@ -21,6 +21,8 @@ _DATE = re.compile(
 _SETUP = r"level|map|scene|wave|stage|lod|ue|dx|ps|rtx|gtx|thread|threads|cores"
 VARIANT = "variant"
 """The label that holds the words in which paths differ."""
+FILE = "file"
+"""The label that holds a path, without its counts and the folders that all share."""
 RUN = re.compile(
     r"(run|play|build|seed|take|trial|rep|repeat|try|attempt|session|day|night|nightly|week|date"
     rf"|time|v|ver|version|rev|r|cl|pr|commit|job|id|pid|part|pass|case|copy|round|iter|iteration|_|{_SETUP})"
@@ -54,6 +56,14 @@ def parse_number(text: str) -> float | None:
     grouped = re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", text)
     digits = re.sub("[.,]" if grouped else "[,kKM]", "", text)
     return float(digits) * scale if digits.count(".") <= 1 and len(digits) < 30 else None
+
+
+def mask_counts(path: str, counts: Collection[float]) -> str:
+    """A path with `#` for each of its counts, so that the files of one sweep have one name."""
+    for count in counts:
+        for found in [f for f in re.finditer(_NUMBER, path) if parse_number(f[0]) == count][-1:]:
+            path = f"{path[: found.start()]}#{path[found.end() :]}"
+    return path
 
 
 def match_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
@@ -132,9 +142,15 @@ def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
         [w for w in own if not (_stem(w) in said or RUN.fullmatch(w.lower()))] for own in worded
     ]
     numbers = [_place_numbers(own, common) for own in split]
+    shared = [place for place in numbers[0] if all(place in own for own in numbers)]
+    for path, words, own in zip(paths, variants, numbers, strict=True):
+        # A number that only some paths have is part of the word that it ends, as in `gpu2`.
+        for word, number, _ in (own[place] for place in own if place not in shared):
+            if word in words and word + number in path:
+                words[words.index(word)] += number
     named: dict[str, list[float]] = {}
     spread, settings, unsure, pattern = [], [], [], ""
-    for place in (place for place in numbers[0] if all(place in own for own in numbers)):
+    for place in shared:
         befores, texts, afters = zip(*(own[place] for own in numbers), strict=True)
         values = [parse_number(text) or 0.0 for text in texts]
         if len(set(values)) == 1 or set(texts) <= set(known):

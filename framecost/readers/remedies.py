@@ -19,6 +19,12 @@ class Way(Enum):
     ONE = "keep one with"
 
 
+class GuessedUnit(str):
+    """A unit that is good enough to try, but not to advise. `choices` words the plausible ones."""
+
+    choices = ""
+
+
 class MissingOptionsError(FramecostError):
     """A source that can be read with more options. `ways` gives them, the likeliest first."""
 
@@ -29,12 +35,14 @@ class MissingOptionsError(FramecostError):
         if len(set(typed.values())) == 1:
             text = next(iter(typed.values()))
             advice = advice.partition(", or ")[0] if "--where" in text else f"add {text}"
-        guess = " The unit is a guess: it may be ms, us, ns, s or fps." * ("--unit" in advice)
+        values = (value for options in ways.values() for _, value in options)
+        guess = next((f" {v.choices}" for v in values if isinstance(v, GuessedUnit)), "")
         super().__init__(f"{file}: {cause} {advice[0].upper()}{advice[1:]}.{guess}")
 
 
 def _as_arguments(options: Options) -> str:
     last = {(name, value if name == "where" else ""): value for name, value in options}
+    last |= {key: "UNIT" for key, value in last.items() if isinstance(value, GuessedUnit)}
     return " ".join(
         f"--{name} {value and as_argument(value)}".strip() for (name, _), value in last.items()
     )
@@ -42,7 +50,7 @@ def _as_arguments(options: Options) -> str:
 
 def with_options(reading: Reading, options: Options) -> Reading:
     """The reading as it would be with these options typed too."""
-    changes: dict[str, object] = {n: (v,) if n in ("time", "count") else v for n, v in options}
+    changes: dict[str, object] = {n: (v,) if n in ("time", "count") else str(v) for n, v in options}
     pairs = (value.partition("=") for name, value in options if name == "where")
     changes["where"] = reading.where | {key: value for key, _, value in pairs}
     return msgspec.structs.replace(reading, **changes)

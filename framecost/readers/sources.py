@@ -50,6 +50,8 @@ class Source:
     """The counts are only the likely meaning of numbers in the path."""
     variant: str = ""
     """What its path has and others' do not. It is a label only where an option names it."""
+    file: str = ""
+    """Its path without the folders that all share. That too is a label only on request."""
     stray: bool = False
     """Its path has no number, where most of the others' give a count."""
     path_pattern: str = ""
@@ -115,6 +117,9 @@ def find_sources(
     if not sources:
         raise FramecostError("No capture was given. Name a file, a folder or a glob.")
     sources = _add_fields(sources, reading)
+    parts = [Path(s.content if isinstance(s.content, str) else s.name).parts for s in sources]
+    shared = len(os.path.commonprefix([own[:-1] for own in parts]))  # noqa: RUF071
+    sources = [replace(s, file="/".join(p[shared:])) for s, p in zip(sources, parts, strict=True)]
     if skipped:
         note = Finding("ignored", f"Skipped as no captures: {listed(skipped, 5)}.")
         sources = [replace(source, findings=(note, *source.findings)) for source in sources]
@@ -222,10 +227,9 @@ def _add_path_guesses(
         some = _add_path_guesses(
             own, [files[at] for at in numbered], {s.name: fields[s.name] for s in own}, reading
         )
-        guessed = dict(zip(numbered, some, strict=True))
-        return [
-            guessed.get(at) or replace(s, stray=some[0].guessed) for at, s in enumerate(sources)
-        ]
+        if some[0].guessed or some[0].path_pattern:
+            guessed, stray = dict(zip(numbered, some, strict=True)), some[0].guessed
+            return [guessed.get(at) or replace(s, stray=stray) for at, s in enumerate(sources)]
     mixes = list(zip(*counts.values(), strict=True)) or [tuple(f.values()) for f in fields.values()]
     variants, pooled = _cross_variants(found.variants, mixes) if mixes[0] else ([], [])
     if variants:

@@ -35,6 +35,8 @@ def fit_as_suggested(path, suggestion=0):
         found = framecost.fit(path)
     except framecost.FramecostError as error:
         typed = OPTIONS.findall(str(error))[suggestion].strip()
+        if "UNIT" in typed:
+            typed = typed.replace("UNIT", re.search(r"s with --unit (\w+)", str(error))[1])
         words = shlex.split(typed.replace("--skip-bad", "--skip_bad yes"))
         for option, value in zip(words[::2], words[1::2], strict=True):
             if option == "--where":

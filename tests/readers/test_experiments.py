@@ -70,7 +70,7 @@ def test_an_unnamed_clock_is_not_offered_as_the_time(write):
     lines = [
         f"{at * 0.013:.3f},{time_ms(n):.2f},{n}" for at in range(300) for n in [101 + at * 37 % 500]
     ]
-    with pytest.raises(framecost.FramecostError, match="Add --time 2 --unit ms"):
+    with pytest.raises(framecost.FramecostError, match=r"Add --time 2 --unit UNIT.*: 5.54 ms with"):
         framecost.fit(write("log.csv", "\n".join([*lines, ""])))
 
 
@@ -99,7 +99,7 @@ def test_a_score_beside_its_unit_is_the_time_and_a_set_duration_is_none(write):
 def test_only_the_columns_that_are_named_as_times_are_methods(write):
     lines = [f"{n},{time_ms(n) / 1000},{time_ms(n, 90) / 1000},{n * 1.7}" for n in COUNTS]
     path = write("two.csv", "\n".join(["N,grid_time,naive_time,grid_result", *lines, ""]))
-    with pytest.raises(framecost.FramecostError, match=r"--by column --unit s,"):
+    with pytest.raises(framecost.FramecostError, match=r"--by column --unit UNIT,.*: 273 ms with"):
         framecost.fit(path)
     assert list(framecost.fit(path, by="column", unit="s")) == ["grid_time", "naive_time"]
 

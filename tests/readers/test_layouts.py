@@ -224,7 +224,9 @@ def test_a_title_gives_the_unit_that_is_suggested(refusal):
 
 
 def test_a_bare_time_with_many_decimals_is_not_taken_for_ms(refusal):
-    assert "Add --unit s" in refusal(lines(lambda n: f"{n},{ms(n) / 0.7:.6f}", "bodies,time\n"))
+    assert "4.29 s with --unit s," in refusal(
+        lines(lambda n: f"{n},{ms(n) / 0.7:.6f}", "bodies,time\n")
+    )
 
 
 def test_a_table_in_a_log_is_an_aside(read):
@@ -348,4 +350,4 @@ def test_a_table_with_no_time_does_not_stop_the_others(read_all, write):
 
 
 def test_seconds_are_suggested_for_an_unnamed_time_with_many_decimals(refusal):
-    assert "--time 2 --unit s." in refusal(lines(lambda n: f"{n + 3} {ms(n) / 0.7:.6f}"))
+    assert ": 4.29 s with --unit s," in refusal(lines(lambda n: f"{n + 3} {ms(n) / 0.7:.6f}"))

@@ -138,9 +138,11 @@ def test_outputs_that_are_named_as_counts_are_left_out(read):
     assert list(read("object_count,pair_count,hit_count,ms\n" + body).counts) == ["object_count"]
 
 
-@pytest.mark.parametrize(("factor", "first"), [(1.234567, "s"), (112.34567, "ms")])
-def test_the_likelier_unit_is_suggested_first(refusal, factor, first):
-    assert f"Add --unit {first}." in refusal("spheres,time\n" + rows("{n},{ms}", factor))
+def test_a_guessed_unit_is_offered_as_a_choice(refusal):
+    assert refusal("spheres,time\n" + rows("{n},{ms}", 1.234567)).endswith(
+        "Add --unit UNIT. Choose the UNIT by the typical time: 3.70 s with --unit s, "
+        "or 3.70 ms with --unit ms, or 3.70 µs with --unit us."
+    )
 
 
 def test_a_duration_in_parts_is_one_time(read):

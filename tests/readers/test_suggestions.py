@@ -75,6 +75,11 @@ FILES = {
 }
 
 
+def with_first_unit(message):
+    message, _, units = message.partition(" Choose the UNIT")
+    return message.replace("UNIT", re.search(r"--unit (\w+)", units)[1]) if units else message
+
+
 def follow(path, choose):
     """The models after taking one suggestion from each line of each refusal, and the refusals."""
     options = {}
@@ -82,7 +87,7 @@ def follow(path, choose):
         try:
             found = framecost.fit(path, **options)
         except framecost.FramecostError as error:
-            lines = str(error).splitlines()
+            lines = with_first_unit(str(error)).splitlines()
         else:
             return list(found.values()) if "by" in options else [found], refusals
         for words in (shlex.split(choose(SUGGESTION.findall(line))) for line in lines):
@@ -140,7 +145,7 @@ def test_inspect_gives_the_columns_and_the_way_on(command, write):
     ],
 )
 def test_the_unit_of_a_named_time_is_checked(refusal, shape, time, unit):
-    assert f"--unit {unit}." in refusal(FILES[shape], time=time)
+    assert f"--unit {unit}." in with_first_unit(refusal(FILES[shape], time=time))
 
 
 def test_a_stated_unit_is_final(read):

@@ -248,7 +248,8 @@ def _drop_effects(
             continue
         others = [other for other in countable if other != name and other in counts]
         controls = steady if steady.shape[1] > 1 else sample.controls(others[:_MOST_CONTROLS])
-        if timer_unit := _find_timer_unit(sample, name, controls, unit):
+        spare = len(counts) > 1 or not name.isdigit()  # A log with no header keeps its last count.
+        if spare and (timer_unit := _find_timer_unit(sample, name, controls, unit)):
             table.roles[name] = Role(Use.PART, timer_unit, "follows the time's jitter, as a timer")
         elif _is_effect(sample, name, controls):
             table.roles[name] = ignored("follows the time, as its effect", tentative=True)

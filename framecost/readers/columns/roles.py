@@ -55,6 +55,7 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     _find_substitute_counts(table, others)
     _drop_powers(table, others)
     _drop_quotients(table, others)
+    _drop_medians(table, others)
     return table
 
 
@@ -313,6 +314,16 @@ def _drop_quotients(table: Table, among: list[str]) -> None:
             exact = np.abs(gap - np.round(gap[0])).max() < 0.002 < logs[bottom].std() / 100
             if exact and fair and role.unit != "fps" and table.roles[bottom].use is not Use.WEIGHT:
                 table.roles[name] = ignored(DERIVED)
+
+
+def _drop_medians(table: Table, among: list[str]) -> None:
+    """Of a timer's mean and median keep the mean, since only means add up to the frame."""
+    timers = {hints.words(name): name for name in table.used_as(Use.THREAD, Use.PART)}
+    for text, name in timers.items():
+        twins = (re.sub(r"\bmed(ian)?\b", word, text) for word in ("mean", "avg", "average", ""))
+        mean = next(filter(None, (timers.get(" ".join(twin.split())) for twin in twins)), name)
+        if mean != name and name in among:
+            table.roles[name] = ignored(f"the median of what {mean} times")
 
 
 def settle_labels(table: Table) -> str | None:

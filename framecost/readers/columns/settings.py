@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from framecost.errors import as_argument
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.roles import guess_roles
@@ -109,6 +110,36 @@ def has_unlike_sweeps(table: Table, ms: Floats) -> bool:
         if shared and abs(np.median(ratios)) > np.log(_UNLIKE_RATIO):
             return True
     return False
+
+
+def note_unlike_repeats(table: Table, ms: Floats) -> None:
+    """Say so if the same counts were measured several times, and mostly with unlike results.
+
+    In a short table each row is one measurement, and in a log each stretch of steady counts.
+    """
+    if (swept := _choose_swept(table)) is None:
+        return
+    rows = pl.DataFrame([thin(n) for n in table.numeric(table.used_as(Use.COUNT)).values()])
+    rows = rows.select(mix=pl.struct(pl.all()), ms=thin(ms))
+    visit = pl.col("mix").rle_id() if len(table) > MOST_SWEPT else pl.int_range(pl.len())
+    visits = rows.group_by("mix", visit=visit).agg(pl.median("ms"), pl.len())
+    spread = pl.quantile("ms", 0.75, "higher") / pl.quantile("ms", 0.25, "lower")
+    ratio = visits.group_by("mix").agg(spread)["ms"].to_numpy()
+    steady = len(table) <= MOST_SWEPT or (
+        len(visits) <= MOST_SWEPT and not table.used_as(Use.STATE)
+    )
+    worst, remedy = np.median(ratio), "add a column that says which is which"
+    unlike = steady and worst >= _UNLIKE_RATIO
+    count = thin(table.numeric()[swept])
+    for name in table.used_as(Use.IGNORED, Use.NOTE) if len(table) <= MOST_SWEPT else ():
+        if name in table.columns and (table.is_text(name) or is_whole(table.numeric()[name])):
+            times = _cross(table.text(name).fill_null("").rank("dense").to_numpy(), count, ms)
+            if times is not None and _ratio(times) > _CLEAR_RATIO:
+                unlike, worst, remedy = True, _ratio(times), f"use --by {as_argument(name)}"
+                break
+    if unlike:
+        cause = f"Rows whose times differ by {worst:.1f} times at like counts are pooled."
+        table.note("pooled", f"{cause} If they are not repeats of one test, {remedy}.")
 
 
 def _may_be_set(name: str, values: Floats) -> bool:

@@ -20,18 +20,20 @@ from framecost.readers.columns.shapes import (
     thin,
     typical,
 )
-from framecost.readers.remedies import MissingOptionsError, Options, Way
+from framecost.readers.remedies import GuessedUnit, MissingOptionsError, Options, Way
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use, ignored, to_ms
 from framecost.units import duration, figure
 
 OVERRULED = "as --unit says, not in"
 _SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 """A typical frame outside these is not believed to be in ms, unless its column says so."""
-_MOST_FPS, _MOST_RESULTS, _LONGEST_RUN_S = 50_000, 200, 600
+_MOST_FPS, _MOST_RESULTS = 50_000, 200
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
 _LEAST_ITEM_MS = 1e-8
 """No work on an entity is this quick."""
+_PLAUSIBLE_MS = (1e-3, 3.6e6)
+"""A unit is offered if it makes the typical time last from a microsecond to an hour."""
 _CLEAR_TREND = 0.7
 """The rank correlation from which a column clearly rises or falls with the count."""
 
@@ -73,7 +75,7 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
         roles[name] = Role(Use.THREAD, unit or _infer_unit(table, name))
     _drop_long_parts(table, times[0])
     _note_whole_run(table, times[0])
-    _note_time_per_item(table, times[0])
+    _note_odd_trend(table, times[0])
     return times
 
 
@@ -173,23 +175,31 @@ def _note_whole_run(table: Table, time: str) -> None:
         return
     ms = _typical_ms(table, time)
     lengths = {n: size for n, size in _run_lengths(table).items() if ms > _SHORTEST_MS * size}
-    if lengths and not hints.has(time, hints.FRAME, hints.MEAN, hints.STEP):
-        name, size = next(iter(lengths.items()))
+    lengths = {} if hints.has(time, hints.FRAME, hints.MEAN, hints.STEP) else lengths
+    # The name itself may say so, as `time for 100 frames` does.
+    if own := re.search(r"\b(\d{2,9}) (frames|ticks|steps|iterations)\b", hints.words(time)):
+        lengths = {} if hints.has(time, hints.MEAN) else {own[2]: float(own[1])}
+    for name, size in list(lengths.items())[:1]:
         cause = f"{time} ({duration(ms)}) may be the length of a whole run of {size:,.0f} {name}."
         table.note("whole-run", f"{cause} If so, divide the costs by that number.", time, name)
 
 
-def _note_time_per_item(table: Table, time: str) -> None:
-    """Say so if a time is too short to be that of all the entities in a sweep."""
+def _note_odd_trend(table: Table, time: str) -> None:
+    """Say so if a time is too short to be that of all the entities in a sweep, or falls."""
     count = find_swept_count(table) if time in table.guessed and len(table) <= MOST_SWEPT else None
-    if count is None or table.is_text(time) or table.roles[time].unit == "fps":
+    if count is None or table.is_text(time):
         return
+    rate, values = table.roles[time].unit == "fps", table.numeric()[time]
+    trend = _trend(table, time) * (-1 if rate else 1)
     most, ms = np.nanmax(table.numeric()[count]), _typical_ms(table, time)
-    if 0 < ms < _LEAST_ITEM_MS * most and _trend(table, time) < _CLEAR_TREND:
+    if 0 < ms < _LEAST_ITEM_MS * most and trend < _CLEAR_TREND and not rate:
         cause = (
             f"{time} ({duration(ms)}) is too short for {most:,.0f} of {count}, and does not rise."
         )
         table.note("unit", f"{cause} If it is the time for each one, it is itself the cost.", time)
+    elif trend < -_CLEAR_TREND and np.nanmax(values) > 2 * np.nanmin(values):
+        other = "a time, add --unit ms" if rate else "a frame rate, add --unit fps"
+        table.note("unit", f"{time} gets better as {count} rises. If it is {other}.", time)
 
 
 def _choose_frame_time(table: Table, reading: Reading) -> str:
@@ -270,7 +280,7 @@ def _choice_error(
 
     def unit(names: list[str]) -> Options:
         known = reading.unit or all(stated_unit(table, name) for name in names)
-        return () if known else (("unit", _likely_unit(table, names)),)
+        return () if known else (("unit", _offer_unit(table, names)),)
 
     trends = {name: _trend(table, name) for name in candidates}
     best = max(candidates, key=lambda name: (hints.has(name, hints.MEAN), abs(trends[name]) > 0.5))
@@ -379,6 +389,23 @@ def _likely_unit(table: Table, names: list[str]) -> str:
     return "ms" if size <= _LONGEST_MS or (run and size < 1e6) else "us" if size < 1e6 else "ns"
 
 
+def _offer_unit(table: Table, names: list[str]) -> str:
+    """The unit that a title or the trend shows; else a guess, with what each unit would mean."""
+    likely = _likely_unit(table, names)
+    trend = np.mean([_trend(table, name) for name in names])
+    if likely == _unit_in_titles(table) or (likely == "fps" and trend < 0):
+        return likely
+    size = np.median([typical(values) for values in table.numeric(names).values()], keepdims=True)
+    rate = trend < _CLEAR_TREND and not any(map(hints.says_time, names))
+    ms = {unit: float(to_ms(size, unit)[0]) for unit in (likely, *MS_IN, *["fps"] * int(rate))}
+    low, high = _PLAUSIBLE_MS
+    said = {u: duration(t, ("s", 1e3) if t >= 1e3 else None) for u, t in ms.items()}
+    offers = [f"{said[u]} with --unit {u}" for u in ms if u == likely or low < ms[u] < high]
+    guess = GuessedUnit(likely)
+    guess.choices = f"Choose the UNIT by the typical time: {', or '.join(offers)}."
+    return guess
+
+
 def _unit_in_titles(table: Table) -> str | None:
     """The one unit that the nearest title names: `Boids vs FPS` does, `At 60 FPS` not."""
     own = [table.metadata.get("sheet", ""), *table.titles]
@@ -424,19 +451,15 @@ def _infer_unit(table: Table, name: str) -> str:
     if _SHORTEST_MS <= size <= _LONGEST_MS:
         if not hints.has(name, hints.FRAME):
             if _likely_unit(table, [name]) == "s":
-                longest = float(np.nanmax(table.numbers(name)))
-                doubt = f"could be seconds or ms: it reaches {figure(longest)}"
-                # Few people wait many minutes for one row.
-                raise _unit_error(table, name, doubt, "ms" if longest > _LONGEST_RUN_S else "s")
+                raise _unit_error(table, name, "could be seconds or ms")
             table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
         return "ms"
     if 0.001 < size < _SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):
         table.note("unit", f"{name} is about {about}, so it is read as seconds; see --unit.")
         return "s"
-    likely = _likely_unit(table, [name])
-    raise _unit_error(table, name, f"is about {about}, which is odd for ms", likely)
+    raise _unit_error(table, name, f"is about {about}, which is odd for ms")
 
 
-def _unit_error(table: Table, name: str, oddity: str, likely: str) -> FramecostError:
-    cause = f"'{name}' states no unit, and {oddity}."
-    return MissingOptionsError(table.name, cause, {Way.ONE: (("unit", likely),)})
+def _unit_error(table: Table, name: str, oddity: str, unit: str = "") -> FramecostError:
+    cause, unit = f"'{name}' states no unit, and {oddity}.", unit or _offer_unit(table, [name])
+    return MissingOptionsError(table.name, cause, {Way.ONE: (("unit", unit),)})

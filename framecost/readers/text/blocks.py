@@ -96,14 +96,22 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
         )
         # A run that failed has words for its times, but the labels of the rows beside it.
         named = named and not (rows and _is_failed_run(row, grid[end - 1], header or []))
-        if (named and _count_numbers(grid[below]) > 1) or (apart and _heads_rows(grid, place)):
+        heads = named and _count_numbers(grid[below]) > 1
+        if named and _fills(grid[below], row):  # Labels beside one column of numbers.
+            heads = heads or apart or _count_numbers(grid[place - 1]) > 1
+        if heads or (apart and _heads_rows(grid, place)):
             if rows > 1 and header and (row != header or not named):
                 yield start, grid[start:end]
                 start, rows = end, 0
             header = row
-        elif _count_numbers(row) > 1:
+        elif _count_numbers(row) > 1 or (header and not apart and _fills(row, header)):
             end, rows = place + 1, rows + 1
     yield start, grid[start:]
+
+
+def _fills(row: list[str], header: list[str]) -> bool:
+    """Whether a line has a number, and a cell under each name of a header and under no other."""
+    return bool(_count_numbers(row)) and list(map(bool, row)) == list(map(bool, header))
 
 
 def _is_failed_run(row: list[str], above: list[str], header: list[str]) -> bool:

@@ -64,12 +64,15 @@ def find_headings(table: Table, lines: pl.Series) -> list[pl.Series]:
         rf"^{hashes} +.*\w|^\s*[-=*#]{{3,}}\s*\w.*[-=*#]{{3,}}\s*$",
         r"^(?:\*\*\pL[^*]{0,60}\*\*:?|<b>\pL.{0,80}</b>[ \\]*|(?:[-*] )?\pL[^:]{0,60}:)\s*$",
     )
+    lines = lines.str.replace_all(r"<(/?)(?:strong|h[1-6]|summary)>", "<${1}b>")
+    lines = lines.str.replace_all(r"</?(?:[iup]|em|br ?/?)>", "")
     marked = [flags(lines.str.contains(level)) for level in levels]
     opening = flags(lines.shift().fill_null("").str.strip_chars() == "")
-    marked.append(opening & flags(lines.str.contains(r"^\pL\D{0,100}$")))
+    marked.append(opening & flags(lines.str.contains(r"^\pL(?:\D{0,100}|[^:=]{0,60})$")))
+    marked[-1] &= ~flags(lines.str.contains(MEASURED))
     # A result may itself be set as a heading.
     lines = lines.clone().scatter(table.lines - 1, None)
-    lines = lines.str.replace_all(r"</?[biu]>|\\\s*$", "")
+    lines = lines.str.replace_all(r"</?b>|\\\s*$", "")
     found = (lines.set(pl.Series(~own), None) for own in np.logical_or.accumulate(marked))
     return [
         titles.str.strip_chars("#*=-: \r").forward_fill().fill_null(_UNTITLED)[table.lines - 1]
@@ -81,14 +84,14 @@ def label_sweeps(
     table: Table, lines: pl.Series, wording: pl.Series | None, headings: list[pl.Series]
 ) -> None:
     """Add the column `section`, where sweeps differ in their heading, title or wording."""
-    counts = table.numeric(
-        n for n in table.columns if hints.is_countable(n) and not hints.is_parallelism(n)
-    )
+    things = [n for n in table.columns if hints.is_countable(n) and not hints.is_parallelism(n)]
+    counts = table.numeric([n for n in things if not hints.unit_in(n)] or _named_counts(table))
     filled = {
         name: floats(pl.Series(n, nan_to_null=True).forward_fill().backward_fill())
         for name, n in counts.items()
     }
-    if (swept := choose_swept(filled)) is None or "section" in table.columns:
+    swept = choose_swept(filled) or next(iter(filled if headings else ()), None)
+    if swept is None or "section" in table.columns:
         return
     count = filled[swept]
     by_title, section = _by_title(table, lines, count), None
