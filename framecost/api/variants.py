@@ -7,6 +7,7 @@ import numpy as np
 
 from framecost import names
 from framecost.config.reading import Reading
+from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.fitting.poolability import UNLIKE_RATIO, speed_ratio
 from framecost.labels import group_by_labels
@@ -78,6 +79,8 @@ def _check_peers(own: list[Measured], reading: Reading) -> str | None:
         if ratio and (sweeps or ratio >= _CLEAR_RATIO):
             cause = f"Files with unlike names are pooled: their times differ by {ratio - 1:.0%}."
             slight = f"{cause} To fit each, use --by {VARIANT}."
+    if len(times := dict.fromkeys(each.header.time for each in own)) > 1:
+        slight = f"Files with unlike time columns are pooled: {listed(times, 4)}. See --time."
     files = [each.source.name for each in own]
     if len(set(files)) < 2 or (ratio := _compare(own, files) or 0) < unlike:
         return slight

@@ -166,6 +166,8 @@ def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
             settings.append([before + text for text in texts])
         elif RUN.fullmatch(before) and not entities:
             continue
+        elif any(value % 1 for value in values):  # Neither runs nor entities come in fractions.
+            settings.append([before + text for text in texts])
         elif after in plain or any(hints.has(w, hints.ENTITY) or w == "n" for w in plain):
             named[name] = values
         elif np.ptp(values) >= max(30, 3 * len(set(values)), max(values) / 3):

@@ -130,3 +130,33 @@ def test_a_time_that_is_named_as_a_rate_is_doubted(write):
 def test_a_time_of_many_frames_is_said_to_be_one(write):
     path = write("a.csv", sweep(SLOW, header="n,time for 100 frames (ms)\n"))
     assert "a whole run of 100 frames" in said(framecost.fit(path), "whole-run")
+
+
+def test_a_fraction_in_the_names_is_a_setting(write, tmp_path):
+    truth = {"theta0.5": SLOW, "theta0.7": 0.0017}
+    for name, each in truth.items():
+        for n in LEVELS:
+            write(f"boids_{n}_{name}.csv", log(1 + each * n))
+    assert costs(tmp_path, "variant") == truth
+
+
+def test_comments_above_repeated_sweeps_are_their_labels(write):
+    text = sweep(SLOW, header="n,ms\n# naive\n") + sweep(0.0017, header="# grid\n")
+    assert costs(write("a.csv", text), "section") == {"naive": SLOW, "grid": 0.0017}
+
+
+def test_numbered_runs_are_repeats(write):
+    rows = "".join(f"{n} boids: {1 + SLOW * n} ms\n" for n in LEVELS)
+    assert cost(framecost.fit(write("a.txt", f"Run 1\n{rows}\nRun 2\n{rows}"))) == SLOW
+
+
+def test_files_with_unlike_time_columns_are_named(write, tmp_path):
+    write("r1.csv", sweep(SLOW, header="n,cpu_ms\n"))
+    write("r2.csv", sweep(SLOW, header="n,gpu_ms\n"))
+    assert "cpu_ms and gpu_ms" in said(framecost.fit(tmp_path))
+
+
+@pytest.mark.parametrize(("each", "doubted"), [(SLOW, False), (0.2, True)])
+def test_an_unusual_frame_time_with_no_unit_is_doubted(write, each, doubted):
+    model = framecost.fit(write("a.csv", sweep(each, header="n,frametime\n")))
+    assert bool(said(model, "unit")) == doubted

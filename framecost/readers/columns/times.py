@@ -27,6 +27,8 @@ from framecost.units import duration, figure
 OVERRULED = "as --unit says, not in"
 _SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 """A typical frame outside these is not believed to be in ms, unless its column says so."""
+_USUAL_MS = (1, 100)
+"""Outside these, a frame time with no unit could as well be in seconds or microseconds."""
 _MOST_FPS, _MOST_RESULTS = 50_000, 200
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
@@ -449,9 +451,10 @@ def _infer_unit(table: Table, name: str) -> str:
     if titled and titled != "ms" and titled == _likely_unit(table, [name]):
         raise _unit_error(table, name, f"a title above it speaks of {titled}", titled)
     if _SHORTEST_MS <= size <= _LONGEST_MS:
-        if not hints.has(name, hints.FRAME):
-            if _likely_unit(table, [name]) == "s":
-                raise _unit_error(table, name, "could be seconds or ms")
+        framed = hints.has(name, hints.FRAME)
+        if not framed and _likely_unit(table, [name]) == "s":
+            raise _unit_error(table, name, "could be seconds or ms")
+        if not (framed and _USUAL_MS[0] <= size <= _USUAL_MS[1]):
             table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
         return "ms"
     if 0.001 < size < _SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):

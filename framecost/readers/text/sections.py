@@ -15,6 +15,7 @@ from framecost.readers.text.prose import UNIT
 _MOST_SECTIONS, _MOST_LINES = 50, 5000
 MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
 _UNTITLED = "untitled"
+_REPEAT = r"(?i)^(?:run|trial|repeat|repetition|attempt)\W*\d+(?:(?:/| of )\d+)?\W*$"
 _LINES_ABOVE = 5
 """How far above a sweep's first row its title is looked for."""
 
@@ -104,7 +105,11 @@ def label_sweeps(
         *headings[-1:],
     ):
         sections = labels.n_unique() if labels is not None else 0
-        if labels is None or not 1 < sections <= _MOST_SECTIONS:
+        if (
+            labels is None
+            or not 1 < sections <= _MOST_SECTIONS
+            or labels.str.contains(_REPEAT).all()
+        ):
             continue
         # Methods are each measured at most of the counts; a remark that comes and goes is not.
         pairs = pl.DataFrame({"label": labels, "count": count}).unique()

@@ -171,15 +171,15 @@ def _find_sections(
     above = [line.strip(dialect.separator + ' "#/') for line in dialect.preamble]
     opening = next((line for line in reversed(above) if line), "")
     titled = bool(opening) and not dialect.preamble[-1].startswith(COMMENT)
-    if len(rows) and rows[0] and types.words[rows[0] - 1] and len(table) <= _MOST_SECTIONS:
+    written = types.words | types.comment
+    if len(rows) and rows[0] and written[rows[0] - 1] and len(table) <= _MOST_SECTIONS:
         own = [cell for column in text.values() if (cell := column[int(rows[0]) - 1])]
-        opening, titled = (own[0], True) if len(own) == 1 else (opening, titled)
+        opening, titled = (own[0].strip("#/ "), True) if len(own) == 1 else (opening, titled)
     is_metadata = not titled and re.match(r"[\w .-]+[:=]", opening)
     opening = " ".join(opening.split())
     starts, titles = [0], [opening if opening and not is_metadata else "untitled"]
-    written = types.words | types.comment
     for gap in np.flatnonzero(np.diff(np.cumsum(written)[rows]))[:_MOST_SECTIONS]:
-        between = range(rows[gap] + 1, rows[gap + 1])
+        between = range(int(rows[gap]) + 1, int(rows[gap + 1]))
         title, plain, header_again = None, False, False
         for row in (row for row in between[:20] if written[row]):
             cells = [cell for column in text.values() if (cell := column[row])]
@@ -194,8 +194,11 @@ def _find_sections(
             elif not re.match(r"#\s*[\w ]+: ", cells[0]):
                 title, plain = " ".join(cells).strip("#/ "), types.words[row]
         apart = types.blank[between.start : between.stop].any()
+        first = next(iter(table.columns.values()))
+        restarts = len(table) <= MOST_SWEPT and first[between.stop] == first[int(rows[0])]
+        restarts = restarts and first[between.start - 1] != first[between.stop]
         if title is not None and (
-            header_again or (apart and (plain or opening)) or (plain and titled)
+            header_again or restarts or (apart and (plain or opening)) or (plain and titled)
         ):
             starts.append(between.stop)
             titles.append(title)
