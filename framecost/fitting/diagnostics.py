@@ -15,6 +15,7 @@ from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
 from framecost.regression import Z95
+from framecost.regression.rounded import is_rounded
 from framecost.units import amount, duration, figure
 
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
@@ -237,6 +238,12 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
     if fit.critical_value is None:
         message = "There are no more rows than unknowns, so nothing shows how sure the costs are."
         yield "no-interval", f"{message} Measure more mixes.", ()
+    if not fit.is_table and is_rounded(fit.problem.observed):
+        message = (
+            "The times are rounded to whole ms, which hides most changes of the counts. Log two "
+            "decimals for far surer costs."
+        )
+        yield "rounded", message, ()
     if held := [
         name for name in fit.problem.options.pin if name not in {*problem.options.pin, ALL_ASSETS}
     ]:

@@ -20,6 +20,7 @@ from framecost.names import OVERHEAD
 from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import Constraints, Solution, held_at_zero, minimum_norm
 from framecost.regression.robust import mad
+from framecost.regression.rounded import fit_rounded, is_rounded
 from framecost.regression.table import fit_weighted
 
 _SLOW_SPELL = 0.3
@@ -44,6 +45,7 @@ def estimate(problem: Problem) -> Fit:
         if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():
             # Slow spells stay in the backtest: they may be where the fit is wrong.
             fit = replace(fit_problem(fit.problem.only(~outliers)), backtest=fit.backtest)
+        fit = _allow_for_rounding(fit)
     backtest = fit.backtest
     if options.non_negative:
         fit = _fit_non_negative(fit)
@@ -63,6 +65,20 @@ def _model_series(fit: Fit, lines: Problem) -> Fit:
         # A map's overhead can pass for a curve, so the laws are chosen afresh.
         fit = choose_terms(fit_problem(replace(split.problem, terms=lines.terms), split))
     return choose_time_scale(drop_vague_spawning(add_lags(fit)), lines)
+
+
+def _allow_for_rounding(fit: Fit) -> Fit:
+    """The same terms, refitted if the frames were rounded. A failed backtest stands."""
+    problem = fit.problem
+    if (
+        fit.is_table
+        or problem.options.pin
+        or not (problem.changes and is_rounded(problem.observed))
+    ):
+        return fit
+    solution = fit_rounded(problem.design, problem.observed, fit.solution)
+    failed = fit.backtest if fit.backtest and not fit.backtest.holds else None
+    return replace(fit, solution=solution, backtest=failed)
 
 
 def _fit_log_linear(problem: Problem) -> Fit:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from framecost.frames.alignment import Alignment
-from framecost.frames.reduction import SAMPLED_FRAMES, Blocks
-from framecost.frames.sampling import undo_rounding
+from framecost.frames.reduction import Blocks
 from framecost.frames.spans import span_lengths, subdivide, sums
 from framecost.frames.sparse import hold_columns
 from framecost.regression import Flags, Floats, Indices
@@ -56,7 +55,6 @@ def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive:
         share = mean(logged.astype(float))
         return mean(np.where(logged, ms, 0)) / np.where(share > 0, share, np.nan)
 
-    some = np.flatnonzero(kept[:SAMPLED_FRAMES])
     spawning = log.spawning if consecutive and len(starts) >= _LEAST_BLOCKS_FOR_SPAWNS else {}
     created, freed = (
         hold_columns(((name, mean(log.spawns(name, sign))) for name in spawning), len(spawning))
@@ -69,7 +67,7 @@ def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive:
         frames=frames[filled],
         weight=weight,
         stepped=np.diff(steps_before, prepend=0) > 0,
-        ms={name: undo_rounding(mean_logged(ms), ms[some]) for name, ms in capture.times.items()},
+        ms={name: mean_logged(ms) for name, ms in capture.times.items()},
         counts=hold_columns(counts, len(capture.counts)),
         loads={name: mean_logged(load) for name, load in list(capture.loads.items())[:1]},
         created=created,

@@ -9,7 +9,6 @@ from framecost.regression.robust import median, quantile, quantiles
 
 _LEAST_REFRESHES = 12
 _MEAN_FRAMES = 12
-_LEAST_JITTER_MS = 0.03
 _LEAST_GAP = 5
 """Counts that are sampled more often than this are as good as fresh."""
 _ANTICIPATED = 0.3
@@ -91,23 +90,6 @@ def is_quantized(ms: Floats) -> bool:
         return False
     totals = sums(ticks, np.arange(0, len(ms), _MEAN_FRAMES))[:-1]
     return bool(np.abs(np.diff(totals)).mean() ** 2 < 0.25 * _MEAN_FRAMES * np.diff(ticks).var())
-
-
-def undo_rounding(means: Floats, ms: Floats) -> Floats:
-    """The work behind the means of blocks, if `ms`, some of their frames, are in whole ms.
-
-    Frames that flicker between 3 and 4 lie near 3.5, whichever they show more often. So this
-    inverts E[round(work + jitter)], for a logistic jitter whose size shows in the flickering.
-    """
-    if len(ms) < 2 or not (ms % 1 == 0).all():
-        return means
-    # The mean jump between neighbours is twice the logistic's scale, rounded or not.
-    scale = max(float(np.minimum(np.abs(np.diff(ms)), 1).mean()) / 2, _LEAST_JITTER_MS)
-    work, edges = np.linspace(-0.5, 0.5, 101), np.arange(-5.5, 6)
-    shown = np.tanh((work - edges[:, None]) / (2 * scale)).sum(axis=0) / 2
-    shift = np.interp(means - means.round(), shown, work - shown).round(6)
-    # That holds for work that falls anywhere between two ticks, and then the shifts cancel.
-    return means + shift if abs(np.nansum(shift)) < np.nansum(np.abs(shift)) / 2 else means
 
 
 def is_smooth(ms: Floats) -> bool:

@@ -277,3 +277,11 @@ def test_the_ticks_of_a_clock_in_whole_ms_are_no_changes_of_map():
     model = framecost.fit(pd.DataFrame({"agents": n, "ms": ms}))
     assert_right(model, {"agents": 1e-5})
     assert not codes(model) & {"stretches", "settling", "capped"}
+
+
+def test_short_frames_that_were_rounded_give_the_costs_and_a_finding():
+    game = make_game(7, 3, frame_ms=3)
+    capture = simulate(game, Play(frames=9000, together=0.3, drift=0.01, noise=0.015), 0)
+    model = framecost.fit(capture.assign(ms=capture["ms"].round()))
+    assert_right(model, game.costs)
+    assert "rounded" in codes(model) - codes(framecost.fit(capture))
