@@ -74,8 +74,12 @@ def fit_rounded(design: Floats, observed: Observations, first: Solution) -> Solu
         (design @ first.coefs)[block],
         (design @ first.cov_factor)[block],
     )
+
+    def loss(at: Floats) -> tuple[float, Floats]:
+        return _evaluate(groups, at)[:2]
+
     best = minimize(
-        lambda at: _evaluate(groups, at)[:2],
+        loss,
         np.zeros(first.rank + len(_USUAL_CHAIN)),
         jac=True,
         options={"gtol": 0.05, "maxiter": 40},
