@@ -97,7 +97,7 @@ _PRIVATE_TEXT = "|".join(
 """Matches where text starts to look private."""
 
 _MAY_BE_PRIVATE = re.compile(rf"(?i)[^\w ]|\w{{16}}|{_PASSWORD}|{_SECRET}")
-"""A quick test that most events fail, and that all which `redact` would change pass."""
+"""A quick test that most texts fail, and that all pass of which anything would be hidden."""
 _VERSIONS = ("build", "version", "engine", "os", "kernel", "driver")
 _PAIR = re.compile(rf"([^\W\d][\w.-]*)=(?!{_SMALL_NUMBER})(?:\"[^\"]*\"|[^\s,;?&]+)")
 _LONGEST_TEXT = 300
@@ -174,10 +174,7 @@ def redact(text: str) -> str:
     It is held to stricter rules than a label: a word such as "token" needs no `=` after it, and
     in `key=value` only a small number or a known label's value stays.
     """
-    text = text[:_LONGEST_TEXT]
-    if not _MAY_BE_PRIVATE.search(text):
-        return text
-    text = _hide_private(text, rf"{_ADDRESS}|(?i:{_SECRET})\s+\S")
+    text = _hide_private(text[:_LONGEST_TEXT], rf"{_ADDRESS}|(?i:{_SECRET})\s+\S")
     return _PAIR.sub(
         lambda pair: pair[0] if fold(pair[1]) in KNOWN else f"{pair[1]}={HIDDEN}", text
     )
@@ -189,6 +186,8 @@ def _hide_private(text: str, also: str) -> str:
     Nothing says where a password or a folder ends, since either may hold spaces. The last part
     of a path stays, since that is how games name maps.
     """
+    if not _MAY_BE_PRIVATE.search(text):
+        return text
     for pattern in filter(None, [_PRIVATE_TEXT, also]):
         text = _hide_from(pattern, text)
     return _hide_from(_PATH, re.sub(_FOLDERS, _drop_folders, text))

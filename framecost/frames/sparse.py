@@ -16,10 +16,11 @@ class RunLengths(Mapping[str, Floats]):
     def __init__(self, columns: Iterable[tuple[str, Floats]]) -> None:
         self._runs: dict[str, tuple[Floats, Indices | None]] = {}
         for name, values in columns:
-            starts = np.flatnonzero(np.diff(values, prepend=np.nan) != 0)
-            lengths = np.diff(starts, append=len(values))
-            shorter = 4 * len(starts) < len(values)
-            self._runs[name] = (values[starts], lengths) if shorter else (values, None)
+            changed = values[1:] != values[:-1]
+            self._runs[name] = values, None
+            if 4 * (1 + np.count_nonzero(changed)) < len(values):
+                starts = np.flatnonzero(np.append(True, changed))
+                self._runs[name] = values[starts], np.diff(starts, append=len(values))
 
     def __getitem__(self, name: str) -> Floats:
         values, lengths = self._runs[name]

@@ -10,7 +10,7 @@ import numpy as np
 from framecost.regression import Floats, variance
 from framecost.regression.autoregression import LagBands, fit_autoregression
 from framecost.regression.jackknife import cluster_starts, jackknife_scores
-from framecost.regression.least_squares import Constraints, Regression, Solution, solve
+from framecost.regression.least_squares import Constraints, Regression, Solution, solve, square_root
 from framecost.regression.noise import MIN_SCALE, Noise, Observations
 from framecost.regression.robust import median, thinning
 
@@ -145,8 +145,7 @@ def _covariance(
         # its drift. These factors bring the coverage on simulated play to about 95%.
         short = 1 / (blocks + 50)
         meat += jackknife * (1 + 100 * short if noise.drifts else 0.85 + 60 * short)
-    values, vectors = np.linalg.eigh(meat)
-    return solution.cov_factor @ (vectors * np.sqrt(np.maximum(values, 0))), inflation
+    return solution.cov_factor @ square_root(meat), inflation
 
 
 def _jackknife_meat(basis: Floats, resid: Floats, leverage: Floats, noise: Noise) -> Floats:

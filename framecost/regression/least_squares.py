@@ -168,11 +168,8 @@ def _solve_by_cholesky(design: Floats, target: Floats) -> Solution | None:
     """
     gram = design.T @ design
     scale = np.sqrt(gram.diagonal()) + 1e-150
-    try:
-        triangle = np.asarray(np.linalg.cholesky(gram / scale / scale[:, None]), float).T
-    except np.linalg.LinAlgError:
-        return None
-    if (inverse := _invert_if_sound(triangle)) is None:
+    lower = cholesky(gram / scale / scale[:, None])
+    if lower is None or (inverse := _invert_if_sound(lower.T)) is None:
         return None
     factor, coefs = inverse / scale[:, None], np.zeros(len(gram))
     for _ in range(2):
@@ -186,6 +183,22 @@ def _invert_if_sound(triangle: Floats) -> Floats | None:
         return None
     inverse = np.asarray(np.linalg.inv(triangle), float)
     return inverse if np.abs(inverse).max(initial=0) < 1 / _SOUND else None
+
+
+def cholesky(matrix: Floats) -> Floats | None:
+    """The lower triangular L for which L·Lᵀ = matrix, or None unless it is positive definite."""
+    try:
+        return np.asarray(np.linalg.cholesky(matrix), float)
+    except np.linalg.LinAlgError:
+        return None
+
+
+def square_root(matrix: Floats) -> Floats:
+    """A square F for which F·Fᵀ is the nearest positive semi-definite matrix to this one."""
+    if (lower := cholesky(matrix)) is not None:
+        return lower
+    values, vectors = np.linalg.eigh(matrix)
+    return np.asarray(vectors * np.sqrt(values.clip(0)))
 
 
 def minimum_norm(solution: Solution) -> Solution:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from framecost.regression import Floats, Indices
+from framecost.regression.least_squares import square_root
 from framecost.regression.robust import quantile, thinning
 from framecost.regression.shrinkage import Shrinkage, shrink
 
@@ -205,8 +206,7 @@ def _step_prior_mean(
 
     Those are fitted by MacKay's rule for automatic relevance determination.
     """
-    values, vectors = np.linalg.eigh(information)
-    root, variances = vectors * np.sqrt(values.clip(min=0)), state.prior_variances.copy()
+    root, variances = square_root(information), state.prior_variances.copy()
     # The priors of β are on shares of the mean coefficient, and the main features split it evenly.
     width, main = prior.features.shape[1], prior.blocks == 0
     level = np.maximum(prior.features @ state.coefs[:width], state.floor).mean()
@@ -220,8 +220,7 @@ def _step_prior_mean(
         decided = np.bincount(prior.blocks, 1 - covariance.diagonal() / each)
         squares = np.bincount(prior.blocks, ((offsets + step) / scales) ** 2)
         variances = (squares + _EXTRA_SD**2) / (decided + 1)
-    values, vectors = np.linalg.eigh(covariance)
-    return step, vectors * np.sqrt(values.clip(min=0)), variances
+    return step, square_root(covariance), variances
 
 
 def _remove_own_priors(

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from framecost.regression import Flags, Floats, Indices
+from framecost.regression.least_squares import square_root
 from framecost.regression.lines import Lines
 from framecost.regression.robust import moving_mean, quantile
 
@@ -84,8 +85,7 @@ def fit_systems(
     doubt = 1 / np.mean(absent[absent > 0]) ** 2 if absent.any() else 0
     covariance = (1 - doubt) * covariance + doubt * _invert(gram, kept | ~np.tile(optional, timers))
     coefs *= kept.reshape(coefs.shape).any(axis=0)
-    values, vectors = np.linalg.eigh(covariance * inflation)
-    factor = (vectors * np.sqrt(values.clip(0))).reshape(*coefs.shape, -1)
+    factor = square_root(covariance * inflation).reshape(*coefs.shape, -1)
     unequal = _OWN_SLOWDOWN * moving_mean(np.log(slowness), weight > 0, _SPELL_ROWS).std()
     factor = np.dstack([factor, unequal * coefs[..., None] * np.eye(timers)[:, None]])
     # An error of the common level moves every coefficient in proportion.
@@ -104,21 +104,25 @@ def _weigh_calm(ms: Floats, scale: Floats, slowness: Floats) -> Floats:
 
 
 def _difference_bands(
-    columns: Floats, weight: Floats, run: Indices
-) -> Iterator[tuple[Indices, Floats]]:
-    """The differences of neighbouring means within each run, for ever longer means.
+    means: Floats, weight: Floats, run: Indices
+) -> Iterator[tuple[Indices, Floats, Floats]]:
+    """The differences of neighbouring means, for ever longer means within each run.
 
-    Each comes with the row at which it is taken, and is scaled to a like variance.
+    They come after the rows at which they are taken, and before the factors that scale them to a
+    like variance. Between two runs that factor is 0.
     """
-    starts, totals = np.arange(len(run)), columns * weight[:, None]
-    while len(linked := np.flatnonzero(np.diff(run[starts]) == 0)) >= _FEWEST_ROWS:
-        steps = np.diff(totals / weight[:, None], axis=0)[linked]
-        root = (1 / weight[linked] + 1 / weight[linked + 1]) ** -0.5
-        yield starts[linked + 1], steps * (root / root.mean())[:, None]
+    starts = np.arange(len(run))
+    while (linked := np.diff(run[starts]) == 0).sum() >= _FEWEST_ROWS:
+        steps, root = means[1:] - means[:-1], linked * (1 / weight[:-1] + 1 / weight[1:]) ** -0.5
         place = np.arange(len(starts)) - np.searchsorted(run[starts], run[starts])
         pairs = np.flatnonzero(place % 2 == 0)
-        starts, weight = starts[pairs], np.add.reduceat(weight, pairs)
-        totals = np.add.reduceat(totals, pairs)
+        merged = np.add.reduceat(weight, pairs)
+        # A pair's mean lies along its step, by the second's share of the weight.
+        towards = steps.take(pairs, axis=0, mode="clip")
+        towards *= (1 - weight[pairs] / merged)[:, None]
+        towards += means[pairs]
+        yield starts[1:], steps, root / root[linked].mean()
+        starts, weight, means = starts[pairs], merged, towards
 
 
 def _sum_bands(
@@ -126,21 +130,22 @@ def _sum_bands(
 ) -> tuple[Floats, Floats]:
     """The normal equations' matrix, and the score of each cluster of rows."""
     timers, width = resid.shape[1], columns.shape[1] // resid.shape[1]
-    gram, scores = np.zeros((columns.shape[1],) * 2), np.zeros((_CLUSTERS, columns.shape[1]))
+    gram, scores = np.zeros((timers, width) * 2), np.zeros((_CLUSTERS, timers, width))
     covariance = None
-    for rows, both in _difference_bands(np.hstack([columns, resid]), weight, run):
-        own, steps = both[:, :-timers], both[:, -timers:]
-        covariance, weights = _estimate_scatter(steps, covariance)
+    bands = (_difference_bands(each, weight, run) for each in (columns, resid))
+    for (rows, own, root), (_, steps, _) in zip(*bands, strict=True):
+        steps, roots = steps * root[:, None], np.zeros((len(rows), 1))
+        covariance, weights = _estimate_scatter(steps[root > 0], covariance)
+        roots[root > 0, 0] = np.sqrt(weights)
+        own *= roots * root[:, None]
         # Neighbouring differences overlap, so each counts half.
         precision = np.linalg.inv(covariance) / 2
-        weighted = own * np.sqrt(weights)[:, None]
-        gram += weighted.T @ weighted * np.kron(precision, np.ones((width, width)))
-        each = (
-            own.reshape(len(own), timers, width) * (weights[:, None] * steps @ precision)[..., None]
-        )
-        cluster = rows * _CLUSTERS // len(resid) == np.arange(_CLUSTERS)[:, None]
-        scores += cluster @ each.reshape(len(own), -1)
-    return gram, scores
+        gram += (own.T @ own).reshape(gram.shape) * precision[:, None, :, None]
+        cuts = np.searchsorted(rows * _CLUSTERS // len(resid), np.arange(1, _CLUSTERS))
+        parts = np.split(own.reshape(-1, timers, width), cuts)
+        pulls = np.split(roots * steps @ precision, cuts)
+        scores += [np.einsum("ijk,ij->jk", *pair) for pair in zip(parts, pulls, strict=True)]
+    return gram.reshape(timers * width, -1), scores.reshape(_CLUSTERS, -1)
 
 
 def _estimate_scatter(steps: Floats, finer: Floats | None) -> tuple[Floats, Floats]:

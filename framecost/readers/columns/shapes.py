@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from framecost.readers.capture import Floats
+from framecost.regression.robust import median
 
 SAMPLE_ROWS = 20_000
 """The rows that are enough to judge a column by."""
@@ -21,7 +22,7 @@ def typical(values: Floats) -> float:
     """The median of the values above zero, or 0."""
     some = thin(values)
     some = some[some > 0]
-    return float(np.median(some)) if len(some) else 0.0
+    return median(some) if len(some) else 0.0
 
 
 def is_rising(values: Floats) -> bool:
