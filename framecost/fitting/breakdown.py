@@ -34,7 +34,9 @@ def break_down(pool: Pool, name: str, frame: FittedFrame) -> Breakdown:
 
     excess = pool.stack(lambda capture: capture.left_out.excess_ms, 0).columns[name]
     spawning, periodic, hitches = (excess.reshape(-1, 3).sum(axis=0) / played.sum()).tolist()
-    spawned, offsets = (nuisance_ms(fitted, roles) for roles in (("create", "free"), ("segment",)))
+    spawned, offsets = (
+        nuisance_ms(fitted, roles) for roles in (("create", "free", "linger"), ("segment",))
+    )
     stepped = bool(channel.cap and channel.cap.stepped)
     waited = stepped | (measured < ABOVE_CAP * fitted.cap_ms)
     waiting = mean(np.where(waited, np.maximum(measured - steady_ms - spawned - offsets, 0), 0))

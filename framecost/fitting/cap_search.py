@@ -15,7 +15,7 @@ from framecost.frames.rows import SERIES_ROWS
 from framecost.frames.spans import span_lengths, subdivide, sums
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.least_squares import solve
-from framecost.regression.robust import mad, median, thinning
+from framecost.regression.robust import mad, median, quantile, thinning
 
 _DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
 _CAPS_MS = (1.05, 70)
@@ -37,6 +37,10 @@ _EVIDENCE_AT_DISPLAY_RATE = 3.5
 """Less, since few levels lie at such a rate by chance."""
 _OUTLIER_DENSITY = 0.05
 """Added under both hypotheses, so that a time which neither explains favours neither."""
+_ON_TICK = 0.05
+"""Of a tick. A frame of 7 ms that is logged as 142 fps comes back as 7.04 ms."""
+_LONGEST_TICK_MS = 4.0
+"""A longer one may be the display's."""
 _STILL = 0.004
 """A time whose level moves by less than this share, with the load or otherwise, is held there."""
 
@@ -52,13 +56,15 @@ class _Spans:
     frames: Floats
     run: Indices
     per_frame: bool
-    whole_ms: bool
+    tick_ms: float
+    """The resolution of the clock if it is coarse, and else 0."""
     per_reading: float
     """How many spans repeat one reading, as under an FPS counter that refreshes slowly."""
 
     def rounding(self, ms: float) -> float:
-        """The relative scatter that a clock of whole milliseconds may hide at this level."""
-        return float(12**-0.5 / ms) if self.whole_ms and ms % 1 == 0 else 0.0
+        """The relative scatter that a coarse clock may hide at this level."""
+        on_tick = self.tick_ms and _off_tick(np.array(ms), self.tick_ms) < _ON_TICK
+        return float(12**-0.5 * self.tick_ms / ms) if on_tick else 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,17 +113,32 @@ def _merge_blocks(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> _S
         repeats = max(median(readings.astype(float)) * len(starts) / len(frames_ms), 1)
     lengths, frames = span_lengths(starts, blocks), sums(observed.weight, starts)
     ordered = observed.ms[np.lexsort((observed.ms, np.arange(len(starts)).repeat(lengths)))]
+    medians = (ordered[starts + lengths // 2] + ordered[starts + (lengths - 1) // 2]) / 2
+    tick_ms = _find_tick(frames_ms) if problem.per_frame else 0.0
     return _Spans(
         blocks=lengths,
-        ms=(ordered[starts + lengths // 2] + ordered[starts + (lengths - 1) // 2]) / 2,
+        # Ticks of a coarse clock would make the medians crowd at their fractions.
+        ms=sums(observed.ms * observed.weight, starts) / frames if tick_ms else medians,
         busiest_ms=sums(busiest_ms, starts) / lengths,
         design=np.add.reduceat(problem.design, starts) / lengths[:, None],
         frames=frames,
         run=observed.run[starts],
         per_frame=problem.per_frame,
-        whole_ms=problem.per_frame and bool((frames_ms % 1 == 0).all()),
+        tick_ms=tick_ms,
         per_reading=repeats,
     )
+
+
+def _find_tick(frames_ms: Floats) -> float:
+    """1 ms or the shortest frame, if nearly all frames are multiples of it; else 0."""
+    shortest = quantile(frames_ms, 0.02)
+    moves = 0 < shortest < min(_LONGEST_TICK_MS, quantile(frames_ms, 0.9) / 1.5)
+    ticks = (1.0, shortest) if moves else (1.0,)
+    return next((t for t in ticks if quantile(_off_tick(frames_ms, t), 0.99) < _ON_TICK), 0.0)
+
+
+def _off_tick(ms: Floats, tick_ms: float) -> Floats:
+    return np.abs(ms / tick_ms - np.round(ms / tick_ms))
 
 
 def _propose(spans: _Spans, among: Flags) -> Iterator[_Trial]:

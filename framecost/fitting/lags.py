@@ -4,7 +4,7 @@ This is a distributed lag in error-correction form: each term is a decaying aver
 the count itself. It vanishes in a steady scene, and leaves the count's own coefficient as the cost.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,11 +49,14 @@ def add_lags(fit: Fit) -> Fit:
     return fit
 
 
-def _columns(problem: Problem, work: dict[str, Any], spans: list[int]) -> dict[Nuisance, Floats]:
+def _columns(
+    problem: Problem, work: dict[str, Any], spans: list[int], role: Literal["lag", "linger"] = "lag"
+) -> dict[Nuisance, Floats]:
     # Nothing carries over from one run into the next.
-    series = (np.diff(list(work.values()), prepend=0) * problem.observed.linked).cumsum(axis=1)
+    steps = np.diff(list(work.values()), prepend=0) * problem.observed.linked
+    series = (steps.clip(max=0) if role == "linger" else steps).cumsum(axis=1)
     return {
-        Nuisance("lag", name, span): column
+        Nuisance(role, name, span): column
         for span in spans
         for name, column in zip(work, Response("decay", span).apply(series) - series, strict=True)
     }
@@ -69,11 +72,13 @@ def _propose(fit: Fit) -> dict[Nuisance, Floats]:
     )
     if len(work) > 1:
         tried[_ALL_KINDS] = sum(work.values())
-    columns = _columns(problem, tried, [span for span in _SPANS if 10 * span < len(problem.block)])
+    spans = [span for span in _SPANS if 10 * span < len(problem.block)]
+    columns = _columns(problem, tried, spans) | _columns(problem, tried, spans[-2:], "linger")
     trend: dict[Nuisance | None, Floats] = {None: np.arange(len(problem.block), dtype=float)}
     tests = score_test(fit, trend | {t: n for t, n in columns.items() if t not in problem.data})
     z = {term: abs(b) / se for term, (b, se) in tests.items()}
     sized = [t for t, (b, _) in tests.items() if t and abs(b) > _LEAST_SHARE and b > -_MOST_FADED]
+    sized = [t for t in sized if t.role == "lag" or tests[t][0] > 0]
     best = max(sized, key=z.__getitem__, default=None)
     # Where counts only rise, a leak looks like a cost that builds up, so a lag must beat a trend.
     if not best or z[best] <= max(_LEAST_Z, z.get(None, 0)):

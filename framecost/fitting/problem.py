@@ -43,6 +43,8 @@ class Problem:
     """Whether slow changes of the time are put down to drift, as far as the counts allow."""
     relative: bool = False
     """Whether a table's errors are known to be a share of the time."""
+    follower: str | None = None
+    """A kind whose count follows the time, so that slow changes could not be used as a check."""
     provisional: bool = False
     """A count is still rough, and a search for terms or time scales would chase its errors."""
 

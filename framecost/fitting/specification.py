@@ -9,6 +9,10 @@ from framecost.units import amount, duration
 Worded = Iterator[tuple[str, str, tuple[str, ...]]]
 """A code, a message and the names concerned."""
 
+_BUILDS_UP = "A count that is logged with errors looks the same."
+_FALLS_BACK = "If the game lowers its quality to keep up, record with that off."
+_LINGERS = "If the dead stay for a while, log their count too."
+
 
 def diagnose_form(fit: Fit) -> Worded:
     """A failed backtest, kinds that do not add up, and costs that take time to show."""
@@ -74,19 +78,26 @@ def _slow_costs(fit: Fit) -> Worded:
             f"that last {frames:,.0f} frames or more, so all that grew with the counts is in them."
         )
         yield "time-scales", message, ()
-    lags = {term.name: term for term in problem.nuisances if term.role == "lag"}
+    if kind := problem.follower:
+        message = (
+            f"Over long spells {kind} explains time that the other kinds clearly take, as a count "
+            "does that grows after slow frames. The costs come from quick changes, and its own "
+            "may still be too high. Hold it at set values to be sure."
+        )
+        yield "feedback", message, (kind,)
+    lags = {(t.role, t.name): t for t in problem.nuisances if t.role in ("lag", "linger")}
     # In a fit that fails, these terms stand in for whatever is missing.
     for lag in lags.values() if fit.backtest and fit.backtest.holds else ():
         share, error = fit.coefficient(lag)
         if abs(share) < max(0.15, 4 * error):
             continue
-        how, other_cause = (
-            ("builds up", "A count that is logged with errors looks the same.")
-            if share > 0
-            else ("falls back", "If the game lowers its quality to keep up, record with that off.")
-        )
+        change, how, other_cause = "changes", "builds up", _BUILDS_UP
+        if lag.role == "linger":
+            change, how, other_cause = "falls", "lingers", _LINGERS
+        elif share < 0:
+            how, other_cause = "falls back", _FALLS_BACK
         message = (
-            f"After the count changes, the cost of {lag.name or 'every kind'} {how} "
+            f"After the count {change}, the cost of {lag.name or 'every kind'} {how} "
             f"over some {lag.span * problem.pool.blocks.frames.mean():,.0f} "
             f"frames, and is given as it settles. {other_cause}"
         )

@@ -5,6 +5,7 @@ batches, or a coarse clock, hides those. So the fit is repeated on ever longer b
 tests choose the shortest that no longer ones contradict (Lepski's rule). The backtest must agree.
 """
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -49,6 +50,8 @@ def choose_time_scale(fit: Fit, lines: Problem) -> Fit:
         return fit
     if (width := _agreeing_width(fit)) > 1:
         coarse = _fit_and_test(lines.on_long_blocks(width))
+        if follower := _find_follower(coarse, fit):
+            return replace(fit, problem=replace(fit.problem, follower=follower))
         fit = coarse if _error(coarse) < _BETTER * _error(fit) else fit
     if fit.problem.width == 1 and _error(fit) < _ORDINARY_ERROR:
         return fit
@@ -68,6 +71,19 @@ def choose_time_scale(fit: Fit, lines: Problem) -> Fit:
     explained = no_gain or (precise and 0.5 < ratio < 1 + _LEAST_GAP)
     # Under a coarse clock the steps are ticks, and vouch for nothing.
     return fit if vague or (explained and not fit.problem.observed.is_coarse) else plain
+
+
+def _find_follower(coarse: Fit, fine: Fit) -> str | None:
+    """The kind that the long blocks bill for what the others clearly cost, if there is one.
+
+    What hides quick changes only makes costs look too low. This is rather a count that follows the
+    time, as packets do that queue up during a slow frame: over long blocks it explains everything.
+    """
+    slow, quick = _measure_swings(coarse), _measure_swings(fine)
+    lost, errors = (quick.values - slow.values)[1:], np.hypot(quick.errors, slow.errors)[1:]
+    others = (np.arange(len(lost)) != lost.argmin()) & (quick.values[1:] > 0)
+    least = max(_DOUBT_Z * np.linalg.norm(errors[others]), _LEAST_GAP * quick.values[1:] @ others)
+    return list(fine.problem.counted)[lost.argmin()] if lost @ others > least else None
 
 
 def _fit_and_test(problem: Problem) -> Fit:

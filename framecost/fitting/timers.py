@@ -218,7 +218,11 @@ def _confirm_terms(own: Fit, fit_design: Callable[[Floats, Flags], Lines]) -> Pr
     problem = replace(problem.without(slight), terms=terms, width=1, drifts=True)
     curved = [k for k, t in problem.counted.items() if not (t.is_linear or k in options.shape)]
     products = [term for term in problem.products if term.pair not in options.interaction]
-    doubted = [*curved, *products, *(t for t in problem.nuisances if t.role in ("segment", "lag"))]
+    doubted = [
+        *curved,
+        *products,
+        *(t for t in problem.nuisances if t.role in ("segment", "lag", "linger")),
+    ]
     if not doubted:
         return problem
     # Each curve stands beside its line, and each product beside the squares that could mimic it.

@@ -70,7 +70,8 @@ def align(capture: Capture, motion: Motion) -> Alignment:
     smoothed, moved, notes, delays = dict[str, Response](), {}, [], []
     for name, ms in times.items():
         response = Response(refreshes=sampling.find_refreshes(ms, motion.changed))
-        smooth = response.averages or sampling.is_smooth(ms[window])
+        timed = capture.times[name][window] > 0
+        smooth = response.averages or sampling.is_smooth(ms[window][timed])
         if counts and (smooth or log.stale is None):
             rows = slice(None) if response.averages else window
             load = fit_pilot(ms[rows], [n[rows] for n in counts])

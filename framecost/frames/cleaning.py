@@ -62,8 +62,10 @@ def estimate_jitter(relative: Floats, lags: tuple[int, ...] = (1, 2)) -> float:
 
 
 def fill_untimed(ms: Floats) -> Floats:
-    """The times, with the median in place of those that are zero or missing."""
-    return ms if (timed := ms > 0).all() else np.where(timed, ms, median(ms[timed]))
+    """The times, with those that are zero or missing interpolated between their neighbours."""
+    if (timed := ms > 0).all():
+        return ms
+    return np.interp(np.arange(len(ms)), np.flatnonzero(timed), ms[timed])
 
 
 def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: bool) -> FrameSeries:

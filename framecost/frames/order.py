@@ -6,6 +6,7 @@ import numpy as np
 
 from framecost.findings import Finding
 from framecost.frames.cleaning import shortlist_counts
+from framecost.frames.spans import span_at
 from framecost.readers.capture import Capture
 from framecost.regression import Floats, Indices
 
@@ -63,6 +64,12 @@ def _nearest_neighbour_order(capture: Capture) -> Indices:
         place[here] = step
         here = int(np.where(place < 0, ((centres - centres[here]) ** 2).sum(1), np.inf).argmin())
     return shuffled[np.argsort(place[mix.ravel()], kind="stable")]
+
+
+def thin_rows(capture: Capture, rows: Indices) -> Capture:
+    """These rows, which are in order, without system timers. An event goes to the one before it."""
+    events = tuple(replace(e, row=int(span_at(rows, np.array(e.row)))) for e in capture.events)
+    return replace(select_rows(replace(capture, events=(), parts=None), rows), events=events)
 
 
 def select_rows(capture: Capture, order: Indices) -> Capture:

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from framecost.frames import cleaning
+from framecost.frames import censoring, cleaning
 from framecost.frames.alignment import Alignment, align
 from framecost.frames.blocks import average_blocks, cut_blocks
 from framecost.frames.cycles import find_cycles
@@ -45,6 +45,9 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
     fingerprint = capture.run_id or _checksum(capture)
     per_frame = clean and is_series(capture)
     capture, ordered = sort_by_time(capture) if per_frame else (capture, False)
+    capture = (
+        censoring.keep_regular_rows(censoring.blank_unmeasured(capture)) if ordered else capture
+    )
     consecutive = ordered and are_frames(capture)
     capture = merge_generated_frames(capture) if consecutive else capture
     capture = settle_timers(capture) if ordered else capture
@@ -80,6 +83,9 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         if per_frame and capture.time not in log.smoothed:
             frame = channels[capture.time]
             spikes = collect_spikes(capture, log.motion.steps, frame, reason, cycles)
+    if ordered and (clamped := censoring.find_clamped(capture)):
+        reason[clamped[0] & (reason == Reason.USED)] = Reason.CLAMPED
+        capture = replace(capture, findings=(*capture.findings, clamped[1]))
     kept, at = reason == Reason.USED, step_excess.row
     unstepped = log.motion.churning.keys() - log.motion.waves
     marks = _find_marks(capture, reason) if ordered else {}

@@ -32,6 +32,7 @@ class Reason(IntEnum):
     CAPPED = 7
     SLOW_SPELL = 8
     STALE_COUNTS = 9
+    CLAMPED = 10
 
     @property
     def label(self) -> str:

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from framecost.findings import Finding
 from framecost.frames.cleaning import fit_pilot, shortlist_counts
-from framecost.frames.order import select_rows
+from framecost.frames.order import thin_rows
 from framecost.frames.spans import span_at, sums
 from framecost.readers.capture import Capture
 from framecost.regression import Floats, Indices
@@ -77,12 +77,11 @@ def merge_generated_frames(capture: Capture) -> Capture:
         f"{presents - 1} of every {presents} frames behave as generated frames do. "
         "Each was added to the game's own frame, so the costs and frame rates are the game's.",
     )
-    merged = select_rows(replace(capture, events=(), parts=None), real)
+    merged = thin_rows(capture, real)
     return replace(
         merged,
         times=merged.times | {capture.time: sums(ms, real)},
         frame_numbers=None,
-        events=tuple(replace(e, row=int(span_at(real, np.array(e.row)))) for e in capture.events),
         dropped=capture.dropped | {"generated": capture.frames - len(real)},
         findings=(*capture.findings, note),
     )

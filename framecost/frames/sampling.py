@@ -95,6 +95,6 @@ def is_quantized(ms: Floats) -> bool:
 def is_smooth(ms: Floats) -> bool:
     """Whether a time lacks the jitter of single frames, both in its small moves and its large."""
     jumps = np.diff(ms)
-    if (limit := quantile(np.abs(jumps), 0.75)) < 1e-9:
+    if not len(jumps) or (limit := quantile(np.abs(jumps), 0.75)) < 1e-9:
         return False
     return all(j[1:] @ j[:-1] > _SMOOTH * (j @ j) for j in (jumps, jumps.clip(-limit, limit)))

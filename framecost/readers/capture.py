@@ -7,15 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framecost.findings import Finding
+from framecost.regression.robust import quantile
 
 Floats = NDArray[np.float64]
+_MOST_TICK_VALUES = 3
+"""A tick of 15.625 ms may be logged as 15 or 16."""
 
 
 def rounds_to_zero(ms: Floats) -> bool:
-    """Whether zeros are frames that were too short for a clock of whole milliseconds."""
-    return bool(
-        (ms[:2000] % 1 == 0).all() and ((ms[1:] == 0) & (ms[:-1] == 1)).sum() > len(ms) / 100
-    )
+    """Whether zeros are frames that ended before a coarse clock's next tick.
+
+    All frames then take whole ticks, and take them exactly, which those under vsync do not.
+    """
+    zero = ms == 0
+    if np.count_nonzero(zero) <= len(ms) / 1000 or not (ms > 0).any():
+        return False
+    tick = quantile(ms[ms > 0], 0.05)
+    ticks = ms[:2000] / tick
+    after_one = np.count_nonzero(zero[1:] & (np.abs(ms[:-1] / tick - 1) < 0.1))
+    if after_one <= len(ms) / 1000 or np.mean(np.abs(ticks - ticks.round()) < 0.1) < 0.99:
+        return False
+    return len(np.unique(ms[np.abs(ms / tick - 1) < 0.1])) <= _MOST_TICK_VALUES
 
 
 class Processor(Enum):

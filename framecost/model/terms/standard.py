@@ -102,9 +102,10 @@ class Nuisance(Term, frozen=True):
     censored:     1 where the count `name` is logged as 0 but may be a few
     camera:       the part of the load `name`, such as draw calls, that the counts do not explain
     lag:          how far a decaying average of `span` blocks trails the work of the kind `name`
+    linger:       the same for only the falls of that work, as when the dead stay for a while
     """
 
-    role: Literal["create", "free", "segment", "censored", "camera", "lag"]
+    role: Literal["create", "free", "segment", "censored", "camera", "lag", "linger"]
     name: str
     span: int = 0
 
