@@ -62,6 +62,8 @@ def reduce_captures(
     sources = [replace(source, assets=assets) for source in list_sources(captures, settings)]
     failures: list[tuple[Source, FramecostError]] = []
     done, total = 0, sum(source.size for source in sources)
+    if not (settings.reading.by or settings.reading.where):  # Then all of them make one model.
+        sources = [replace(s, share=max(s.size / (total or 1), 1 / len(sources))) for s in sources]
     if progress:
         progress(done, total)
     read: list[tuple[Source, list[Reduction]]] = []
@@ -148,7 +150,8 @@ def _reduce_all(sources: list[Source], settings: Settings) -> Generator[_Outcome
 def _reduce(source: Source, settings: Settings) -> _Outcome:
     clean = settings.fitting.method == "auto"
     try:
-        found = [reduce_capture(c, clean=clean) for c in read_source(source, settings.reading)]
+        captures = read_source(source, settings.reading)
+        found = [reduce_capture(each, clean=clean, share=source.share) for each in captures]
     except FramecostError as error:
         # Without its traceback, which would keep the whole file in memory.
         return FramecostError(str(error))

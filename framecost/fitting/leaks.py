@@ -49,10 +49,14 @@ class Growth(NamedTuple):
 def find_growth(
     captures: Sequence[Reduction], run: Indices, row: Indices, resid: Floats, least: float
 ) -> Growth | None:
-    """The growth of residuals, each at a `row` of the capture `run`, if a run gains `least`."""
+    """The growth of residuals, each at a `row` of the capture `run`, if a run gains `least`.
+
+    They come capture after capture.
+    """
     tested, minutes, gained = 0.0, 0.0, 0.0
-    for at, capture in enumerate(captures):
-        if capture.per_frame and capture.ordered and (own := run == at).any():
+    ends = np.searchsorted(run, np.arange(len(captures) + 1))
+    for capture, own in zip(captures, map(slice, ends, ends[1:]), strict=True):
+        if capture.per_frame and capture.ordered and own.start < own.stop:
             tested += capture.minutes
             if (gain := _measure_gain(row[own] / capture.trace.frames, resid[own])) > least:
                 minutes, gained = minutes + capture.minutes, gained + gain

@@ -11,7 +11,7 @@ import numpy as np
 from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.fitting.poolability import check_poolable
-from framecost.frames.reduction import SAMPLED_FRAMES, Blocks, Reduction, Sample
+from framecost.frames.reduction import Blocks, Reduction, Sample
 from framecost.frames.spans import span_at, span_lengths, subdivide, sums
 from framecost.frames.sparse import hold_columns
 from framecost.model.mixes import Kind
@@ -93,7 +93,7 @@ class Pool:
         """Columns that have a value for each frame of a capture's sample, on those same frames."""
         every = self.stack(lambda capture: Sample(capture.gameplay.row, of(capture)))
         frames = np.array([capture.trace.frames for capture in self.captures])
-        rates = np.minimum(SAMPLED_FRAMES / frames, 1)
+        rates = np.array([capture.sampled_share for capture in self.captures])
         chance = min(rates.min(), _MOST_SAMPLED / frames.sum()) / rates
         if chance.min() > 0.999:
             return every

@@ -12,17 +12,18 @@ _BLOCK_FRAMES = 3
 _BLOCKS_IN_AN_AVERAGE = 20
 """In shorter blocks, a long average shows little but the hitches that enter and leave it."""
 _LEAST_BLOCKS_FOR_SPAWNS = 100
+_POOLED_BLOCKS, _FEWEST_BLOCKS = 200_000, 200
+"""Of all captures together, and of each. Their pool merges them further."""
 
 
-def _most_blocks(frames: int) -> int:
-    """Room for a cut at each step of a long capture, up to a bound."""
-    return min(max(frames // 25, 8000), 40_000)
+def most_blocks(frames: int, share: float) -> int:
+    """Room for a cut at each step of a long capture, up to a bound for it and one for its pool."""
+    return min(max(frames // 25, 8000), 40_000, max(int(share * _POOLED_BLOCKS), _FEWEST_BLOCKS))
 
 
-def cut_blocks(log: Alignment, marks: list[int], ticked: int) -> Indices:
+def cut_blocks(log: Alignment, marks: list[int], ticked: int, most: int) -> Indices:
     """The first row of each block. `ticked` is a length that spans periodic work, or 0."""
     frames, steps = log.capture.frames, log.motion.steps
-    most = _most_blocks(frames)
     if log.readings is not None:
         return log.readings[:: 1 + len(log.readings) // most]
     usual = max(_BLOCK_FRAMES, log.response.memory // _BLOCKS_IN_AN_AVERAGE)
@@ -33,7 +34,9 @@ def cut_blocks(log: Alignment, marks: list[int], ticked: int) -> Indices:
     return subdivide(cuts, frames, max(longest, -(-frames // room)))
 
 
-def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive: bool) -> Blocks:
+def average_blocks(
+    log: Alignment, starts: Indices, kept: Flags, most: int, *, consecutive: bool
+) -> Blocks:
     """The means of the `kept` frames, in each block that has any."""
     capture, motion = log.capture, log.motion
     frames = sums(kept, starts)
@@ -42,7 +45,7 @@ def average_blocks(log: Alignment, starts: Indices, kept: Flags, *, consecutive:
     weight = sums(weights, starts)[filled]
     rows = starts[filled]
     # Where every step starts a block, a count that only steps is the same all through each.
-    uncut = len(motion.steps) >= _most_blocks(len(kept))
+    uncut = len(motion.steps) >= most
     mixed = motion.varying if uncut else motion.churning
 
     def mean(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from framecost.frames import censoring, cleaning
 from framecost.frames.alignment import Alignment, align
-from framecost.frames.blocks import average_blocks, cut_blocks
+from framecost.frames.blocks import average_blocks, cut_blocks, most_blocks
 from framecost.frames.cycles import find_cycles
 from framecost.frames.hitches import collect_spikes
 from framecost.frames.memory import measure_minutes, sample_memory
@@ -29,6 +29,7 @@ from framecost.frames.summaries import (
     average_timers_in_play,
     build_trace,
     sample_gameplay,
+    sampled_frames,
 )
 from framecost.frames.timed_work import settle_timers
 from framecost.readers.capture import Capture
@@ -40,8 +41,11 @@ _MOST_MARKS = 200
 _NEW_PLACE = re.compile("map|level|menu|cinematic|cutscene|scene|sequence|travel", re.IGNORECASE)
 
 
-def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
-    """The capture's blocks and summaries. Without `clean`, every row is a block."""
+def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) -> Reduction:
+    """The capture's blocks and summaries. Without `clean`, every row is a block.
+
+    `share` is its part in all the captures of a fit. Of one among hundreds, less is kept.
+    """
     fingerprint = capture.run_id or _checksum(capture)
     per_frame = clean and is_series(capture)
     capture, ordered = sort_by_time(capture) if per_frame else (capture, False)
@@ -89,9 +93,11 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
     kept, at = reason == Reason.USED, step_excess.row
     unstepped = log.motion.churning.keys() - log.motion.waves
     marks = _find_marks(capture, reason) if ordered else {}
-    starts = cut_blocks(log, list(marks), block_frames) if per_frame else np.arange(capture.frames)
-    blocks = average_blocks(log, starts, kept, consecutive=consecutive)
-    gameplay, mean = sample_gameplay(capture, reason)
+    most = most_blocks(capture.frames, share) if per_frame else capture.frames
+    starts = cut_blocks(log, list(marks), block_frames, most) if per_frame else np.arange(most)
+    blocks = average_blocks(log, starts, kept, most, consecutive=consecutive)
+    sampled = sampled_frames(share)
+    gameplay, mean = sample_gameplay(capture, reason, sampled)
     return Reduction(
         header=select_rows(replace(capture, events=(), parts=None), np.arange(0)),
         fingerprint=fingerprint,
@@ -107,6 +113,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True) -> Reduction:
         blocks=blocks,
         trace=build_trace(capture, reason),
         gameplay=gameplay,
+        sampled_share=min(sampled / capture.frames, 1),
         mean=mean,
         left_out=account_left_out(log.capture, reason, blocks, cycles),
         cycles=summarize_cycles(cycles, reason, gameplay.row),

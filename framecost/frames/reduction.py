@@ -191,6 +191,8 @@ class Reduction:
     trace: Trace
     gameplay: Sample
     """The times of single frames from all over the gameplay, spawns and hitches among them."""
+    sampled_share: float
+    """Each frame's chance to be in that sample."""
     mean: Sample
     """One row: each time's mean over all gameplay frames."""
     left_out: LeftOut

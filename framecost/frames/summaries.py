@@ -22,11 +22,18 @@ from framecost.regression.robust import thinning
 _TRACE_SPANS = 600
 _WORST_FRAMES = 5
 _MOST_TIMERS = 100
+_POOLED_FRAMES, _FEWEST_FRAMES = 400_000, 200
+"""Sampled from all captures together, and from each."""
 
 
-def sample_gameplay(capture: Capture, reason: Reasons) -> tuple[Sample, Sample]:
+def sampled_frames(share: float) -> int:
+    """The most frames to sample of a capture that is this share of all in a fit."""
+    return min(max(int(share * _POOLED_FRAMES), _FEWEST_FRAMES), SAMPLED_FRAMES)
+
+
+def sample_gameplay(capture: Capture, reason: Reasons, most: int) -> tuple[Sample, Sample]:
     """A stratified sample of the gameplay frames, and each time's mean over all of them."""
-    rows = np.arange(capture.frames)[thinning(capture.frames, SAMPLED_FRAMES)]
+    rows = np.arange(capture.frames)[thinning(capture.frames, most)]
     gameplay = IS_GAMEPLAY[reason]
     means = {}
     for name, ms in capture.times.items():

@@ -65,6 +65,8 @@ class Source:
     """The names in a catalogue, whose columns are counts whatever they look like."""
     sole: bool = False
     """It is the only source."""
+    share: float = 1.0
+    """Its part in all the sources of one model."""
     findings: tuple[Finding, ...] = ()
 
     def tables(self, reading: Reading, formats: Sequence[Format] | None = None) -> list[Table]:

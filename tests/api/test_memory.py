@@ -10,7 +10,10 @@ import polars as pl
 import pytest
 
 import framecost
+from benchmarks.simulate import Play, make_game, simulate
 from framecost.api import captures
+from framecost.config import Settings
+from framecost.frames import blocks, summaries
 from framecost.readers import limits
 
 COLUMNS = 4000
@@ -58,10 +61,10 @@ def test_by_default_large_files_are_read_one_at_a_time(tmp_path, monkeypatch, ro
     reduce, held, most = captures.reduce_capture, [], []
     together = threading.Barrier(at_once, timeout=60)
 
-    def watched(capture, clean):
+    def watched(capture, **options):
         held.append(capture.name)
         together.wait()
-        reduction = reduce(capture, clean=clean)
+        reduction = reduce(capture, **options)
         most.append(len(held))
         held.remove(capture.name)
         return reduction
@@ -69,3 +72,19 @@ def test_by_default_large_files_are_read_one_at_a_time(tmp_path, monkeypatch, ro
     monkeypatch.setattr(captures, "reduce_capture", watched)
     assert len(framecost.fit(tmp_path, jobs=jobs).captures) == 16
     assert max(most) == at_once
+
+
+def test_of_many_captures_less_is_kept_and_the_answer_is_the_same(monkeypatch):
+    game = make_game(3, 3)
+    runs = [simulate(game, Play(frames=3000, hitch_rate=0.01), seed) for seed in range(12)]
+    whole = framecost.fit(runs).frame
+    monkeypatch.setattr(blocks, "_POOLED_BLOCKS", 1000)
+    monkeypatch.setattr(summaries, "_POOLED_FRAMES", 6000)
+    kept = captures.reduce_captures(runs, Settings())[0]
+    assert max(len(each.blocks.row) for each in kept) < 300
+    assert max(len(each.gameplay.row) for each in kept) <= 500
+    less = framecost.fit(runs).frame
+    assert less.observed.mean_ms == pytest.approx(whole.observed.mean_ms)
+    assert less.observed.p95_ms == pytest.approx(whole.observed.p95_ms, rel=0.02)
+    for kind, cost in whole.costs.items():
+        assert less.costs[kind].ms == pytest.approx(cost.ms, rel=0.01)
