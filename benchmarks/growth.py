@@ -30,7 +30,12 @@ OTHER_CURVES = {
     "square root": lambda n, top: np.sqrt(n * top),
     "level, then rising": lambda n, top: top * np.tanh(4 * n / top) * 0.7 + 0.3 * n,
 }
-CURVES = LAWS | OTHER_CURVES
+# Knees at small counts, as where a cache overflows or further threads join in.
+EARLY_KNEES = {
+    "dearer early": lambda n, top: 0.25 * n + 0.75 * np.maximum(n - 0.01 * top, 0),
+    "cheaper early": lambda n, top: 8 * n - 7 * np.maximum(n - 0.01 * top, 0),
+}
+CURVES = LAWS | OTHER_CURVES | EARLY_KNEES
 
 
 def experiment(law, seed, drift):
@@ -87,6 +92,17 @@ def doubling_table(law, seed, drift):
     rng = np.random.default_rng([seed, 12])
     counts = pd.DataFrame({"boids": (top / 2.0 ** np.arange(rng.integers(5, 9))).round()})
     ms = game.work(counts) * rng.normal(1, 0.08 if drift else 0.04, len(counts))
+    return game, counts.assign(ms=ms), top
+
+
+def decades_table(law, seed, drift):
+    """A table of 10 to 16 counts that span four decades: 2% off, or 5% with `drift`."""
+    rng, top = np.random.default_rng([seed, 13]), 100_000
+    game = Game(
+        {"boids": 20 / top}, {"boids": top / 2}, 0.02, {"boids": lambda n: CURVES[law](n, top)}
+    )
+    counts = pd.DataFrame({"boids": np.geomspace(10, top, rng.integers(10, 17)).round()})
+    ms = game.work(counts) * rng.normal(1, 0.05 if drift else 0.02, len(counts))
     return game, counts.assign(ms=ms), top
 
 

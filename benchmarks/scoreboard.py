@@ -181,7 +181,7 @@ def tables(first_seed, scale, peers):
     yield Table(
         "Curves",
         """Simulated; half of the cases have drift. An experiment sweeps one kind from 1 up, a ramp
-        raises it once, slowly, a table has 6 to 14 rows,
+        raises it once, slowly, a table has 6 to 14 rows, or 10 to 16 over four decades,
         and in gameplay one of four wandering kinds is curved. The error and the
         coverage are those of the frame at 1.5 times the largest measured count. Over gameplay's
         narrow range, n log n lies within about 1% of a line. The last columns judge scenes at 1.3,
@@ -196,6 +196,10 @@ def tables(first_seed, scale, peers):
             f"{make.__name__}, {curve}": seeded(20, growth.score_law, make, curve)
             for make in (growth.experiment, growth.gameplay, growth.table)
             for curve in growth.OTHER_CURVES
+        }
+        | {
+            f"four decades, {curve}": seeded(40, growth.score_law, growth.decades_table, curve)
+            for curve in ("linear", "nlogn", "quadratic", "knee", *growth.EARLY_KNEES)
         }
         | {"five uneven mixes, linear": seeded(40, growth.score_law, growth.few_mixes, "linear")},
     )

@@ -27,7 +27,7 @@ def time_name(column: str) -> str:
 
 def figure(value: float, digits: int = 3) -> str:
     """A number to a few significant digits, with no exponent."""
-    if value == 0:
+    if round(value, 6) == 0:
         return "0"
     return f"{value:,.{min(6, max(0, digits - 1 - floor(log10(abs(value)))))}f}"
 

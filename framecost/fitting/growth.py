@@ -38,7 +38,7 @@ def fit_given_shapes(problem: Problem) -> Fit:
         if isinstance(law, NonlinearLaw) and kind in pins:
             law = type(law)(pins[kind])
         elif isinstance(law, NonlinearLaw):
-            law = searched[kind] = law.at(0.6, counts.min(), counts.max())
+            law = searched[kind] = law.at(0.6, np.array([counts.min(), counts.max()]))
         problem = problem.with_law(kind, law)
     fit = fit_problem(problem)
     for kind, law in 2 * list(searched.items()):

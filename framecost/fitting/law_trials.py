@@ -94,6 +94,8 @@ class LawTrials:
         self.distinct, first = np.unique(self.counts[some], return_index=True)
         self.distinct_ms = np.abs(fit.problem.observed.ms[some][first]) + 1e-12
         self.levels = len(first)
+        # A table's counts often double from row to row, so that most lie at the foot of its range.
+        self.searched = self.distinct if fit.is_table else np.array([self.low, self.high])
         self.target, project = _partial_out(fit, kind)
         self.whiten: Callable[[Floats], Floats] = lambda columns: project(whiten(columns))
         if len(self.counts) > _MOST_EXACT_ROWS:
@@ -129,7 +131,7 @@ class LawTrials:
         centre, half, found = 0.5, 0.5, None
         for _ in range(rounds):
             grid = np.linspace(max(centre - half, 0), min(centre + half, 1), 9)
-            trials = self.run([law.at(position, self.low, self.high) for position in grid])
+            trials = self.run([law.at(position, self.searched) for position in grid])
             fair = [pair for pair in zip(grid, trials, strict=True) if allowed(pair[1])]
             if not fair:
                 break
@@ -176,7 +178,7 @@ class LawTrials:
             member
             for law in _CANDIDATES
             for member in (
-                [law.at(position, self.low, self.high) for position in _PROFILE]
+                [law.at(position, self.searched) for position in _PROFILE]
                 if isinstance(law, NonlinearLaw)
                 else [law]
             )

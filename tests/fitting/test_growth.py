@@ -4,8 +4,10 @@ import pytest
 
 import framecost
 from benchmarks.growth import (
+    EARLY_KNEES,
     LAWS,
     OTHER_CURVES,
+    decades_table,
     doubling_table,
     experiment,
     gameplay,
@@ -154,3 +156,12 @@ def test_a_cost_that_levels_off_gives_only_a_least_number_that_fit():
 
 def test_a_blow_up_that_a_short_table_only_hints_at_seldom_fits():
     assert np.mean([score_law(doubling_table, "blowup", s)["false fits"] for s in range(60)]) < 0.12
+
+
+@pytest.mark.parametrize("curve", EARLY_KNEES)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_knee_among_the_small_counts_of_a_sweep_over_decades_is_found(curve, seed):
+    game, sweep, top = decades_table(curve, seed, drift=False)
+    model, scene = framecost.fit(sweep), {"boids": 1.5 * top}
+    assert model.frame.costs["boids"].law == "knee"
+    assert model.predict(scene).ms == pytest.approx(game.work(scene), rel=0.05)

@@ -56,7 +56,7 @@ def test_effects_match_statsmodels_contrasts(fits, ask, rows):
 def law_of(name):
     law = SHAPES[name]
     if isinstance(law, NonlinearLaw):
-        return msgspec.structs.replace(law.at(0.7, 10, 200), linearized=True)
+        return msgspec.structs.replace(law.at(0.7, np.array([10, 200])), linearized=True)
     return law
 
 

@@ -76,8 +76,8 @@ class NonlinearLaw(Law, frozen=True):
         """Whether these counts can tell the gradient from the curve."""
         return True
 
-    def at(self, position: float, low: float, high: float) -> Self:
-        """The member at a position from 0 to 1 in the search, for counts from `low` to `high`."""
+    def at(self, position: float, levels: Floats) -> Self:
+        """The member at a position from 0 to 1 in the search, for these rising counts."""
         raise NotImplementedError(f"{type(self).__name__} defines no search")
 
     def basis(self, n: Floats) -> list[Floats]:

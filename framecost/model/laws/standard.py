@@ -101,9 +101,10 @@ class Knee(NonlinearLaw, frozen=True):
         sides = n[n < self.theta], n[n > self.theta]
         return all(len(side) >= 6 and np.ptp(side) > 0 for side in sides)
 
-    def at(self, position: float, low: float, high: float) -> "Knee":
-        # Each segment keeps at least 8% of the range.
-        return Knee(float(low + (high - low) * (0.08 + 0.84 * position)))
+    def at(self, position: float, levels: Floats) -> "Knee":
+        # The search is spread half over the range and half over the levels, less 8% at each end.
+        along = (levels - levels[0]) / (np.ptp(levels) or 1) + np.linspace(0, 1, len(levels))
+        return Knee(float(np.interp(0.08 + 0.84 * position, along / 2, levels)))
 
     def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
         return {"below": coefs[0], "above": coefs[0] + coefs[1], "knee": self.theta}
@@ -128,9 +129,9 @@ class Blowup(NonlinearLaw, frozen=True):
     def gradient(self, n: Floats) -> list[Floats]:
         return [self.curve(n)[0] ** 2]
 
-    def at(self, position: float, low: float, high: float) -> "Blowup":
+    def at(self, position: float, levels: Floats) -> "Blowup":
         # From 1% past the largest count to five times that count.
-        return Blowup(float(high * (1 + 0.01 * 400**position)))
+        return Blowup(float(levels[-1] * (1 + 0.01 * 400**position)))
 
     def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
         return {"n": coefs[0], "limit": self.theta}
@@ -154,7 +155,7 @@ class Power(NonlinearLaw, frozen=True):
     def can_linearize(self, n: Floats) -> bool:
         return len(np.unique(n)) >= self.min_levels
 
-    def at(self, position: float, low: float, high: float) -> "Power":
+    def at(self, position: float, levels: Floats) -> "Power":
         return Power(float(2.2 + 1.3 * position))
 
     def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
@@ -179,9 +180,9 @@ class Saturating(NonlinearLaw, frozen=True):
     def gradient(self, n: Floats) -> list[Floats]:
         return [n * np.exp(-n / self.theta)]
 
-    def at(self, position: float, low: float, high: float) -> "Saturating":
+    def at(self, position: float, levels: Floats) -> "Saturating":
         # From a twentieth of the largest count to three times that count.
-        return Saturating(float(high * 0.05 * 60**position))
+        return Saturating(float(levels[-1] * 0.05 * 60**position))
 
     def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
         return {"n": coefs[0], "scale": self.theta, "most": coefs[0] * self.theta}
@@ -199,8 +200,9 @@ class Exp(NonlinearLaw, frozen=True):
     def gradient(self, n: Floats) -> list[Floats]:
         return [n * self.curve(n)[0]]
 
-    def at(self, position: float, low: float, high: float) -> "Exp":
+    def at(self, position: float, levels: Floats) -> "Exp":
         # Up to e^±16 over the range, but far from overflow, and never exactly flat.
+        low, high = levels[0], levels[-1]
         most = 100 / max(abs(low), abs(high))
         return Exp(float(np.clip(np.sinh(7 * position - 3.5) / (high - low), -most, most)) + 1e-12)
 
