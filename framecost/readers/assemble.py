@@ -16,6 +16,7 @@ from framecost.readers.capture import (
     rounds_to_zero,
 )
 from framecost.readers.columns import choices, hints, settings
+from framecost.readers.columns.capacities import stack_capacities
 from framecost.readers.columns.clocks import clock_ms
 from framecost.readers.columns.labelled_counts import (
     add_stated_counts,
@@ -24,6 +25,7 @@ from framecost.readers.columns.labelled_counts import (
 )
 from framecost.readers.columns.processors import find_processors
 from framecost.readers.columns.roles import mark_assets
+from framecost.readers.columns.scales import apply_scales
 from framecost.readers.columns.times import choose_times
 from framecost.readers.events import find_events, keep_between
 from framecost.readers.groups import Group, find_groups, number_sweeps_if_asked
@@ -96,9 +98,11 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
     ]
     if not tables:
         raise at(source.name, "has a header but no whole row. Was the game stopped at once?")
+    tables = [apply_scales(table, reading) for table in tables]
     for table in tables if source.assets else ():
         mark_assets(table, source.assets, reading)
     if not (source.counts or source.counts_log or source.assets):
+        tables = tables if reading.time else list(map(stack_capacities, tables))
         tables = [with_labelled_count(t, reading) for t in with_counts_of_parts(tables, reading)]
         for table in () if source.sole or reading.kinds else tables:
             add_stated_counts(table, reading)

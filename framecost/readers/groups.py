@@ -10,7 +10,7 @@ from framecost import names
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, as_argument, at
 from framecost.readers import rows
-from framecost.readers.columns import evidence, hints, per_frame, roles, settings, times
+from framecost.readers.columns import clocks, evidence, hints, per_frame, roles, settings, times
 from framecost.readers.columns.shapes import MOST_SWEPT, is_crossed, thin
 from framecost.readers.long_table import pivot
 from framecost.readers.remedies import MissingOptionsError
@@ -117,7 +117,7 @@ def _keep_timed(groups: list[Group]) -> list[Group]:
         columns = group.table.numeric(filter(None, found)).values()
         if not found:  # Under `--by column`, every group that has a time names it.
             named = [n for n in group.table.columns if hints.role_by_name(n).use in TIMES]
-            empty = [np.isnan(values).all() for values in group.table.numeric(named).values()]
+            empty = [not np.nan_to_num(v).any() for v in group.table.numeric(named).values()]
             return not (any(other.reading.time for other in groups) or (empty and all(empty)))
         return all(found) and all(np.nan_to_num(values).any() for values in columns)
 
@@ -194,6 +194,8 @@ def _decide_roles(table: Table, reading: Reading) -> Table:
     pooled = [n for key in rows.pooled_keys(reading) if (n := names.find(key, judged.columns))]
     judged.assign(set(pooled) & set(judged.used_as(Use.LABEL)), Role(Use.NOTE))
     per_frame.convert_times(judged)
+    if not reading.time:
+        clocks.add_frame_time(judged)
     trial = _copy(judged)
     try:
         time = times.choose_times(trial, reading)[0]

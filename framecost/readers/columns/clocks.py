@@ -4,9 +4,12 @@ import numpy as np
 import polars as pl
 
 from framecost.readers.capture import Floats
-from framecost.readers.table import MS_IN, Table, Use, floats
+from framecost.readers.columns import hints
+from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use, floats
 
 DAY_MS = 86_400_000
+_LONGEST_MS, _LONGEST_UNNUMBERED_MS = 200, 95
+"""The longest typical step that is taken for a frame. Samplers often log every 100 ms."""
 TIME_OF_DAY = (
     r"(?:^|[^0-9.:])([0-9]{1,2})[:.]([0-9]{2})[:.]([0-9]{2})(?:[.,:]([0-9]+))?(?:[^0-9.]|$)"
 )
@@ -36,6 +39,36 @@ def clock_ms(table: Table, frame_ms: Floats | None) -> Floats | None:
         if unit:
             return values * MS_IN[unit]
     return None
+
+
+def add_frame_time(table: Table) -> None:
+    """In a log that has a running clock but no time, take the clock's step for each frame.
+
+    A clock that steps evenly, or slowly where frames are not numbered, only timed the logging.
+    """
+    unsure = (n for n in table.numeric(table.used_as(Use.COUNT)) if not hints.is_countable(n))
+    if table.used_as(*TIMES) or len(table) <= SUMMARY_ROWS or any(unsure):
+        return
+    numbers = next(iter(table.numeric(table.used_as(Use.FRAME_NUMBER)).values()), None)
+    frames = np.ones(len(table) - 1) if numbers is None else np.diff(numbers.astype(float))
+    longest = _LONGEST_UNNUMBERED_MS if (frames <= 1).all() else _LONGEST_MS
+    for name in (n for n in table.used_as(Use.CLOCK) if n in table.guessed):
+        values, unit = table.columns[name], table.roles[name].unit
+        if isinstance(values, pl.Series):
+            values, unit = time_of_day_ms(values), "ms"
+        steps = np.diff(values.astype(float)) / np.where(frames > 0, frames, np.nan)
+        if name in table.faults or np.mean(steps > 0) < 0.9:
+            continue
+        low, middle, high = np.quantile(steps[steps > 0], (0.05, 0.5, 0.95))
+        units = [unit] if unit in MS_IN else list(MS_IN)
+        unit = next((u for u in units if longest / 200 < middle * MS_IN[u] < longest), None)
+        if unit and high > 1.05 * low and "frame_ms" not in table.columns:
+            ms = np.where(steps > 0, steps * MS_IN[unit], np.nan)
+            table.columns = table.columns | {"frame_ms": np.concatenate([[np.nan], ms])}
+            table.assign(["frame_ms"], Role(Use.FRAME_TIME, "ms"))
+            cause = f"There is no frame time, so frame_ms is the step of {name}, read in {unit}."
+            table.note("no-frame-time", f"{cause} It holds any wait between frames.", name)
+            return
 
 
 def _infer_unit(values: Floats, frame_ms: Floats | None) -> str | None:

@@ -192,8 +192,12 @@ def _is_count(sample: _Sample, table: Table, name: str, counts: list[str]) -> bo
     setting = table.roles[name].use is Use.LABEL and len(np.unique(values)) <= _FEW_VALUES
     if setting and (counts or not swept):
         return False
-    if not sample.is_long and not counts:
-        return swept and _regress(_ranks(sample.ms), _ranks(values)).r > 0.8
+    # In a log too, `iterations` in round steps is no index. Ranks are safe from its stalls.
+    stepped = swept and hints.RUN_LENGTH.fullmatch(hints.words(name))
+    if not counts and (stepped or not sample.is_long):
+        follows = _regress(_ranks(sample.ms), _ranks(values)).r > 0.8
+        if follows or not sample.is_long:
+            return swept and follows
     # Where rows are in no order, every count jitters.
     shuffled = bool(counts) and all(_jitters(sample, count) for count in counts)
     if sample.is_long and _jitters(sample, name) and not shuffled:

@@ -32,10 +32,15 @@ _FILLER = _any(
 )
 FRAME = _any("frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents")
 STEP = _any("tick step update iteration")
-_TICK_RATE = re.compile(r"(server |game |effective )?(tps|ups|(tick|update|step)s +s(ec|econd)?)")
+_TICK_RATE = re.compile(
+    r"(server |game |effective )?(tps|ups|(tick|update|step|op|iter|iteration)s +s(ec|econd)?)"
+)
 RUN_LENGTH = re.compile(
     r"((n|num|number of|total) )?(frames|ticks|steps|iter(ation)?s)|frame count"
 )
+REPEATS = _any("rounds repeats repetitions reps trials loops")
+IN_TICKS = re.compile(r"\b(time|duration|elapsed)( in)? (cpu |clock )?(ticks|cycles|clocks)$")
+_RESULT = _any("values? results? score ci lower upper iqr q_?\\d")
 _THREAD = _any("cpu gpu game main render(ing)? rhi draw thread busy (cpu|gpu)time")
 SURE_THREAD = _any("thread")
 FIXED = _any("fixed")
@@ -57,7 +62,7 @@ _ABOUT_MEMORY = _any(
 )
 _NOT_IN_USE_REASON = "about memory, but not named as memory in use with a unit, as heap_mb is"
 _OTHER_UNITS = {
-    _NOT_IN_USE_REASON: _any("[kmg]i?b bytes?"),
+    _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes?"),
     "a percentage or a rate": _any(
         "percent(age)? pct util(ization|isation)? usage ratio rate speedup [km]bps "
         "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
@@ -68,9 +73,10 @@ _OTHER_UNITS = {
 _DOUBTS = {
     "an index or id": _any(
         "id idx index pid tid uid guid uuid hash seed run visit trial rep repeat repetition "
-        "iter(ation)?s? attempt take sample row line unnamed version revision commit changelist "
-        "cl offset minute hour day year tick steps? counter"
+        "iter(ation)?s? attempt take sample (row|line)(?!_count) unnamed version revision "
+        "commit changelist cl offset minute hour day year tick steps? counter"
     ),
+    "a number of repeats": REPEATS,
     "a sensor": _any("temp(erature)? power voltage freq(uency)? battery fan load"),
     "a position": _any("pos(ition)? cam(era)?_?[xyz] player_[xyz] yaw pitch roll rotation"),
     "a state of play": _any(
@@ -110,8 +116,11 @@ _LOADS = (
 _SCALER = _any(
     "dyn(amic)?_?res(olution)? (res(olution)?|render)_?scale screen_?percentage drs upscale"
 )
-_COUNT = _any("count cnt n num nb number amount qty quantity anzahl nombre population")
-_PLURAL = re.compile(r"\w[^su\W]s$")
+_COUNT = _any(
+    "count cnt n num nb number amount qty quantity anzahl nombre population "
+    "(pop|flock|swarm|crowd|herd|horde|army)_?size"
+)
+_PLURAL = re.compile(r"\w[^su\W]s$(?<!physics)(?<!graphics)")
 ENTITY = _any(
     "entit(y|ies) objects? objs? actors? agents? npcs? enem(y|ies) units boids? particles? "
     "bodies models meshes instances sprites lights emitters mobs bots players characters "
@@ -221,6 +230,22 @@ def says_time(name: str) -> bool:
     return has(name, _TIME, FRAME)
 
 
+def is_rate(name: str) -> bool:
+    """Whether a name is that of so many things a second, as `boids/s` is."""
+    return bool(re.search(r"(/ ?|per.?)s(ec(ond)?s?)?(?![a-z])", name.lower()))
+
+
+def is_unit_column(name: str) -> bool:
+    """Whether a column of text would, by its name, give the unit of each row's results."""
+    return bool(re.fullmatch("(time )?units?|metric|measure(ment)?", words(name)))
+
+
+def is_result(name: str) -> bool:
+    """Whether a name leaves open what was measured, or in which unit: `median`, `value`, `time`."""
+    open_ended = not _without(words(name), _RESULT, STATISTIC, _FILLER)
+    return (open_ended and bool(words(name))) or (says_time(name) and not has(name, _CLOCK))
+
+
 def states_other_unit(name: str) -> bool:
     """Whether a name states a unit that is neither a time's nor a count's, such as % or MHz."""
     return has(name, *_OTHER_UNITS.values())
@@ -273,7 +298,7 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     unit = unit or unit_in(name)
     if _TICK_RATE.fullmatch(_without(text, _FILLER)):
         return Role(Use.PART, "fps", rank=1)  # Mostly capped, so any timer is preferred.
-    if unit == "s" and re.search(r"/ ?s|per.?s", name.lower()):
+    if unit == "s" and is_rate(name):
         return ignored("a rate")
     if not unit and (size := memory_unit(name)):
         return Role(Use.MEMORY, size)
@@ -283,6 +308,8 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
         return Role(Use.FRAME_NUMBER)
     if may_be_weight(name):
         return Role(Use.WEIGHT)
+    if IN_TICKS.search(text) and not unit:
+        return Role(Use.PART)
     load = next((rank for rank, found in enumerate(_LOADS) if found.search(text)), None)
     if not unit and load is None and _names_things(text):
         return Role(Use.COUNT)

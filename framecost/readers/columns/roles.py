@@ -167,11 +167,17 @@ def unit_held(table: Table, name: str) -> str | None:
 
 
 def _find_scores(table: Table) -> None:
-    """A column such as `score` is the time if `scoreUnit` beside it holds a unit of time."""
+    """`score` or `median` is the time if `scoreUnit` or `unit` beside it holds a unit of time."""
     for name in table.guessed:
-        stem = "Score" if name == "Units" else re.sub(r"(?i)[ _]?units?$", "", name)
-        if stem != name and stem in table.guessed and (unit := unit_held(table, name)):
+        stem = re.sub(r"(?i)[ _]?units?$", "", name)
+        if not (stem != name or hints.is_unit_column(name)) or not (unit := unit_held(table, name)):
+            continue
+        if stem != name and stem in table.guessed:
             table.roles[stem] = Role(Use.FRAME_TIME, unit)
+        elif hints.is_unit_column(name) and not table.used_as(*TIMES):
+            for result in filter(hints.is_result, table.numeric(table.guessed)):
+                role = hints.role_by_name(result, unit)
+                table.roles[result] = role if role.use in TIMES else ignored("a statistic")
 
 
 def _find_clocks(table: Table) -> None:
@@ -208,6 +214,10 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
     swept = swept and len(table.used_as(Use.COUNT)) < _FEWEST_ASSETS
     entities = [n for n in table.numeric(plain if swept else ()) if hints.has(n, hints.ENTITY)]
     entities = [n for n in entities if not table.is_constant(n)]
+    # Among fractional measurements, a mere plural such as `buffers` is one more.
+    fractional = [name for name, values in table.numeric(counts).items() if not is_whole(values)]
+    if len(table) > SUMMARY_ROWS and 2 * len(plain.keys() & fractional) < len(fractional):
+        plain = {n: None for n in plain if n not in fractional or hints.is_counted(n)}
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
             roles[name] = ignored("empty in most rows")

@@ -30,6 +30,8 @@ _SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 _USUAL_MS = (1, 100)
 """Outside these, a frame time with no unit could as well be in seconds or microseconds."""
 _MOST_FPS, _MOST_RESULTS = 50_000, 200
+_MOST_OFFERED = 50
+"""Of more columns than this, not each is tried as the time, since that takes quadratic work."""
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
 _LEAST_ITEM_MS = 1e-8
@@ -60,6 +62,8 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
                 roles[name] = ignored("empty")
             else:
                 times.append(name)
+    if not reading.time:
+        _note_other_times(table, times[0])
     for name in table.used_as(*TIMES):
         if name not in times and (roles[name].use is not Use.PART or roles[name].unit == "fps"):
             known = roles[name].unit or reading.time
@@ -70,7 +74,7 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
         unit = stated or reading.unit
         if name != times[0]:
             unit = unit or roles[times[0]].unit
-        elif reading.unit and name not in table.units:
+        elif reading.unit and name not in table.units and not _unit_beside(table):
             unit = reading.unit
             if stated and stated != unit:
                 table.note("unit", f"{name} is read in {unit}, {OVERRULED} {stated}.")
@@ -81,6 +85,15 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
     return times
 
 
+def _note_other_times(table: Table, time: str) -> None:
+    """In a table of results, name the frame times of other things, which are not fitted."""
+    own, results = table.roles[time], table.guessed if len(table) <= MOST_SWEPT else ()
+    alike = (n for n in table.used_as(Use.FRAME_TIME) if table.roles[n].unit == own.unit)
+    if others := [n for n in alike if n in results and hints.subject(n) != hints.subject(time)]:
+        cause = f"Only {time} is fitted, and not {listed(others)}."
+        table.note("left-out", f"{cause} To fit each, add {BY_COLUMN} to --by.", *others)
+
+
 def stated_unit(table: Table, name: str) -> str | None:
     """The unit of time that a column's cells, format or name give, or else a column of units."""
     own = table.roles[name].unit if table.roles[name].use is not Use.MEMORY else None
@@ -89,9 +102,8 @@ def stated_unit(table: Table, name: str) -> str | None:
 
 def _unit_beside(table: Table) -> str | None:
     """The one unit that a column of units holds, or that a column of metrics names."""
-    named = (n for n in table.columns if re.fullmatch("(time )?units?", hints.words(n)))
-    metrics = (n for n in table.columns if hints.words(n) in ("metric", "measure", "measurement"))
-    return next((unit_held(table, name) for name in (*named, *metrics)), None)
+    named = (n for n in table.columns if hints.is_unit_column(n))
+    return next(filter(None, (unit_held(table, name) for name in named)), None)
 
 
 def _run_lengths(table: Table) -> dict[str, float]:
@@ -276,6 +288,9 @@ def _choice_error(
 ) -> FramecostError:
     """The refusal that offers these columns as times: each of them, or the likeliest."""
     candidates = [name for name in candidates if not table.is_text(name)]
+    if len(candidates) > _MOST_OFFERED:
+        fine = (name for name, values in table.numeric(candidates).items() if not is_whole(values))
+        candidates = list(fine)[:_MOST_OFFERED]
     if not candidates:
         remedy = "Log the frame time, or name its column with --time and its unit with --unit."
         return at(table.name, f"{cause} {remedy}")
@@ -287,7 +302,7 @@ def _choice_error(
     trends = {name: _trend(table, name) for name in candidates}
     best = max(candidates, key=lambda name: (hints.has(name, hints.MEAN), abs(trends[name]) > 0.5))
     ways: dict[Way, Options] = {Way.ONE: (("time", best), *unit([best]))}
-    methods = find_methods(table)
+    methods = methods if len(methods := find_methods(table)) <= _MOST_OFFERED else []
     unnamed_log = best.isdigit() and len(table) > SUMMARY_ROWS
     unlike = min(trends.values()) < -_CLEAR_TREND < _CLEAR_TREND < max(trends.values())
     unlike = (unlike or not any(trends.values())) and not all(
@@ -328,10 +343,12 @@ def _measured_columns(table: Table) -> list[str]:
     if list(table.numeric()) == ["1"]:  # A lone column with no header is no count.
         return ["1"]
     repeated = count is not None and len(np.unique(table.numeric()[count])) < len(table)
+    repeated = repeated and len(table.columns) <= _MOST_OFFERED
     for name, values in table.numeric(table.guessed).items():
         role = table.roles[name]
         other = role.use in (Use.CLOCK, Use.FRAME_NUMBER, Use.WEIGHT, Use.MEMORY, Use.SCALER)
         other = other or (role.use not in TIMES and hints.states_other_unit(name))
+        other = other or (role.use not in TIMES and _is_no_time(name))
         signed = np.count_nonzero(values < 0) > 1 + len(values) // 100  # One may be a placeholder.
         if other or signed or name == count or role.reason == DERIVED or table.is_constant(name):
             continue
@@ -348,6 +365,12 @@ def _measured_columns(table: Table) -> list[str]:
             found.append(name)
     means = [name for name in found if not hints.has(name, hints.STATISTIC)]
     return means or found
+
+
+def _is_no_time(name: str) -> bool:
+    """Whether a name is that of a number of repeats, or of a throughput."""
+    length = hints.RUN_LENGTH.fullmatch(hints.words(name))
+    return bool(length) or hints.ends_in(name, hints.REPEATS) or hints.is_rate(name)
 
 
 def _trend(table: Table, name: str) -> float:
@@ -442,6 +465,11 @@ def _infer_unit(table: Table, name: str) -> str:
         if expected / 3 < size * ms < expected * 3:
             return unit
     about = figure(size)
+    if ticks := hints.IN_TICKS.search(hints.words(name)):
+        cause = f"'{name}' is in {ticks[4]}, whose length the file does not give."
+        raise at(
+            table.name, f"{cause} Convert it to ms, or add --unit if one lasts 1 ns, us or ms."
+        )
     if table.is_constant(name) and len(table) > 2 and size % 1 == 0 and name in table.guessed:
         cause = f"'{name}' is {about} in every row, so it is a setting and no measured time."
         raise at(table.name, f"{cause} Name the time with --time, or give its unit with --unit.")

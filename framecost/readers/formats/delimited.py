@@ -27,6 +27,8 @@ from framecost.readers.text.tidy import OVERFLOW, drop_other_lines
 PLAIN_TABLE = Tool("table")
 _SHEET_BYTES = 100_000
 """A larger file was written by a program, and holds one table."""
+_MOST_UNNAMED = 100
+"""More columns than this, with no header and fewer rows, are samples and no table."""
 _NULLS = ["NA", "N/A", "NaN", "nan", "null"]
 
 
@@ -77,6 +79,9 @@ def read_table(file: CaptureFile, dialect: Dialect, layout: Layout | None = None
     )
     rows += long.lines_between if long else 0
     limits.check_table(file.name, rows, len(wanted))
+    if len(header) > max(rows, _MOST_UNNAMED) and not dialect.header:
+        cause = f"has {len(header):,} cells in a row, and no header that names them."
+        raise file.error(f"{cause} If each row is a label and its times, put 'case;ms' above them.")
     if split_commas:
         table.columns = _to_columns(_rejoin_decimals(file, data, dialect, header))
     elif file.reading.decimal != "comma":

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from framecost.errors import FramecostError
 from framecost.readers.columns import hints
+from framecost.readers.columns.capacities import stack_capacities
 from framecost.readers.columns.clocks import TIME_OF_DAY
 from framecost.readers.columns.labelled_counts import find_counts, has_count, with_labelled_count
 from framecost.readers.columns.shapes import MOST_SWEPT
@@ -17,7 +18,7 @@ from framecost.readers.text.dialect import SPACES, sniff, split
 from framecost.readers.text.markdown import RuledTable, find_tables
 
 _DOCUMENT_BYTES, _SAMPLES_BYTES = 300_000, 5_000_000
-_SAMPLES = re.compile(r"(?=[^,;\t]{0,60}[a-zA-Z]{2})[^,;\t]{1,80}([,;\t])(?: ?\d+\.\d+\1){20}")
+_FEWEST_SAMPLES = 20
 _CELL = r"[~≈]?\d[\d.,]*(?:e[-+]?\d+)?(?: ?[a-zA-Zµμ]{1,12})?"
 _MARKS = {
     r"\s+[-–—/]+\s+": rf"{_CELL}|\w[\w ]*",
@@ -47,18 +48,41 @@ def _read_tabbed(file: CaptureFile, text: str) -> Tables:
 
 
 def _read_samples(file: CaptureFile) -> Tables:
-    """Lines that each hold a label with a count, and then many times: `500 boids;1.2;1.3;...`."""
-    start = _SAMPLES.match(file.lines[0]) if file.lines else None
-    if not start or len(file.data) > _SAMPLES_BYTES:
+    """Lines that each hold a label, and then many times: `500 boids;1.2;1.3;...`.
+
+    Each label has a count, unless a header names just the labels and the times.
+    """
+    header = re.split("[,;\t]", file.lines[0].strip()) if file.lines else []
+    headed = len(header) == 2 and hints.role_by_name(header[1]).use in TIMES
+    if len(file.data) > _SAMPLES_BYTES or not any(map(_split_samples, file.lines[headed:][:1])):
         return None
-    rows = [line.strip().split(start[1]) for line in file.data.decode().split("\n") if line.strip()]
-    counts = find_counts(row[0] for row in rows)
-    if not all(row[0] in counts for row in rows):
+    lines = filter(str.strip, file.data.decode().split("\n")[headed:])
+    parted = [_split_samples(line, fewest=1) for line in lines]
+    rows = [row for row in parted if row]
+    counts = (
+        {} if headed else find_counts(label for label, _ in rows if re.search("[a-zA-Z]{2}", label))
+    )
+    if len(rows) < len(parted) or not (headed or all(label in counts for label, _ in rows)):
         return None
-    pairs = ((counts[label], time) for label, *times in rows for time in times if time)
-    text = f"{counts[rows[0][0]].kind}\ttime\tcase\n"
-    text += "".join(f"{one.count:.0f}\t{time}\t{one.rest}\n" for one, time in pairs)
-    return _read_tabbed(file, text)
+    if not headed:
+        header = [counts[rows[0][0]].kind, "case", "time"]
+        rows = [(f"{counts[label].count:.0f}\t{counts[label].rest}", own) for label, own in rows]
+    text = "".join(f"{label}\t{time}\n" for label, times in rows for time in times)
+    return _read_tabbed(file, "\t".join(header) + "\n" + text)
+
+
+def _split_samples(line: str, fewest: int = _FEWEST_SAMPLES) -> tuple[str, list[str]] | None:
+    """A line's label and its samples, which may stand in quotes or brackets."""
+    mark = next((mark for mark in "\t;" if mark in line), ",")
+    label, _, rest = line.strip().partition(mark)
+    # Where the label's separator parts the samples too, a comma is a decimal mark.
+    samples = re.split(f"{mark} ?" if mark in rest else "[, ]+", rest.strip('"[] ,;\t'))
+    plain = all(cells.PLAIN.fullmatch(sample.replace(",", ".")) for sample in samples if sample)
+    return (
+        (label.strip('"'), list(filter(None, samples)))
+        if plain and len(samples) >= fewest
+        else None
+    )
 
 
 def _read_arrays(file: CaptureFile) -> Tables:
@@ -171,7 +195,7 @@ def _count_number_rows(table: RuledTable) -> int:
 
 def _merit(table: Table, file: CaptureFile) -> int:
     """2 for a table of a count and measurements, 1 for one of times alone, else 0."""
-    table = with_labelled_count(table, file.reading)
+    table = with_labelled_count(stack_capacities(replace(table, findings=[])), file.reading)
     uses = [hints.role_by_name(name, table.units.get(name)).use for name in table.numeric()]
     measured = [n for n in table.numeric() if not (n in table.roles or hints.states_other_unit(n))]
     timed = any(use in TIMES for use in uses)

@@ -14,6 +14,8 @@ Grid = list[list[str]]
 
 _FEWEST_LEVELS = 3
 """The rising numbers that it takes to recognise the counts of an experiment."""
+_MOST_COLUMNS = 500
+"""A wider file was written by a program, and holds one table."""
 
 
 def find_blocks(lines: list[list[str]]) -> list[Grid]:
@@ -21,7 +23,8 @@ def find_blocks(lines: list[list[str]]) -> list[Grid]:
 
     Returns nothing for a single upright table, or stacked ones that share their header.
     """
-    width = max(map(len, lines))
+    if (width := max(map(len, lines))) > _MOST_COLUMNS:
+        return []
     grid = [cells + [""] * (width - len(cells)) for cells in lines]
     found = [
         (top, _drop_gaps(part))
@@ -59,11 +62,13 @@ def _is_round(cells: list[str]) -> bool:
 def _split_sideways(grid: Grid) -> list[Grid]:
     """Tables side by side: each starts with its counts, after a gap or with the same names."""
     columns = [list(column) for column in zip(*grid, strict=True)]
-    numbers = [_count_numbers(column) for column in columns]
+    numbered = np.array([[_count_numbers([cell]) for cell in row] for row in grid], bool)
+    numbers, so_far = numbered.sum(axis=0), np.logical_or.accumulate(numbered, axis=1)
+    headers = [row for row, own in zip(grid, numbered, strict=True) if not own.any()]
 
     def starts_table(place: int) -> bool:
         column = columns[place]
-        names = [row for row in grid if row[place + 1] and not _count_numbers(row)]
+        names = [row for row in headers if row[place + 1]]
         again = any(
             row[place + 1] in row[:place] and (row.count(row[place]) == 1 or row[place] == row[0])
             for row in names
@@ -71,18 +76,12 @@ def _split_sideways(grid: Grid) -> list[Grid]:
         if any(columns[place - 1]):
             return again and _is_sweep(column) and _is_round(column)
         rising = _levels(column) == sorted(set(_levels(column)))
-        own = again or not _has_same_rows(columns[:place], column)
+        own = again or (so_far[:, place - 1] != numbered[:, place]).any()
         return _is_sweep(column) or (rising and own and any(row[place] for row in names))
 
     paired = (at for at in range(2, len(columns) - 1) if numbers[at] > 1 and numbers[at + 1])
-    starts = [at for at in paired if sum(map(bool, numbers[:at])) > 1 and starts_table(at)]
+    starts = [at for at in paired if np.count_nonzero(numbers[:at]) > 1 and starts_table(at)]
     return [[row[a:b] for row in grid] for a, b in pairwise([0, *starts, len(columns)])]
-
-
-def _has_same_rows(left: Grid, column: list[str]) -> bool:
-    """Whether a column has numbers on just the lines on which the columns to its left have."""
-    rows = zip(*left, column, strict=True)
-    return all(bool(_count_numbers([*row[:-1]])) == bool(_count_numbers([row[-1]])) for row in rows)
 
 
 def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:

@@ -162,6 +162,8 @@ def _holds_counts(cells: list[str], *below: list[str]) -> bool:
     places = sorted(_numbers(cells))
     found = find_counts(cells[place] for place in places)
     counts = [one.count for one in found.values()]
+    if len(cells) > 2 and 0 not in places and all(c.lower().endswith("fps") for c in cells[1:]):
+        return all(cell.isdigit() for row in below for cell in row[1:])  # Counts at these rates.
     firsts = [0 in _numbers(row) for row in below if row]
     worded = all(one.kind != "count" for one in found.values())
     if len(firsts) > 1 and all(firsts) and places and 0 not in places and not is_missing(cells[0]):
