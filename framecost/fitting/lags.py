@@ -73,7 +73,9 @@ def _propose(fit: Fit) -> dict[Nuisance, Floats]:
     if len(work) > 1:
         tried[_ALL_KINDS] = sum(work.values())
     spans = [span for span in _SPANS if 10 * span < len(problem.block)]
-    columns = _columns(problem, tried, spans) | _columns(problem, tried, spans[-2:], "linger")
+    columns = _columns(problem, tried, spans)
+    if not problem.pool.is_smoothed(problem.pool.time):  # There, the cost of freeing lingers too.
+        columns |= _columns(problem, tried, spans[-2:], "linger")
     trend: dict[Nuisance | None, Floats] = {None: np.arange(len(problem.block), dtype=float)}
     tests = score_test(fit, trend | {t: n for t, n in columns.items() if t not in problem.data})
     z = {term: abs(b) / se for term, (b, se) in tests.items()}
