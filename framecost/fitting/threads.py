@@ -91,7 +91,8 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
     auto = problem.is_automatic
     timed = {capture.header.timed_work for capture in pool.captures}
     faults = {n: find_fault(pool, n, auto=auto) for n in times if n not in {frame, *timed}}
-    others = [name for name, fault in faults.items() if not fault]
+    summed = {name for capture in pool.captures for name in capture.header.summed}
+    others = [name for name, fault in faults.items() if not (fault or name in summed)]
     findings = [
         Finding("set-aside", f"{name} was not fitted: it {fault}.", channel=name)
         for name, fault in faults.items()
@@ -113,7 +114,7 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
         name: unfitted_channel(pool, name)
         if name in spoiled
         else fit_channel(problem, name, camera)
-        for name in others
+        for name in dict.fromkeys([*others, *(n for n, fault in faults.items() if not fault)])
     }
     shares = _bottleneck_shares(times, threads)
     follows = frame not in threads and bool(problem.counted)

@@ -23,7 +23,7 @@ from framecost.readers.columns.labelled_counts import (
     with_counts_of_parts,
     with_labelled_count,
 )
-from framecost.readers.columns.processors import find_processors
+from framecost.readers.columns.processors import find_processors, find_summed
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.scales import apply_scales
 from framecost.readers.columns.times import choose_times
@@ -198,6 +198,11 @@ def _to_capture(group: Group, source: Source) -> Capture:
     ms = {name: table.ms(name) for name in times}
     if not rows.pooled_keys(reading):
         settings.note_unlike_repeats(table, ms[times[0]])
+    for name in (summed := find_summed(ms)):
+        cause = f"{name} mostly exceeds {times[0]}, so it is taken as the sum over several cores."
+        table.note(
+            "summed", f"{cause} It has costs of its own, but does not decide the frame.", name
+        )
     parts = _sample_parts(table)
     shown, withheld, run_id = _split_metadata(table, source, reading)
     named = bool(reading.count or reading.kinds)
@@ -220,7 +225,8 @@ def _to_capture(group: Group, source: Source) -> Capture:
         counts_named=named,
         counts_at_start=table.tool.counts_at_start,
         count_facts=table.tool.count_facts(kinds) if table.tool.count_facts else {},
-        processors=find_processors(times),
+        processors=find_processors(name for name in times if name not in summed),
+        summed=tuple(summed),
         guessed_threads=tuple(n for n in guessed if not hints.has(n, hints.SURE_THREAD)),
         timer_facts=table.tool.timer_facts(parts.ms) if parts and table.tool.timer_facts else {},
         remedies=dict(table.tool.remedies),

@@ -133,6 +133,8 @@ class Capture:
     """For those counts that the format knows something about."""
     processors: dict[str, Processor] = field(default_factory=dict)
     """For those of `times` that are known to be the time of one."""
+    summed: tuple[str, ...] = ()
+    """Those of `times` that add up several cores, and so are no thread."""
     guessed_threads: tuple[str, ...] = ()
     """Those of `times` that only their names make threads. Their values may overrule that."""
     timed_work: str | None = None

@@ -86,3 +86,12 @@ def test_the_dead_that_linger_do_not_make_the_living_look_cheap():
     model = framecost.fit(capture.assign(ms=capture["ms"] + 0.8 * GAME.costs[FIRST] * corpses))
     assert_right(model)
     assert any("lingers" in f.message and f.names == (FIRST,) for f in model.findings)
+
+
+def test_cpu_time_summed_over_cores_does_not_decide_the_frame():
+    capture = played().rename(columns={"ms": "frame_ms"})
+    workers_ms = 5 * GAME.costs[FIRST] * capture[FIRST]
+    model = framecost.fit(capture.assign(cpu_ms=capture["frame_ms"] + workers_ms))
+    assert model.predict(GAME.typical).ms == pytest.approx(GAME.work(GAME.typical), rel=0.05)
+    assert model.channels["cpu_ms"].costs[FIRST].ms == pytest.approx(6 * GAME.costs[FIRST], 0.05)
+    assert codes(model) == {"summed"}
