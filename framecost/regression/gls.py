@@ -88,7 +88,7 @@ def _update_correlation(noise: Noise, fitted: Floats, design: Floats, cov_factor
     shares = variance.level_shares(observed, noise.within(resid), noise.expected_ms)
     noise = replace(noise, level_shares=shares)
     if cov_factor.shape[1] > _REML_DIRECTIONS:
-        some = noise.split(design)[0][thinning(len(resid), 400)] @ cov_factor
+        some = noise.split(design, thinning(len(resid), 400))[0] @ cov_factor
         cov_factor = cov_factor @ np.linalg.eigh(some.T @ some)[1][:, -_REML_DIRECTIONS:]
     fit_errors = design @ cov_factor * (_REML_WEIGHT if noise.drifts else 1)
     series = noise.split(np.column_stack([resid, fit_errors]))[0]
@@ -139,7 +139,7 @@ def _covariance(
     inflation, leverage = 1.0, np.einsum("ij,ij->i", within, within)
     if leverage.sum() > 1e-6:
         resid = (weighted[:, -1] - weighted[:, :-1] @ solution.coefs)[:blocks]
-        jackknife = _jackknife_meat(within, resid, leverage, noise)
+        jackknife = _jackknife_meat(basis, resid, leverage, noise)
         inflation = max(float(np.trace(jackknife) / leverage.sum()), 1.0)
         # The jackknife errs wide under steady noise, while a short capture shows too little of
         # its drift. These factors bring the coverage on simulated play to about 95%.
@@ -151,7 +151,8 @@ def _covariance(
 def _jackknife_meat(basis: Floats, resid: Floats, leverage: Floats, noise: Noise) -> Floats:
     """The jackknife over spans of time, shrunk to the nominal value where few spans count."""
     starts = cluster_starts(len(resid), _CLUSTERS)
-    scores, shares = jackknife_scores(basis, resid, starts), np.add.reduceat(leverage, starts)
+    within, between = np.split(basis, [len(resid)])
+    scores, shares = jackknife_scores(within, resid, starts), np.add.reduceat(leverage, starts)
     # Kish's effective numbers of clusters and of rows, by their leverage.
     clusters, rows = (weights.sum() ** 2 / (weights @ weights) for weights in (shares, leverage))
     dof = min(clusters, rows / 3) + _PRIOR_CLUSTERS
@@ -161,5 +162,8 @@ def _jackknife_meat(basis: Floats, resid: Floats, leverage: Floats, noise: Noise
     observed = np.average((t_dof - squares) / (t_dof + squares), weights=leverage)
     bread = max((rows * observed + _PRIOR_CLUSTERS * nominal) / (rows + _PRIOR_CLUSTERS), 0.3)
     prior = _PRIOR_CLUSTERS / dof
-    meat = (1 - prior) * scores.T @ scores + prior * nominal * basis.T @ basis
+    gram = (
+        np.eye(basis.shape[1]) - between.T @ between
+    )  # That of `within`: the basis is orthonormal.
+    meat = (1 - prior) * scores.T @ scores + prior * nominal * gram
     return meat * dof / (dof - 2) / bread**2

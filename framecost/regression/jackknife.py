@@ -21,13 +21,21 @@ def jackknife_scores(basis: Floats, resid: Floats, starts: Indices) -> Floats:
     the weighted residuals. Cluster g's row is Q_gᵀ (I - H_gg)⁻¹ e_g, with H = Q·Qᵀ. The inverse is
     taken to second order, which is quick and stays finite for a cluster that alone decides a
     coefficient. With these rows S, the coefficients' covariance is cov_factor · SᵀS · cov_factorᵀ.
+    The clusters are of one size, but for the last.
     """
-    member = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(resid)))
-    scores = term = np.add.reduceat(basis * resid[:, None], starts)
+    size = np.append(starts, len(resid))[1]
+    stacked, errors = (
+        np.concatenate([x, np.zeros((-len(x) % size, x.shape[1]))]).reshape(
+            len(starts), size, x.shape[1]
+        )
+        for x in (basis, resid[:, None])
+    )
+    transposed = stacked.transpose(0, 2, 1)
+    scores = term = transposed @ errors
     for _ in range(2):
-        term = np.add.reduceat(basis * np.einsum("ij,ij->i", basis, term[member])[:, None], starts)
+        term = transposed @ (stacked @ term)
         scores = scores + term
-    return scores
+    return np.asarray(scores[..., 0])
 
 
 def held_out_shifts(design: Floats, resid: Floats, group: Indices, groups: int) -> Floats:

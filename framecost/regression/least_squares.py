@@ -171,9 +171,9 @@ def _solve_by_cholesky(design: Floats, target: Floats) -> Solution | None:
     lower = cholesky(gram / scale / scale[:, None])
     if lower is None or (inverse := _invert_if_sound(lower.T)) is None:
         return None
-    factor, coefs = inverse / scale[:, None], np.zeros(len(gram))
-    for _ in range(2):
-        coefs += factor @ ((target - design @ coefs) @ design @ factor)
+    factor = inverse / scale[:, None]
+    coefs = factor @ (target @ design @ factor)
+    coefs += factor @ ((target - design @ coefs) @ design @ factor)
     return Solution(coefs, factor, np.zeros((len(gram), 0)))
 
 

@@ -20,6 +20,7 @@ MIN_SCALE = 1e-7
 """The least relative noise that is believed, so that exact data divides by no zero."""
 _COLUMNS_AT_ONCE = 16
 """So few stay in the processor's cache through all the steps of the transformation."""
+_ALL = slice(None)
 _LONGEST_GAP = 12
 """After more missing blocks than this, a block's past no longer predicts it."""
 
@@ -94,11 +95,15 @@ class Noise:
         """What each row is multiplied by."""
         return self.inv_scale * np.sqrt(self.robust_weights)
 
-    def split(self, columns: Floats) -> tuple[Floats, Floats]:
-        """Relative to the expected time: each block less its run's mean, and those means."""
-        relative = columns / self.expected_ms[:, None]
-        means = np.add.reduceat(relative * self.level_shares[:, None], self.observed.starts)
-        relative -= means if len(means) == 1 else means[self.observed.run]
+    def split(self, columns: Floats, rows: Indices | slice = _ALL) -> tuple[Floats, Floats]:
+        """Relative to the expected time: these blocks less their runs' means, and those means."""
+        relative, starts = columns[rows] / self.expected_ms[rows, None], self.observed.starts
+        shares = self.level_shares / self.expected_ms
+        if len(starts) == 1:
+            means = (shares @ columns)[None]
+            return relative - means, means
+        means = np.add.reduceat(columns * shares[:, None], starts)
+        relative -= means[self.observed.run[rows]]
         return relative, means
 
     def within(self, resid_ms: Floats) -> Floats:
