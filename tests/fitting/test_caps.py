@@ -111,3 +111,13 @@ def test_threads_that_explain_each_missed_refresh_decide_the_frame():
     model = framecost.fit(limited(threads(cpu_ms=(6, 0.1)), CAP_MS, vsync=True))
     assert model.threads == ["cpu_ms"]
     assert "unexplained" not in findings(model)
+
+
+@pytest.mark.parametrize("cap_ms", [0, CAP_MS])
+@pytest.mark.parametrize("seed", range(4))
+def test_whole_ms_in_a_long_table_are_no_cap_and_hide_none(seed, cap_ms):
+    npcs = 14 + 3 * np.arange(300)
+    work = (5 + 0.03 * npcs) * np.random.default_rng(seed).normal(1, 0.04, len(npcs))
+    samples = {"time": 5.0 * np.arange(1, 301), "ms": np.maximum(work, cap_ms).round()}
+    model = framecost.fit(pd.DataFrame({**samples, "npcs": npcs}))
+    assert ("capped" in findings(model)) == bool(cap_ms)
