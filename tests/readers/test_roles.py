@@ -50,6 +50,8 @@ def test_a_steadily_rising_entity_count_is_a_count(read, name):
         *((name, 1000 / MS) for name in ("FPS", "Average FPS", "frame_rate", "frames/s", "avgFPS")),
         *((name, MS * 1000) for name in ("frame_us", "Time (µs)", "frame_usec", "micros")),
         *((name, MS / 1000) for name in ("delta", "deltaTime", "frame_time_s", "Time (s)", "dt")),
+        *((name, MS) for name in ("FRAMERATE(ms)", "FPS [ms]", "frame length", "FramePeriod")),
+        ("FPS (500 ms)", 1000 / MS),
         ("duration_ns", MS * 1e6),
     ],
 )
@@ -140,3 +142,17 @@ def test_a_smooth_ramp_is_a_time_but_a_lone_clock_is_not(read, refusal):
     ramp = np.arange(ROWS)
     assert read(table(frame=ramp, actors=ramp * 5, ms=5 + ramp / 3)).time == "ms"
     assert "running clock" in refusal(table(time=ramp / 60, actors=ACTORS))
+
+
+@pytest.mark.parametrize(
+    "name", ["L1-dcache-loads", "LLC-load-misses", "cache_misses", "branch-misses", "cpu_cycles"]
+)
+def test_a_hardware_counter_takes_no_cost_from_the_entities(read, name):
+    actors = np.arange(ROWS) * 10
+    capture = read(table(frame=range(ROWS), actors=actors, **{name: actors**2}, ms=5 + actors / 99))
+    assert (list(capture.counts), capture.ignored[name]) == (["actors"], "a hardware counter")
+
+
+def test_an_np_that_is_too_large_for_processes_is_the_count(read):
+    sizes = np.array([428_750, 640_000, 911_250, 1_250_000])
+    assert list(read(table(Np=sizes, time_s=sizes / 9e5)).counts) == ["Np"]

@@ -173,6 +173,13 @@ def _explains_time(sample: _Sample, name: str, others: list[str], *, by_steps: b
     return found.t > _CLEAR_T and found.slope * values.std() > _LEAST_SHARE * np.median(sample.ms)
 
 
+def clearly_raises(ms: Floats, count: Floats, others: list[Floats]) -> bool:
+    """Whether the time steps up and down with a count, beyond what the other counts explain."""
+    columns = {str(place): values for place, values in enumerate([count, *others])}
+    sample = _Sample(ms, columns, np.ones(len(ms), bool)[1:], is_log=True)
+    return sample.is_long and _explains_time(sample, "0", list(columns)[1:], by_steps=True)
+
+
 def _jitters(sample: _Sample, name: str) -> bool:
     """Whether a column turns back at once after many of its changes, as a measurement does."""
     changes = sample.changes(sample.columns[name])

@@ -24,13 +24,15 @@ _UNITS = {
 }
 _TIME = _any(
     "\\w*time times dt delta duration \\w*zeit dauer temps durée tiempo время msp[ft] "
-    "tempo czas tijd \\w*(时间|耗时|時間|시간)"
+    "tempo czas tijd \\w*(时间|耗时|時間|시간) (?<=frame_)(length|period) (?<=tick_)length"
 )
 MEAN = _any("avg average mean median med")
 _FILLER = _any(
     "avg average mean median med in per the of last smoothed unscaled raw real wall total 平均 평균"
 )
-FRAME = _any("frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents")
+FRAME = _any(
+    "frame_(length|period) frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents"
+)
 STEP = _any("tick step update iteration")
 _TICK_RATE = re.compile(
     r"(server |game |effective )?(tps|ups|(tick|update|step|op|iter|iteration)s +s(ec|econd)?)"
@@ -70,6 +72,11 @@ _OTHER_UNITS = {
     "a sensor": _any("celsius watts? volts? [mg]_?hz"),
 }
 """Words that state what a column measures, so that it is no count whatever its values."""
+_HARDWARE_COUNTER = _any(
+    "([id]?cache|l_\\d_?[id]?|llc|[id]?_?tlb|branch)_(loads?|stores?|miss(es)?|refs|references) "
+    "(cpu|clock|stalled)_cycles instructions_retired page_faults context_switches"
+)
+"""What the processor did is an effect of the entities, and would take their cost from them."""
 _DOUBTS = {
     "an index or id": _any(
         "id idx index pid tid uid guid uuid hash seed run visit trial rep repeat repetition "
@@ -177,7 +184,9 @@ def has(name: str, *vocabularies: re.Pattern[str]) -> bool:
 
 
 def unit_in(name: str) -> str | None:
-    """The unit of time that a name or a cell's suffix states."""
+    """The unit of time that a name or a cell's suffix states. `Frame rate (ms)` is in ms."""
+    if re.search(r"(?i)[a-z] ?[(\[]ms[)\]]$", name):
+        return "ms"
     return next((unit for unit, found in _UNITS.items() if has(name, found)), None)
 
 
@@ -310,6 +319,8 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
         return Role(Use.WEIGHT)
     if IN_TICKS.search(text) and not unit:
         return Role(Use.PART)
+    if _HARDWARE_COUNTER.search(text) and not unit:
+        return ignored("a hardware counter")
     load = next((rank for rank, found in enumerate(_LOADS) if found.search(text)), None)
     if not unit and load is None and _names_things(text):
         return Role(Use.COUNT)

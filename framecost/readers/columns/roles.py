@@ -28,9 +28,12 @@ from framecost.readers.columns.shapes import (
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Column, Role, Table, Use, ignored
 
 DERIVED = "a ratio of other columns"
+MOSTLY_EMPTY = "empty in most rows"
 _MOST_SETTINGS = 20
 """A column of numbers with more values than this is a measurement, and no label."""
 _MOST_SWEEP_ROWS = 1000
+_MOST_THREADS = 1024
+"""No sweep of threads starts above this. An `Np` that does is a number of particles."""
 _YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
 _SHORTEST_STATE = 10
 """The mean number of rows for which a value must last to be a state of the run, such as a map."""
@@ -116,7 +119,7 @@ def _number_role(table: Table, name: str) -> Role:
         return ignored("empty")
     if hints.SWITCH.search(text) and np.isin(values, (0, 1)).all():
         return Role(Use.LABEL)
-    if hints.is_parallelism(name) and is_whole(values):
+    if hints.is_parallelism(name) and is_whole(values) and np.nanmin(values) <= _MOST_THREADS:
         return Role(Use.LABEL, tentative=True)
     if role.use in (Use.FRAME_NUMBER, Use.WEIGHT):
         counting = is_rising(values) and is_whole(values)
@@ -220,10 +223,7 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
         plain = {n: None for n in plain if n not in fractional or hints.is_counted(n)}
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
-            roles[name] = ignored("empty in most rows")
-            table.note(
-                "sparse", f"{name} is empty in most rows, so it is not used as a count.", name
-            )
+            roles[name] = ignored(MOSTLY_EMPTY)
         elif hints.has(name, hints.INTENDED) and _has_actual(table, name, plain):
             roles[name] = ignored("the count that was aimed at")
         elif hints.has(name, hints.STATISTIC, hints.MEAN) and _is_statistic(table, name):

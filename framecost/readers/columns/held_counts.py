@@ -1,0 +1,51 @@
+"""Fills in the counts that a log writes only when they change."""
+
+import numpy as np
+
+from framecost.errors import listed
+from framecost.readers.capture import Floats
+from framecost.readers.columns.evidence import clearly_raises
+from framecost.readers.columns.roles import MOSTLY_EMPTY
+from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use
+
+_MOST_COUNTS = 50
+"""More counts than this are assets, whose tables have rules of their own for empty cells."""
+
+
+def hold_counts(table: Table, time: str) -> None:
+    """Carry a mostly empty count forward, if the time in its empty rows follows its last value.
+
+    It does not where an empty cell stands for 0. Counts that are sampled at even steps are left
+    as they are, since their own rows are exact and the rows between are not.
+    """
+    names = [
+        name
+        for name, role in table.roles.items()
+        if role.use is Use.COUNT or role.reason == MOSTLY_EMPTY
+    ]
+    if len(table) <= SUMMARY_ROWS or len(names) > _MOST_COUNTS:
+        return
+    columns = table.numeric(name for name in names if name not in table.faults)
+    gaps = {name: np.isnan(values) for name, values in columns.items() if np.isnan(values.sum())}
+    sparse = [name for name, empty in gaps.items() if _is_written_now_and_then(empty)]
+    filled = columns | {name: _fill_forward(columns[name]) for name in gaps if sparse}
+    held = []
+    for name in sparse:
+        rows = np.flatnonzero(gaps[name] & ~np.isnan(filled[name]) & (table.ms(time) > 0))
+        others = [np.nan_to_num(values[rows]) for n, values in filled.items() if n != name]
+        if clearly_raises(table.ms(time)[rows], filled[name][rows], others):
+            held.append(name)
+    if held:
+        table.columns = table.columns | {name: filled[name] for name in held}
+        table.assign(held, Role(Use.COUNT))
+        cause = f"Empty cells of {listed(held)} are taken to repeat the value above"
+        table.note("guessed-count", f"{cause}, since the time follows that value.", *held)
+
+
+def _is_written_now_and_then(empty: Mask) -> bool:
+    steps = np.diff(np.flatnonzero(~empty))
+    return bool(2 < len(steps) < len(empty) / 2 and steps.std() > steps.mean() / 2)
+
+
+def _fill_forward(values: Floats) -> Floats:
+    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
