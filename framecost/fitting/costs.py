@@ -71,7 +71,12 @@ def estimate_costs(
     if withhold_collinear:
         weights = np.array([typical[name] for name in names]) / abs(frame_ms)
         collinear = _are_collinear(names, kinds) & ~np.isnan(band.ms)
-        groups += _collinear_groups(marginal, band, collinear, shares, weights)
+        if results.critical_value is None:  # Nothing shows the noise, which decides their split.
+            varying, matrix = correlation_matrix(kinds)
+            own = [varying.index(name) for name in names]
+            groups += _cluster_rows(matrix[np.ix_(own, own)], collinear, 0.7)
+        else:
+            groups += _collinear_groups(marginal, band, collinear, shares, weights)
     withheld = {at for group in groups for at in group}
     for at, (name, each) in enumerate(zip(names, band.estimates(), strict=True)):
         if at not in withheld:
