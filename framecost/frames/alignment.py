@@ -96,6 +96,21 @@ def align(capture: Capture, motion: Motion) -> Alignment:
     return _follow(log, response, [name for name in times if name in moved or name not in smoothed])
 
 
+def mark_means(log: Alignment) -> Alignment:
+    """Record that each row is a mean of frames, so that none is taken for a single frame."""
+    capture = log.capture
+    if capture.time in log.smoothed:
+        return log
+    note = Finding(
+        "smoothed",
+        f"Each row of {capture.time} {'is' if capture.averaged else 'may be'} a mean of many "
+        "frames. That hides percentiles and hitches: for those, log each frame's time and number.",
+        channel=capture.time,
+    )
+    capture = replace(capture, findings=(*capture.findings, note))
+    return replace(log, capture=capture, smoothed=frozenset(capture.times))
+
+
 def _align_timers(capture: Capture, names: list[str], delays: list[int], window: slice) -> Capture:
     """Move each system timer to the rows where its jitter shows best in one of these times."""
     parts, rows = capture.parts, np.arange(*window.indices(capture.frames))

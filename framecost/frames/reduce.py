@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from framecost.frames import censoring, cleaning
-from framecost.frames.alignment import Alignment, align
+from framecost.frames.alignment import Alignment, align, mark_means
 from framecost.frames.blocks import average_blocks, cut_blocks, most_blocks
 from framecost.frames.cycles import find_cycles
 from framecost.frames.hitches import collect_spikes
@@ -22,7 +22,13 @@ from framecost.frames.periodic_frames import (
     without_cycles,
 )
 from framecost.frames.reduction import Reason, Reasons, Reduction, Sample
-from framecost.frames.rows import SERIES_ROWS, are_frames, is_series, merge_generated_frames
+from framecost.frames.rows import (
+    SERIES_ROWS,
+    are_frames,
+    is_series,
+    may_be_means,
+    merge_generated_frames,
+)
 from framecost.frames.summaries import (
     account_left_out,
     average_timers,
@@ -53,6 +59,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) 
         censoring.keep_regular_rows(censoring.blank_unmeasured(capture)) if ordered else capture
     )
     consecutive = ordered and are_frames(capture)
+    means = ordered and may_be_means(capture)
     capture = merge_generated_frames(capture) if consecutive else capture
     capture = settle_timers(capture) if ordered else capture
     ranges = {
@@ -63,6 +70,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) 
     motion = classify_motion(varying, capture.frames, per_frame=per_frame)
     readings = sample_memory(capture)
     log = align(capture, motion) if consecutive else Alignment(capture, motion)
+    log = mark_means(log) if means else log
     capture = log.capture
     reason, block_frames = np.zeros(capture.frames, np.uint8), 0
     step_excess, cycles, spikes = Sample(np.arange(0), {}), [], []

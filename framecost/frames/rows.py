@@ -23,6 +23,8 @@ _MOST_PRESENTS = 4
 _SHARED_Z = 7.0
 _MOST_TIES = 0.2
 _TESTED_FRAMES = 20_000
+_LIKE_MEAN = 0.3
+"""Of a time's change between rows. A single frame is about 0.7 of that from its interval's mean."""
 
 
 def is_series(capture: Capture) -> bool:
@@ -57,6 +59,20 @@ def are_frames(capture: Capture) -> bool:
     if capture.clock_ms is None:
         return True
     return median(np.diff(capture.clock_ms[:2000])) < 3 * median(capture.times[capture.time][:2000])
+
+
+def may_be_means(capture: Capture) -> bool:
+    """Whether each row's time may be the mean of many frames, and not that of one of them."""
+    numbers, clock = capture.frame_numbers, capture.clock_ms
+    if are_frames(capture):
+        return bool(capture.averaged) and numbers is None and clock is None
+    if capture.averaged is not None or capture.weights is not None:
+        return capture.averaged is not False
+    if numbers is None or clock is None:
+        return numbers is None  # A log of every so many numbered frames is taken as a sample.
+    ms = capture.times[capture.time]
+    means = np.diff(clock) / np.diff(numbers.astype(float)).clip(min=1)
+    return median(np.abs(ms[1:] - means)) < _LIKE_MEAN * median(np.abs(np.diff(ms)))
 
 
 def merge_generated_frames(capture: Capture) -> Capture:

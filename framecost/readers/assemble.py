@@ -24,6 +24,7 @@ from framecost.readers.columns.labelled_counts import (
     with_counts_of_parts,
     with_labelled_count,
 )
+from framecost.readers.columns.per_frame import is_averaged
 from framecost.readers.columns.processors import find_processors, find_summed
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.scales import apply_scales
@@ -238,6 +239,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
         memory=memory,
         parts=parts,
         weights=table.numbers(weight) if weight else None,
+        averaged=is_averaged(table, times[0]),
         frame_numbers=narrow(numbers) if numbers is not None and is_long else numbers,
         clock_ms=clock_ms(table, ms[times[0]]),
         events=tuple(find_events(table)),

@@ -153,6 +153,9 @@ class Capture:
     parts: PartTimers | None = None
     weights: Floats | None = None
     """How many samples each row stands for. Above zero."""
+    averaged: bool | None = None
+    """True if the time is named as a mean or is an FPS counter's; False if the format says that it
+    is one frame's."""
     frame_numbers: Floats | None = None
     clock_ms: Floats | None = None
     """When each row was logged, where the file says so in a known unit."""

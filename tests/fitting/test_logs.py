@@ -285,3 +285,48 @@ def test_short_frames_that_were_rounded_give_the_costs_and_a_finding():
     model = framecost.fit(capture.assign(ms=capture["ms"].round()))
     assert_right(model, game.costs)
     assert "rounded" in codes(model) - codes(framecost.fit(capture))
+
+
+def by_seconds(capture):
+    clock = capture["ms"].cumsum() / 1000
+    rows = capture.assign(time_s=clock, mean_ms=capture["ms"].rolling(60).mean())[59::60]
+    return rows.assign(fps=(1000 / rows["mean_ms"]).round(), frame_ms=rows["mean_ms"])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["time_s", "fps"],
+        ["frame", "fps"],
+        ["fps"],
+        ["mean_ms"],
+        ["time_s", "frame_ms"],
+        ["frame", "time_s", "frame_ms"],
+    ],
+    ids="+".join,
+)
+def test_means_of_seconds_give_costs_but_never_pass_at_a_percentile(columns):
+    log = by_seconds(played(frames=36_000, hold=600, hitch_rate=0))
+    model = framecost.fit(log[[*columns, *GAME.costs]])
+    assert_right(model)
+    assert ("smoothed" in codes(model), model.frames.hitch_rate) == (True, None)
+    assert framecost.budget(model, fps=10).verdict == "unsure"
+    assert framecost.budget(model, fps=10, percentile="mean").verdict == "fits"
+
+
+@pytest.mark.parametrize("columns", [["frame"], ["frame", "time_s"]], ids="+".join)
+def test_every_sixtieth_frame_keeps_its_percentiles(columns):
+    log = by_seconds(played(frames=36_000, hold=600))
+    model = framecost.fit(log[[*columns, "ms", *GAME.costs]])
+    assert "smoothed" not in codes(model)
+    assert framecost.budget(model, fps=10).verdict == "fits"
+
+
+def test_an_exact_solution_does_not_split_counts_that_moved_together():
+    rows = {"enemies": [100, 1000, 5000], "bullets": [203, 1998, 10_010], "ms": [2.1, 6.3, 24.9]}
+    model = framecost.fit(pd.DataFrame(rows))
+    assert [cost.ms for cost in model.frame.costs.values()] == [None, None]
+    [joint] = model.frame.joint
+    assert joint.ms == pytest.approx((24.9 - 2.1) / 4900, rel=0.01)
+    apart = framecost.fit(pd.DataFrame(rows | {"bullets": [900, 0, 400]}))
+    assert apart.frame.costs["enemies"].ms == pytest.approx(joint.ms, rel=0.02)

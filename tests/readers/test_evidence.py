@@ -158,3 +158,24 @@ def test_a_planned_runs_count_with_few_levels_is_no_setting(read):
     ms = (0.1 + 0.03 * actors) * (1 + flak / 400) * jitter(3)
     table = pd.DataFrame({"frame": range(FRAMES), "actors": actors, "flak": flak, "ms": ms})
     assert list(read(table.to_csv(index=False)).counts) == ["actors", "flak"]
+
+
+@pytest.mark.parametrize("name", ["フレーム数", "num_presents", "images"])
+def test_the_frames_of_a_fixed_span_are_no_count(read, name):
+    level = np.arange(1, 6)
+    ms = 2 + 1.5 * level
+    table = pd.DataFrame({"units": level, "fps": 1000 / ms, name: (8000 / ms).round()})
+    assert list(read(table.to_csv(index=False)).counts) == ["units"]
+
+
+@pytest.mark.parametrize("whole_run", [True, False])
+def test_runs_of_unlike_lengths_are_divided_only_if_the_time_shows_them(read, whole_run):
+    bodies, frames = np.array([100, 500, 1000, 2000, 5000, 10_000]), np.repeat([900, 400, 100], 2)
+    ms = 30 + 0.2 * bodies
+    table = pd.DataFrame({"bodies": bodies, "frames": frames, "time_ms": ms * frames**whole_run})
+    assert read(table.to_csv(index=False)).times["time_ms"] == pytest.approx(ms)
+
+
+def test_a_noisy_time_of_one_frame_is_not_divided_by_ever_shorter_runs(read):
+    capture = read("bodies,frames,time_ms\n100,1000,5\n200,500,4.4\n400,200,6\n800,100,8\n")
+    assert capture.times["time_ms"].tolist() == [5, 4.4, 6, 8]

@@ -94,6 +94,8 @@ def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[st
     table.assign(promoted, Role(Use.COUNT))
     unsure = [name for name in (*unsure, *promoted) if name in sample.columns]
     _drop_clocks(sample, table, unsure, counts())
+    rates = [name for name in counts() if name in among and _counts_frames(sample, name)]
+    table.assign(rates, ignored("falls in step with the time, as a number of frames does"))
     _drop_effects(sample, table, unsure, counts(), unit)
     if not sample.is_log:
         _drop_outcomes(sample, table, among, counts(), rates=unit == "fps" != hints.unit_in(time))
@@ -240,6 +242,13 @@ def _is_running_total(sample: _Sample, name: str, counts: list[str]) -> bool:
         return False
     levels = (sample.columns[count][1:][sample.adjacent] for count in counts[:_MOST_CONTROLS])
     return any(_regress(*map(sample.block_means, (rises, each))).r > 0.9 for each in levels)
+
+
+def _counts_frames(sample: _Sample, name: str) -> bool:
+    """Whether a column times the frame time is constant: it counts the frames of a fixed span."""
+    if (values := sample.columns[name]).min() == 0:
+        return False
+    return np.log(values * sample.ms).std() < 0.1 * np.log(sample.ms).std() and not is_round(values)
 
 
 def _drop_effects(

@@ -6,12 +6,13 @@ import numpy as np
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import MOST_SWEPT
-from framecost.readers.columns.times import find_swept_count
-from framecost.readers.table import TIMES, Role, Table, Use, ignored
+from framecost.readers.columns.shapes import MOST_SWEPT, is_whole
+from framecost.readers.columns.times import SHORTEST_MS, find_swept_count
+from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 
 _FOLLOWS, _LOOSE = 0.9, 0.5
 """A time follows the count from the first correlation, and does not below the second."""
+_CLEAR_FALL = 0.9
 
 
 def convert_times(table: Table) -> None:
@@ -30,10 +31,23 @@ def convert_times(table: Table) -> None:
     for length, frames in list(table.numeric(named).items())[:1]:
         for name in times.keys() & table.used_as(*TIMES):
             ratio = times[name] / np.where(frames > 0, frames, np.nan)
-            # The shorter runs of the higher counts hide the rise of the time.
-            if _correlate(times[name], counts) < _LOOSE < _FOLLOWS < _correlate(ratio, counts):
+            # The shorter runs of the higher counts hide the rise of the time, or break it up.
+            hidden = _correlate(times[name], counts) < _LOOSE
+            if (hidden or _falls_with_length(table, name, ratio, counts)) and _correlate(
+                ratio, counts
+            ) > _FOLLOWS:
                 table.roles[length] = ignored("the length of each run")
                 _replace(table, name, ratio, f"a whole run, and is divided by {length}")
+
+
+def is_averaged(table: Table, time: str) -> bool | None:
+    """Whether the time is a mean of frames, where its name, its unit or the format tells."""
+    if table.roles[time].unit == "fps":
+        # With fractions, and nothing to show that frames were skipped, it is 1 / each frame's time.
+        stamped = table.used_as(Use.FRAME_NUMBER, Use.CLOCK)
+        if stamped or is_whole(table.numbers(time)):
+            return True
+    return hints.has(time, hints.MEAN) or (None if time in table.guessed else False)
 
 
 def _is_per_item(name: str, count: str) -> bool:
@@ -49,6 +63,20 @@ def _correlate(values: Floats, counts: Floats) -> float:
     logs = np.log(np.array([values, counts])[:, (values > 0) & (counts > 0)])
     changing = logs.shape[1] > 2 and np.ptp(logs, axis=1).all()
     return float(np.corrcoef(logs)[0, 1]) if changing else 0.0
+
+
+def _falls_with_length(table: Table, name: str, ratio: Floats, counts: Floats) -> bool:
+    """Whether one sweep's time falls somewhere, while its `ratio`, as long as a frame, does not."""
+    if hints.has(name, hints.MEAN, hints.STEP) or len(np.unique(counts)) < len(counts):
+        return False
+    ms = to_ms(ratio, table.roles[name].unit or "ms")
+    falls = _falls(table.numeric()[name], counts) and not _falls(ms, counts)
+    return falls and bool(np.median(ms) > SHORTEST_MS)
+
+
+def _falls(values: Floats, counts: Floats) -> bool:
+    """Whether a value is anywhere clearly lower than one at a lower count."""
+    return bool(((counts[:, None] > counts) & (values[:, None] < _CLEAR_FALL * values)).any())
 
 
 def _replace(table: Table, name: str, values: Floats, how: str) -> None:

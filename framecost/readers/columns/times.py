@@ -25,7 +25,7 @@ from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use
 from framecost.units import duration, figure
 
 OVERRULED = "as --unit says, not in"
-_SHORTEST_MS, _LONGEST_MS = 0.25, 2000
+SHORTEST_MS, _LONGEST_MS = 0.25, 2000
 """A typical frame outside these is not believed to be in ms, unless its column says so."""
 _USUAL_MS = (1, 100)
 """Outside these, a frame time with no unit could as well be in seconds or microseconds."""
@@ -188,14 +188,17 @@ def _note_whole_run(table: Table, time: str) -> None:
     if time not in table.guessed or table.roles[time].unit == "fps":
         return
     ms = _typical_ms(table, time)
-    lengths = {n: size for n, size in _run_lengths(table).items() if ms > _SHORTEST_MS * size}
+    lengths = {n: size for n, size in _run_lengths(table).items() if ms > SHORTEST_MS * size}
     lengths = {} if hints.has(time, hints.FRAME, hints.MEAN, hints.STEP) else lengths
     # The name itself may say so, as `time for 100 frames` does.
     if own := re.search(r"\b(\d{2,9}) (frames|ticks|steps|iterations)\b", hints.words(time)):
         lengths = {} if hints.has(time, hints.MEAN) else {own[2]: float(own[1])}
     for name, size in list(lengths.items())[:1]:
-        cause = f"{time} ({duration(ms)}) may be the length of a whole run of {size:,.0f} {name}."
-        table.note("whole-run", f"{cause} If so, divide the costs by that number.", time, name)
+        length, remedy = f"{size:,.0f} {name}", "divide the costs by that number"
+        if name in table.columns and not table.is_constant(name):
+            length, remedy = name, f"the costs are wrong: divide it by {name}, and fit that"
+        cause = f"{time} ({duration(ms)}) may be the length of a whole run of {length}."
+        table.note("whole-run", f"{cause} If so, {remedy}.", time, name)
 
 
 def _note_odd_trend(table: Table, time: str) -> None:
@@ -399,7 +402,7 @@ def _likely_unit(table: Table, names: list[str]) -> str:
     counter = list(table.numeric()) == ["1"] and is_whole(table.numeric()["1"]) and size > 24
     if ((falls or counter) and size < _MOST_FPS) or _file_name_says_fps(table):
         return "fps"
-    if size < _SHORTEST_MS or (least < _SHORTEST_MS / 25 and len(table) <= SUMMARY_ROWS):
+    if size < SHORTEST_MS or (least < SHORTEST_MS / 25 and len(table) <= SUMMARY_ROWS):
         return "s"
     # A whole run is mostly timed in seconds, and printed in full.
     plain = all(hints.is_bare_time(name) or name.isdigit() for name in names)
@@ -478,14 +481,14 @@ def _infer_unit(table: Table, name: str) -> str:
     titled = _unit_in_titles(table)
     if titled and titled != "ms" and titled == _likely_unit(table, [name]):
         raise _unit_error(table, name, f"a title above it speaks of {titled}", titled)
-    if _SHORTEST_MS <= size <= _LONGEST_MS:
+    if SHORTEST_MS <= size <= _LONGEST_MS:
         framed = hints.has(name, hints.FRAME)
         if not framed and _likely_unit(table, [name]) == "s":
             raise _unit_error(table, name, "could be seconds or ms")
         if not (framed and _USUAL_MS[0] <= size <= _USUAL_MS[1]):
             table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
         return "ms"
-    if 0.001 < size < _SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):
+    if 0.001 < size < SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):
         table.note("unit", f"{name} is about {about}, so it is read as seconds; see --unit.")
         return "s"
     raise _unit_error(table, name, f"is about {about}, which is odd for ms")
