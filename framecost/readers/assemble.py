@@ -280,6 +280,7 @@ def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Re
         table.stored(name)
     table = table.keep(~np.isnan(table.numbers(time)), f"no {time}")
     if table.roles[time].unit == "fps":
+        table = table.keep(table.numbers(time) >= 0, f"{time} is negative")
         table = table.keep(table.numbers(time) > 1 / LARGEST, "stall (0 FPS)")
     elif not (reading.time or rounds_to_zero(table.ms(time))):
         table = table.keep(table.numbers(time) > 0, f"{time} is not above 0")

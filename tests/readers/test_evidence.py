@@ -179,3 +179,60 @@ def test_runs_of_unlike_lengths_are_divided_only_if_the_time_shows_them(read, wh
 def test_a_noisy_time_of_one_frame_is_not_divided_by_ever_shorter_runs(read):
     capture = read("bodies,frames,time_ms\n100,1000,5\n200,500,4.4\n400,200,6\n800,100,8\n")
     assert capture.times["time_ms"].tolist() == [5, 4.4, 6, 8]
+
+
+SWEPT = np.array([500, 1000, 2000, 5000, 10_000, 20_000])
+WORK_MS = 0.1 + SWEPT / 1000
+
+
+def results(**columns):
+    return pd.DataFrame({"n": SWEPT, **columns}).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "frame_ms", "chosen", "said"),
+    [
+        ("avg_ms", 3 + 2 * WORK_MS, "fps", True),
+        ("frame_ms", 3 + 2 * WORK_MS, "frame_ms", True),
+        ("avg_ms", WORK_MS, "avg_ms", False),
+        ("avg_ms", np.maximum(WORK_MS, 8.3), "avg_ms", False),
+        ("avg_ms", 33.3 + WORK_MS / 100, "avg_ms", False),
+    ],
+    ids=["a part", "named as the frame", "alike", "partly capped", "capped"],
+)
+def test_a_frame_rate_shows_whether_a_time_is_the_whole_frame(read, name, frame_ms, chosen, said):
+    capture = read(results(fps=1000 / frame_ms, **{name: WORK_MS}))
+    assert (capture.time, bool(named_in(capture, "no-frame-time"))) == (chosen, said)
+
+
+@pytest.mark.parametrize("name", ["cpuTrimMean10Ms", "cpu_trimmed_mean_ms", "cpu_geomean_ms"])
+def test_another_average_of_a_timer_is_no_system(read, name):
+    capture = read(results(frame_ms=2 * WORK_MS, cpu_avg_ms=WORK_MS, **{name: 0.97 * WORK_MS}))
+    assert (list(capture.times), capture.parts) == (["frame_ms", "cpu_avg_ms"], None)
+
+
+def test_a_load_that_a_table_of_results_leaves_out_is_named(read):
+    capture = read(results(tris=SWEPT * 13 + 7, ms=WORK_MS))
+    assert named_in(capture, "left-out") == ["tris"]
+
+
+@pytest.mark.parametrize("power", ["2^{}", "1 << {}"])
+@pytest.mark.parametrize("gain", ["FPS Increase", "fps diff", "Time saved (ms)"])
+def test_methods_in_rows_under_powers_of_two_are_fitted_without_their_difference(
+    tmp_path, power, gain
+):
+    powers = np.arange(10, 21, 2)
+    plain, culled = (1000 / (0.5 + cost * 2.0**powers) for cost in (5e-5, 3e-5))
+    rows = {"Plain": plain, "Culled": culled, gain: culled - plain}
+    table = pd.DataFrame(rows, [power.format(each) for each in powers]).T.round(2)
+    table.to_csv(path := tmp_path / "grass.csv")
+    models = framecost.fit(path, by="column", unit="fps")
+    costs = {name: model.frame.costs["count"].ms for name, model in models.items()}
+    assert costs == pytest.approx({"Plain": 5e-5, "Culled": 3e-5}, rel=0.01)
+
+
+def test_each_methods_time_for_a_frame_is_fitted_and_not_its_whole_run(tmp_path):
+    times = {"naive_ms": 240 * WORK_MS, "grid_ms": 120 * WORK_MS}
+    times |= {"naive_ms_per_frame": 2 * WORK_MS, "grid_ms_per_frame": WORK_MS}
+    (path := tmp_path / "runs.csv").write_text(results(frames=120, **times))
+    assert list(framecost.fit(path, by="column")) == ["naive_ms_per_frame", "grid_ms_per_frame"]

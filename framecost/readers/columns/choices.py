@@ -10,6 +10,7 @@ from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
 from framecost.readers.columns import hints
 from framecost.readers.columns.misnamed import is_misnamed_count
+from framecost.readers.columns.roles import holds_results
 from framecost.readers.columns.shapes import is_restless, thin
 from framecost.readers.remedies import MissingOptionsError, Way
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Role, Table, Use, ignored
@@ -111,6 +112,10 @@ def note_left_out(table: Table, time: str) -> None:
         guessed = name in table.guessed and not named_as_time and role.reason != "empty"
         if (guessed or role.reason in (_NOT_NAMED, OUTVOTED)) and not table.is_constant(name):
             by_reason.setdefault(role.reason or "a label", []).append(name)
+    # Only in a log do loads play a part: they show what the camera adds.
+    for name in table.numeric(table.used_as(Use.LOAD) if holds_results(table) else ()):
+        if name in table.guessed and not table.is_constant(name):
+            by_reason.setdefault("taken to follow from the counts", []).append(name)
     noted = {name for group in by_reason.values() for name in group}
     for name in table.numeric(table.used_as(Use.IGNORED, Use.PART, Use.LOAD, Use.CLOCK)):
         unsaid = name in table.guessed and name not in noted and not table.is_constant(name)

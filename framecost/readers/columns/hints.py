@@ -51,6 +51,9 @@ STATISTIC = _any(
     "stddev stdev sd dev(iation)? var(iance)? err(or)? sem ci jitter"
 )
 _NO_MEASURE = _any("target budget limit cap refresh fixed latency ping rtt lag scale time_?step")
+_COMPARISON = _any("increase decrease gain improvement reduction savings? saved loss difference")
+_CHANGE = _any("fps_(diff|delta|change|drop) (diff|delta|change|drop)_(in_)?fps")
+COMPARISON = "a difference between two results"
 _CLOCK = _any(
     "time_?stamp stamp ts date(_?time)? clock(?!_(mhz|speed)) epoch unix utc uptime since "
     "time_from start(ed)? end cumulative qpc ticks_[mu]sec"
@@ -365,10 +368,12 @@ def _time_role(text: str, unit: str | None) -> Role:
         return ignored("a target or a latency, not a measured time")
     if STATISTIC.search(text) or "percent" in text:
         return ignored("a statistic of the time")
+    rest = _without(text, *_UNITS.values(), _FILLER, FRAME, _TIME)
+    if _COMPARISON.fullmatch(rest) or (unit == "fps" and _CHANGE.search(text)):
+        return ignored(COMPARISON)
     if re.search(r"\bper (?!frame|sec|tick|step|update|iteration)", text):
         return ignored("a time per item")
     median = bool(re.search(r"\bmed(ian)?\b", text))
-    rest = _without(text, *_UNITS.values(), _FILLER, FRAME, _TIME)
     if rest in ("", "t", "elapsed"):
         rank = 4 if unit == "fps" else 0 if FRAME.search(text) else 2 if unit else 6
         return Role(Use.FRAME_TIME, unit, rank=rank + median)

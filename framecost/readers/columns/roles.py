@@ -35,6 +35,7 @@ _MOST_SWEEP_ROWS = 1000
 _MOST_THREADS = 1024
 """No sweep of threads starts above this. An `Np` that does is a number of particles."""
 _YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
+_MIDDLE = r"\b(med(ian)?|(trim(med)?|geo(metric)?) ?(mean|avg)( \d+)?)\b"
 _SHORTEST_STATE = 10
 """The mean number of rows for which a value must last to be a state of the run, such as a map."""
 _FEWEST_ASSETS = 20
@@ -60,6 +61,11 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     _drop_quotients(table, others)
     _drop_medians(table, others)
     return table
+
+
+def holds_results(table: Table) -> bool:
+    """Whether a table is short and has no frame numbers or clock, as an experiment's results."""
+    return len(table) <= MOST_SWEPT and not table.used_as(Use.FRAME_NUMBER, Use.CLOCK)
 
 
 def mark_assets(table: Table, assets: Collection[str], reading: Reading) -> None:
@@ -327,13 +333,13 @@ def _drop_quotients(table: Table, among: list[str]) -> None:
 
 
 def _drop_medians(table: Table, among: list[str]) -> None:
-    """Of a timer's mean and median keep the mean, since only means add up to the frame."""
+    """Of a timer's mean and its median or trimmed mean, keep the first: only means add up."""
     timers = {hints.words(name): name for name in table.used_as(Use.THREAD, Use.PART)}
     for text, name in timers.items():
-        twins = (re.sub(r"\bmed(ian)?\b", word, text) for word in ("mean", "avg", "average", ""))
+        twins = (re.sub(_MIDDLE, word, text) for word in ("mean", "avg", "average", ""))
         mean = next(filter(None, (timers.get(" ".join(twin.split())) for twin in twins)), name)
         if mean != name and name in among:
-            table.roles[name] = ignored(f"the median of what {mean} times")
+            table.roles[name] = ignored(f"another average of what {mean} times")
 
 
 def settle_labels(table: Table) -> str | None:
@@ -393,7 +399,8 @@ def _label_use(table: Table, name: str) -> Use:
             return Use.NOTE
     if not table.is_text(name) or labels.n_unique() < len(table) or hints.has(name, hints.SETTING):
         return Use.LABEL
-    if counts and len(table) <= MOST_SWEPT:
+    loads = table.numeric(table.used_as(Use.LOAD))
+    if counts and len(table) <= MOST_SWEPT and all(map(table.is_constant, loads)):
         cause = f"Rows with the same counts differ in '{name}', and are pooled."
         table.note("pooled", f"{cause} To keep some of them, use --where with a glob.", name)
     return Use.NOTE

@@ -10,6 +10,7 @@ import polars as pl
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, at, listed
 from framecost.readers.columns import hints
+from framecost.readers.columns.rates import prefer_slower_rate
 from framecost.readers.columns.roles import DERIVED, unit_held
 from framecost.readers.columns.shapes import (
     MOST_SWEPT,
@@ -54,7 +55,7 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
         table.note("unit", f"{cause}, beside the frame time. It needs no --time.", name)
     if not times:
         _drop_false_times(table)
-        times = [frame := _choose_frame_time(table, reading)]
+        times = [frame := prefer_slower_rate(table, _choose_frame_time(table, reading))]
         for name in table.used_as(Use.THREAD):
             if name == frame or (roles[frame].unit and not roles[name].unit):
                 continue
@@ -323,7 +324,10 @@ def find_methods(table: Table) -> list[str]:
     timed = {n: timed[n] for n in timed if n in changing or table.roles[n].unit == "fps"}
     units = {n: unit for n in timed if (unit := table.roles[n].unit) and typical(timed[n])}
     for unit, _ in Counter(units.values()).most_common(1):
-        return [name for name in table.columns if units.get(name) == unit]
+        alike = [name for name in table.columns if units.get(name) == unit]
+        framed = list(filter(hints.is_per_frame, alike))
+        # Beside each method's time for a frame, its bare time is that of the whole run.
+        return framed if len(framed) > 1 and _run_lengths(table) else alike
     measured = _measured_columns(table)
     named = [name for name in measured if name in timed and hints.says_time(name)]
     return named if len(named) > 1 else measured
@@ -353,7 +357,8 @@ def _measured_columns(table: Table) -> list[str]:
         other = other or (role.use not in TIMES and hints.states_other_unit(name))
         other = other or (role.use not in TIMES and _is_no_time(name))
         signed = np.count_nonzero(values < 0) > 1 + len(values) // 100  # One may be a placeholder.
-        if other or signed or name == count or role.reason == DERIVED or table.is_constant(name):
+        other = other or role.reason in (DERIVED, hints.COMPARISON)
+        if other or signed or name == count or table.is_constant(name):
             continue
         clock = len(values) > SUMMARY_ROWS and is_rising(values)
         # A time may rise with a count that only rises; a clock rises whatever the count does.

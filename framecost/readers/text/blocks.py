@@ -7,7 +7,7 @@ import numpy as np
 
 from framecost.readers.columns.shapes import is_round
 from framecost.readers.paths import parse_number
-from framecost.readers.text.cells import NUMBER, is_missing
+from framecost.readers.text.cells import NUMBER, is_missing, write_plainly
 
 Grid = list[list[str]]
 """The cells of each line, all lines equally long."""
@@ -44,8 +44,8 @@ def _count_numbers(cells: list[str]) -> int:
 
 
 def _levels(cells: list[str]) -> list[float]:
-    """The numbers among these cells, which may be written as `1,000` or `1k`."""
-    return [level for cell in cells if (level := parse_number(cell)) is not None]
+    """The numbers among these cells, which may be written as `1,000`, `1k` or `2^10`."""
+    return [level for cell in cells if (level := parse_number(write_plainly(cell))) is not None]
 
 
 def _is_sweep(cells: list[str]) -> bool:
@@ -142,4 +142,6 @@ def _turn_upright(grid: Grid) -> Grid | None:
     if headed or not grid or not _heads_rows(grid, first):
         return None
     rows = [row for row in grid[first:] if _count_numbers(row)]
-    return [list(column) for column in zip_longest(*rows, fillvalue="")]
+    turned = [list(column) for column in zip_longest(*rows, fillvalue="")]
+    turned[0][0] = turned[0][0] or "count" * any(turned[0])
+    return turned

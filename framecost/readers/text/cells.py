@@ -90,8 +90,8 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING or bool(re.match(_BOUND, cell))
 
 
-def work_out(texts: pl.Series) -> pl.Series:
-    """The texts with each `WORKED` number written plainly."""
+def write_plainly(text: str) -> str:
+    """The text with each `WORKED` number worked out."""
 
     def plainly(found: re.Match[str]) -> str:
         first, second = map(float, re.findall(r"[\d.]+", found[0].replace(",", ".")))
@@ -101,8 +101,13 @@ def work_out(texts: pl.Series) -> pl.Series:
             return f"{60 * first + second:.6f}s"
         return f"{max(first, 2) ** second:.0f}"
 
+    return re.sub(WORKED, plainly, text)
+
+
+def work_out(texts: pl.Series) -> pl.Series:
+    """Each of the texts, written plainly."""
     worked = texts.filter(texts.str.contains(WORKED)).unique()
-    return texts.replace({t: re.sub(WORKED, plainly, t) for t in worked}) if len(worked) else texts
+    return texts.replace({text: write_plainly(text) for text in worked}) if len(worked) else texts
 
 
 def _strip_remarks(cells: pl.Series) -> pl.Series:
