@@ -23,6 +23,8 @@ _MOST_PRESENTS = 4
 _SHARED_Z = 7.0
 _MOST_TIES = 0.2
 _TESTED_FRAMES = 20_000
+_LEAST_INTERVAL_MS = 95
+"""Rows that are closer than this are taken for frames or ticks whose time leaves out the wait."""
 _LIKE_MEAN = 0.3
 """Of a time's change between rows. A single frame is about 0.7 of that from its interval's mean."""
 
@@ -58,7 +60,9 @@ def are_frames(capture: Capture) -> bool:
         return False
     if capture.clock_ms is None:
         return True
-    return median(np.diff(capture.clock_ms[:2000])) < 3 * median(capture.times[capture.time][:2000])
+    longest = 3 * median(capture.times[capture.time][:2000])
+    longest = longest if capture.averaged else max(longest, _LEAST_INTERVAL_MS)
+    return median(np.diff(capture.clock_ms[:2000])) < longest
 
 
 def may_be_means(capture: Capture) -> bool:

@@ -330,3 +330,26 @@ def test_an_exact_solution_does_not_split_counts_that_moved_together():
     assert joint.ms == pytest.approx((24.9 - 2.1) / 4900, rel=0.01)
     apart = framecost.fit(pd.DataFrame(rows | {"bullets": [900, 0, 400]}))
     assert apart.frame.costs["enemies"].ms == pytest.approx(joint.ms, rel=0.02)
+
+
+def test_the_work_of_every_tick_of_a_mostly_idle_server_keeps_its_percentiles():
+    log = played().drop(columns="frame")
+    model = framecost.fit(log.assign(time_s=np.arange(len(log)) * 0.05, ms=log["ms"] / 4))
+    assert "smoothed" not in codes(model)
+    assert framecost.budget(model, fps=20).verdict == "fits"
+
+
+def test_ticks_that_round_to_zero_count_although_the_server_sleeps_between_them():
+    rng = np.random.default_rng(0)
+    players = rng.integers(0, 100, 60).repeat(200)
+    ms = np.floor((0.1 + 0.01 * players) * rng.normal(1, 0.05, 12_000) + rng.random(12_000))
+    log = pd.DataFrame({"time_s": np.arange(12_000) * 0.05, "tick_ms": ms, "players": players})
+    assert_right(framecost.fit(log), {"players": 0.01})
+
+
+@pytest.mark.parametrize("way", ["mean of 60 frames", "mean of 10 frames"])
+def test_a_mostly_idle_servers_smoothed_time_is_seen_through(way):
+    log = WAYS[way](played(hold=40)).drop(columns="frame")
+    model = framecost.fit(log.assign(time_s=np.arange(len(log)) * 0.05, ms=log["ms"] / 4))
+    assert_right(model, {kind: ms / 4 for kind, ms in GAME.costs.items()})
+    assert "smoothed" in codes(model)
