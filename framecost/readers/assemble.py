@@ -31,6 +31,7 @@ from framecost.readers.columns.scales import apply_scales
 from framecost.readers.columns.times import choose_times
 from framecost.readers.events import find_events, keep_between
 from framecost.readers.groups import Group, find_groups, number_sweeps_if_asked
+from framecost.readers.metric_log import spread_metrics
 from framecost.readers.sources import Source
 from framecost.readers.table import LARGEST, TIMES, Role, Table, Use, ignored, quote, to_ms
 from framecost.readers.text.wide import narrow
@@ -100,7 +101,7 @@ def _select(source: Source, reading: Reading, *, survey: bool) -> list[Group]:
     ]
     if not tables:
         raise at(source.name, "has a header but no whole row. Was the game stopped at once?")
-    tables = [apply_scales(table, reading) for table in tables]
+    tables = [apply_scales(spread_metrics(table, reading), reading) for table in tables]
     for table in tables if source.assets else ():
         mark_assets(table, source.assets, reading)
     if not (source.counts or source.counts_log or source.assets):

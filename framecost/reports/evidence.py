@@ -40,8 +40,10 @@ def backtests(model: CostModel) -> dict[str, Backtest]:
 
 def _describe_breakdown(parts: Breakdown, mean_ms: float) -> str:
     sizes = {name: ms for name, ms in msgspec.structs.asdict(parts).items() if ms is not None}
+    unsplit = parts.overhead is None and parts.waiting is not None
+    words = _PARTS | ({"unexplained": "overhead and entities together"} if unsplit else {})
     shown = [
-        f"{_PARTS.get(name, name)} {milliseconds(ms) if mean_ms >= 1 else duration(ms)}"
+        f"{words.get(name, name)} {milliseconds(ms) if mean_ms >= 1 else duration(ms)}"
         for name, ms in sorted(sizes.items(), key=lambda part: (part[0] == "unexplained", -part[1]))
         if abs(ms) > _LEAST_SHARE * mean_ms
     ]

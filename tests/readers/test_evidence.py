@@ -236,3 +236,16 @@ def test_each_methods_time_for_a_frame_is_fitted_and_not_its_whole_run(tmp_path)
     times |= {"naive_ms_per_frame": 2 * WORK_MS, "grid_ms_per_frame": WORK_MS}
     (path := tmp_path / "runs.csv").write_text(results(frames=120, **times))
     assert list(framecost.fit(path, by="column")) == ["naive_ms_per_frame", "grid_ms_per_frame"]
+
+
+def test_a_percentile_of_the_frame_is_offered_and_never_a_copy_of_the_count(refusal):
+    content = results(completed=SWEPT, latency_p95_s=WORK_MS / 7, frame_time_p95_ms=WORK_MS)
+    assert refusal(content).endswith("--time frame_time_p95_ms.")
+
+
+def test_unquoted_decimal_commas_get_one_suggestion_with_all_that_is_needed(tmp_path):
+    rows = "100,400,5,300,25\n200,210,5,150,75\n400,105,25,77,5\n"
+    (path := tmp_path / "runs.csv").write_text("NPC Count,Group A,Group B\n" + rows)
+    with pytest.raises(framecost.FramecostError, match="--decimal comma --by column --unit fps"):
+        framecost.fit(path)
+    assert len(framecost.fit(path, decimal="comma", by="column", unit="fps")) == 2

@@ -46,9 +46,11 @@ _RESULT = _any("values? results? score ci lower upper iqr q_?\\d")
 _THREAD = _any("cpu gpu game main render(ing)? rhi draw thread busy (cpu|gpu)time")
 SURE_THREAD = _any("thread")
 FIXED = _any("fixed")
+_SPREADS = "std stddev stdev sd dev(iation)? var(iance)? err(or)? sem ci jitter"
+SPREAD = _any(_SPREADS)
 STATISTIC = _any(
-    "min(imum)? max(imum)? p_?\\d+ percentile \\d+_th low(est)? high(est)? worst best peak std "
-    "stddev stdev sd dev(iation)? var(iance)? err(or)? sem ci jitter"
+    "min(imum)? max(imum)? p_?\\d+ percentile \\d+_th low(est)? high(est)? worst best peak "
+    + _SPREADS
 )
 _NO_MEASURE = _any("target budget limit cap refresh fixed latency ping rtt lag scale time_?step")
 _COMPARISON = _any("increase decrease gain improvement reduction savings? saved loss difference")

@@ -248,6 +248,11 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
     if list(table.numeric()) in (["1"], ["1", "2"]) and _file_name_says_fps(table):
         return list(table.numeric())[-1]
     measured = _measured_columns(table)
+    # With no mean time, a percentile of it is likelier than whole numbers or other statistics.
+    if all(
+        is_whole(v) or hints.has(n, hints.STATISTIC) for n, v in table.numeric(measured).items()
+    ):
+        measured = _find_statistics(table) or measured
     for name in () if measured else table.used_as(Use.IGNORED):
         if table.roles[name].reason == "empty" and hints.role_by_name(name).use in TIMES:
             raise at(table.name, f"'{name}' is empty in every row. Name another with --time.")
@@ -255,6 +260,13 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
     if clocks := table.used_as(Use.CLOCK):
         cause += f" {clocks[0]} is a running clock."
     raise _choice_error(table, cause, measured, reading)
+
+
+def _find_statistics(table: Table) -> list[str]:
+    """The columns such as `frame_time_p95_ms`."""
+    named = (n for n in table.guessed if hints.is_per_frame(n) and hints.unit_in(n))
+    found = table.numeric(name for name in named if hints.has(name, hints.STATISTIC))
+    return [n for n in found if not (table.is_constant(n) or hints.has(n, hints.SPREAD))]
 
 
 def _find_rivals(table: Table) -> list[str]:
@@ -358,7 +370,10 @@ def _measured_columns(table: Table) -> list[str]:
         other = other or (role.use not in TIMES and _is_no_time(name))
         signed = np.count_nonzero(values < 0) > 1 + len(values) // 100  # One may be a placeholder.
         other = other or role.reason in (DERIVED, hints.COMPARISON)
-        if other or signed or name == count or table.is_constant(name):
+        copy = count is not None and np.array_equal(values, table.columns[count])
+        if other or signed or name == count or (copy and role.use not in TIMES):
+            continue
+        if table.is_constant(name):
             continue
         clock = len(values) > SUMMARY_ROWS and is_rising(values)
         # A time may rise with a count that only rises; a clock rises whatever the count does.

@@ -16,6 +16,7 @@ from framecost.readers import limits, metadata
 from framecost.readers.columns.hints import role_by_name
 from framecost.readers.columns.shapes import is_round
 from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables
+from framecost.readers.remedies import MissingOptionsError, Way
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Column, Table, Tool, Use, floats
 from framecost.readers.text import cells, wide
 from framecost.readers.text.blocks import find_blocks
@@ -144,8 +145,9 @@ def _rejoin_decimals(
     extra = dialect.width - len(header)
     cause = f"has {dialect.width} cells under a header of {len(header)}"
     if file.reading.decimal != "comma":
-        remedy = "If those are unquoted decimal commas, add --decimal comma; else mend the header."
-        raise file.error(f"{cause}. {remedy}", dialect.start + 1)
+        cause += ". Unless the header lacks names, its numbers have unquoted decimal commas."
+        place = f"{file.name}, line {dialect.start + 1}"
+        raise MissingOptionsError(place, cause, {Way.ONE: (("decimal", "comma"),)})
     timed = [name for name in header if role_by_name(name).use in TIMES]
     asked = [name for typed in file.reading.time if (name := names.find(typed, header))]
     halved = next((some for some in (timed, asked, header[1:], header) if len(some) == extra), None)
