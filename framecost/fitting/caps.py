@@ -40,7 +40,8 @@ def find_limiter(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> Lim
     `frames_ms` are single frames, and `busiest_ms` is the slowest thread in the pool's blocks.
     """
     cap_ms = np.zeros(len(busiest_ms))
-    if problem.per_frame and (interval := _find_refresh_interval(frames_ms)):
+    interval = _find_refresh_interval(frames_ms) if problem.per_frame else _find_steps(problem)
+    if interval:
         return Limiter(Cap(interval, 1.0, stepped=True), cap_ms + interval)
     own = search_caps(problem.without_nuisances(), frames_ms, busiest_ms[problem.block])
     if not own.any():
@@ -66,6 +67,17 @@ def _find_refresh_interval(frames_ms: Floats) -> float | None:
             if is_display_rate(interval, 0.01) or (flips > 50 and interval > 4):
                 return interval
     return None
+
+
+def _find_steps(problem: Problem) -> float | None:
+    """The refresh interval, if a table's rows are all multiples of it, and some share a step."""
+    ms = problem.observed.ms
+    if len(ms) < 5 or not ms.min() > 0 or not is_display_rate(interval := float(ms.min()), 0.01):
+        return None
+    multiples = np.round(ms / interval)
+    mixes = len(np.unique(problem.design, axis=0))
+    flat = 1 < len(np.unique(multiples)) <= mixes - 3 and np.count_nonzero(multiples > 1) > 2
+    return interval if flat and np.abs(ms / interval - multiples).max() < 0.08 else None
 
 
 def _work_at_foot(problem: Problem, cap_ms: Floats) -> Floats:

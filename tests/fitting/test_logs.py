@@ -353,3 +353,13 @@ def test_a_mostly_idle_servers_smoothed_time_is_seen_through(way):
     model = framecost.fit(log.assign(time_s=np.arange(len(log)) * 0.05, ms=log["ms"] / 4))
     assert_right(model, {kind: ms / 4 for kind, ms in GAME.costs.items()})
     assert "smoothed" in codes(model)
+
+
+def test_a_table_that_steps_between_refreshes_gives_no_flattened_cost():
+    objects = np.array([0, 100, 200, 300, 400, 500, 1000, 1500, 2000, 2500, 3000, 3500])
+    work = 0.5 + 0.013 * objects
+    table = pd.DataFrame({"objects": objects, "fps": 71.8 / np.ceil(work * 72 / 1000)})
+    model = framecost.fit(table)
+    assert (model.frame.costs["objects"].ms, model.frame.cap.stepped) == (None, True)
+    multiples = pd.DataFrame({"objects": np.arange(1, 8) * 100, "fps": 60 / np.arange(1, 8)})
+    assert framecost.fit(multiples).frame.costs["objects"].ms == pytest.approx(1 / 6)
