@@ -249,3 +249,30 @@ def test_unquoted_decimal_commas_get_one_suggestion_with_all_that_is_needed(tmp_
     with pytest.raises(framecost.FramecostError, match="--decimal comma --by column --unit fps"):
         framecost.fit(path)
     assert len(framecost.fit(path, decimal="comma", by="column", unit="fps")) == 2
+
+
+@pytest.mark.parametrize("written", [lambda side: f"{side}^3", lambda side: side**3])
+def test_a_grid_of_sizes_and_settings_takes_the_count_that_the_results_follow(tmp_path, written):
+    sides, costs = np.array([32, 48, 56, 96, 112, 144]), {"32": 5e-6, "64": 3e-6, "128": 4e-6}
+    rates = {name: (1000 / (0.1 + cost * sides**3)).round(3) for name, cost in costs.items()}
+    table = pd.DataFrame({"Domainsize": map(written, sides), **rates})
+    table.to_csv(path := tmp_path / "lattice.tsv", sep="\t", index=False)
+    models = framecost.fit(path, by="column", unit="fps")
+    found = {name: model.frame.costs["Domainsize"].ms for name, model in models.items()}
+    assert found == pytest.approx(costs, rel=0.01)
+
+
+@pytest.mark.parametrize(("cost", "counts"), [(0.04, ["1"]), (0, [])])
+def test_nameless_row_numbers_are_a_count_only_if_the_time_climbs_with_them(read, cost, counts):
+    ms = (5 + cost * np.arange(FRAMES)) * jitter(0)
+    content = "".join(f"{n} {each:.3f}\n" for n, each in enumerate(ms))
+    capture = read(content, "curve.txt", time="2", unit="ms")
+    assert list(capture.counts) == named_in(capture, "guessed-count") == counts
+
+
+def test_a_header_that_starts_with_a_hash_is_found_below_titles_and_above_ragged_rows(read):
+    rows = ["ms per frame\t\tAll lights\t\tAt most 100", "# Lights\tForward\tTiled\tDeferred\tToon"]
+    rows += [f"{n}\t{3 + n / 100}\t{3 + n / 200}\t{3 + n / 400}" for n in SWEPT]
+    capture = read("\n".join(rows) + "\t55\n", "lights.tsv", time="Forward")
+    assert capture.counts["Lights"].tolist() == SWEPT.tolist()
+    assert capture.times["Forward (ms)"] == pytest.approx(3 + SWEPT / 100)

@@ -14,7 +14,7 @@ from framecost.config.reading import Reading
 from framecost.errors import listed
 from framecost.readers import paths
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import MOST_SWEPT, is_round, is_whole, thin
+from framecost.readers.columns.shapes import MOST_SWEPT, is_round, is_swept, is_whole, thin
 from framecost.readers.metadata import key_for
 from framecost.readers.table import MS_IN, TIMES, Column, Role, Table, Use, flags
 
@@ -211,6 +211,8 @@ def _stack_columns(table: Table, reading: Reading) -> Table | None:
     uses = {hints.role_by_name(name, table.units.get(name)).use for name in measured}
     if not found or not uses.isdisjoint(TIMES) or has_count(own) or {*reading.time} & {*numeric}:
         return None
+    if _follow_rows(table, list(found), measured):
+        return None
     levels = sorted({one.count for one in found.values()})
     place = np.tile(np.arange(len(table)), len(levels))
     columns: dict[str, Column] = {name: column[place] for name, column in kept.items()}
@@ -225,6 +227,17 @@ def _stack_columns(table: Table, reading: Reading) -> Table | None:
         column = np.asarray(columns.setdefault(target, np.full(len(place), np.nan)))
         column[columns[kind] == one.count] = values
     return _announce(stacked, kind, "each column's name")
+
+
+def _follow_rows(table: Table, results: list[str], others: list[str]) -> bool:
+    """Whether the results change far more down a column of rising numbers than across the top."""
+    cells = np.array([table.numeric()[name] for name in results], float)
+    if not any(is_swept(n) and is_whole(n) for n in table.numeric(others).values()):
+        return False
+    if not (cells > 0).all():
+        return False
+    down, across = (np.ptp(np.log(cells).mean(axis=axis)) for axis in (0, 1))
+    return bool(down > 2 * across)
 
 
 def _name_kind(found: dict[str, LabelledCount]) -> str:

@@ -287,6 +287,10 @@ def _find_substitute_counts(table: Table, among: list[str]) -> None:
             ):
                 table.roles[name] = Role(Use.COUNT)
             break
+    if _is_ramp(table) and "1" in among:
+        table.roles["1"] = Role(Use.COUNT)
+        cause = "Column 1 counts up by one, and is fitted as a count since the time rises with it."
+        table.note("guessed-count", f"{cause} If it numbers the frames, add a header.", "1")
     for use in (Use.LOAD, Use.LABEL, Use.WEIGHT):
         if table.used_as(Use.COUNT):
             return
@@ -294,6 +298,19 @@ def _find_substitute_counts(table: Table, among: list[str]) -> None:
             fits = use is Use.LOAD or hints.words(name).endswith(("size", "samples"))
             if fits and not table.is_constant(name):
                 table.roles[name] = Role(Use.COUNT)
+
+
+def _is_ramp(table: Table) -> bool:
+    """Whether of two nameless columns, the first numbers the rows and the second doubles with it.
+
+    A clock would too, but never falls.
+    """
+    if list(table.numeric()) != ["1", "2"] or table.roles["1"].use is not Use.FRAME_NUMBER:
+        return False
+    values = thin(table.numeric()["2"])
+    fifths = np.array([np.median(part) for part in np.array_split(values, 5)])
+    climbs = (np.diff(fifths) > 0).all() and fifths[-1] > 2 * fifths[0]
+    return bool(climbs and not is_rising(values))
 
 
 def _drop_powers(table: Table, among: list[str]) -> None:

@@ -44,11 +44,12 @@ _TWIN = r"\s?[/,=]\s?~?[0-9][0-9.,]*\s?(?:fps|FPS|ms)"
 """The same result in another unit, as in `20 ms / 50 fps`."""
 _REMARK = r"(?:\+|\s?(?:±|\+/?-)\s{0,9}[0-9].{0,20}|\s?\([^()]{1,40}\)|\s?[*†☀-➿\ufe0f]+)"
 WORKED = (
-    r"\b(?:(?:2|10) ?\^ ?\{?[0-9]{1,2}\b\}?|1 ?<< ?[0-9]{1,2}\b"
+    r"\b(?:(?:2|10) ?\^ ?\{?[0-9]{1,2}\b\}?|[1-9][0-9]{1,3} ?\^ ?[23]\b|[3-9] ?\^ ?[23]\b"
+    r"|1 ?<< ?[0-9]{1,2}\b"
     r"|[0-9]{1,4}[-–][0-9]{1,4} ?(?:fps|FPS|ms)\b"
     r"|[0-9]{1,4} ?m(?:in)? ?[0-9]{1,2}(?:[.,][0-9]+)? ?s\b)"
 )
-"""A number that takes arithmetic: `2^10`, `1 << 10`, `1m2.5s`, or the middle of `40-50 fps`."""
+"""A number that takes arithmetic: `2^10`, `32^3`, `1 << 10`, `1m2.5s`, or `40-50 fps`."""
 _OTHER_MARK = {",": ".", ".": ","}
 _DECIMAL_REMEDY = "Say which with --decimal point or --decimal comma."
 

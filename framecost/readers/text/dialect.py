@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from framecost.errors import at
 from framecost.readers import limits
-from framecost.readers.columns.hints import unit_in
+from framecost.readers.columns.hints import is_counted, unit_in
 from framecost.readers.columns.labelled_counts import find_counts
 from framecost.readers.text.cells import NUMBER, is_missing
 
@@ -183,8 +183,10 @@ def _join_upper_row(upper: list[str], header: list[str]) -> list[str]:
     """
     if len(upper) < 2 or len(upper) > len(header) or upper[0].startswith(COMMENT):
         return header
-    if _is_unit(upper[0]) and not any(map(unit_in, header)):
-        header = [header[0], *(f"{name} ({upper[0].strip('()[]')})" for name in header[1:])]
+    short = _is_unit(upper[0])
+    unit = upper[0].strip("()[]") if short else is_counted(header[0]) and unit_in(upper[0])
+    if unit and not any(map(unit_in, header)):
+        header = [header[0], *(f"{name} ({unit})" for name in header[1:])]
         upper = ["", *upper[1:]]
     upper = upper + [""] * (len(header) - len(upper))
     spans = [next(filter(None, upper[place::-1]), "") for place in range(len(upper))]
@@ -234,11 +236,13 @@ def _find_header(
         if all(map(_is_unit, named)) and best[2]:
             continue
         commented = bare != line
-        if commented and (len(cells) != width or re.match(r"[\w ]+(: |=)", bare)):
+        # Prose holds no tabs, so there the names may outnumber the cells that most rows fill.
+        fits = len(cells) == width or (separator == "\t" and len(cells) > width)
+        if commented and (not fits or re.match(r"[\w ]+(: |=)", bare)):
             continue
-        # "# Boids" may begin the lower row of a header, which repeats names or lacks the unit.
+        # "# Boids" may begin the lower row of a header: it repeats names, or fills gaps above it.
         lower = best[2] and place == best[1] + 1
-        lower = lower and (len(set(cells)) < len(cells) or _is_unit(best[2][0]))
+        lower = lower and (len(set(cells)) < len(cells) or _is_unit(best[2][0]) or "" in best[2])
         merit = (len(cells) >= width, bool(lower) or not commented)
         if merit >= best[0] and not (best[2] and place == best[1] + 1 and _is_units_row(cells)):
             best = (merit, place, [cell.strip("*`") for cell in cells])
