@@ -18,7 +18,7 @@ from framecost.readers.capture import (
 from framecost.readers.columns import choices, hints, settings
 from framecost.readers.columns.capacities import stack_capacities
 from framecost.readers.columns.clocks import clock_ms
-from framecost.readers.columns.held_counts import hold_counts
+from framecost.readers.columns.held_counts import fill_dropouts, hold_counts
 from framecost.readers.columns.labelled_counts import (
     add_stated_counts,
     with_counts_of_parts,
@@ -182,6 +182,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
     table, reading = group.table, group.reading
     times = choose_times(table, reading)
     hold_counts(table, times[0])
+    fill_dropouts(table, times[0])
     if reading.between:
         table = keep_between(table, *reading.between)
     if source.counts_log:

@@ -23,11 +23,16 @@ def spread_metrics(table: Table, reading: Reading) -> Table:
     stamp, label, value = found
     if any(names.find(key, [label]) for key in [*reading.by_keys, *reading.where]):
         return table
-    metrics = table.text(label).drop_nulls().unique(maintain_order=True).to_list()
-    if len(metrics) > _MOST_METRICS or set(metrics) & set(table.columns):
+    written = table.text(label).drop_nulls().unique(maintain_order=True).to_list()
+    if len(written) > _MOST_METRICS or set(written) & set(table.columns):
         return table
-    rows = {name: np.flatnonzero(flags(table.text(label) == name)) for name in metrics}
-    stamps, values = table.numeric()[stamp], table.numeric()[value]
+    spellings: dict[str, list[str]] = {}
+    for name in written:
+        spellings.setdefault(hints.words(names.fold(name)), []).append(name)
+    rows = {
+        own[0]: np.flatnonzero(flags(table.text(label).is_in(own))) for own in spellings.values()
+    }
+    metrics, stamps, values = list(rows), table.numbers(stamp), table.numbers(value)
     roles = {name: _role(name, values[own]) for name, own in rows.items()}
     steps = tuple(name for name in metrics if roles[name] == _STEP)
     # Beside `tick`, `tick_jobs` is a part of it.
@@ -64,10 +69,11 @@ def spread_metrics(table: Table, reading: Reading) -> Table:
 
 def _find_columns(table: Table) -> tuple[str, str, str] | None:
     """The columns of stamps, names and values, if no other changes."""
-    if table.roles or table.faults or not 3 <= len(table.columns) <= _MOST_METRICS:
+    if table.roles or not 3 <= len(table.columns) <= _MOST_METRICS:
         return None
     values = [name for name in table.numeric() if hints.words(name) in ("value", "val")]
     others = [n for n in table.columns if values and n not in values and not table.is_constant(n)]
+    others = [name for name in others if table.text(name).count()]
     labels = list(filter(table.is_text, others))
     stamps = [name for name, column in table.numeric(others).items() if _is_stamp(name, column)]
     if len(values) == len(labels) == len(stamps) == len(others) - 1 == 1:

@@ -276,3 +276,9 @@ def test_a_header_that_starts_with_a_hash_is_found_below_titles_and_above_ragged
     capture = read("\n".join(rows) + "\t55\n", "lights.tsv", time="Forward")
     assert capture.counts["Lights"].tolist() == SWEPT.tolist()
     assert capture.times["Forward (ms)"] == pytest.approx(3 + SWEPT / 100)
+
+
+@pytest.mark.parametrize("name", ["power2", "blades (2^n)", "Power of 2"])
+def test_an_exponent_of_two_gives_the_count(read, name):
+    capture = read(f"{name},ms\n13,1.7\n16,3.8\n19,22.7\n22,166\n")
+    assert capture.counts["count"].tolist() == [2**13, 2**16, 2**19, 2**22]

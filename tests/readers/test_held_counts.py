@@ -47,3 +47,15 @@ def test_a_count_that_is_sampled_at_even_steps_keeps_its_own_rows(read):
     enemies, _ = changing(rng, 300)
     capture = read(log(rng, 2 + 0.02 * enemies, enemies=enemies.where(enemies.index % 10 == 0)))
     assert capture.counts["enemies"].tolist() == enemies[::10].tolist()
+
+
+@pytest.mark.parametrize("missed", [True, False])
+def test_drops_to_zero_are_missed_readings_only_if_the_time_stays(read, missed):
+    rng = np.random.default_rng(0)
+    meshes = rng.integers(100, 400, 40).repeat(30)
+    gone = (rng.random(1200) < 0.15) & (np.arange(1200) % 30 > 0)
+    true = meshes if missed else meshes * ~gone
+    ms = (4 + 0.03 * true) * rng.normal(1, 0.03, 1200)
+    capture = read(pd.DataFrame({"ms": ms, "meshes": meshes * ~gone}).to_csv(index=False))
+    assert capture.counts["meshes"].tolist() == true.tolist()
+    assert any("missed readings" in finding.message for finding in capture.findings) == missed

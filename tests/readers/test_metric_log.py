@@ -36,3 +36,9 @@ def test_a_thread_is_kept_and_a_part_of_the_tick_is_no_count(read):
 def test_where_still_selects_one_metric(read):
     capture = read(log("frame_ms"), where={"key": "frame_ms"}, time="value", unit="ms")
     assert (capture.frames, capture.counts) == (200, {})
+
+
+def test_letter_case_and_an_empty_column_change_nothing_and_a_damaged_cell_is_named(read, refusal):
+    content = log("frame_ms").replace("players", "Players", 3).replace("value\n", "value,note\n")
+    assert [n.tolist() for n in read(content).counts.values()] == [PLAYERS.tolist()]
+    assert "line 2" in refusal(log("frame_ms").replace(f",{MS[0]}\n", ",1.2.x\n", 1))

@@ -6,10 +6,15 @@ from framecost.errors import listed
 from framecost.readers.capture import Floats
 from framecost.readers.columns.evidence import clearly_raises
 from framecost.readers.columns.roles import MOSTLY_EMPTY
+from framecost.readers.columns.shapes import SAMPLE_ROWS
 from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use
 
 _MOST_COUNTS = 50
 """More counts than this are assets, whose tables have rules of their own for empty cells."""
+_FEWEST_DROPS, _LONGEST_DROP, _LEAST_DROPPED = 10, 10, 10
+"""A count may truly fall to 0 a few times, for more rows than this, or from a few entities."""
+_STILL_PAID = 0.9
+"""The share of a count's time that must remain while it is logged as 0."""
 
 
 def hold_counts(table: Table, time: str) -> None:
@@ -40,6 +45,41 @@ def hold_counts(table: Table, time: str) -> None:
         table.assign(held, Role(Use.COUNT))
         cause = f"Empty cells of {listed(held)} are taken to repeat the value above"
         table.note("guessed-count", f"{cause}, since the time follows that value.", *held)
+
+
+def fill_dropouts(table: Table, time: str) -> None:
+    """Carry a count over its brief drops to 0, if the time goes on following the value before."""
+    names = table.used_as(Use.COUNT)
+    if len(table) <= SUMMARY_ROWS or len(names) > _MOST_COUNTS:
+        return
+    columns = table.numeric(name for name in names if name not in table.faults)
+    filled = {}
+    for name, values in columns.items():
+        if _drops_out(np.asarray(values[:SAMPLE_ROWS], float), table, time):
+            held = _fill_forward(np.where(values == 0, np.nan, values))
+            filled[name] = np.where(values == 0, np.nan_to_num(held), values)
+    if filled:
+        table.columns = table.columns | filled
+        cause = f"Brief drops of {listed(filled)} to 0 do not show in the time"
+        taken = "so they are taken as missed readings, and repeat the value before."
+        table.note("guessed-count", f"{cause}, {taken}", *filled)
+
+
+def _drops_out(values: Floats, table: Table, time: str) -> bool:
+    zero = values == 0
+    drops = np.flatnonzero(zero[1:] & ~zero[:-1])
+    if len(drops) < _FEWEST_DROPS or zero.sum() > _LONGEST_DROP * len(drops):
+        return False
+    if not np.median(values[drops]) >= _LEAST_DROPPED:
+        return False
+    ms, held = table.ms(time)[: len(values)], _fill_forward(np.where(zero, np.nan, values))
+    usable = (ms > 0) & np.isfinite(ms + held + values)
+    read, missed = usable & ~zero, usable & zero
+    if not (missed.any() and clearly_raises(ms[read], values[read], [])):
+        return False
+    slope, overhead = np.polyfit(values[read], ms[read], 1)
+    work = slope * held[missed]
+    return bool(np.median((ms[missed] - overhead) / work) > _STILL_PAID)
 
 
 def _is_written_now_and_then(empty: Mask) -> bool:

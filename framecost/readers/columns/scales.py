@@ -9,6 +9,7 @@ from framecost.config.reading import Reading
 from framecost.errors import at, listed
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
+from framecost.readers.columns.shapes import is_whole
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Table, Use, flags, floats, quote
 
 _SECONDS_IN = {"min(ute)?s?": 60, "h|hrs?|hours?": 3600}
@@ -18,6 +19,7 @@ _MULTIPLES = {
 }
 _LETTERS = {"k": 1e3, "M": 1e6}
 _STOPWATCH = r"^[0-9]{1,2}(:[0-5][0-9]){1,2}(\.[0-9]+)?$"
+_EXPONENT = re.compile(r"(?i)(^|[ (_])(pow(er)?[ _]?(of[ _])?(2|two)|2 ?\^ ?[a-z])\)?$")
 _MOST_COLUMNS = 200
 
 
@@ -45,6 +47,13 @@ def _rescale(table: Table, name: str) -> tuple[str, Floats, str] | None:
         if not hints.is_countable(log[2]) or not np.fmax.reduce(values) < 64:
             return None
         return log[2], np.round(float(log[1]) ** values), f"a logarithm, and {log[2]} is fitted"
+    if (
+        _EXPONENT.search(name)
+        and _is_only_count(table, name)
+        and is_whole(values)
+        and 3 < np.fmax.reduce(values) < 40
+    ):
+        return "count", 2.0**values, "the exponent of 2 that gives the count"
     if not (parts := re.fullmatch(r"(.+?)(?: ?[(\[](?:in )?(.+)[)\]]|[ _](?:in[ _])?(\w+))", name)):
         return None
     bare, scale = parts[1], parts[2] or parts[3]
@@ -62,6 +71,12 @@ def _rescale(table: Table, name: str) -> tuple[str, Floats, str] | None:
             if re.fullmatch(text, scale.lower()) and not (scale.lower() == "min" and least):
                 return bare, values * float(seconds), "minutes" if seconds == 60 else "hours"
     return None
+
+
+def _is_only_count(table: Table, name: str) -> bool:
+    return len(table) <= SUMMARY_ROWS and not any(
+        hints.is_counted(other) for other in table.columns if other != name
+    )
 
 
 def _apply_row_units(table: Table) -> Table:
