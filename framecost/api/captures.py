@@ -1,17 +1,16 @@
 """Reads and reduces many captures side by side, holding only the reductions."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
-from threading import Lock
 
 from framecost.api.advice import complete_refusal
 from framecost.api.arguments import Captures, as_list
+from framecost.api.parallel import run_each
 from framecost.api.variants import Measured, check_variants
 from framecost.config import Settings
 from framecost.errors import FramecostError, at, listed, valid_text
@@ -19,7 +18,6 @@ from framecost.findings import Finding
 from framecost.frames.reduce import reduce_capture
 from framecost.frames.reduction import Reduction
 from framecost.readers.assemble import read_source
-from framecost.readers.limits import share_memory
 from framecost.readers.sources import Source, find_sources
 
 Progress = Callable[[int, int], None]
@@ -28,8 +26,6 @@ Progress = Callable[[int, int], None]
 _Outcome = list[Reduction] | FramecostError
 _MAX_ERRORS_SHOWN = 5
 _SUGGESTS = re.compile(r"\. (Add|Fit each with|Keep one with) --")
-_MOST_DEFAULT_JOBS = 8
-"""So that the small files being read take less memory, together, than one at the limits."""
 
 
 def list_sources(captures: Captures, settings: Settings) -> list[Source]:
@@ -67,7 +63,8 @@ def reduce_captures(
     if progress:
         progress(done, total)
     read: list[tuple[Source, list[Reduction]]] = []
-    with closing(_reduce_all(sources, settings)) as outcomes:
+    task = partial(_reduce, settings=settings)
+    with closing(run_each(task, sources, settings.running)) as outcomes:
         for source, outcome in zip(sources, outcomes, strict=True):
             if isinstance(outcome, FramecostError):
                 failures.append((source, outcome))
@@ -122,29 +119,6 @@ def _agree_on_counts(
             raise outcome
         agreed += outcome
     return agreed
-
-
-def _reduce_all(sources: list[Source], settings: Settings) -> Generator[_Outcome, None, None]:
-    """On threads, since polars and numpy release the interpreter's lock; or on a Dask cluster."""
-    task, running = partial(_reduce, settings=settings), settings.running
-    jobs = min(running.jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS), len(sources))
-    if running.scheduler:
-        from framecost.api.cluster import run_on_cluster
-
-        yield from run_on_cluster(running.scheduler, task, sources)
-    elif jobs > 1:
-        from concurrent.futures import ThreadPoolExecutor
-
-        large_file = Lock()
-
-        def take_turns(source: Source) -> _Outcome:
-            with share_memory(large_file):
-                return task(source)
-
-        with ThreadPoolExecutor(jobs) as executor:
-            yield from executor.map(task if running.jobs else take_turns, sources)
-    else:
-        yield from map(task, sources)
 
 
 def _reduce(source: Source, settings: Settings) -> _Outcome:

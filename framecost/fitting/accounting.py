@@ -9,11 +9,11 @@ from framecost.fitting.breakdown import break_down
 from framecost.fitting.marked import measure_segments
 from framecost.fitting.pool import Pool
 from framecost.fitting.threads import FittedFrame
-from framecost.frames.reduction import Reason, Trace
+from framecost.frames.reduction import Reason
+from framecost.frames.spans import run_slices
 from framecost.model.records import Channel, Frames, SlowFrame
 from framecost.model.run_statistics import hitch_overdispersion, share_on_cap, summarize_runs
 from framecost.regression import Indices
-from framecost.regression.robust import median
 
 
 def tally_reasons(pool: Pool, frame: FittedFrame) -> Indices:
@@ -29,13 +29,15 @@ def tally_reasons(pool: Pool, frame: FittedFrame) -> Indices:
     if judge.channel.cap:
         waited = ~(judge.steady_ms > 1.2 * judge.cap_ms)
     ends = np.cumsum([0, *(len(capture.trace.row) for capture in pool.captures)])
+    runs = run_slices(pool.capture, len(pool.captures))
+    capped, slow = out & waited, out & ~waited
     for number in set(pool.capture[out].tolist()):
-        own, spans = pool.capture == number, reasons[ends[number] : ends[number + 1]]
+        own, spans = runs[number], reasons[ends[number] : ends[number + 1]]
         # Blocks and spans both run through the used frames in order, so they align by count.
         used = np.cumsum(np.append(0, spans[:, Reason.USED]))
         through = np.cumsum(np.append(0, pool.blocks.frames[own]))
-        for reason, chosen in ((Reason.CAPPED, out & waited), (Reason.SLOW_SPELL, out & ~waited)):
-            lost = np.cumsum(np.append(0, (pool.blocks.frames * chosen)[own]))
+        for reason, chosen in ((Reason.CAPPED, capped), (Reason.SLOW_SPELL, slow)):
+            lost = np.cumsum(np.append(0, pool.blocks.frames[own] * chosen[own]))
             moved = np.diff(np.interp(used, through, lost)).round().astype(np.intp)
             spans[:, reason] += moved
             spans[:, Reason.USED] -= moved
@@ -64,17 +66,11 @@ def count_frames(pool: Pool, reasons: Indices) -> Frames:
     spells = hitch_overdispersion(reasons[:, Reason.HITCH].tolist(), hitches)
     rate = None if pool.is_smoothed(pool.time) else hitches / gameplay
     unplayed = {
-        reason.label: sum(_excess_ms(capture.trace, reason) for capture in pool.captures)
+        reason.label: sum(c.trace.unplayed_ms.get(reason, 0) for c in pool.captures)
         for reason in (Reason.WARM_UP, Reason.LOADING)
         if totals[reason]
     }
     return Frames(read, used, dict(+left_out), gameplay, hitches, rate, worst, spells, unplayed)
-
-
-def _excess_ms(trace: Trace, reason: Reason) -> float:
-    """What the spans that hold such frames took beyond the median span."""
-    excess = (trace.mean_ms - median(trace.mean_ms)) * trace.reasons.sum(axis=1)
-    return float(np.nansum(excess[trace.reasons[:, reason] > 0]))
 
 
 def add_run_statistics(pool: Pool, name: str, frame: FittedFrame) -> Channel:

@@ -14,6 +14,7 @@ from framecost.findings import Finding
 from framecost.fitting.pool import Pool
 from framecost.fitting.threads import FittedFrame
 from framecost.frames.reduction import Reduction
+from framecost.frames.spans import run_slices
 from framecost.regression import Floats, Indices
 from framecost.regression.robust import quantile
 from framecost.units import duration, figure
@@ -54,8 +55,7 @@ def find_growth(
     They come capture after capture.
     """
     tested, minutes, gained = 0.0, 0.0, 0.0
-    ends = np.searchsorted(run, np.arange(len(captures) + 1))
-    for capture, own in zip(captures, map(slice, ends, ends[1:]), strict=True):
+    for capture, own in zip(captures, run_slices(run, len(captures)), strict=True):
         if capture.per_frame and capture.ordered and own.start < own.stop:
             tested += capture.minutes
             if (gain := _measure_gain(row[own] / capture.trace.frames, resid[own])) > least:

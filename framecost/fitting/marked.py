@@ -12,6 +12,7 @@ from framecost.fitting.breakdown import nuisance_ms
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.pool import Pool
 from framecost.frames.reduction import Reduction
+from framecost.frames.spans import run_slices
 from framecost.model.run_statistics import MarkedSegment
 from framecost.regression import Floats, Indices
 from framecost.regression.robust import median
@@ -37,8 +38,9 @@ def measure_segments(
     visits: dict[str, list[tuple[float, float]]] = defaultdict(list)
     events: dict[str, dict[str, None]] = defaultdict(dict)
     spells = []
-    for number, capture in enumerate(pool.captures):
-        if not len(blocks := used[pool.capture[used] == number]):
+    runs = run_slices(pool.capture[used], len(pool.captures))
+    for capture, run in zip(pool.captures, runs, strict=True):
+        if not len(blocks := used[run]):
             continue
         for title, within, own in _split(capture, blocks, pool.blocks.row[blocks], offsets):
             extra_ms = median(offsets[own])

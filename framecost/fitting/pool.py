@@ -12,7 +12,7 @@ from framecost.errors import listed
 from framecost.findings import Finding
 from framecost.fitting.poolability import check_poolable
 from framecost.frames.reduction import Blocks, Reduction, Sample
-from framecost.frames.spans import span_at, span_lengths, subdivide, sums
+from framecost.frames.spans import run_slices, span_at, span_lengths, subdivide, sums
 from framecost.frames.sparse import hold_columns
 from framecost.model.mixes import Kind
 from framecost.model.traits import Asset, Assets
@@ -75,9 +75,9 @@ class Pool:
 
     def blocks_at(self, rows_of: Callable[[Reduction], Indices]) -> Indices:
         """The blocks in which some rows of each capture lie."""
-        ends = np.searchsorted(self.capture, np.arange(len(self.captures) + 1))
-        each = zip(ends, ends[1:], self.captures, strict=False)
-        return np.concatenate([a + span_at(self.blocks.row[a:b], rows_of(c)) for a, b, c in each])
+        each = zip(run_slices(self.capture, len(self.captures)), self.captures, strict=True)
+        rows = self.blocks.row
+        return np.concatenate([own.start + span_at(rows[own], rows_of(c)) for own, c in each])
 
     def stack(self, of: Callable[[Reduction], Sample], missing: float = np.nan) -> Sample:
         """One sample of every capture, end to end. Its `row` holds each value's block."""

@@ -119,7 +119,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) 
             [r for r in marks if not marks[r] or _NEW_PLACE.search(marks[r])], int
         ),
         blocks=blocks,
-        trace=build_trace(capture, reason),
+        trace=build_trace(capture, reason, share),
         gameplay=gameplay,
         sampled_share=min(sampled / capture.frames, 1),
         mean=mean,

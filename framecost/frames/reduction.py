@@ -154,6 +154,8 @@ class Trace:
     """The longest frames of gameplay: number, ms and what it was."""
     hitches: int
     """Hitches, with those on neighbouring frames counted as one."""
+    unplayed_ms: dict[Reason, float]
+    """What the frames of warm-up, and those of loading, took beyond the median frame."""
 
     @property
     def frames(self) -> int:

@@ -27,3 +27,9 @@ def span_at(starts: Indices, rows: Indices) -> Indices:
 def sums(values: Floats | Flags, starts: Indices) -> Floats:
     """The sum over each span."""
     return np.add.reduceat(values, starts, dtype=float)
+
+
+def run_slices(run: Indices, runs: int) -> list[slice]:
+    """The rows of each of so many runs, given each row's run in rising order. Some may be empty."""
+    ends = np.searchsorted(run, np.arange(runs + 1)).tolist()
+    return list(map(slice, ends, ends[1:]))

@@ -17,9 +17,10 @@ from framecost.frames.reduction import (
 from framecost.frames.spans import span_at, span_lengths, sums
 from framecost.readers.capture import Capture
 from framecost.regression import Flags
-from framecost.regression.robust import thinning
+from framecost.regression.robust import median, thinning
 
-_TRACE_SPANS = 600
+_POOLED_SPANS, _FEWEST_SPANS, _MOST_SPANS = 120_000, 30, 600
+"""Of the traces of all captures together, and of each."""
 _WORST_FRAMES = 5
 _MOST_TIMERS = 100
 _POOLED_FRAMES, _FEWEST_FRAMES = 400_000, 200
@@ -99,12 +100,13 @@ def account_left_out(
     )
 
 
-def build_trace(capture: Capture, reason: Reasons) -> Trace:
-    """The frame time and the reasons, over the whole capture."""
+def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
+    """The frame time and the reasons, over a capture that is this share of all in a fit."""
+    spans = min(max(int(share * _POOLED_SPANS), _FEWEST_SPANS), _MOST_SPANS)
     ms = capture.times[capture.time]
     if np.isnan(ms[[0, -1]]).any():
         ms = np.where(np.isnan(ms), np.nanmean(ms), ms)
-    starts = np.arange(0, len(ms), -(-len(ms) // _TRACE_SPANS))
+    starts = np.arange(0, len(ms), -(-len(ms) // spans))
     lengths = span_lengths(starts, len(ms))
     left_out = np.flatnonzero(reason)
     cell = left_out // lengths[0] * len(Reason) + reason[left_out]
@@ -114,6 +116,7 @@ def build_trace(capture: Capture, reason: Reasons) -> Trace:
     unsteady = left_out[IS_GAMEPLAY[reason[left_out]]]
     worst = unsteady[np.argsort(-ms[unsteady], kind="stable")[:_WORST_FRAMES]]
     hitches = left_out[reason[left_out] == Reason.HITCH]
+    unplayed = {why: left_out[reason[left_out] == why] for why in (Reason.WARM_UP, Reason.LOADING)}
     return Trace(
         row=starts,
         frame=numbers[starts].astype(float),
@@ -122,4 +125,9 @@ def build_trace(capture: Capture, reason: Reasons) -> Trace:
         reasons=reasons.astype(np.min_scalar_type(-int(lengths[0]) - 1)),
         worst=[(int(numbers[row]), float(ms[row]), Reason(reason[row])) for row in worst],
         hitches=int(np.count_nonzero(np.diff(hitches, prepend=-10) > 3)),
+        unplayed_ms={
+            why: float(np.nansum(ms[rows] - median(ms)))
+            for why, rows in unplayed.items()
+            if len(rows)
+        },
     )

@@ -213,7 +213,7 @@ class Frames(msgspec.Struct, frozen=True):
     hitch_overdispersion: float = 1.0
     """Above 1 where the hitches came in spells rather than at random."""
     unplayed_ms: dict[str, float] = {}
-    """About how much longer than the median frame those of `warm-up` and `loading` took in all."""
+    """How much longer than the median frame those of `warm-up` and `loading` took in all."""
 
 
 class CaptureNote(msgspec.Struct, frozen=True):

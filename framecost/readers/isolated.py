@@ -1,95 +1,34 @@
-"""Runs the decoders of Parquet and workbooks in a child process, with a cap on its memory.
+"""The decoders of Parquet and workbooks, which run in a child process with a cap on its memory.
 
 These native decoders trust the sizes that a file states, so a damaged one can make them abort the
-process or fill the memory, and no exception is raised. The child imports little, to start quickly,
-and is kept for the next file. It ends when its standard input is closed.
+process or fill the memory, and no exception is raised.
 """
 
-import atexit
 import io
-import os
-import pickle
 import re
-import subprocess
-import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import TypeVar
 
 import polars as pl
 
+from framecost import processes
 from framecost.errors import FramecostError, at
 from framecost.readers import limits
 
-MAX_MEMORY_BYTES = 4_000_000_000
-"""Room for the largest table within the limits. Only Linux enforces it."""
-
 _Result = TypeVar("_Result")
-_idle: list["subprocess.Popen[bytes]"] = []
 
 
 def call(decoder: Callable[[str, bytes], _Result], name: str, data: bytes) -> _Result:
     """`decoder(name, data)`, run in a child. Whatever goes wrong there is an error in the file."""
     limits.wait_if_large()  # Only the child learns the size, so it is taken to be large.
-    child = _get_child()
-    assert child.stdin and child.stdout
     try:
-        pickle.dump((decoder, name, data), child.stdin)
-        child.stdin.flush()
-        result: _Result | FramecostError = pickle.load(child.stdout)
-    except (OSError, EOFError, pickle.UnpicklingError):
+        return processes.call(decoder, name, data)
+    except ChildProcessError:
         cause = "is damaged, or takes over 4 GB, or more memory than is free, to decode."
-        result = at(name, f"{cause} Free some memory, or save it again or as CSV.")
-    if isinstance(result, FramecostError):
-        _stop(child)
-        raise result
-    _idle.append(child)
-    return result
-
-
-def _get_child() -> "subprocess.Popen[bytes]":
-    """An idle child, or a new one. Ctrl-C in a notebook may have ended those that were idle."""
-    with suppress(IndexError):
-        while (child := _idle.pop()).poll() is not None:
-            _stop(child)
-        return child
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        # Each thread's stack and heap count towards the cap.
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "2"},
-    )
-
-
-def _stop(*children: "subprocess.Popen[bytes]") -> None:
-    for child in children:
-        with suppress(OSError), child:
-            child.kill()
-
-
-atexit.register(lambda: _stop(*_idle))
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_idle.clear)
-
-
-def serve() -> None:
-    """The child's loop. Any exception but a `FramecostError` ends it, which the parent sees."""
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(ValueError):  # A lower cap is set already.
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    while True:
-        decoder, name, data = pickle.load(sys.stdin.buffer)
-        try:
-            result = decoder(name, data)
-        except FramecostError as error:
-            result = error
-        pickle.dump(result, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        raise at(name, f"{cause} Free some memory, or save it again or as CSV.") from None
+    except FramecostError:
+        processes.stop_idle()  # A refused file may have left its child large.
+        raise
 
 
 def try_parquet(name: str, data: bytes) -> list[int]:

@@ -7,7 +7,7 @@ For the same reason a file's size on disk cannot say how many may be read at onc
 `share_memory`: they read small files side by side, and take turns once a count shows a large one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 
@@ -32,25 +32,38 @@ MAX_EVENTS = 5_000_000
 _LARGE_SHARE = 1 / 16
 """A file is large from this share of any limit, at which it takes about 200 MB."""
 
-_turn: ContextVar[tuple[ExitStack, AbstractContextManager[bool]] | None] = ContextVar(
-    "turn", default=None
-)
+_when_large: ContextVar[Callable[[], object] | None] = ContextVar("when_large", default=None)
+
+
+class LargeFileError(Exception):
+    """A file turned out to be large, within `only_small_files`."""
 
 
 @contextmanager
 def share_memory(lock: AbstractContextManager[bool]) -> Iterator[None]:
     """Within this block, the thread holds `lock` from when its file turns out to be large."""
     with ExitStack() as stack:
-        stack.callback(_turn.reset, _turn.set((stack, lock)))
+        stack.callback(_when_large.reset, _when_large.set(lambda: stack.enter_context(lock)))
+        yield
+
+
+@contextmanager
+def only_small_files() -> Iterator[None]:
+    """Within this block, a large file raises `LargeFileError` before it takes its memory."""
+
+    def refuse() -> None:
+        raise LargeFileError
+
+    with ExitStack() as stack:
+        stack.callback(_when_large.reset, _when_large.set(refuse))
         yield
 
 
 def wait_if_large(share_of_limit: float = 1.0) -> None:
     """Call this before taking memory. For a large file, it waits until no other is being read."""
-    if share_of_limit > _LARGE_SHARE and (turn := _turn.get()):
-        stack, lock = turn
-        stack.enter_context(lock)
-        _turn.set(None)
+    if share_of_limit > _LARGE_SHARE and (act := _when_large.get()):
+        act()
+        _when_large.set(None)
 
 
 def check(name: str, amount: int, limit: int, what: str) -> None:

@@ -1,7 +1,6 @@
 """Neither a file's width nor the machine's cores multiply the memory that reading takes."""
 
 import gzip
-import os
 import threading
 import tracemalloc
 
@@ -53,7 +52,7 @@ def test_thousands_of_unreal_columns_merge_to_their_kinds(tmp_path):
     ("rows", "jobs", "at_once"), [(400, None, 1), (400, 4, 4), (20, None, 8)], ids=str
 )
 def test_by_default_large_files_are_read_one_at_a_time(tmp_path, monkeypatch, rows, jobs, at_once):
-    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 64)
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     for run in range(16):
         text = "actors,ms\n" + "".join(f"{n},{2 + run / 100 + n / 10}\n" for n in range(rows))
@@ -76,14 +75,20 @@ def test_by_default_large_files_are_read_one_at_a_time(tmp_path, monkeypatch, ro
 
 def test_of_many_captures_less_is_kept_and_the_answer_is_the_same(monkeypatch):
     game = make_game(3, 3)
-    runs = [simulate(game, Play(frames=3000, hitch_rate=0.01), seed) for seed in range(12)]
-    whole = framecost.fit(runs).frame
+    play = Play(frames=3000, hitch_rate=0.01, warm_up=30)
+    runs = [simulate(game, play, seed) for seed in range(12)]
+    full = framecost.fit(runs)
     monkeypatch.setattr(blocks, "_POOLED_BLOCKS", 1000)
     monkeypatch.setattr(summaries, "_POOLED_FRAMES", 6000)
+    monkeypatch.setattr(summaries, "_POOLED_SPANS", 480)
     kept = captures.reduce_captures(runs, Settings())[0]
     assert max(len(each.blocks.row) for each in kept) < 300
     assert max(len(each.gameplay.row) for each in kept) <= 500
-    less = framecost.fit(runs).frame
+    assert max(len(each.trace.row) for each in kept) <= 40
+    assert {each.trace.frames for each in kept} == {3000}
+    reduced = framecost.fit(runs)
+    assert reduced.frames.unplayed_ms == full.frames.unplayed_ms != {}
+    less, whole = reduced.frame, full.frame
     assert less.observed.mean_ms == pytest.approx(whole.observed.mean_ms)
     assert less.observed.p95_ms == pytest.approx(whole.observed.p95_ms, rel=0.02)
     for kind, cost in whole.costs.items():

@@ -74,3 +74,10 @@ def test_subdivided_spans_keep_their_starts_and_are_short_enough(seed):
     pieces = subdivide(starts, 500, longest)
     assert set(starts) <= set(pieces)
     assert 0 < span_lengths(pieces, 500).min() <= span_lengths(pieces, 500).max() <= longest
+
+
+def test_the_time_in_loading_is_that_of_its_own_frames():
+    ants, ms = play()
+    ms[723:728] = 3000
+    unplayed_ms = reduce_capture(capture(ants, ms)).trace.unplayed_ms
+    assert unplayed_ms == pytest.approx({Reason.LOADING: 5 * (3000 - np.median(ms))})

@@ -11,6 +11,7 @@ import openpyxl
 import polars as pl
 import pytest
 
+from framecost import processes
 from framecost.errors import FramecostError
 from framecost.readers import isolated, limits
 
@@ -129,7 +130,7 @@ def test_a_decoder_that_aborts_is_an_error_in_its_file_and_the_next_is_read(read
 def test_a_decoder_cannot_take_more_than_its_cap():
     assert isolated.call(eval, "len(bytes(10**6))", {}) == 10**6
     with pytest.raises(FramecostError, match="over 4 GB"):
-        isolated.call(eval, f"len(bytes({isolated.MAX_MEMORY_BYTES}))", {})
+        isolated.call(eval, f"len(bytes({processes.MAX_MEMORY_BYTES}))", {})
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_not_unpacked(refusal):
@@ -137,14 +138,3 @@ def test_an_archive_that_unpacks_past_the_limit_is_not_unpacked(refusal):
         archive.writestr("xl/worksheets/sheet1.xml", "")
         archive.filelist[0].file_size = limits.MAX_DECODED_BYTES + 1
     assert "unpacks to over 1 GB" in refusal(stream.getvalue())
-
-
-def test_a_child_is_used_again_and_replaced_once_it_has_ended():
-    def process_id():
-        return isolated.call(eval, "__import__('os').getpid()", {})
-
-    first = process_id()
-    assert process_id() == first
-    isolated._idle[-1].kill()
-    isolated._idle[-1].wait()
-    assert process_id() != first

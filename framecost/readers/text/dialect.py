@@ -17,6 +17,7 @@ SPACED_CELL = (
     r'"[^"]*"|(?:\b\d{1,3}(?: \d{3})? 000\b|[^\s"]+)(?: +± +\S+)?(?: (?:ms|[uµμn]s|s|fps|FPS)\b)?'
 )
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
+_DIGIT, _QUOTED = re.compile(r"\d"), re.compile('"[^"]*"')
 _ROWS_JUDGED = 12
 _HEAD_LINES, _HEAD_ROWS, _HEAD_BYTES = 5000, 200, 300_000
 """The format is told from at most this many lines, lines that may be rows, or bytes."""
@@ -43,7 +44,7 @@ class Dialect:
 
 
 def _may_be_row(line: str) -> bool:
-    return bool(re.search(r"\d", line)) and not line.lstrip().startswith(COMMENT)
+    return bool(_DIGIT.search(line)) and not line.lstrip().startswith(COMMENT)
 
 
 def head_lines(name: str, data: bytes) -> list[str]:
@@ -151,7 +152,7 @@ def _try_separator(
     score = sum(tally[i] for i in numeric) * (3 if len(header) >= max(width, 2) else 1)
     certain = 2 * len(fitting) >= len(judged) and len(header) >= width
     preamble = lines[: place if header else first]
-    marks = {re.sub('"[^"]*"', "", line).count(separator) for line in lines[start:] if line}
+    marks = {_QUOTED.sub("", line).count(separator) for line in lines[start:] if line}
     marks |= {lines[place].count(separator)} if header else set()
     padded = len(marks) == 1 and separator != SPACES
     return score, Dialect(separator, header, start, preamble, fitting, width, certain, padded)
