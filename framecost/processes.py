@@ -25,8 +25,8 @@ _idle: list["subprocess.Popen[bytes]"] = []
 def call(function: Callable[..., _Result], *arguments: object) -> _Result:
     """`function(*arguments)`, run in a child that no other thread is using.
 
-    A `FramecostError` is raised again here. Any other failure ends the child, and raises
-    `ChildProcessError`.
+    A failure ends the child, which it may have left large. A `FramecostError` is raised again
+    here, and any other as `ChildProcessError`.
     """
     child = _get_child()
     assert child.stdin and child.stdout
@@ -37,9 +37,10 @@ def call(function: Callable[..., _Result], *arguments: object) -> _Result:
     except (OSError, EOFError, pickle.UnpicklingError) as error:
         _stop(child)
         raise ChildProcessError from error
-    _idle.append(child)
     if isinstance(result, FramecostError):
+        _stop(child)
         raise result
+    _idle.append(child)
     return result
 
 

@@ -17,9 +17,11 @@ def test_a_child_is_used_again_and_replaced_once_it_has_ended():
     assert processes.call(os.getpid) != first
 
 
-def test_a_users_error_is_raised_again_and_any_other_ends_the_child():
+def test_a_failure_ends_the_child_and_a_users_error_is_raised_again():
+    first = processes.call(os.getpid)
     with pytest.raises(FramecostError, match=r"^big\.csv: has 3 rows; the limit is 2"):
         processes.call(limits.check, "big.csv", 3, 2, "rows")
+    assert processes.call(os.getpid) != first
     with pytest.raises(ChildProcessError):
         processes.call(int, "no number")
     assert processes.call(int, "7") == 7

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import polars as pl
 
+from framecost import processes
 from framecost.config.running import Running
 from framecost.errors import FramecostError
 from framecost.readers import limits
@@ -47,8 +48,6 @@ def _run_here(
 ) -> Generator[_Result, None, None]:
     from concurrent.futures import ThreadPoolExecutor
 
-    from framecost import processes
-
     large_file, many = Lock(), len(sources) >= _FILES_PER_PROCESS * jobs
 
     def run(source: Source) -> _Result:
@@ -67,8 +66,16 @@ def _run_here(
         processes.stop_idle()
 
 
+class _LargeFileError(Exception):
+    """Stops the reading of a large file in a child, before the file takes its memory."""
+
+
 def _run_if_small(task: Callable[[Source], _Result], source: Source) -> list[_Result]:
     """The source's result, or none if it is large."""
-    with suppress(limits.LargeFileError), limits.only_small_files():
+
+    def refuse() -> None:
+        raise _LargeFileError
+
+    with suppress(_LargeFileError), limits.when_large(refuse):
         return [task(source)]
     return []

@@ -9,7 +9,7 @@ from framecost.fitting.breakdown import break_down
 from framecost.fitting.marked import measure_segments
 from framecost.fitting.pool import Pool
 from framecost.fitting.threads import FittedFrame
-from framecost.frames.reduction import Reason
+from framecost.frames.reduction import UNPLAYED, Reason
 from framecost.frames.spans import run_slices
 from framecost.model.records import Channel, Frames, SlowFrame
 from framecost.model.run_statistics import hitch_overdispersion, share_on_cap, summarize_runs
@@ -67,7 +67,7 @@ def count_frames(pool: Pool, reasons: Indices) -> Frames:
     rate = None if pool.is_smoothed(pool.time) else hitches / gameplay
     unplayed = {
         reason.label: sum(c.trace.unplayed_ms.get(reason, 0) for c in pool.captures)
-        for reason in (Reason.WARM_UP, Reason.LOADING)
+        for reason in UNPLAYED
         if totals[reason]
     }
     return Frames(read, used, dict(+left_out), gameplay, hitches, rate, worst, spells, unplayed)

@@ -40,7 +40,9 @@ class Reason(IntEnum):
         return "warm-up" if self is Reason.WARM_UP else self.name.lower().replace("_", " ")
 
 
-IS_GAMEPLAY = ~np.isin(list(Reason), [Reason.WARM_UP, Reason.LOADING, Reason.NO_TIME])
+UNPLAYED = (Reason.WARM_UP, Reason.LOADING)
+"""Frames that take time, but are no gameplay."""
+IS_GAMEPLAY = ~np.isin(list(Reason), [*UNPLAYED, Reason.NO_TIME])
 """By reason, whether a player sits through the frame: spawns and hitches count."""
 
 

@@ -7,6 +7,7 @@ from framecost.frames.reduction import (
     IS_GAMEPLAY,
     SAMPLED_FRAMES,
     TIMED_FRAMES,
+    UNPLAYED,
     Blocks,
     LeftOut,
     Reason,
@@ -116,7 +117,7 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     unsteady = left_out[IS_GAMEPLAY[reason[left_out]]]
     worst = unsteady[np.argsort(-ms[unsteady], kind="stable")[:_WORST_FRAMES]]
     hitches = left_out[reason[left_out] == Reason.HITCH]
-    unplayed = {why: left_out[reason[left_out] == why] for why in (Reason.WARM_UP, Reason.LOADING)}
+    unplayed = {why: left_out[reason[left_out] == why] for why in UNPLAYED}
     return Trace(
         row=starts,
         frame=numbers[starts].astype(float),

@@ -12,7 +12,7 @@ from typing import TypeVar
 import polars as pl
 
 from framecost import processes
-from framecost.errors import FramecostError, at
+from framecost.errors import at
 from framecost.readers import limits
 
 _Result = TypeVar("_Result")
@@ -26,9 +26,6 @@ def call(decoder: Callable[[str, bytes], _Result], name: str, data: bytes) -> _R
     except ChildProcessError:
         cause = "is damaged, or takes over 4 GB, or more memory than is free, to decode."
         raise at(name, f"{cause} Free some memory, or save it again or as CSV.") from None
-    except FramecostError:
-        processes.stop_idle()  # A refused file may have left its child large.
-        raise
 
 
 def try_parquet(name: str, data: bytes) -> list[int]:

@@ -35,27 +35,20 @@ _LARGE_SHARE = 1 / 16
 _when_large: ContextVar[Callable[[], object] | None] = ContextVar("when_large", default=None)
 
 
-class LargeFileError(Exception):
-    """A file turned out to be large, within `only_small_files`."""
+@contextmanager
+def when_large(action: Callable[[], object]) -> Iterator[None]:
+    """Within this block, `action` is called once the thread's file turns out to be large."""
+    token = _when_large.set(action)
+    try:
+        yield
+    finally:
+        _when_large.reset(token)
 
 
 @contextmanager
 def share_memory(lock: AbstractContextManager[bool]) -> Iterator[None]:
     """Within this block, the thread holds `lock` from when its file turns out to be large."""
-    with ExitStack() as stack:
-        stack.callback(_when_large.reset, _when_large.set(lambda: stack.enter_context(lock)))
-        yield
-
-
-@contextmanager
-def only_small_files() -> Iterator[None]:
-    """Within this block, a large file raises `LargeFileError` before it takes its memory."""
-
-    def refuse() -> None:
-        raise LargeFileError
-
-    with ExitStack() as stack:
-        stack.callback(_when_large.reset, _when_large.set(refuse))
+    with ExitStack() as stack, when_large(lambda: stack.enter_context(lock)):
         yield
 
 
