@@ -1,8 +1,8 @@
 """Tries the options that a refusal suggests, so that one message gives all that are needed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost.api.variants import Measured, check_variants
@@ -18,8 +18,7 @@ _MOST_REFUSALS, _MOST_SOURCES, _MOST_BYTES = 6, 60, 20_000_000
 """Each refusal takes another reading of the sources, so only so many are tried."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Trial:
+class _Trial(msgspec.Struct, frozen=True):
     """Options with which the sources were read, and the refusals on the way to them."""
 
     options: Options

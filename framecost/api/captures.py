@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
+
+from msgspec.structs import replace
 
 from framecost.api.advice import complete_refusal
 from framecost.api.arguments import Captures, as_list

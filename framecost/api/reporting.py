@@ -3,10 +3,10 @@
 import os
 import warnings
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from framecost.api.arguments import Model, Models, StrPath, as_list, keywords_override_config
@@ -35,8 +35,7 @@ _ENTRIES = {
 """The keys whose entries can be left out one by one, with what a warning calls an entry."""
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(msgspec.Struct, frozen=True):
     """The verdict, and the files that were written, report.html first."""
 
     budget: Budget

@@ -1,13 +1,13 @@
 """Opens the models, and the acceptances, that files, folders and globs hold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import takewhile
 from json import detect_encoding
 from os import fspath
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from framecost.api.arguments import Models, StrPath, as_list, expand_glob
 from framecost.errors import FramecostError, at, listed, valid_text
@@ -26,13 +26,12 @@ _HEAD_BYTES = 4096
 _MODEL_KEYS = ('"channels"', '"frames"', '"left_out"', '"overhead"')
 
 
-@dataclass(slots=True)
-class Store:
+class Store(msgspec.Struct):
     """The runs of a history in order, its acceptances, and a finding for what was skipped."""
 
-    nights: list[Night] = field(default_factory=list)
-    acceptances: list[Acceptance] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    nights: list[Night] = msgspec.field(default_factory=list)
+    acceptances: list[Acceptance] = msgspec.field(default_factory=list)
+    findings: list[Finding] = msgspec.field(default_factory=list)
 
 
 def open_store(models: Models, *, skip_bad: bool) -> Store:
@@ -145,4 +144,4 @@ def _short_names(entries: list[CostModel | Path]) -> list[str]:
 
 def _slim(model: CostModel) -> CostModel:
     """Without what only a report draws, so that thousands fit in memory."""
-    return msgspec.structs.replace(model, timeline=None, histogram=None, points=Points({}, {}, {}))
+    return replace(model, timeline=None, histogram=None, points=Points({}, {}, {}))

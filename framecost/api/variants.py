@@ -1,8 +1,8 @@
 """Whether files that only their paths tell apart, as `naive.csv` and `grid.csv`, may be pooled."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost import names
@@ -25,8 +25,7 @@ _WILD_RATIO = 5
 """A time is out of line if it rises this many times more than even the cube of the count."""
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(msgspec.Struct, frozen=True):
     """The frame times and counts of one capture, row by row or in blocks."""
 
     source: Source

@@ -1,9 +1,10 @@
 """Puts the rows of a catalogue, or traits that were typed, into a model's own terms."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import Reading

@@ -6,9 +6,9 @@ its last one, unless no such list fits.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -38,8 +38,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 Judged = Sequence[tuple[Platform, SceneBudget]]
 
 
-@dataclass(frozen=True, slots=True)
-class _Limit:
+class _Limit(msgspec.Struct, frozen=True):
     """Something that a scene must keep within: a thread, the frame, an allowance or memory."""
 
     name: str

@@ -1,7 +1,6 @@
 """Each owner's spend against its allowance."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from math import inf
 
 import msgspec
@@ -36,8 +35,7 @@ class Account(msgspec.Struct, frozen=True):
     """Since the earlier model, at the same counts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Allowance:
+class Allowance(msgspec.Struct, frozen=True):
     """What one owner may spend on one thread of one platform, in any scene."""
 
     owner: str

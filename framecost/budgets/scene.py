@@ -1,11 +1,11 @@
 """One scene on one platform, judged against a target."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from math import hypot
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from framecost.budgets.limits import MaxCount, Support, describe_following
 from framecost.budgets.memory import MemoryUse, judge_memory, warn_of_memory
@@ -27,8 +27,7 @@ Judged = Literal["predicted scene", "recorded frames", "slowest row"]
 _SMOOTHED = "The logged time is smoothed, or refreshed only now and then, which hides slow frames"
 
 
-@dataclass(frozen=True, slots=True)
-class Platform:
+class Platform(msgspec.Struct, frozen=True):
     """A model, with what it is held to."""
 
     name: str
@@ -206,7 +205,7 @@ def judge_play(platform: Platform, percentile: float | None) -> tuple[Estimate, 
             "judge with --percentile mean."
         )
         objections.append(Finding("means-only", message))
-        frame = msgspec.structs.replace(frame, high=None)
+        frame = replace(frame, high=None)
     return frame, objections
 
 
@@ -313,7 +312,7 @@ def _compare_earlier(
     before = judged_frame(model, then, percentile).first() if alike else Estimate()
     spent = {(each.owner, each.thread): each.judge(then, 0).spend for each in earlier.allowances}
     return _change(frame, before), [
-        msgspec.structs.replace(
+        replace(
             account,
             change=_change(account.spend, spent.get((account.owner, account.thread), Estimate())),
         )

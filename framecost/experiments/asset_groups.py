@@ -7,9 +7,9 @@ asset that costs more than they say shows in every group that it is in.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import ceil
 
+import msgspec
 import numpy as np
 
 from framecost import names
@@ -58,8 +58,7 @@ class GroupSchedule(Schedule, frozen=True, kw_only=True):
         return self.kinds
 
 
-@dataclass(frozen=True, slots=True)
-class _Room:
+class _Room(msgspec.Struct, frozen=True):
     """What a visit may hold: in ms where a model gives the costs, and else in instances."""
 
     sizes: Floats

@@ -4,6 +4,7 @@ from math import ceil, floor, lcm, sqrt
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.config.scheduling import Scheduling
 from framecost.errors import FramecostError, listed
@@ -63,7 +64,7 @@ def plan_next_visits(model: CostModel, given: Ranges, options: Scheduling) -> Ne
     findings += _advise(model, name, ranges)
     if not channel.results.terms:
         frame_ms = options.frame_ms or model.frame.observed.steady_ms
-        sweep = schedule_from_ranges(ranges, msgspec.structs.replace(options, frame_ms=frame_ms))
+        sweep = schedule_from_ranges(ranges, replace(options, frame_ms=frame_ms))
         plan = NextVisits(**msgspec.structs.asdict(sweep), channel=name, findings=findings)
     else:
         plan = _plan_mixes(model, name, ranges, options, findings)
@@ -72,7 +73,7 @@ def plan_next_visits(model: CostModel, given: Ranges, options: Scheduling) -> Ne
     visits, mixes = (
         [_hold_parts(model, mix) for mix in each] for each in (plan.visits, plan.mixes)
     )
-    return msgspec.structs.replace(plan, visits=visits, mixes=mixes)
+    return replace(plan, visits=visits, mixes=mixes)
 
 
 def _hold_parts(model: CostModel, mix: dict[str, int]) -> dict[str, int]:

@@ -6,8 +6,8 @@ are A, the estimates have the covariance targets (I + AᵀA)⁻¹ targetsᵀ.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost.regression import Floats, Indices
@@ -16,8 +16,7 @@ _STARTS = 4
 _PASSES = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Candidates:
+class Candidates(msgspec.Struct, frozen=True):
     """Each kind adds its part to a mix's row and time, according to its level."""
 
     base_row: Floats

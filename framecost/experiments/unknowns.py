@@ -1,8 +1,8 @@
 """What a fitted model leaves unknown, as the prior of a Bayesian experimental design."""
 
-from dataclasses import dataclass
 from functools import reduce
 
+import msgspec
 import numpy as np
 
 from framecost.errors import FramecostError
@@ -20,8 +20,7 @@ _VAGUE_PRIOR = 100.0
 _WORTH_KNOWING = 0.05
 
 
-@dataclass(frozen=True, slots=True)
-class Unknowns:
+class Unknowns(msgspec.Struct, frozen=True):
     """The costs, and what each mix would measure, as loadings on independent unit normals."""
 
     candidates: Candidates

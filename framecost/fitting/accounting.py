@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.breakdown import break_down
 from framecost.fitting.marked import measure_segments
@@ -76,7 +76,7 @@ def count_frames(pool: Pool, reasons: Indices) -> Frames:
 def add_run_statistics(pool: Pool, name: str, frame: FittedFrame) -> Channel:
     """The channel, with its breakdown and how its times lay about the fit and the cap."""
     fitted = frame.channels[name]
-    channel, measured, replace = fitted.channel, pool.blocks.ms[name], msgspec.structs.replace
+    channel, measured = fitted.channel, pool.blocks.ms[name]
     runs = summarize_runs(
         measured,
         fitted.fitted_ms,

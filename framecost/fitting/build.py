@@ -1,10 +1,9 @@
 """Builds the model from the reductions of its captures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.config.fitting import Fitting
 from framecost.errors import FramecostError
@@ -106,8 +105,8 @@ def build_model(
     )
     model, phase = add_periodic_work(model, pool, frame)
     model, slow = add_phases(model, pool, frame, phase)
-    model = msgspec.structs.replace(model, hitches=explain_hitches(pool, model, slow))
-    model = msgspec.structs.replace(model, recorded=measure_play(pool, model, frame.steady_ms))
+    model = replace(model, hitches=explain_hitches(pool, model, slow))
+    model = replace(model, recorded=measure_play(pool, model, frame.steady_ms))
     return add_unrecorded(model, unseen)
 
 
@@ -123,8 +122,6 @@ def _describe_counts(pool: Pool, aliases: dict[str, list[str]]) -> dict[str, Kin
         pool.blocks.counts, pool.blocks.frames, ranges, pool.pooled.keys() - find_tied(pool)
     )
     return {
-        name: msgspec.structs.replace(
-            kind, aliases=aliases[name], censored_below=pool.facts(name).censored_below
-        )
+        name: replace(kind, aliases=aliases[name], censored_below=pool.facts(name).censored_below)
         for name, kind in kinds.items()
     }

@@ -6,8 +6,8 @@ and steady, proves little.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost.fitting.problem import Problem
@@ -45,8 +45,7 @@ _STILL = 0.004
 """A time whose level moves by less than this share, with the load or otherwise, is held there."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Spans:
+class _Spans(msgspec.Struct, frozen=True):
     """Neighbouring blocks at like counts, with their median time; or the rows of a table."""
 
     blocks: Indices
@@ -67,8 +66,7 @@ class _Spans:
         return float(12**-0.5 * self.tick_ms / ms) if on_tick else 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class _Trial:
+class _Trial(msgspec.Struct, frozen=True):
     """A level that may be a cap."""
 
     ms: float

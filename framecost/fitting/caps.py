@@ -3,9 +3,9 @@
 A cap censors the time from below, and vsync rounds it up to a whole number of refreshes.
 """
 
-from dataclasses import dataclass, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.cap_search import is_display_rate, search_caps
 from framecost.fitting.estimation import estimate
@@ -25,8 +25,7 @@ ABOVE_CAP = 1 + MOST_JITTER
 """A block that took this many times its cap did not wait for it, whatever the limiter's jitter."""
 
 
-@dataclass(frozen=True, slots=True)
-class Limiter:
+class Limiter(msgspec.Struct, frozen=True):
     """What held the frame time."""
 
     cap: Cap

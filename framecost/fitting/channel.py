@@ -1,10 +1,10 @@
 """Fits one time column, and gathers all that is known of it."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting import caps
 from framecost.fitting.assets.estimation import estimate_assets
@@ -34,8 +34,7 @@ _UNSEEN_DRIFT = 1.6
 """Sorted rows hide most of their drift. On simulated play this widening restores the coverage."""
 
 
-@dataclass(frozen=True, slots=True)
-class FittedChannel:
+class FittedChannel(msgspec.Struct, frozen=True):
     """A channel as it is saved, with what findings and plots still need of its fit."""
 
     channel: Channel
@@ -91,7 +90,7 @@ def fit_channel(
     cap, cap_ms = (limiter.cap, limiter.cap_ms) if limiter else (None, np.zeros(len(pool.capture)))
     if cap and not cap.stepped:
         clear = pool.blocks.frames[fit.problem.block].sum() / pool.blocks.frames.sum()
-        cap = msgspec.structs.replace(cap, share=float(1 - clear))
+        cap = replace(cap, share=float(1 - clear))
     if not all(capture.ordered for capture in pool.captures if capture.per_frame):
         widened = fit.solution.cov_factor * _UNSEEN_DRIFT
         fit = replace(fit, solution=replace(fit.solution, cov_factor=widened))

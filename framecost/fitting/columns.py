@@ -1,9 +1,9 @@
 """Decides which of the counts are kinds of their own: not totals, and not other names for one."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from itertools import compress
 
+import msgspec
 import numpy as np
 
 from framecost.errors import listed
@@ -28,8 +28,7 @@ _LOADING_BLOCKS = 10
 _Facts = dict[str, CountFacts]
 
 
-@dataclass(frozen=True, slots=True)
-class Columns:
+class Columns(msgspec.Struct, frozen=True):
     """The kinds, each with the other columns that count it, and why the rest are out."""
 
     kinds: dict[str, list[str]]

@@ -1,9 +1,7 @@
 """The steps from a channel's problem to its final fit."""
 
-from dataclasses import replace
-
-import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from framecost.errors import FramecostError
 from framecost.fitting.backtest import run_backtest
@@ -96,7 +94,7 @@ def _fit_log_linear(problem: Problem) -> Fit:
     # By the delta method, for the coefficients of 1, e^(r·n) and n·e^(r·n).
     cov_factor = np.vstack([np.zeros(line.solution.rank), k * line.solution.cov_factor])
     line = replace(line, solution=Solution(np.array([0, k, 0]), cov_factor, np.zeros((3, 0))))
-    return Fit(**vars(line), problem=problem.with_law(kind, Exp(rate, linearized=True)))
+    return Fit(**asdict(line), problem=problem.with_law(kind, Exp(rate, linearized=True)))
 
 
 def _log_ratios(fit: Fit) -> Floats:
@@ -140,5 +138,5 @@ def _fit_non_negative(fit: Fit) -> Fit:
     if not (held := held_at_zero(rows[:, :-1], rows[:, -1], problem.constraints, list(names))):
         return fit
     pin = problem.options.pin | {names[column]: 0.0 for column in held}
-    options = msgspec.structs.replace(problem.options, pin=pin)
+    options = replace(problem.options, pin=pin)
     return _fit_non_negative(fit_problem(replace(problem, options=options), fit))

@@ -1,7 +1,6 @@
 """Finds a heap's garbage collections, and how high the garbage piles up between them."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from framecost.fitting.memory_series import LEAST_EFFECT, ROWS_PER_COLUMN, MemorySeries
@@ -18,8 +17,7 @@ _FEWEST_CYCLES = 5
 """Fewer cannot show how their heights follow the counts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Garbage:
+class Garbage(msgspec.Struct, frozen=True):
     """What waits to be collected at each reading. Without collections there are no columns."""
 
     collected: Flags

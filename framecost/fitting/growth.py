@@ -1,10 +1,9 @@
 """Chooses each kind's growth law, by forward selection. A line stays unless the data rejects it."""
 
 from collections import defaultdict
-from dataclasses import replace
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.law_trials import LawTrials, Trial, curvature_score_test
 from framecost.fitting.problem import Fit, Problem, fit_problem
@@ -88,7 +87,7 @@ def _chance_z(tests: int) -> float:
 
 def _refit(fit: Fit, kind: str, law: Law) -> Fit:
     if isinstance(law, NonlinearLaw):
-        law = msgspec.structs.replace(law, linearized=law.can_linearize(fit.problem.data[kind]))
+        law = replace(law, linearized=law.can_linearize(fit.problem.data[kind]))
     return fit_problem(fit.problem.with_law(kind, law), fit)
 
 

@@ -7,10 +7,10 @@ is not lost among small ones. The clearest clue takes its hitches, and the rest 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.pool import Pool
 from framecost.fitting.slow_frames import FoundSort
@@ -41,8 +41,7 @@ Sources = list[tuple[str, Spikes]]
 """Each with the name of its capture."""
 
 
-@dataclass(frozen=True, slots=True)
-class _PooledSpikes:
+class _PooledSpikes(msgspec.Struct, frozen=True):
     """The spikes of several captures, from the largest down."""
 
     order: Indices
@@ -223,9 +222,9 @@ def _explain_period(spikes: _PooledSpikes, period: Period, model: ModelRecord) -
         if (work.costs[kind].low or 0) * model.typical[kind] > _LEAST_SHARE * (work.ms or 0)
     ]
     cause = _summarize(spikes, every, clues, model.frames.gameplay)
-    period = msgspec.structs.replace(period, share=period.share or cause.rate)
+    period = replace(period, share=period.share or cause.rate)
     named = cause.kinds or list(dict.fromkeys(kinds))
-    return msgspec.structs.replace(cause, period=period, periodic=True, kinds=named)
+    return replace(cause, period=period, periodic=True, kinds=named)
 
 
 def _group_by_clue(
@@ -247,16 +246,16 @@ def _group_by_clue(
         if ranked[0].type == "timer":
             spikes = spikes.exclude_timer(ranked[0])
         cause = _summarize(spikes, group, clues, gameplay)
-        yield msgspec.structs.replace(cause, period=_find_period(spikes, group, cause.rate))
+        yield replace(cause, period=_find_period(spikes, group, cause.rate))
     named_ms = spikes.weight * spikes.excess_ms * ~left / gameplay
     for cause, own in sorts:
         if (share := 1 - float(named_ms @ own[spikes.order]) / cause.mean_ms) > 0.5:
             left &= ~own[spikes.order]
             count = round(share * cause.count)
-            yield msgspec.structs.replace(cause, count=count, rate=count / gameplay)
+            yield replace(cause, count=count, rate=count / gameplay)
     if left.any():
         spent = Counter({c.key: spikes.excess_ms[c.spikes] @ left[c.spikes] for c in timers})
-        yield msgspec.structs.replace(
+        yield replace(
             _summarize(spikes, left, [], gameplay),
             seen_in=[timer for timer, _ in (+spent).most_common(_MOST_NAMES)],
             untimed=round(spikes.weight[left & ~spikes.timed].sum()) * bool(spikes.timed.any()),

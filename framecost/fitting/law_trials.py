@@ -5,10 +5,10 @@ a regression on one to three columns.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from framecost.fitting.problem import Fit
@@ -27,8 +27,7 @@ _PROFILE = np.linspace(0, 1, 17)
 _CANDIDATES = list(dict.fromkeys(law for law in SHAPES.values() if law.penalty is not None))
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(msgspec.Struct, frozen=True):
     """A law, its coefficients, and the whitened residual sum of squares that it leaves."""
 
     law: Law

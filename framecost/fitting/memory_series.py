@@ -1,7 +1,6 @@
 """Joins the readings of one memory column from all the captures."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from framecost.fitting.pool import Pool
@@ -19,8 +18,7 @@ LEAST_EFFECT = 0.01
 """Of the range of the memory. Exact readings make the least trifle significant."""
 
 
-@dataclass(frozen=True, slots=True)
-class MemorySeries:
+class MemorySeries(msgspec.Struct, frozen=True):
     """One column's readings in all the captures that have it. Counts are readings × kinds."""
 
     unit: str

@@ -5,10 +5,10 @@ that is taken in chunks or freed late hides those, so the fit is repeated on lon
 shortest that no longer ones contradict is kept.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import count
 
+import msgspec
 import numpy as np
 
 from framecost.fitting.garbage import Garbage, find_garbage
@@ -46,8 +46,7 @@ class Holding(IntEnum):
     """Its count, summed over the frames since the last collection."""
 
 
-@dataclass(frozen=True, slots=True)
-class MemoryFit:
+class MemoryFit(msgspec.Struct, frozen=True):
     """The coefficients are the constant's, the `chosen` columns', the garbage's and the time's."""
 
     regression: Regression

@@ -5,8 +5,7 @@ be only where that leaves no time and no cost below zero. Among such places, it 
 jitter shows most.
 """
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from framecost.regression import Flags, Floats
@@ -22,8 +21,7 @@ _LEAST_SLOPE = 0.5
 """The time that holds a timer follows its jitter by 1, or by more where both follow the machine."""
 
 
-@dataclass(frozen=True, slots=True)
-class Traits:
+class Traits(msgspec.Struct, frozen=True):
     """What is known of each column beforehand."""
 
     stated: Flags
@@ -34,8 +32,7 @@ class Traits:
     """It is an average, or in whole milliseconds, so single rows tell little of it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Nesting:
+class Nesting(msgspec.Struct, frozen=True):
     """Column 0 is the channel, and the others are its timers."""
 
     parents: dict[int, int]

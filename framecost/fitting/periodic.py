@@ -5,10 +5,9 @@ It depends on few kinds, which forward selection finds.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.config.fitting import Fitting
 from framecost.errors import listed
@@ -62,7 +61,7 @@ def _match_cycles(pool: Pool) -> list[tuple[Period, Cycles]]:
         each for each in matched if 3 * sum(map(frames.__getitem__, each[1])) > sum(frames.values())
     ]
     return [
-        (msgspec.structs.replace(period, share=_share(list(own.values()))), own)
+        (replace(period, share=_share(list(own.values()))), own)
         for period, own in common[:MOST_CYCLES]
     ]
 
@@ -75,7 +74,7 @@ def add_periodic_work(
     model: CostModel, pool: Pool, frame: FittedFrame
 ) -> tuple[CostModel, Indices]:
     """The model with its periodic work, and for each sampled frame a bit for each work it did."""
-    replace, none = msgspec.structs.replace, np.zeros(len(pool.gameplay.row), int)
+    none = np.zeros(len(pool.gameplay.row), int)
     if not (matched := _match_cycles(pool)):
         return model, none
     channels = dict(model.channels)
@@ -103,7 +102,7 @@ def _fit_work(fit: Fit, channel: str, matched: list[tuple[Period, Cycles]]) -> l
         results = to_results(choose_terms(_select_kinds(problem)))
         # The work of a kind that was not chosen is none, whatever its count.
         coefs = [results.coefs[0] - _lift_ms(fit), *results.coefs[1:]]
-        results = msgspec.structs.replace(results, coefs=coefs, constants={})
+        results = replace(results, coefs=coefs, constants={})
         kinds, size = list(results.counted), results.predict(typical).first()
         costs = dict(zip(kinds, results.marginal(typical, kinds).band().estimates(), strict=True))
         found.append(

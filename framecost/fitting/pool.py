@@ -1,12 +1,13 @@
 """Merges the reductions of many captures, unless they come from different things."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.errors import listed
 from framecost.findings import Finding
@@ -33,8 +34,7 @@ def position(capture: Any, row: Any) -> Any:
     return capture * 2**40 + row
 
 
-@dataclass(frozen=True)
-class Pool:
+class Pool(msgspec.Struct, frozen=True, dict=True):
     """The blocks of all captures, one after another."""
 
     captures: Sequence[Reduction]
@@ -43,7 +43,7 @@ class Pool:
     blocks: Blocks
     ranges: dict[str, tuple[float, float]]
     findings: list[Finding]
-    kinds: dict[str, Kind] = field(default_factory=dict)
+    kinds: dict[str, Kind] = msgspec.field(default_factory=dict)
     """The counts that were chosen for the model."""
     assets: Assets | None = None
     """Those of them whose costs are pooled."""
@@ -141,7 +141,7 @@ def pool_captures(reductions: Sequence[Reduction]) -> Pool:
             captures, lambda c: Sample(c.blocks.row, getattr(c.blocks, part)), _MISSING[part]
         )
 
-    blocks = Blocks(*map(stacked, Blocks.__dataclass_fields__))
+    blocks = Blocks(*map(stacked, Blocks.__struct_fields__))
     ends = _stack_columns(captures, lambda c: Sample(np.arange(2), c.ranges), 0.0)
     ranges = {name: (float(each.min()), float(each.max())) for name, each in ends.items()}
     common = set.intersection(*(set(map(fold, capture.blocks.counts)) for capture in captures))

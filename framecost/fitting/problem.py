@@ -1,11 +1,12 @@
 """One channel's regression: which blocks, which terms, and the estimator that suits them."""
 
 from collections.abc import Container, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from framecost.config.fitting import Fitting
 from framecost.fitting.pool import Pool
@@ -24,8 +25,7 @@ from framecost.regression.noise import Noise, Observations
 from framecost.regression.table import fit_line, fit_relative, fit_weighted
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(msgspec.Struct, frozen=True, dict=True):
     """Times to explain by the terms of a steady scene, and by nuisance terms."""
 
     pool: Pool
@@ -129,8 +129,7 @@ class Problem:
         return replace(self, data={kind: self.data[kind] for kind in self.counted})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fit(Regression):
+class Fit(Regression, frozen=True, kw_only=True):
     """A solved problem."""
 
     problem: Problem
@@ -157,7 +156,7 @@ class Fit(Regression):
     def with_backtest(self, backtest: Backtest | None) -> "Fit":
         """Unlike `replace`, this keeps what has been computed."""
         fit = replace(self, backtest=backtest)
-        vars(fit).update(vars(self) | {"backtest": backtest})
+        vars(fit).update(vars(self))
         return fit
 
     def work_by_kind(self) -> dict[str, Floats]:
@@ -204,4 +203,4 @@ def fit_problem(problem: Problem, start: Fit | None = None) -> Fit:
         if not problem.is_automatic or any(isinstance(law, Exp) for law in curved.values()):
             estimator = fit_weighted
         found = estimator(problem.design, observed.ms, observed.weight, problem.constraints)
-    return Fit(**vars(found), problem=problem)
+    return Fit(**asdict(found), problem=problem)

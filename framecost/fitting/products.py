@@ -5,11 +5,11 @@ a product look like a curve. A product stays only if it also predicts held-out s
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.backtest import held_out_gain
 from framecost.fitting.growth import choose_laws

@@ -7,9 +7,9 @@ way. Slow frames that follow no count in either way are left to the tail.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
+import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -45,8 +45,7 @@ _KNOT_PENALTY = 4.0
 """What a ramp must gain in z² for each end that lies within the measured counts."""
 
 
-@dataclass(frozen=True, slots=True)
-class FoundSort:
+class FoundSort(msgspec.Struct, frozen=True):
     """A sort of slow frame, with where it was seen."""
 
     sort: SlowSort

@@ -1,10 +1,10 @@
 """The terms with which every channel's fit starts."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.config.fitting import Fitting
 from framecost.fitting.assets.folding import fold_pool, guess_weights

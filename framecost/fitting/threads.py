@@ -1,10 +1,10 @@
 """Threads overlap, so each is fitted apart, and the frame follows the slowest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.errors import listed
 from framecost.findings import Finding
@@ -36,8 +36,7 @@ _FEW_MISSED = 0.05
 """A budget at the usual percentile allows this share of slow frames."""
 
 
-@dataclass(frozen=True, slots=True)
-class FittedFrame:
+class FittedFrame(msgspec.Struct, frozen=True):
     """Every channel's fit, the frame time's first, and which of them decide the frame."""
 
     channels: dict[str, FittedChannel]
@@ -51,8 +50,7 @@ class FittedFrame:
         return np.max([self.channels[t].steady_ms for t in self.threads], axis=0) + self.gap_ms
 
 
-@dataclass(frozen=True, slots=True)
-class _Misses:
+class _Misses(msgspec.Struct, frozen=True):
     """Single frames against their cap; blocks, where the log does not show single frames."""
 
     frame_ms: Floats
@@ -135,7 +133,7 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
                 work = np.fmax(slowest, _Misses.find(pool, threads, limiter).least_ms)
             tail = fit_tail(*(scatter := (work, found.steady_ms[pool.gameplay.row])))
             found.channels[frame] = replace(
-                own, channel=msgspec.structs.replace(own.channel, tail=tail), scatter=scatter
+                own, channel=replace(own.channel, tail=tail), scatter=scatter
             )
     return found
 
@@ -227,7 +225,7 @@ def _check_waits(
         "time of the work with --time."
     )
     findings.append(Finding("unexplained", message, channel=pool.time))
-    return replace(limiter, cap=msgspec.structs.replace(limiter.cap, hides_work=True))
+    return replace(limiter, cap=replace(limiter.cap, hides_work=True))
 
 
 def _times_of(pool: Pool, processor: Processor, among: list[str]) -> list[str]:
@@ -277,7 +275,7 @@ def _copy_slowest_thread(
         unfitted_channel(pool, pool.time, limiter),
         msgspec.structs.astuple(slowest.overhead),
     )
-    channel = msgspec.structs.replace(
+    channel = replace(
         own.channel,
         overhead=Estimate(*(None if ms is None else ms + gap for ms in ends)),
         costs=slowest.costs,

@@ -5,11 +5,11 @@ batches, or a coarse clock, hides those. So the fit is repeated on ever longer b
 tests choose the shortest that no longer ones contradict (Lepski's rule). The backtest must agree.
 """
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.backtest import run_backtest
 from framecost.fitting.problem import Fit, Problem, fit_problem

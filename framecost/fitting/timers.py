@@ -5,10 +5,10 @@ joint fit gives the channel's costs too, and far more surely than its own times 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.backtest import run_backtest
 from framecost.fitting.nesting import Traits, nest_timers
@@ -58,8 +58,7 @@ _SHOWN_SHARE = 0.05
 """Of a kind's largest cost in any timer."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Timers:
+class _Timers(msgspec.Struct, frozen=True):
     """A channel and its largest timers, on those of a problem's rows where they were logged."""
 
     names: list[str]
@@ -286,7 +285,7 @@ def _backtest(fit: Fit, timers: _Timers, fitted_ms: Floats) -> Fit:
     backtest = run_backtest(replace(fit, problem=calm, interference=0.0))
     return replace(
         fit,
-        backtest=backtest and msgspec.structs.replace(backtest, slowness=float(slowness.mean())),
+        backtest=backtest and replace(backtest, slowness=float(slowness.mean())),
     )
 
 

@@ -1,8 +1,8 @@
 """Puts each time beside the counts that caused it, however late or smoothed the log shows it."""
 
-from dataclasses import dataclass, field, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.findings import Finding
 from framecost.frames import sampling
@@ -26,15 +26,14 @@ _FRESH_FRAMES = 2
 """To each side of a sample of the counts, the frames that it is taken to be right for."""
 
 
-@dataclass(frozen=True, slots=True)
-class Alignment:
+class Alignment(msgspec.Struct, frozen=True):
     """A capture whose columns match row by row, and what its log had done to them."""
 
     capture: Capture
     motion: Motion
-    response: Response = field(default_factory=Response)
+    response: Response = msgspec.field(default_factory=Response)
     """What the counts have been passed through."""
-    spawning: dict[str, Floats] = field(default_factory=dict)
+    spawning: dict[str, Floats] = msgspec.field(default_factory=dict)
     """The counts, as they were, whose creation and freeing are left to the fit."""
     smoothed: frozenset[str] = frozenset()
     """The times that do not show single frames."""

@@ -1,8 +1,7 @@
 """Finds logged times that are no measurement of their frame, and rows that are no fair sample."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.findings import Finding
 from framecost.frames.cleaning import WINDOW

@@ -1,7 +1,6 @@
 """Outlier detection: which frames are not steady, and why. No step needs the fitted model."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -23,8 +22,7 @@ SLOWEST_TICK_MS = 110.0
 """The same as `WINDOW`, for work that recurs by the clock."""
 
 
-@dataclass(frozen=True, slots=True)
-class FrameSeries:
+class FrameSeries(msgspec.Struct, frozen=True):
     """One channel's frames, each as a ratio to its neighbours, with the usual range of that."""
 
     ms: Floats

@@ -6,9 +6,10 @@ Only neighbours are compared, so a cycle may slip, pause or change its size.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
 
 from framecost.frames.cleaning import (
@@ -43,14 +44,13 @@ _TAKING_TURNS = 3
 """How many times more the excess changes from one frame of a cycle to the next than to its like."""
 
 
-@dataclass(frozen=True, slots=True)
-class Recurrence:
+class Recurrence(msgspec.Struct, frozen=True):
     """The frames on which one cycle's work is done."""
 
     rows: Indices
     frames: int = 0
     interval_ms: float = 0.0
-    excess_ms: dict[str, Floats] = field(default_factory=dict)
+    excess_ms: dict[str, Floats] = msgspec.field(default_factory=dict)
     """What each took beyond its neighbours, on each channel."""
     is_frequent: bool = False
     """Whether the work counts towards the steady frame."""

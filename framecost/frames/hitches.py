@@ -7,10 +7,10 @@ hitch would have it by coincidence, from which the fit decides which clues are c
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.frames import cleaning
 from framecost.frames.cycles import Recurrence

@@ -1,7 +1,6 @@
 """Samples the memory columns, with the counts as they were at each reading."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from framecost.frames.sampling import fill_gaps
@@ -13,8 +12,7 @@ _MOST_READINGS = 1500
 _LEAST_REFRESHES = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Readings:
+class Readings(msgspec.Struct, frozen=True):
     """Some readings of one memory column, in the order of time."""
 
     unit: str

@@ -1,8 +1,8 @@
 """How the counts move: some step now and then, others churn on most frames."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from framecost.regression import Floats, Indices
@@ -12,8 +12,7 @@ _WAVE = 20
 """Times a count's mean change on a frame. Such a spawn is left out as a hitch, if it costs."""
 
 
-@dataclass(frozen=True)
-class Motion:
+class Motion(msgspec.Struct, frozen=True, dict=True):
     """The counts that vary, and where they do."""
 
     varying: dict[str, Floats]

@@ -1,8 +1,7 @@
 """Puts rows back in the order of time."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.findings import Finding
 from framecost.frames.cleaning import shortlist_counts

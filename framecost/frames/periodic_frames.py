@@ -1,8 +1,7 @@
 """Treats the frames that do periodic work: which count as steady, and what is kept of them."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.frames.cleaning import (
     fit_pilot,

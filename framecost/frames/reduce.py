@@ -1,10 +1,10 @@
 """Reduces one capture, on its own, to a bounded number of blocks."""
 
 import re
-from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.frames import censoring, cleaning
 from framecost.frames.alignment import Alignment, align, mark_means

@@ -1,10 +1,10 @@
 """What is kept of a capture: bounded in size, and all that a fit needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,8 +46,7 @@ IS_GAMEPLAY = ~np.isin(list(Reason), [*UNPLAYED, Reason.NO_TIME])
 """By reason, whether a player sits through the frame: spawns and hitches count."""
 
 
-@dataclass(frozen=True, slots=True)
-class Blocks:
+class Blocks(msgspec.Struct, frozen=True):
     """Means over a few neighbouring frames, without those left out. One value a block."""
 
     row: Indices
@@ -65,16 +64,14 @@ class Blocks:
     freed: Mapping[str, Floats]
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
+class Sample(msgspec.Struct, frozen=True):
     """Some columns, on some of the capture's rows."""
 
     row: Indices
     columns: Mapping[str, Floats]
 
 
-@dataclass(frozen=True, slots=True)
-class LeftOut:
+class LeftOut(msgspec.Struct, frozen=True):
     """The gameplay frames that are in no block."""
 
     frames: Sample
@@ -83,8 +80,7 @@ class LeftOut:
     """What they took beyond their blocks, in three sums: spawning, periodic work and hitches."""
 
 
-@dataclass(frozen=True, slots=True)
-class Cycle:
+class Cycle(msgspec.Struct, frozen=True):
     """Work that recurs every so many frames, or else every so many ms."""
 
     frames: int
@@ -99,8 +95,7 @@ class Cycle:
     """What some of those frames took beyond their neighbours, on each channel."""
 
 
-@dataclass(frozen=True, slots=True)
-class Clue:
+class Clue(msgspec.Struct, frozen=True):
     """Something that happened on some slow frames, and may have caused them."""
 
     type: ClueType
@@ -124,8 +119,7 @@ class Interval(NamedTuple):
     in_steady: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Spikes:
+class Spikes(msgspec.Struct, frozen=True):
     """A sample of the frames of one cycle, or of the hitches that belong to none."""
 
     row: Indices
@@ -141,8 +135,7 @@ class Spikes:
     cycle: Interval | None
 
 
-@dataclass(frozen=True, slots=True)
-class Trace:
+class Trace(msgspec.Struct, frozen=True):
     """The frame time over the whole capture, in equal spans."""
 
     row: Indices
@@ -170,8 +163,7 @@ class Trace:
         return int(self.reasons[:, IS_GAMEPLAY].sum())
 
 
-@dataclass(frozen=True, slots=True)
-class Reduction:
+class Reduction(msgspec.Struct, frozen=True):
     """One capture, reduced."""
 
     header: Capture

@@ -1,8 +1,7 @@
 """What a capture's rows stand for: an experiment's mixes, seconds, or frames of the game."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
 
 from framecost.findings import Finding

@@ -1,8 +1,7 @@
 """Finds, from the values, which columns are system timers and what they show of a capped frame."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.findings import Finding
 from framecost.readers.capture import Capture, PartTimers, Processor

@@ -9,9 +9,9 @@ kept beside the folded model, for `asset_tests`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
@@ -31,8 +31,7 @@ _POLISHES = 3
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True, slots=True)
-class AssetCosts:
+class AssetCosts(msgspec.Struct, frozen=True):
     """One channel of one model, over its `level`. NaN for an asset that it did not measure."""
 
     pooled: Floats
@@ -175,8 +174,7 @@ def _fold_model(model: CostModel, assets: set[str], loads: dict[str, float]) -> 
     )
 
 
-@dataclass(frozen=True, slots=True)
-class _Folder:
+class _Folder(msgspec.Struct, frozen=True):
     """Folds the parts of one model, in which all assets as played come to `count`."""
 
     typical: dict[str, float]

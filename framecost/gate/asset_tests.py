@@ -6,8 +6,8 @@ the chance of a false alarm is shared among them all by Bonferroni's rule.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
@@ -36,8 +36,7 @@ _SUSPECT_ALPHA = 0.1
 _SCREENING_Z = 3.0
 
 
-@dataclass(frozen=True, slots=True)
-class _Runs:
+class _Runs(msgspec.Struct, frozen=True):
     """Runs × assets, on one channel. `weights` are 1 / variance, and 0 where nothing is known."""
 
     models: list[FoldedModel]
@@ -182,8 +181,7 @@ def note_new_assets(base: Side, new: Side, min_effect_ms: float) -> Iterator[Fin
             yield Finding("new-assets", message, tuple(names))
 
 
-@dataclass(frozen=True, slots=True)
-class AssetPath:
+class AssetPath(msgspec.Struct, frozen=True):
     """One asset's cost on the nights that had it, at the usual speed, and where it changed."""
 
     name: str

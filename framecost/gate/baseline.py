@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from framecost.config import Settings
 from framecost.config.budgeting import Budgeting
@@ -80,11 +80,11 @@ def compare_with_history(
         doubts.append(Finding("baseline", message))
         run = own[0] if own else Night("FILE", new[-1])
         command = accept_command(run, store, settings.gating.history or "")
-        result = msgspec.structs.replace(result, accept=command)
+        result = replace(result, accept=command)
     elif doubts and doubts[0].code == "unordered":
         # The base may then hold the very regression that is being judged.
-        result = msgspec.structs.replace(result, verdict="unsure", reasons=[doubts[0].message])
-    return msgspec.structs.replace(result, findings=[*result.findings, *doubts])
+        result = replace(result, verdict="unsure", reasons=[doubts[0].message])
+    return replace(result, findings=[*result.findings, *doubts])
 
 
 def judge_against(
@@ -162,7 +162,7 @@ def _choose_base(models: Side, recent: Side, settings: Settings) -> list[CostMod
     """The first runs after the acceptance, up to any rise and without those that failed."""
     start, end = _base_period(models, settings)
     # Budgets are judged against the base that results; a run over one still tells the costs.
-    settings = msgspec.structs.replace(settings, budgeting=Budgeting())
+    settings = replace(settings, budgeting=Budgeting())
     tried = models[start:end][:_MOST_TRIED]
     base = [tried[0]]
     for model in tried[1:]:

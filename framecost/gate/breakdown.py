@@ -5,10 +5,10 @@ rose, clearly or not, counts against a pass.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from math import hypot, isfinite, sqrt
 from statistics import fmean, stdev
 
+import msgspec
 from msgspec.structs import asdict
 
 from framecost import names
@@ -30,8 +30,7 @@ _SPELL_SD = 0.02
 _RECURRENCES = 2
 
 
-@dataclass(frozen=True, slots=True)
-class PartTime:
+class PartTime(msgspec.Struct, frozen=True):
     """The mean that one part adds to a frame at the reference load, and its standard error."""
 
     ms: float

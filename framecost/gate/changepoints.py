@@ -8,9 +8,9 @@ then placed anew. Sums from the end of the series give the gain of every place a
 round takes time in proportion to the length.
 """
 
-from dataclasses import dataclass
 from math import sqrt
 
+import msgspec
 import numpy as np
 
 from framecost.gate.noise import DF_PER_DIFFERENCE, winsorized_variance
@@ -28,8 +28,7 @@ _UNTOLD = 1e-4
 """A place with under this share of the best precision has no value, and shows no scatter."""
 
 
-@dataclass(frozen=True, slots=True)
-class Changepoint:
+class Changepoint(msgspec.Struct, frozen=True):
     """One change: along which direction, and from which place on."""
 
     direction: int
@@ -42,8 +41,7 @@ class Changepoint:
         return since if self.ramp else np.minimum(since, 1)
 
 
-@dataclass(frozen=True, slots=True)
-class Segmentation:
+class Segmentation(msgspec.Struct, frozen=True):
     """The changes, and the series that they make."""
 
     points: list[Changepoint]
@@ -55,8 +53,7 @@ class Segmentation:
     """Places far off from both of their neighbours, which weigh next to nothing."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Weighted:
+class _Weighted(msgspec.Struct, frozen=True):
     """Places × directions: `scores` is aᵀWy, and `weights` is aᵀWa, for the precision W."""
 
     scores: Floats

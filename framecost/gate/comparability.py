@@ -1,8 +1,9 @@
 """What keeps two sets of runs from being compared like for like."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from statistics import fmean, median
+
+import msgspec
 
 from framecost.errors import listed
 from framecost.findings import Finding
@@ -24,15 +25,14 @@ _CUT_SHORT = 0.5
 _FEWEST_FRAMES = 150
 
 
-@dataclass(slots=True)
-class Comparability:
+class Comparability(msgspec.Struct):
     """The differences that were found."""
 
-    foreign: list[Finding] = field(default_factory=list)
+    foreign: list[Finding] = msgspec.field(default_factory=list)
     """No verdict can be given at all."""
-    blocking: list[Finding] = field(default_factory=list)
+    blocking: list[Finding] = msgspec.field(default_factory=list)
     """A rise still fails, but nothing passes."""
-    notes: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = msgspec.field(default_factory=list)
     unpriced_rise: float = 0.0
     """The largest share by which a count of unknown cost rose."""
 

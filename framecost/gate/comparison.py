@@ -3,7 +3,7 @@
 from math import ceil, exp, log, log1p
 from statistics import fmean
 
-import msgspec
+from msgspec.structs import replace
 
 from framecost.config import Settings
 from framecost.errors import listed
@@ -91,14 +91,12 @@ def compare_builds(
     )
     if differs.foreign:
         reasons = [finding.message for finding in differs.foreign]
-        return msgspec.structs.replace(
-            result, verdict="unsure", regressed=[], worsened=[], reasons=reasons
-        )
+        return replace(result, verdict="unsure", regressed=[], worsened=[], reasons=reasons)
     if regressed or worsened:
         return result
     if found.blocking:
         reasons = [finding.message for finding in found.blocking]
-        return msgspec.structs.replace(result, verdict="unsure", reasons=reasons)
+        return replace(result, verdict="unsure", reasons=reasons)
     return _pass_or_unsure(result, found, new, gating.detect_percent)
 
 
@@ -149,12 +147,10 @@ def _pass_or_unsure(
         message = wording.unaccounted(part)
         finding = Finding("spells" if part.name == SPELLS else "unaccounted", message)
         findings = [finding, *result.findings]
-        return msgspec.structs.replace(
-            result, verdict="unsure", reasons=[message], findings=findings
-        )
+        return replace(result, verdict="unsure", reasons=[message], findings=findings)
     if upper < limit:
         reason = f"{grounds}, which rules out one {detect_percent:g}% slower. No cost clearly rose."
-        return msgspec.structs.replace(result, verdict="pass", reasons=[reason])
+        return replace(result, verdict="pass", reasons=[reason])
     # The standard error at which this change would pass or fail, less a margin of a fifth.
     enough = max((limit - max(change, 0)) / _PASS_Z, change / thresholds.total_z) * 0.8
     runs = min(result.new.runs, result.base.runs if result.base else 1)
@@ -168,4 +164,4 @@ def _pass_or_unsure(
         f"{grounds}, give or take {worst.noise:.1%} between runs. That neither shows a rise nor "
         f"rules out a frame {detect_percent:g}% slower. {advice}"
     )
-    return msgspec.structs.replace(result, verdict="unsure", reasons=[reason], runs_needed=needed)
+    return replace(result, verdict="unsure", reasons=[reason], runs_needed=needed)

@@ -1,10 +1,11 @@
 """What each model says of one channel at the reference load, and how sure it is."""
 
-from dataclasses import dataclass, replace
 from math import hypot
 from statistics import median
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.gate.reference import Reference, Side, channel_in, is_still, kind_in, moving_name
 from framecost.model.cost_model import CostModel
@@ -20,8 +21,7 @@ _SAME_PATH = 0.75
 """The correlation from which two flythroughs' ups and downs are the scene's, not the machine's."""
 
 
-@dataclass(frozen=True, slots=True)
-class LoadEstimate:
+class LoadEstimate(msgspec.Struct, frozen=True):
     """One model's channel. Vectors hold each group of kinds, and last the overhead."""
 
     ms: Floats

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-import msgspec
+from msgspec.structs import replace
 
 from framecost.gate.reference import Side
 from framecost.gate.results import CauseChange
@@ -30,7 +30,7 @@ def _pool_causes(side: Side) -> Causes | None:
     frames, pooled = sum(model.frames.gameplay for model in models), Causes()
     for model in models:
         share = model.frames.gameplay / frames
-        own = [msgspec.structs.replace(c, rate=c.rate * share) for c in model.hitches or ()]
+        own = [replace(c, rate=c.rate * share) for c in model.hitches or ()]
         pairs, earlier, added = _pair_causes(pooled, own)
         pooled = [*(old.join(cause) for old, cause in pairs), *earlier, *added]
     return pooled

@@ -1,10 +1,10 @@
 """Runs every test of a new build against its base, channel by channel."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 
 import msgspec
+from msgspec.structs import replace
 
 from framecost.config.gating import Gating
 from framecost.findings import Finding
@@ -48,19 +48,18 @@ _MINOR = 0.25
 """A channel under this share of the frame cannot move by enough to raise a false alarm."""
 
 
-@dataclass(slots=True)
-class TestResults:
+class TestResults(msgspec.Struct):
     """What the tests found, by channel. `blocking` findings rule out a pass."""
 
     thresholds: Thresholds
-    pairs: dict[str, Pair] = field(default_factory=dict)
-    threads: dict[str, ChannelChange] = field(default_factory=dict)
-    measures: list[Measure] = field(default_factory=list)
-    segments: dict[str, SegmentMatch] = field(default_factory=dict)
-    unsteady: list[Measure] = field(default_factory=list)
+    pairs: dict[str, Pair] = msgspec.field(default_factory=dict)
+    threads: dict[str, ChannelChange] = msgspec.field(default_factory=dict)
+    measures: list[Measure] = msgspec.field(default_factory=list)
+    segments: dict[str, SegmentMatch] = msgspec.field(default_factory=dict)
+    unsteady: list[Measure] = msgspec.field(default_factory=list)
     """The parts of the mean frame that no channel's steady time holds."""
-    blocking: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)
+    blocking: list[Finding] = msgspec.field(default_factory=list)
+    notes: list[Finding] = msgspec.field(default_factory=list)
 
 
 def run_tests(
@@ -213,7 +212,7 @@ def _test_channel(
     found.pairs[title] = pair
     thread, findings = test_costs(title, pair, reference, thresholds)
     costs = [locate_rise(cost, base, new, name, reference) for cost in thread.costs]
-    thread = msgspec.structs.replace(thread, costs=costs)
+    thread = replace(thread, costs=costs)
     alpha = _ALPHAS["assets"] / thresholds.channels
     assets, doubts = test_assets(base, new, nights, name, alpha, thresholds.min_effect_ms)
     found.threads[title] = credit_assets(thread, assets)
@@ -241,7 +240,7 @@ def _test_channel(
     if all(map(is_still, [*base, *new])) and thresholds.unpriced_rise < 0.05:
         alpha = _ALPHAS["p95"] / thresholds.channels
         measures.append(hitches.test_p95(base, new, name, pair, alpha, thresholds.min_effect_ms))
-    found.measures += (msgspec.structs.replace(measure, channel=title) for measure in measures)
+    found.measures += (replace(measure, channel=title) for measure in measures)
 
 
 def _waited(side: Side, name: str) -> bool:

@@ -6,8 +6,8 @@ The variance of the level has a scaled inverse-χ² prior, which repeats and nig
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost.gate.estimates import LoadEstimate
@@ -25,8 +25,7 @@ _RANDOM_EFFECT_SD = 0.02
 _LEAST_NIGHTS = 5
 
 
-@dataclass(frozen=True, slots=True)
-class RunNoise:
+class RunNoise(msgspec.Struct, frozen=True):
     """What is known of a channel's run-to-run variation."""
 
     calm_sd: float

@@ -1,7 +1,6 @@
 """Tells a kind that was added to the game, or removed, from one that a night's play missed."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,8 +10,7 @@ _ALPHA = 0.02
 """The probability of taking a kind that plays miss at random for one that was removed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Presence:
+class Presence(msgspec.Struct, frozen=True):
     """One kind, night by night."""
 
     seen: NDArray[np.bool_]

@@ -1,9 +1,9 @@
 """The load at which several models are set side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from statistics import fmean, median
 
+import msgspec
 import numpy as np
 
 from framecost import names
@@ -18,8 +18,7 @@ _RARE = 4
 """A kind is rare if its peak count is over this many times its mean."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(msgspec.Struct, frozen=True):
     """A scene, and the costs that are told apart in it. All else belongs to the overhead."""
 
     counts: dict[str, float]
@@ -29,7 +28,7 @@ class Reference:
     """Those kinds: each alone, or with the ones that it only moved with."""
     absent_takes_nothing: bool = False
     """A kind that a run lacks takes no time in it. Otherwise its time there is unknown."""
-    peaks: dict[str, float] = field(default_factory=dict)
+    peaks: dict[str, float] = msgspec.field(default_factory=dict)
     """For each rare kind, the most that both sides had. A rise in its cost is weighed there."""
 
 

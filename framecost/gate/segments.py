@@ -1,9 +1,10 @@
 """Sets each map or marked segment against its like."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import hypot, isfinite, sqrt
 from statistics import fmean
+
+import msgspec
 
 from framecost.gate.hitches import MOST_DRIFT, judge_change
 from framecost.gate.reference import Reference, Side, channel_in, inverse_runs, scene_in
@@ -22,8 +23,7 @@ _LEAST_SHARE = 0.01
 """A segment that is less of its run has no level to speak of."""
 
 
-@dataclass(frozen=True, slots=True)
-class SegmentChange:
+class SegmentChange(msgspec.Struct, frozen=True):
     """A segment that both builds have."""
 
     share: float
@@ -41,8 +41,7 @@ class SegmentChange:
         return self.offsets_ms[1] - self.offsets_ms[0]
 
 
-@dataclass(frozen=True, slots=True)
-class SegmentMatch:
+class SegmentMatch(msgspec.Struct, frozen=True):
     """The marked segments of one channel that both builds have, by the event that begins them."""
 
     channel: str

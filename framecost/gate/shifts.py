@@ -5,9 +5,9 @@ alone moved is tested by generalised least squares, z = (V⁻¹d)ₖ / √(V⁻�
 serve as its control. The clearest is set free, and the rest are tested again.
 """
 
-from dataclasses import dataclass
 from statistics import NormalDist
 
+import msgspec
 import numpy as np
 
 from framecost.regression import Floats
@@ -21,8 +21,7 @@ def critical_z(alpha: float) -> float:
     return -NormalDist().inv_cdf(alpha)
 
 
-@dataclass(frozen=True, slots=True)
-class Shifts:
+class Shifts(msgspec.Struct, frozen=True):
     """The costs that moved on their own, by their place in the vectors."""
 
     ms: dict[int, float]

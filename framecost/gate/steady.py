@@ -1,9 +1,9 @@
 """Compares the steady costs of one channel."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -28,8 +28,7 @@ FEW_PERCENT = 0.03
 _SUSPECT_Z = 2.0
 
 
-@dataclass(frozen=True, slots=True)
-class Thresholds:
+class Thresholds(msgspec.Struct, frozen=True):
     """What a rise must clear to count."""
 
     cost_z: float
@@ -42,8 +41,7 @@ class Thresholds:
     """How many share the chance of a false alarm."""
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
+class Pair(msgspec.Struct, frozen=True):
     """Both builds' times at the reference load: each group of kinds, and last the overhead."""
 
     base: Floats

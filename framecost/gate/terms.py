@@ -1,11 +1,11 @@
 """Compares the products of counts, periodic work, and the slow frames that grow with a count."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import hypot, isfinite, sqrt
 from statistics import fmean, median
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.gate.asset_index import unfolded
 from framecost.gate.hitches import judge_change, pool_estimates

@@ -1,13 +1,12 @@
 """Each cost through the nights, and where it changed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from math import isqrt
 from statistics import median
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from framecost.config.gating import Gating
@@ -72,16 +71,14 @@ def build_history(
     history = History([], runs, [], [])
     for name, group in named_series(nights):
         series, changes, findings = follow_series([nights[at].model for at in group], gating)
-        history.series.append(msgspec.structs.replace(series, name=name, indices=group))
+        history.series.append(replace(series, name=name, indices=group))
         place = f"{name}: " * (name != UNLABELLED)
-        history.findings.extend(
-            msgspec.structs.replace(each, message=place + each.message) for each in findings
-        )
+        history.findings.extend(replace(each, message=place + each.message) for each in findings)
         last_accepted = max((i for i, at in enumerate(group) if reasons[at]), default=-1)
         for change in changes:
             index, accepted = group[change.index], change.index + change.nights - 1 <= last_accepted
             where = {"index": index, "build": runs[index].build, "series": name}
-            history.changes.append(msgspec.structs.replace(change, accepted=accepted, **where))
+            history.changes.append(replace(change, accepted=accepted, **where))
     history.changes.sort(key=lambda change: (change.index, -abs(change.ms or 0)))
     return history
 

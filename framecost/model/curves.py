@@ -1,8 +1,8 @@
 """Each kind's fitted time over its count, beside the measurements that it rests on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost.model.cost_model import CostModel
@@ -12,8 +12,7 @@ from framecost.regression import Floats
 _STEPS = 48
 
 
-@dataclass(frozen=True, slots=True)
-class Curve:
+class Curve(msgspec.Struct, frozen=True):
     """One kind on the channel where it matters most."""
 
     kind: str

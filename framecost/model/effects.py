@@ -1,11 +1,11 @@
 """Estimated times that share one fit, with their joint uncertainty."""
 
-from dataclasses import dataclass, replace
 from math import isfinite
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from framecost.regression import Flags, Floats
@@ -44,8 +44,7 @@ class Band(NamedTuple):
         return Estimate(*(known(values[0]) for values in self))
 
 
-@dataclass(frozen=True, slots=True)
-class Effects:
+class Effects(msgspec.Struct, frozen=True):
     """k linear functions of a fit's coefficients, such as costs or predicted times."""
 
     _rows: Floats

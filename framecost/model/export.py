@@ -1,11 +1,11 @@
 """Results as plain data, which a web page can evaluate without knowing any term or growth law."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.model.mixes import whiten_counts
 from framecost.model.portions import Portion

@@ -1,6 +1,7 @@
 """Hitches that have one cause."""
 
 import msgspec
+from msgspec.structs import replace
 
 from framecost.frames.hitches import mask_numbers
 from framecost.model.periodic import Period
@@ -48,7 +49,7 @@ class HitchCause(msgspec.Struct, frozen=True, kw_only=True):
         """This cause, with the hitches of another whose rate is of the same frames."""
         rate = self.rate + other.rate
         frames = sorted([*self.frames, *other.frames], key=lambda frame: -frame.ms)
-        return msgspec.structs.replace(
+        return replace(
             self,
             count=self.count + other.count,
             rate=rate,

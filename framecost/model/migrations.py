@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost import labels
 from framecost.model.laws import SHAPES
@@ -38,7 +39,7 @@ def migrate(model: Document) -> Document:
             rank=len(formula["coefficients"]) - len(formula["blind"]) if formula else 0,
         )
         results = _convert_formula(formula, kinds) if formula else Results()
-        channel["results"] = msgspec.to_builtins(msgspec.structs.replace(results, runs=runs))
+        channel["results"] = msgspec.to_builtins(replace(results, runs=runs))
         for segment in channel.get("stretches", []):
             segment["event"] = labels.redact(segment["event"])
         if cap := channel.get("cap"):

@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import solve
@@ -58,7 +59,7 @@ def describe_counts(
             scores[name] = (n - typical) * np.sqrt(shares) / kinds[name].spread
     table = np.reshape([scores[name] for name in sorted(scores)], (-1, len(frames)))
     for name, row in zip(sorted(scores), (table @ table.T).clip(-1, 1).tolist(), strict=True):
-        kinds[name] = msgspec.structs.replace(kinds[name], correlations=row)
+        kinds[name] = replace(kinds[name], correlations=row)
     return kinds
 
 

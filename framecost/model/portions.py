@@ -1,11 +1,11 @@
 """A portion of a channel's time, such as that of some kinds or of a system timer."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.model.effects import Band
 from framecost.model.records import Channel, PartTimer
@@ -15,8 +15,7 @@ from framecost.model.terms.standard import Count, Intercept
 from framecost.regression import Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Portion:
+class Portion(msgspec.Struct, frozen=True):
     """The time (design row × weights + fixed) · coefs, which shares the fit's uncertainty."""
 
     results: Results
@@ -165,7 +164,7 @@ def _add_results(
         corners = np.zeros((start, second.shape[1])), np.zeros((width, first.shape[1]))
         return np.block([[first, corners[0]], [corners[1], second]])
 
-    results = msgspec.structs.replace(
+    results = replace(
         old,
         terms=[*old.terms, *more.terms],
         coefs=[*old.coefs, *more.coefs],
@@ -188,7 +187,7 @@ def restrict_results(results: Results, kinds: Collection[str]) -> Results:
     placed = zip(results.terms, results.places, strict=True)
     own = [(term, place) for term, place in placed if place and any(k in kinds for k in term.kinds)]
     places = [at for _, place in own for at in place]
-    return msgspec.structs.replace(
+    return replace(
         results,
         terms=[term for term, _ in own],
         coefs=[results.coefs[at] for at in places],

@@ -1,9 +1,9 @@
 """Adds assets to a model that were never recorded, or have changed since, by their traits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -60,8 +60,7 @@ def _hold(results: Results, counts: dict[str, float]) -> Results:
     return replace(results, constants=counts | results.constants)
 
 
-@dataclass(frozen=True, slots=True)
-class _Priced:
+class _Priced(msgspec.Struct, frozen=True):
     """Some assets' costs in ms, and their 95% intervals for the runs that were fitted."""
 
     ms: Floats

@@ -1,10 +1,10 @@
 """From each thread's results to the work of a frame: its mean, and its percentiles."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from framecost.model.effects import Band
@@ -35,8 +35,7 @@ def list_sources(model: ModelRecord, channel: str | None = None) -> list[Results
     ]
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(msgspec.Struct, frozen=True, dict=True):
     """The frame, or one channel, in some scenes, without any wait for a cap.
 
     An `end` is 0 for the estimate, and 1 or 2 for the low or the high end of its interval.

@@ -1,8 +1,8 @@
 """What every reader gives: one run's frames, in ms, with each column's role decided."""
 
-from dataclasses import dataclass, field
 from enum import Enum
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,8 +37,7 @@ class Processor(Enum):
     GPU = "GPU"
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(msgspec.Struct, frozen=True):
     """A marker that the game wrote, or a change in a column such as the map's name."""
 
     row: int
@@ -46,8 +45,7 @@ class Event:
     """With whatever looks private hidden, so it may be stored and printed."""
 
 
-@dataclass(frozen=True, slots=True)
-class PartTimers:
+class PartTimers(msgspec.Struct, frozen=True):
     """Timers of single systems. A very wide format reads them on only some of the rows."""
 
     rows: NDArray[np.intp]
@@ -56,8 +54,7 @@ class PartTimers:
     """Which rows were read only for being slow, or beside a slow one. They would bias a mean."""
 
 
-@dataclass(frozen=True, slots=True)
-class TimerFacts:
+class TimerFacts(msgspec.Struct, frozen=True):
     """What an engine's format says about one system timer."""
 
     thread: str
@@ -66,16 +63,14 @@ class TimerFacts:
     """It leaves out the timers that ran within it, so it holds none and lies in none."""
 
 
-@dataclass(frozen=True, slots=True)
-class MemoryColumn:
+class MemoryColumn(msgspec.Struct, frozen=True):
     """Memory in use, in a unit of `units.BYTES_IN`. NaN where it was not logged."""
 
     unit: str
     values: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class CountFacts:
+class CountFacts(msgspec.Struct, frozen=True):
     """What an engine's format says about one count column. Later layers know only this."""
 
     entity: str = ""
@@ -90,8 +85,7 @@ class CountFacts:
     """Counts under this are logged as 0."""
 
 
-@dataclass(frozen=True, slots=True)
-class Refusal:
+class Refusal(msgspec.Struct, frozen=True):
     """Rows that were parsed, but of which no capture can be made with these options."""
 
     name: str
@@ -105,8 +99,7 @@ class Refusal:
     """The error that `fit` gives."""
 
 
-@dataclass(frozen=True, slots=True)
-class Capture:
+class Capture(msgspec.Struct, frozen=True):
     """Columns of equal length, one value a row, in the order of the file."""
 
     name: str
@@ -129,9 +122,9 @@ class Capture:
     counts_at_start: bool = False
     """A row's counts are known to be those that began its frame. So the frame time has no lag, and
     a change of the counts may have been paid for on the row before."""
-    count_facts: dict[str, CountFacts] = field(default_factory=dict)
+    count_facts: dict[str, CountFacts] = msgspec.field(default_factory=dict)
     """For those counts that the format knows something about."""
-    processors: dict[str, Processor] = field(default_factory=dict)
+    processors: dict[str, Processor] = msgspec.field(default_factory=dict)
     """For those of `times` that are known to be the time of one."""
     summed: tuple[str, ...] = ()
     """Those of `times` that add up several cores, and so are no thread."""
@@ -139,17 +132,17 @@ class Capture:
     """Those of `times` that only their names make threads. Their values may overrule that."""
     timed_work: str | None = None
     """The key of `times` that is no column, but the work that the timers show under a cap."""
-    timer_facts: dict[str, TimerFacts] = field(default_factory=dict)
+    timer_facts: dict[str, TimerFacts] = msgspec.field(default_factory=dict)
     """For those of `parts` that the format knows something about."""
-    remedies: dict[str, str] = field(default_factory=dict)
+    remedies: dict[str, str] = msgspec.field(default_factory=dict)
     """By finding code, a sentence that says how to remove the cause in this engine."""
     run_id: str | None = None
     """An identifier that the recorder gave this run, and that copies of the file share."""
-    loads: dict[str, Floats] = field(default_factory=dict)
+    loads: dict[str, Floats] = msgspec.field(default_factory=dict)
     """Effects of both entities and camera, such as draw calls; the most telling first."""
-    scalers: dict[str, Floats] = field(default_factory=dict)
+    scalers: dict[str, Floats] = msgspec.field(default_factory=dict)
     """Settings that an engine moves to hold its frame rate, such as dynamic resolution."""
-    memory: dict[str, MemoryColumn] = field(default_factory=dict)
+    memory: dict[str, MemoryColumn] = msgspec.field(default_factory=dict)
     parts: PartTimers | None = None
     weights: Floats | None = None
     """How many samples each row stands for. Above zero."""
@@ -160,17 +153,17 @@ class Capture:
     clock_ms: Floats | None = None
     """When each row was logged, where the file says so in a known unit."""
     events: tuple[Event, ...] = ()
-    metadata: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, str] = msgspec.field(default_factory=dict)
     """The labels that may be stored and printed, by lower-case key. See `framecost.labels`."""
-    withheld: dict[str, str] = field(default_factory=dict)
+    withheld: dict[str, str] = msgspec.field(default_factory=dict)
     """A digest of each other label's value, to tell captures apart. Never store or print it."""
     pooled: frozenset[str] = frozenset()
     """The labels whose values the user matched with a glob, and so wants fitted as one."""
     group: str | None = None
     """The value of the `by` column that these rows share."""
-    dropped: dict[str, int] = field(default_factory=dict)
+    dropped: dict[str, int] = msgspec.field(default_factory=dict)
     """Rows of the file that are not here, by reason."""
-    ignored: dict[str, str] = field(default_factory=dict)
+    ignored: dict[str, str] = msgspec.field(default_factory=dict)
     """Columns that play no part, each with the reason."""
     doubted: tuple[str, ...] = ()
     """Those of them that other captures' values may show to be counts."""

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import compress
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -42,8 +42,7 @@ _PIXELS = re.compile(r"tex|res(olution)?\b|map\b")
 _KILOPIXELS = {1000.0 * n: 1024.0 * n for n in (1, 2, 4, 8, 16)}
 
 
-@dataclass(frozen=True, slots=True)
-class Catalogue:
+class Catalogue(msgspec.Struct, frozen=True):
     """Each asset's numeric traits, and the groups that it is in."""
 
     name: str

@@ -1,10 +1,10 @@
 """Counts from a second file: a list of them for each capture, or a log joined by frame or time."""
 
-from dataclasses import replace
 from functools import reduce
 from pathlib import PurePath
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.config.reading import Reading
 from framecost.errors import at

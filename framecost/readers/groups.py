@@ -1,10 +1,10 @@
 """Splits a file's rows into groups that may each be fitted as one, and decides their columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import BY_COLUMN, Reading
@@ -19,8 +19,7 @@ from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 _GROUPS_TRIED = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(msgspec.Struct, frozen=True):
     """Rows that belong together, and the options by which to read them."""
 
     table: Table
@@ -160,7 +159,7 @@ def _split_by_column(group: Group) -> list[Group]:
                 roles=given | {name: other for name in methods if name != method},
                 dropped=dict(table.dropped),
             ),
-            msgspec.structs.replace(reading, time=(method,), unit=units[method]),
+            replace(reading, time=(method,), unit=units[method]),
             (*group.titles, method),
         )
         for method in methods

@@ -1,10 +1,11 @@
 """Turns a long table of frame, asset and count into one row a frame and one column an asset."""
 
 import re
-from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import Reading
@@ -25,8 +26,7 @@ _MOST_REPEATS = 0.02
 """The share of rows in a list of changes that may give the same count again."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Entries:
+class _Entries(msgspec.Struct, frozen=True):
     """The rows that name an asset, sorted by asset and then by frame."""
 
     assets: list[str]

@@ -1,8 +1,7 @@
 """Turns a log of `timestamp, metric, value` rows into one row for each logged frame time."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import Reading

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import PurePath
 
+import msgspec
 import numpy as np
 
 from framecost.errors import FramecostError, at
@@ -34,8 +34,7 @@ _NO_NOUN = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class PathFields:
+class PathFields(msgspec.Struct, frozen=True):
     """What differs between the paths of some captures."""
 
     counts: dict[str, list[float]]

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 import polars as pl
+from msgspec.structs import replace
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at

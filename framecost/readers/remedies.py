@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import Enum
 
-import msgspec
+from msgspec.structs import replace
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, as_argument
@@ -53,4 +53,4 @@ def with_options(reading: Reading, options: Options) -> Reading:
     changes: dict[str, object] = {n: (v,) if n in ("time", "count") else str(v) for n, v in options}
     pairs = (value.partition("=") for name, value in options if name == "where")
     changes["where"] = reading.where | {key: value for key, _, value in pairs}
-    return msgspec.structs.replace(reading, **changes)
+    return replace(reading, **changes)

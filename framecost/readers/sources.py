@@ -6,9 +6,11 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
+
+import msgspec
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import Reading
@@ -33,8 +35,7 @@ _NO_CAPTURES = re.compile(
 _OWN_OUTPUT = re.compile(r'\s*\{\s*"(format|verdict|visits|changes)"\s*:|settle,frames,')
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(msgspec.Struct, frozen=True):
     """One file or DataFrame, and what is known of it before it is read."""
 
     name: str
@@ -43,9 +44,9 @@ class Source:
     """In bytes."""
     content: "str | bytes | DataFrame"
     """The absolute path, or the data itself."""
-    counts: dict[str, float] = field(default_factory=dict)
+    counts: dict[str, float] = msgspec.field(default_factory=dict)
     """From its path or from a list of files, as are the labels."""
-    labels: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = msgspec.field(default_factory=dict)
     guessed: bool = False
     """The counts are only the likely meaning of numbers in the path."""
     variant: str = ""
@@ -57,9 +58,9 @@ class Source:
     path_pattern: str = ""
     """For `--from-path`, where a number in the path was too unsure to be taken for a count."""
     counts_log: "Source | None" = None
-    mixed: dict[str, list[str]] = field(default_factory=dict)
+    mixed: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """The values of each label that differs between the sources, and that no option settles."""
-    is_count: dict[str, bool] = field(default_factory=dict)
+    is_count: dict[str, bool] = msgspec.field(default_factory=dict)
     """For columns on which the sources' values disagree, what most of them show."""
     assets: tuple[str, ...] = ()
     """The names in a catalogue, whose columns are counts whatever they look like."""

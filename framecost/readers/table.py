@@ -1,12 +1,13 @@
 """The `Table` that every format loads: named columns, and the role of each once it is known."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import PurePath
 
+import msgspec
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from framecost import names
@@ -59,8 +60,7 @@ class Use(Enum):
 TIMES = (Use.FRAME_TIME, Use.THREAD, Use.PART)
 
 
-@dataclass(frozen=True, slots=True)
-class Role:
+class Role(msgspec.Struct, frozen=True):
     """A column's use, with the unit of a time or the reason for ignoring it."""
 
     use: Use
@@ -77,8 +77,7 @@ def ignored(reason: str, *, tentative: bool = False) -> Role:
     return Role(Use.IGNORED, reason=reason, tentative=tentative)
 
 
-@dataclass(frozen=True, slots=True)
-class Tool:
+class Tool(msgspec.Struct, frozen=True):
     """What a format knows of the engine or tool that wrote a table, beyond its columns' roles."""
 
     name: str
@@ -86,7 +85,7 @@ class Tool:
     """Gives `Capture.count_facts` for the counts that were chosen."""
     timer_facts: Callable[[Collection[str]], dict[str, TimerFacts]] | None = None
     """Gives `Capture.timer_facts` for the system timers."""
-    remedies: Mapping[str, str] = field(default_factory=dict)
+    remedies: Mapping[str, str] = msgspec.field(default_factory=dict)
     counts_at_start: bool = False
     """Gives `Capture.counts_at_start`."""
     omitted_if_zero: tuple[str, ...] = ()
@@ -95,8 +94,7 @@ class Tool:
     """Values of a label that are never the game's, and so make a bad example in a message."""
 
 
-@dataclass(slots=True)
-class Table:
+class Table(msgspec.Struct):
     """One file's rows, or those of one sheet or benchmark in it."""
 
     name: str
@@ -104,27 +102,27 @@ class Table:
     columns: dict[str, Column]
     lines: Rows
     """Each row's line in the file, or its place where the file has no lines."""
-    roles: dict[str, Role] = field(default_factory=dict)
+    roles: dict[str, Role] = msgspec.field(default_factory=dict)
     """A format gives those that it knows, also of columns that it did not load."""
     guessed: tuple[str, ...] = ()
     """The columns whose roles the format left to `columns.roles`."""
-    units: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = msgspec.field(default_factory=dict)
     """Units that stood in the cells."""
-    faults: dict[str, tuple[Rows, list[str]]] = field(default_factory=dict)
+    faults: dict[str, tuple[Rows, list[str]]] = msgspec.field(default_factory=dict)
     """The lines on which a column cannot be read, and why: errors only if it is used."""
     sampled: "Table | None" = None
     """Part timers, where the format loaded them on only some of the lines."""
     slow_lines: Rows | None = None
     """Those of them that are no part of the even sample, but were loaded to explain hitches."""
     engine_counts: bool = False
-    metadata: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, str] = msgspec.field(default_factory=dict)
     """All of it, private values too: it is not fit to be printed."""
     part: str | None = None
     """The metadata key that tells this table from the file's others, such as `sheet`."""
     titles: tuple[str, ...] = ()
     """The headings above it, the nearest last. They may tell the unit of its times."""
-    dropped: dict[str, int] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
+    dropped: dict[str, int] = msgspec.field(default_factory=dict)
+    findings: list[Finding] = msgspec.field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -4,9 +4,9 @@ The regressors are the means over ever longer bands of lags (1, 2, 3-4, 5-8, ...
 coefficients so describe jitter, slow drift and anything between.
 """
 
-from dataclasses import dataclass, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Floats, Indices
 from framecost.regression.least_squares import Constraints, qr_compress, solve
@@ -17,8 +17,7 @@ _SHORT_BANDS = 2
 _MOST_ROWS = 5000
 
 
-@dataclass(frozen=True, slots=True)
-class LagBands:
+class LagBands(msgspec.Struct, frozen=True):
     """The bands before each row. A band that reaches before the run's start slides forward."""
 
     run_start: Indices

@@ -3,9 +3,8 @@
 The costs and the `Noise` are estimated in turn, each given the other, until the costs stand still.
 """
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Floats, variance
 from framecost.regression.autoregression import LagBands, fit_autoregression

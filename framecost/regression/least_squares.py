@@ -1,9 +1,10 @@
 """Linear least squares by QR and SVD on scaled columns, with equality constraints."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Z95, Flags, Floats, Indices
 
@@ -15,8 +16,7 @@ _SOUND = 1e-4
 _TALL_ROWS = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Constraints:
+class Constraints(msgspec.Struct, frozen=True):
     """The coefficients that are allowed: `fixed + free @ anything`."""
 
     fixed: Floats
@@ -46,8 +46,7 @@ class Constraints:
         return design if self.allow_all else design @ self.free
 
 
-@dataclass(frozen=True, slots=True)
-class Solution:
+class Solution(msgspec.Struct, frozen=True):
     """Coefficients, with what the data can and cannot tell of them."""
 
     coefs: Floats
@@ -69,8 +68,7 @@ class Solution:
         return np.asarray(self.null_space.any(axis=1))
 
 
-@dataclass(frozen=True)
-class Regression:
+class Regression(msgspec.Struct, frozen=True, dict=True):
     """What an estimator returns: a solution, and the noise under which it was found."""
 
     solution: Solution
@@ -102,8 +100,7 @@ class Regression:
         return float(stdtrit(self.df_resid, 0.975)) if self.df_resid > 0 else None
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(msgspec.Struct, frozen=True):
     """A regression's columns and target, and an orthonormal basis of those columns."""
 
     columns: Floats

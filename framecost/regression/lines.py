@@ -1,7 +1,6 @@
 """Several times that are fitted on one design."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from framecost.regression import Floats
@@ -11,8 +10,7 @@ from framecost.regression.least_squares import solve
 _CLUSTERS = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Lines:
+class Lines(msgspec.Struct, frozen=True):
     """Their coefficients, with a joint covariance."""
 
     coefs: Floats

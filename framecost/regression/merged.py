@@ -1,8 +1,7 @@
 """Fits of the means of many blocks at a time, in which quicker changes play no part."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Floats
 from framecost.regression.gls import fit_series

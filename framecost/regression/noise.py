@@ -8,9 +8,9 @@ its innovation: what is left of it once the blocks before it are known. Slow dri
 so it is the quick changes in the counts that decide the costs.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from framecost.regression import Flags, Floats, Indices
@@ -25,8 +25,7 @@ _LONGEST_GAP = 12
 """After more missing blocks than this, a block's past no longer predicts it."""
 
 
-@dataclass(frozen=True)
-class Observations:
+class Observations(msgspec.Struct, frozen=True, dict=True):
     """The times of blocks, in time order, run after run."""
 
     ms: Floats
@@ -70,8 +69,7 @@ class Observations:
         return weight / np.add.reduceat(weight, self.starts)[self.run]
 
 
-@dataclass(frozen=True, slots=True)
-class Noise:
+class Noise(msgspec.Struct, frozen=True):
     """The whitening of n blocks in r runs. Its n + r rows are the innovations, then the means."""
 
     observed: Observations

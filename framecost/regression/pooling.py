@@ -8,9 +8,9 @@ expectation propagation). `shrinkage` then fits the law of the deviations to tho
 coefficient's posterior and its next variance.
 """
 
-from dataclasses import dataclass, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Floats, Indices
 from framecost.regression.least_squares import square_root
@@ -32,8 +32,7 @@ _RECONCILING_ROUNDS = 4
 _MOST_GROUP_STEP = 1.0
 
 
-@dataclass(frozen=True, slots=True)
-class PriorMean:
+class PriorMean(msgspec.Struct, frozen=True):
     """What is known of k coefficients before any data. Its own coefficients are β, then γ."""
 
     features: Floats
@@ -62,8 +61,7 @@ class PriorMean:
         return line * factor, positive, jacobian
 
 
-@dataclass(frozen=True, slots=True)
-class Pooled:
+class Pooled(msgspec.Struct, frozen=True):
     """The state of the fit, in a unit in which the coefficients are about 1."""
 
     coefs: Floats
@@ -86,8 +84,7 @@ class Pooled:
         return cls(np.eye(len(prior.blocks))[0], np.full(blocks, 0.25), 0.1, ones, ones)
 
 
-@dataclass(frozen=True, slots=True)
-class Posterior:
+class Posterior(msgspec.Struct, frozen=True):
     """The coefficients, and the covariance of the linear model: AᵀA + B·Bᵀ."""
 
     state: Pooled

@@ -7,9 +7,9 @@ and then jumps. Frames that flicker between two values pin the slowness down, so
 the counts shows its cost.
 """
 
-from dataclasses import dataclass, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Floats, Indices
 from framecost.regression.least_squares import Solution
@@ -34,8 +34,7 @@ _STEP_FRAMES = 10
 _MOST_STEPS = 1500
 
 
-@dataclass(frozen=True, slots=True)
-class _Groups:
+class _Groups(msgspec.Struct, frozen=True):
     """Frames that share a block and a logged time, in the order of time."""
 
     frames: Floats

@@ -7,8 +7,7 @@ weights are fitted to all the measurements by EM. The prior can so have a narrow
 tails: most values are drawn close to what was expected, and one that is clearly off is left there.
 """
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,8 +23,7 @@ _ERROR_NODES = np.linspace(-7, 7, 29)
 _TRIMMED = 0.05
 
 
-@dataclass(frozen=True, slots=True)
-class Shrinkage:
+class Shrinkage(msgspec.Struct, frozen=True):
     """Each value's posterior as probabilities on its own nodes (values × nodes), and the prior."""
 
     nodes: Floats

@@ -1,8 +1,7 @@
 """Least squares on independent rows, with exact t intervals."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.regression import Floats
 from framecost.regression.least_squares import Constraints, Regression, solve

@@ -7,13 +7,13 @@ import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from math import ceil, floor, inf, log10
 from textwrap import wrap
 from threading import RLock
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import msgspec
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -84,8 +84,7 @@ class Panel(NamedTuple):
     svg: str
 
 
-@dataclass(frozen=True, slots=True)
-class Plot:
+class Plot(msgspec.Struct, frozen=True):
     """A finished plot. A page arranges the `panels` and the `legend` to suit its width."""
 
     title: str

@@ -1,6 +1,6 @@
 """Everything that a report shows of one platform, worked out."""
 
-from dataclasses import dataclass
+import msgspec
 
 from framecost.assets.prices import Price, list_prices
 from framecost.budgets.scene import Platform, SceneBudget
@@ -20,8 +20,7 @@ _PLAN_FOR_ASSETS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(msgspec.Struct, frozen=True):
     """One platform's part of a report."""
 
     platform: Platform

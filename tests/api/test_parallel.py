@@ -1,9 +1,9 @@
 """Many small captures are read in child processes, and give what one process gives."""
 
 import os
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import framecost
 from benchmarks.simulate import Play, make_game, simulate

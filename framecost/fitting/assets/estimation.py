@@ -5,10 +5,10 @@ That time is fitted as a line in the traits, and is kept if it is clear.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.assets import folding
 from framecost.fitting.assets.folding import ALL_ASSETS, DISTINCT_ASSETS, FOLDED, Weights
@@ -33,8 +33,7 @@ _LEAST_PRESENCE = 0.25
 """Of the assets' time. Caches alone made first copies 13% of it in recorded levels."""
 
 
-@dataclass(frozen=True, slots=True)
-class FittedAssets:
+class FittedAssets(msgspec.Struct, frozen=True):
     """The assets on one channel. Costs in `posterior` are in multiples of `unit_ms`."""
 
     posterior: Posterior
@@ -117,8 +116,7 @@ def _measure_precision(fit: Fit) -> float:
     return float(np.mean(fit.whiten(np.ones((len(fit.problem.block), 1))) ** 2))
 
 
-@dataclass(frozen=True, slots=True)
-class _Presence:
+class _Presence(msgspec.Struct, frozen=True):
     """The time that assets take for being in the scene at all."""
 
     names: list[str]
@@ -162,14 +160,14 @@ def _refit(fit: Fit, pool: Pool, average_ms: float) -> Fit:
     ms, error = found.coefficient(ALL_ASSETS)
     if not (1 / _MOST_RESCALED < ms / average_ms < _MOST_RESCALED and np.isfinite(error)):
         pin = problem.options.pin | {ALL_ASSETS: average_ms}
-        options = msgspec.structs.replace(problem.options, pin=pin)
+        options = replace(problem.options, pin=pin)
         held = fit_problem(replace(problem, options=options), fit)
         # The level is held above zero, but it is no surer for that.
         factor = found.solution.cov_factor
         found = replace(held, solution=replace(held.solution, cov_factor=factor))
     # Curves are not fitted for the sums, but they bound the time past the measured load.
     shape = {kind: law for kind, law in problem.options.shape.items() if kind not in FOLDED}
-    options = msgspec.structs.replace(found.problem.options, shape=shape)
+    options = replace(found.problem.options, shape=shape)
     return replace(found, problem=replace(found.problem, options=options), backtest=fit.backtest)
 
 

@@ -1,9 +1,8 @@
 """Shows the pooled assets to the rest of the fit as one count, or two."""
 
-from dataclasses import dataclass, field, replace
-
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Problem
@@ -17,13 +16,12 @@ _NUMEROUS = 10
 """An asset is numerous if it has this many times the copies of the scarcest ones."""
 
 
-@dataclass(frozen=True, slots=True)
-class Weights:
+class Weights(msgspec.Struct, frozen=True):
     """What each asset counts for, where the average one counts for 1."""
 
     copies: dict[str, float]
     """In `ALL_ASSETS`, for each copy of it."""
-    presence: dict[str, float] = field(default_factory=dict)
+    presence: dict[str, float] = msgspec.field(default_factory=dict)
     """In `DISTINCT_ASSETS`, for being there at all. Empty where that takes no time."""
 
 
@@ -63,7 +61,7 @@ def fold_pool(pool: Pool, weights: Weights) -> Pool:
     kinds = describe_counts(counts, blocks.frames, ranges)
     for name in kinds.keys() & pool.kinds:
         own = kinds[name].correlations
-        kinds[name] = msgspec.structs.replace(pool.kinds[name], correlations=own)
+        kinds[name] = replace(pool.kinds[name], correlations=own)
     # Draw calls tell one asset from another, so none of them may be put down to the camera.
     blocks = replace(blocks, counts=counts, created=created, freed=freed, loads={})
     return replace(pool, blocks=blocks, ranges=pool.ranges | ranges, kinds=kinds, assets=None)
@@ -81,7 +79,7 @@ def fold_problem(problem: Problem, pool: Pool) -> Problem:
     terms = [*problem.terms, *(Count(name) for name in sums if name not in problem.counted)]
     # Each asset keeps a cost of its own, so their sums can have no curve and no product.
     pairs = [(kind, name) for kind in pool.kinds for name in sums]
-    options = msgspec.structs.replace(
+    options = replace(
         problem.options,
         shape=problem.options.shape | dict.fromkeys(sums, "linear"),
         no_interaction=(*problem.options.no_interaction, *pairs, *(pair[::-1] for pair in pairs)),

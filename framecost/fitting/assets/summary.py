@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-import msgspec
+from msgspec.structs import replace
 
 from framecost.errors import listed
 from framecost.findings import Finding
@@ -28,7 +28,7 @@ def summarize_assets(pool: Pool, frame: FittedFrame) -> Assets | None:
             excess_ms[name] = max(excess_ms[name], saved)
     outliers = sorted(excess_ms, key=lambda name: -excess_ms[name])
     traits = pricing.traits if pricing else {}
-    return msgspec.structs.replace(pool.assets, traits=traits, outliers=outliers)
+    return replace(pool.assets, traits=traits, outliers=outliers)
 
 
 def describe_pooling(

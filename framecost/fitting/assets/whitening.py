@@ -1,8 +1,8 @@
 """The regression on each asset's count, under the noise of a fit that has them as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from framecost.fitting.assets.folding import FOLDED
@@ -17,8 +17,7 @@ _COLUMNS_AT_ONCE = 32
 _LEVEL_SD = 0.001
 
 
-@dataclass(frozen=True, slots=True)
-class AssetRows:
+class AssetRows(msgspec.Struct, frozen=True):
     """The whitened counts and times, less what some other columns explain of them."""
 
     design: Floats

@@ -1,10 +1,10 @@
 """Reads a table whose cells say how many entities each method holds at a given frame rate."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import is_whole

@@ -6,8 +6,8 @@ is a count if it explains the time.
 """
 
 import re
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -33,8 +33,7 @@ _FEW_VALUES = 8
 """A column that is named as a setting, and has no more values than this, is one."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Slope:
+class _Slope(msgspec.Struct, frozen=True):
     """A simple regression of one residual on another."""
 
     slope: float
@@ -42,8 +41,7 @@ class _Slope:
     t: float
 
 
-@dataclass(frozen=True, slots=True)
-class _Sample:
+class _Sample(msgspec.Struct, frozen=True):
     """The time and the whole-numbered columns that change, on the sampled rows."""
 
     ms: Floats

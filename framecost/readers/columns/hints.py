@@ -1,8 +1,9 @@
 """What a column's name suggests that it is. `roles` and `evidence` test it against the values."""
 
 import re
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from framecost.readers.table import Role, Use, ignored
 

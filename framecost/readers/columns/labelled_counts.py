@@ -4,10 +4,11 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import Reading
@@ -26,8 +27,7 @@ _MOST_LABELS, _FEWEST_LEVELS, _LONGEST_LABEL = 2000, 3, 200
 _UNNAMED, _AREA = "count", "area"
 
 
-@dataclass(frozen=True, slots=True)
-class LabelledCount:
+class LabelledCount(msgspec.Struct, frozen=True):
     """A count within a label."""
 
     count: float

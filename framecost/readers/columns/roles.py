@@ -5,11 +5,11 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import Reading

@@ -1,9 +1,9 @@
 """Applies the scale that a name or a column of units states: `time (min)`, `boids (x1000)`."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.config.reading import Reading
 from framecost.errors import at, listed

@@ -1,10 +1,10 @@
 """Finds, whatever their names, the settings under which an experiment repeated its sweep."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost.errors import as_argument
 from framecost.readers.capture import Floats

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, at, listed

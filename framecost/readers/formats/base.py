@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at
@@ -20,8 +21,7 @@ Tables = list[Table] | None
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{|\[\s*[\d"]|\]\s*$))')
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(msgspec.Struct, frozen=True):
     """A tool's table of known columns, in whatever file or DataFrame it arrives."""
 
     tool: Tool
@@ -57,8 +57,7 @@ def fixed_layout(
     )
 
 
-@dataclass(frozen=True, slots=True)
-class Format:
+class Format(msgspec.Struct, frozen=True):
     """How to read one kind of file. Most formats set only `read_text`, or only `layout`.
 
     Every format's `read_path` is tried first, then every `read_bytes`, then every `read_text`.
@@ -75,7 +74,7 @@ class Format:
     """Files with these endings are looked for in a folder."""
     marker: str = ""
     """If set, only those of them that have this text near their start."""
-    summaries: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    summaries: Mapping[str, tuple[str, str]] = msgspec.field(default_factory=dict)
     """The tool's files that hold no frames: by their start, what each is and what to use."""
 
     def summary(self, start: str) -> tuple[str, str] | None:
@@ -83,8 +82,7 @@ class Format:
         return next((s for pattern, s in self.summaries.items() if re.match(pattern, start)), None)
 
 
-@dataclass(frozen=True)
-class CaptureFile:
+class CaptureFile(msgspec.Struct, frozen=True, dict=True):
     """A file's content and the options for reading it."""
 
     name: str

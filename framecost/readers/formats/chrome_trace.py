@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -60,19 +59,18 @@ class _TraceFile(msgspec.Struct, rename="camel"):
     trace_events: list[_TraceEvent]
 
 
-@dataclass(slots=True)
-class _Collector:
+class _Collector(msgspec.Struct):
     """Sorts events, given in the order of time, into rows of slices, samples and marks."""
 
     typed: str
     """The name that the user gave the frame, folded."""
     browser: bool
-    slices: list[_SliceRow] = field(default_factory=list)
-    timers: list[_SliceRow] = field(default_factory=list)
+    slices: list[_SliceRow] = msgspec.field(default_factory=list)
+    timers: list[_SliceRow] = msgspec.field(default_factory=list)
     """The slices that a web page timed itself."""
-    samples: list[tuple[str, str, float, float]] = field(default_factory=list)
-    marks: list[tuple[str, str, str, float]] = field(default_factory=list)
-    begun: dict[tuple[object, ...], deque[_TraceEvent]] = field(
+    samples: list[tuple[str, str, float, float]] = msgspec.field(default_factory=list)
+    marks: list[tuple[str, str, str, float]] = msgspec.field(default_factory=list)
+    begun: dict[tuple[object, ...], deque[_TraceEvent]] = msgspec.field(
         default_factory=lambda: defaultdict(deque)
     )
 

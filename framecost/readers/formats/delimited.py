@@ -3,12 +3,12 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
-from dataclasses import replace
 from io import BytesIO
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.labels import KNOWN

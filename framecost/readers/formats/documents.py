@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from framecost.errors import FramecostError
 from framecost.readers.columns import hints

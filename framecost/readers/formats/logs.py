@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost import names
 from framecost.readers import limits

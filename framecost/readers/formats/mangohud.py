@@ -1,9 +1,9 @@
 """MangoHud's log, also as it was written in 2020: without a header, or a frame time."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.readers.formats.base import CaptureFile, Format, Tables, fixed_layout
 from framecost.readers.formats.delimited import read_table

@@ -1,6 +1,6 @@
 """The OVR Metrics Tool's log: a row a second, with the frame rate and the GPU's time."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from framecost.names import fold
 from framecost.readers.formats.base import Format, fixed_layout

@@ -5,9 +5,9 @@ well be named `main`, `clock` or `fps_player`. Its timers follow `ms`.
 """
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from framecost.errors import listed
 from framecost.readers.capture import CountFacts, Floats

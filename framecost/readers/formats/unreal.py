@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from itertools import islice
@@ -11,6 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from framecost.readers import limits, metadata
 from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables

@@ -1,7 +1,8 @@
 """Excel and OpenDocument workbooks. Each sheet is read as if it had been saved as text."""
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from framecost.errors import FramecostError
 from framecost.readers import isolated

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+
+import msgspec
 
 from framecost.errors import at
 from framecost.readers import limits
@@ -23,8 +24,7 @@ _HEAD_LINES, _HEAD_ROWS, _HEAD_BYTES = 5000, 200, 300_000
 """The format is told from at most this many lines, lines that may be rows, or bytes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(msgspec.Struct, frozen=True):
     """The layout of one table."""
 
     separator: str

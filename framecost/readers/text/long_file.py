@@ -5,9 +5,10 @@ come from the disk a piece at a time. Otherwise what they made of the ends is th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from framecost.readers.text.encoding import count_line_ends
 from framecost.readers.text.wide import cut_pieces
@@ -17,8 +18,7 @@ _END_BYTES = 250_000
 """More than any format looks at, at either end, to tell its layout."""
 
 
-@dataclass
-class LongFile:
+class LongFile(msgspec.Struct, dict=True):
     """The whole lines at each end of a text file, and the way to those between."""
 
     path: Path

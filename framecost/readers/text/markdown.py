@@ -1,7 +1,8 @@
 """Finds the ruled tables of a document, among its prose: Markdown, HTML or drawn boxes."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
 _ANY_RULE = re.compile(r"(?=.*[|+])(?=.*[-=])[\s|+:=-]+")
@@ -15,8 +16,7 @@ _MARKUP = re.compile(
 _LONGEST_CAPTION = 90
 
 
-@dataclass(frozen=True, slots=True)
-class RuledTable:
+class RuledTable(msgspec.Struct, frozen=True):
     """One table of a document."""
 
     titles: tuple[str, ...]

@@ -1,8 +1,8 @@
 """Takes out of a table the lines that are no rows: blanks, comments, summaries and titles."""
 
 import re
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -30,8 +30,7 @@ _MOST_RAGGED = 1 / 3
 """The share of a log's rows that may have too many cells. One such row alone is damage."""
 
 
-@dataclass(frozen=True, slots=True)
-class _LineTypes:
+class _LineTypes(msgspec.Struct, frozen=True):
     """What each line below the header is."""
 
     blank: Mask

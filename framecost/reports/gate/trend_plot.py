@@ -1,10 +1,10 @@
 """The plot of a history: a panel for each trend of one series of runs."""
 
 import re
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+import msgspec
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
@@ -27,8 +27,7 @@ _FEW_RUNS, _RUNS_FOR_THREE_TICKS = 3, 14
 _DATE_BELOW_INCHES = 0.34
 
 
-@dataclass(frozen=True, slots=True)
-class TrendPlot:
+class TrendPlot(msgspec.Struct, frozen=True):
     """The panels of a series, and what a page needs to link them and to read values off them."""
 
     plot: Plot
