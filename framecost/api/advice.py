@@ -57,7 +57,7 @@ def _follow(way: Way, sources: list[Source], reading: Reading) -> _Trial | None:
         clash = not reading.unit and any(
             OVERRULED in f.message for c in captures for f in c.findings
         )
-        if clash or not (captures and refusals) or 2 * unread >= len(sources):
+        if clash or not (captures and refusals) or 3 * unread > 2 * len(sources):
             return None
         options += (("skip-bad", ""),) * bool(unread)
         return _Trial(options, refusals, _counts_vary(captures))

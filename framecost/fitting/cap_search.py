@@ -18,7 +18,7 @@ from framecost.regression.least_squares import solve
 from framecost.regression.robust import mad, median, quantile, thinning
 
 _DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
-_CAPS_MS = (1.05, 70)
+CAPS_MS = (1.05, 70)
 """A floor at 1 ms is a clock's resolution, and no game is held below 15 fps."""
 _SCATTERS = (0.001, 0.003, 0.009)
 """How closely limiters hold the mean of a span, as a share: from a spin wait to a coarse sleep."""
@@ -144,7 +144,7 @@ def _propose(spans: _Spans, among: Flags) -> Iterator[_Trial]:
     ms = np.sort(spans.ms[among])
     for scatter in _SCATTERS:
         below, start, end = (np.searchsorted(ms, ms * (1 + by * scatter)) for by in (-6, -1.5, 1.5))
-        crowd = (end - start) * (ms > _CAPS_MS[0]) * (ms < _CAPS_MS[1])
+        crowd = (end - start) * (ms > CAPS_MS[0]) * (ms < CAPS_MS[1])
         for allowed in (below <= 0.05 * len(ms), True, True):
             if (crowd * allowed).any():
                 at = (crowd * allowed).argmax()

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from framecost.fitting.cap_search import is_display_rate, search_caps
+from framecost.fitting.cap_search import CAPS_MS, is_display_rate, search_caps
 from framecost.fitting.estimation import estimate
 from framecost.fitting.pool import position
 from framecost.fitting.problem import Fit, Problem
@@ -63,7 +63,7 @@ def _find_refresh_interval(frames_ms: Floats) -> float | None:
         lingers = (~fits[1:] & ~fits[:-1] & (off[1:] * off[:-1] > 0)).mean() > 0.02
         if above.mean() > 0.02 and min(fits[above].mean(), fits.mean()) > 0.85 and not lingers:
             flips = np.count_nonzero(np.diff(multiples))
-            if is_display_rate(interval, 0.01) or (flips > 50 and interval > 4):
+            if is_display_rate(interval, 0.01) or (flips > 50 and 4 < interval < CAPS_MS[1]):
                 return interval
     return None
 

@@ -121,6 +121,8 @@ class Table(msgspec.Struct):
     """The metadata key that tells this table from the file's others, such as `sheet`."""
     titles: tuple[str, ...] = ()
     """The headings above it, the nearest last. They may tell the unit of its times."""
+    says_per_item: bool = False
+    """Its document speaks of times for each entity."""
     dropped: dict[str, int] = msgspec.field(default_factory=dict)
     findings: list[Finding] = msgspec.field(default_factory=list)
 

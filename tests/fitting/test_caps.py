@@ -121,3 +121,11 @@ def test_whole_ms_in_a_long_table_are_no_cap_and_hide_none(seed, cap_ms):
     samples = {"time": 5.0 * np.arange(1, 301), "ms": np.maximum(work, cap_ms).round()}
     model = framecost.fit(pd.DataFrame({**samples, "npcs": npcs}))
     assert ("capped" in findings(model)) == bool(cap_ms)
+
+
+def test_a_few_whole_fps_are_no_steps_of_a_display():
+    rng = np.random.default_rng(0)
+    meshes = rng.integers(40, 60, 400)
+    fps = rng.choice([1, 2, 3], 400, p=[0.5, 0.4, 0.1])
+    model = framecost.fit(pd.DataFrame({"frame": range(400), "meshes": meshes, "fps": fps}))
+    assert model.frame.cap is None

@@ -151,3 +151,12 @@ def test_the_unit_of_a_named_time_is_checked(refusal, shape, time, unit):
 def test_a_stated_unit_is_final(read):
     assert read(FILES["seconds"], time="step", unit="ms").times["step"][0] == 0.002
     assert read("n,frame_ms\n1,0.001\n2,0.002\n").times["frame_ms"][0] == 0.001
+
+
+def test_a_settings_file_beside_each_log_does_not_hide_the_way_on(tmp_path):
+    for n in LEVELS:
+        (folder := tmp_path / f"{n}_boids").mkdir()
+        (folder / "config.json").write_text('{"viewport": {"width": 2560}, "pipeline": "deferred"}')
+        (folder / "data.csv").write_text("frame,ms\n" + f"0,{ms(n)}\n1,{ms(n)}\n")
+    with pytest.raises(framecost.FramecostError, match="--by variant --skip-bad"):
+        framecost.fit(tmp_path)

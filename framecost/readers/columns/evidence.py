@@ -134,7 +134,7 @@ def _take_sample(table: Table, ms: Floats, names: list[str], *, is_log: bool) ->
         rows = np.add.outer(starts, rows[:_BLOCK_ROWS]).ravel()
     rows = rows[ms[rows] > 0]
     columns = {}
-    for name, column in table.numeric(names if len(rows) > 3 else ()).items():
+    for name, column in table.numeric(names if len(rows) > 2 else ()).items():
         values = np.asarray(column[rows], float)
         if 0 <= np.fmin.reduce(values) < np.fmax.reduce(values):
             gaps = np.isnan(values)

@@ -121,7 +121,7 @@ def with_counts_of_parts(tables: list[Table], reading: Reading) -> list[Table]:
     titles = [table.metadata.get(part, "") for table in tables]
     found = find_counts(titles)
     counted = [(t, found[title]) for t, title in zip(tables, titles, strict=True) if title in found]
-    kind = _name_kind(found)
+    kind = name_kind(found.values())
     own = (has_count(t) or t.used_as(Use.COUNT) or kind in t.columns for t, _ in counted)
     if _is_selected(found, reading) or 2 * len(counted) <= len(tables) or any(own):
         return tables
@@ -179,7 +179,7 @@ def with_labelled_count(table: Table, reading: Reading) -> Table:
         if not (found and most) or (not counted.all() and len(table) > _MOST_LABELS):
             continue
         own = table.keep(counted, f"no count in {name}")
-        labels, kind = own.text(name), _name_kind(found)
+        labels, kind = own.text(name), name_kind(found.values())
         counts = labels.replace_strict({label: one.count for label, one in found.items()})
         rests = labels.replace_strict({label: one.rest for label, one in found.items()})
         if kind in table.columns or has_count(own):
@@ -199,7 +199,7 @@ def _stack_columns(table: Table, reading: Reading) -> Table | None:
     numeric = table.numeric()
     found = find_counts(n for n in numeric if n not in table.roles) if len(numeric) < 200 else {}
     others = [name for name in table.columns if name not in found]
-    kind, kept = _name_kind(found), {name: table.columns[name] for name in others}
+    kind, kept = name_kind(found.values()), {name: table.columns[name] for name in others}
     # The corner may name what is counted across the top, as "threads \\ bodies" does.
     corner = re.split(r"\s*[\\/]\s*", others[0]) if found and others else []
     across = [side for side in corner if hints.is_counted(side) and not hints.is_parallelism(side)]
@@ -240,8 +240,9 @@ def _follow_rows(table: Table, results: list[str], others: list[str]) -> bool:
     return bool(down > 2 * across)
 
 
-def _name_kind(found: dict[str, LabelledCount]) -> str:
-    kinds = {one.kind.lower(): one.kind for one in found.values()}
+def name_kind(found: Iterable[LabelledCount]) -> str:
+    """What all these labels count, or just `count` if they differ."""
+    kinds = {one.kind.lower(): one.kind for one in found}
     return kinds.popitem()[1] if len(kinds) == 1 else _UNNAMED
 
 

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from framecost.errors import listed
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import MOST_SWEPT, is_whole
-from framecost.readers.columns.times import SHORTEST_MS, find_swept_count
+from framecost.readers.columns.times import SHORTEST_MS, find_swept_count, seems_per_item
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 
 _FOLLOWS, _LOOSE = 0.9, 0.5
@@ -23,10 +24,14 @@ def convert_times(table: Table) -> None:
         return
     counts = table.numeric()[count]
     each = [name for name in times if _is_per_item(name, count)]
-    if set(table.used_as(*TIMES)) <= set(each):
+    if table.says_per_item:
+        timed = (name for name in times if table.units.get(name) or hints.unit_in(name))
+        each += [name for name in timed if name not in each and seems_per_item(table, name, count)]
+    if each and set(table.used_as(*TIMES)) <= set(each):
         for name in each:
             table.roles[name] = Role(Use.PART, table.units.get(name) or hints.unit_in(name))
-            _replace(table, name, times[name] * counts, f"one of {count}, and is multiplied by it")
+        totals = {name: times[name] * counts for name in each}
+        _replace(table, totals, f"one of {count}, and is multiplied by it")
     named = (n for n in table.guessed if hints.RUN_LENGTH.fullmatch(hints.words(n)) and n != count)
     for length, frames in list(table.numeric(named).items())[:1]:
         for name in times.keys() & table.used_as(*TIMES):
@@ -37,7 +42,7 @@ def convert_times(table: Table) -> None:
                 ratio, counts
             ) > _FOLLOWS:
                 table.roles[length] = ignored("the length of each run")
-                _replace(table, name, ratio, f"a whole run, and is divided by {length}")
+                _replace(table, {name: ratio}, f"a whole run, and is divided by {length}")
 
 
 def is_averaged(table: Table, time: str) -> bool | None:
@@ -79,6 +84,7 @@ def _falls(values: Floats, counts: Floats) -> bool:
     return bool(((counts[:, None] > counts) & (values[:, None] < _CLEAR_FALL * values)).any())
 
 
-def _replace(table: Table, name: str, values: Floats, how: str) -> None:
-    table.columns = table.columns | {name: values}
-    table.note("unit", f"{name} is taken to be the time of {how}.", name)
+def _replace(table: Table, times: dict[str, Floats], how: str) -> None:
+    table.columns = table.columns | times
+    subject = "Each of " * (len(times) > 1) + listed(times)
+    table.note("unit", f"{subject} is taken to be the time of {how}.", *times)

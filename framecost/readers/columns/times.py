@@ -37,6 +37,7 @@ _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
 _LEAST_ITEM_MS = 1e-8
 """No work on an entity is this quick."""
+_WHOLES = (Use.FRAME_TIME, Use.THREAD)
 _PLAUSIBLE_MS = (1e-3, 3.6e6)
 """A unit is offered if it makes the typical time last from a microsecond to an hour."""
 _CLEAR_TREND = 0.7
@@ -176,11 +177,15 @@ def _typical_ms(table: Table, name: str) -> float:
 
 
 def _drop_long_parts(table: Table, time: str) -> None:
-    """Ignore the timers that last far longer than the frame of which they would be a part."""
+    """Ignore the timers that last too long to be parts of the frame, such as rival methods."""
     parts = [n for n in table.used_as(Use.PART) if n in table.guessed and table.roles[n].unit]
-    longest = _LEAST_RUN_FRAMES * _typical_ms(table, time) if parts else 0
+    own = _typical_ms(table, time) if parts else 0
+    method = len(table) <= SUMMARY_ROWS and hints.role_by_name(time).use not in _WHOLES
+    rivals = method and any(_typical_ms(table, name) > own for name in parts)
     for name in parts:
-        if 0 < longest < _typical_ms(table, name):
+        if rivals:
+            table.roles[name] = ignored("another time column")
+        elif 0 < _LEAST_RUN_FRAMES * own < _typical_ms(table, name):
             table.roles[name] = ignored(f"far longer than {time}")
 
 
@@ -202,6 +207,14 @@ def _note_whole_run(table: Table, time: str) -> None:
         table.note("whole-run", f"{cause} If so, {remedy}.", time, name)
 
 
+def seems_per_item(table: Table, time: str, count: str) -> bool:
+    """Whether a time is too short, at the highest count, to be that of all the entities."""
+    unit, counts = table.roles[time].unit or "ms", table.numeric()[count]
+    most = np.fmax.reduce(counts)
+    ms = typical(to_ms(table.numeric()[time][counts == most], unit))
+    return unit != "fps" and 0 < ms < _LEAST_ITEM_MS * most
+
+
 def _note_odd_trend(table: Table, time: str) -> None:
     """Say so if a time is too short to be that of all the entities in a sweep, or falls."""
     count = find_swept_count(table) if time in table.guessed and len(table) <= MOST_SWEPT else None
@@ -209,11 +222,9 @@ def _note_odd_trend(table: Table, time: str) -> None:
         return
     rate, values = table.roles[time].unit == "fps", table.numeric()[time]
     trend = _trend(table, time) * (-1 if rate else 1)
-    most, ms = np.nanmax(table.numeric()[count]), _typical_ms(table, time)
-    if 0 < ms < _LEAST_ITEM_MS * most and trend < _CLEAR_TREND and not rate:
-        cause = (
-            f"{time} ({duration(ms)}) is too short for {most:,.0f} of {count}, and does not rise."
-        )
+    if seems_per_item(table, time, count):
+        ms, most = _typical_ms(table, time), np.nanmax(table.numeric()[count])
+        cause = f"{time} ({duration(ms)}) is too short to be that of {most:,.0f} of {count}."
         table.note("unit", f"{cause} If it is the time for each one, it is itself the cost.", time)
     elif trend < -_CLEAR_TREND and np.nanmax(values) > 2 * np.nanmin(values):
         other = "a time, add --unit ms" if rate else "a frame rate, add --unit fps"

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -30,6 +31,10 @@ _MARKS = {
     r",\s*": _CELL,
 }
 """What may part the cells of a list, and what its first cell may then be."""
+_ARRAY = re.compile(r"(?m)^\s*(\w[\w ()]{0,60})[=:]\s*(?:[\w.]{1,30}\()?\[([-+\d\s.,e]+)\]")
+_PER_ITEM = re.compile(
+    rf"(?i)\b(times?|[mµun]s)\b[\w ]{{0,20}}\bper (item|element|{hints.ENTITY.pattern})"
+)
 _TIMED = re.compile(r"(?i)\d ?(ms|fps)\b|(time|fps|ms|dt)\W{1,3}\d")
 _MARGIN = re.compile(r"^\s*(?:[-*•]\s+|[(\[{](?=\d))?|(?:(?<=\d)[)\]}],?|\s*\\\\.*)?\s*$")
 
@@ -87,16 +92,21 @@ def _split_samples(line: str, fewest: int = _FEWEST_SAMPLES) -> tuple[str, list[
 
 
 def _read_arrays(file: CaptureFile) -> Tables:
-    """Columns that are each written as `name = [100, 200, 400]`, as for a plot."""
+    """Columns that are each written as `name = [100, 200, 400]`, as for a plot.
+
+    Neighbours of one length are a table.
+    """
     if b"]" not in file.data:
         return None
-    arrays = re.findall(r"(?m)^\s*(\w[\w ()]{0,60})[=:]\s*\[([-+\d\s.,e]+)\]", file.data.decode())
+    arrays = _ARRAY.findall(file.data.decode())
     columns = [[name.strip(), *numbers.replace(",", " ").split()] for name, numbers in arrays]
     names = {column[0] for column in columns}
-    if len(names) < max(2, len(columns)) or len(set(map(len, columns))) > 1 or len(columns[0]) < 4:
+    tables = [list(own) for _, own in groupby(columns, len)]
+    sound = all(len(own) > 1 and len(own[0]) > 3 for own in tables)
+    if len(names) < max(2, len(columns)) or not sound:
         return None
-    text = "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True))
-    return _read_tabbed(file, text)
+    texts = ("".join("\t".join(row) + "\n" for row in zip(*own, strict=True)) for own in tables)
+    return _read_tabbed(file, "\n".join(texts))
 
 
 def _read_list(file: CaptureFile) -> Tables:
@@ -145,7 +155,7 @@ def _read_ruled(file: CaptureFile) -> Tables:
     if not found or max(shapes.values(), default=0) > max(3, sum(len(t.rows) for t in found)):
         return None
     found = _join_counted(found)
-    read, errors = [], []
+    read, errors, per_item = [], [], bool(_PER_ITEM.search(text))
     for title, ruled in zip(_name_tables(found), found, strict=True):
         lines = ("\t".join(ruled.rows.get(at, ())) + "\n" for at in range(max(ruled.rows) + 1))
         sheet = re.sub(r"(?m)^#[^\t]*", r'"\g<0>"', "".join(lines))  # "# Boids" is no comment.
@@ -155,7 +165,7 @@ def _read_ruled(file: CaptureFile) -> Tables:
             errors.append(error)
             continue
         for table in tables:
-            table.titles = ruled.titles
+            table.titles, table.says_per_item = ruled.titles, per_item
             read.append((title, table))
     merits = [_merit(table, file) for _, table in read]
     if errors and max(merits, default=0) < 2:

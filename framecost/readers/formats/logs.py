@@ -18,7 +18,12 @@ from framecost.readers.table import TIMES, Role, Rows, Table, Tool, Use, flags
 from framecost.readers.text import cells, notes, prose
 from framecost.readers.text.dialect import SPACES, Dialect, split
 from framecost.readers.text.encoding import split_lines
-from framecost.readers.text.sections import MEASURED, add_unnamed_count, find_headings, label_sweeps
+from framecost.readers.text.sections import (
+    add_unnamed_count,
+    find_headings,
+    keep_counted_results,
+    label_sweeps,
+)
 
 _UNIT = rf"(?:{prose.UNIT}| ?[KMG]i?B\b|[kKM]\b|%)"
 _NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
@@ -151,6 +156,7 @@ def _read_log(file: CaptureFile) -> Table | None:
         table = table.keep(flags(own[0]), "no count")
     cells.convert(table, reading.decimal)
     if not reading.patterns:
+        table = keep_counted_results(table, said) if short else table
         wording = add_unnamed_count(table, said) if short else None
         headings = find_headings(table, written) if short and stamps is None else []
         label_sweeps(table, lines, wording, headings)
@@ -163,7 +169,7 @@ def _count_unread(table: Table, lines: pl.Series, found: Found) -> None:
     """Report the lines that give a time beside one of the counts, but of which no time was read."""
     counts = [n for n in table.columns if hints.is_countable(n) and n not in table.units]
     named = "|".join(pl.escape_regex(name.removesuffix("s")) for name in counts)
-    measured = lines.str.contains(MEASURED)
+    measured = lines.str.contains(prose.MEASURED)
     for on, _ in (found[name] for name in counts if name in found):
         if 2 * np.isin(on, table.lines - 1).sum() > len(on):  # Its time may be in an odd form.
             measured = measured.scatter(on, lines[on].str.contains(r"\d\D+\pL\D+\d"))

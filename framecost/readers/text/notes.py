@@ -6,6 +6,7 @@ import polars as pl
 
 from framecost.readers.columns.hints import ENTITY
 from framecost.readers.text.cells import work_out
+from framecost.readers.text.prose import MEASURED
 
 _REWRITES = (
     # Markdown: emphasis, bullets and headings. One "#" starts a comment.
@@ -32,15 +33,18 @@ _REWRITES = (
     (r"([\d.]+) real\s+[\d.]+ user.*", "real time: ${1}s"),
     (r"[\d.]+s user .* cpu (\d+):([\d.]+) total", "; real time: ${1}m${2}s"),
     (r"[\d.]+s user .* cpu ([\d.]+) total", "; real time: ${1}s"),
-    # Criterion, `cargo bench` and `go test -bench`.
-    (r"\btime:\s+\[\S+ \S+ (\S+ \S+) \S+ \S+\]", "; time: $1"),
+    # Criterion's remarks on each result.
     (
         r"^(?:Found \d+ outliers|Benchmarking |\s*(?:change|thrpt):|\s*\d+ \(.*%\) (?:high|low)).*",
         "",
     ),
-    (r"^test (\S+)\s+\.\.\. bench:\s*(\S+ ns)/iter.*", "$1 ; time: $2"),
-    (r"^Benchmark([^\s=]+?)(?:=(\S+?))?(?:-\d+)?\s+\d+\s+(\S+ ns)/op.*", "$1 $2 ; time: $3"),
 )
+_RESULTS = {
+    r"\btime:\s+\[\S+ \S+ (\S+ \S+) \S+ \S+\]": "; time: $1",
+    r"^test (\S+)\s+\.\.\. bench:\s*(\S+ ns)/iter.*": "$1 ; time: $2",
+    r"^Benchmark([^\s=]+?)(?:=(\S+?))?(?:-\d+)?\s+\d+\s+(\S+ ns)/op.*": "$1 $2 ; time: $3",
+}
+"""The lines on which Criterion, `cargo bench` and `go test -bench` give a result."""
 _GROUPED = re.compile(
     r"(?<![\w.,])[1-9]\d{0,2}(?:(?:['’_\u202f\u2009]\d{3})+|(?: \d{3})* 0\d\d(?: 000)*)(?![\d_])"
     r"|^\s*[1-9]\d{0,2}(?: \d{3})+(?= (?![mµμun]?s\b|sec|(?i:fps|milli))[^\W\d])"
@@ -66,9 +70,24 @@ def simplify(lines: pl.Series) -> pl.Series:
     """The lines without markup, and with each tool's time as `time: 2 ms`."""
     for pattern, plain in _REWRITES:
         lines = lines.str.replace_all(pattern, plain)
+    lines = _keep_results(lines)
     parted = lines.filter(lines.str.contains(r"\d(?:['’_\s]\d{3}| ?(?:min|h|s \d))")).unique()
     whole = {line: _join_parts(line) for line in parted}
     return work_out(lines.replace(whole) if whole else lines)
+
+
+def _keep_results(lines: pl.Series) -> pl.Series:
+    """A harness's output with each result beside its name, and no times of builds or warm-ups."""
+    results = lines.str.contains("|".join(_RESULTS))
+    if not results.any():
+        return lines
+    for pattern, plain in _RESULTS.items():
+        lines = lines.str.replace(pattern, plain)
+    lines = lines.set(~results & lines.str.contains(MEASURED), "")
+    # A long name has a line to itself.
+    nameless = results & lines.str.contains(r"^\s*;")
+    named = (lines.shift(fill_value="") + lines).zip_with(nameless, lines)
+    return named.set(nameless.shift(-1, fill_value=False), "")
 
 
 def _join_parts(line: str) -> str:

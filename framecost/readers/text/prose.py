@@ -12,6 +12,7 @@ _NUMBER = r"[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
 _COUNT = rf"{_NUMBER}(?:[kKM]\b| million\b)?"
 _TIME_UNIT = r" ?(?:[mµμun]s(?:ecs?)?|s|secs?|(?i:(?:milli|micro|nano)?seconds?))\b"
 UNIT = rf"(?: ?(?:(?:frames|ops|it|ticks|steps|updates)/s(?:ec)?|(?i:fps))\b|{_TIME_UNIT})"
+MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
 _WORD = r"[^\W\d]\w*"
 _LINKS = "took|takes|in|at|is|was|of|with|for|and|to|has"
 _MENTION = re.compile(

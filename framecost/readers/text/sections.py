@@ -7,17 +7,25 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
-from framecost.readers.columns.labelled_counts import find_counts, has_count
+from framecost.readers.columns.labelled_counts import find_counts, has_count, name_kind
 from framecost.readers.columns.shapes import MOST_SWEPT, choose_swept, is_swept, number_sweeps
 from framecost.readers.table import Role, Table, Use, flags, floats
-from framecost.readers.text.prose import UNIT
+from framecost.readers.text.prose import MEASURED
 
 _MOST_SECTIONS, _MOST_LINES = 50, 5000
-MEASURED = rf"\b[0-9][0-9.,]*{UNIT}"
 _UNTITLED = "untitled"
 _REPEAT = r"(?i)^(?:run|trial|repeat|repetition|attempt)\W*\d+(?:(?:/| of )\d+)?\W*$"
 _LINES_ABOVE = 5
 """How far above a sweep's first row its title is looked for."""
+
+
+def keep_counted_results(table: Table, lines: pl.Series) -> Table:
+    """Without the few benchmarks whose names have no count, where those of the rest have one."""
+    if has_count(table) or len(lines) > _MOST_LINES:
+        return table
+    own = lines.gather(table.lines - 1).str.extract(r"^(.*?)\s*; time: ").fill_null("")
+    counted = flags(own.is_in(list(find_counts(own))))
+    return table.keep(counted, "no count") if 2 * counted.sum() > len(table) else table
 
 
 def add_unnamed_count(table: Table, lines: pl.Series) -> pl.Series | None:
@@ -43,10 +51,11 @@ def add_unnamed_count(table: Table, lines: pl.Series) -> pl.Series | None:
     numbers = np.array([one.count for one in counts])
     if any(np.array_equal(numbers, table.numeric()[name]) for name in _named_counts(table)):
         return None
-    table.columns["count"] = numbers
+    kind = name_kind(counts) if name_kind(counts) not in table.columns else "count"
+    table.columns[kind] = numbers
     cause = f"The count is the number in lines such as line {rows[0] + 1}."
-    table.note("guessed-count", f"{cause} If it is none, give 'patterns' in a config.", "count")
-    return pl.Series([one.rest.strip("=-#*[]:$ ") for one in counts])
+    table.note("guessed-count", f"{cause} If it is none, give 'patterns' in a config.", kind)
+    return pl.Series([one.rest.strip("=-#*[]:$| ") for one in counts])
 
 
 def _named_counts(table: Table) -> list[str]:

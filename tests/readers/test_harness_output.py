@@ -1,0 +1,76 @@
+"""What benchmark harnesses print, and how their results are written up."""
+
+import pytest
+
+COUNTS = [100, 1000, 10_000]
+BUILD = "   Compiling sim v0.1.0\n    Finished `bench` profile [optimized] target(s) in 18.90s\n"
+
+
+def criterion(name, micros, slow):
+    warning = f"\nWarning: 100 samples take over 5.0s. Allow 5.{slow}s, or take 60 samples.\n"
+    gap = "\n" + " " * 24 if len(name) > 22 else "  "
+    return (
+        f"Benchmarking {name}: Warming up for 3.0000 s\n{warning * bool(slow)}"
+        f"{name}{gap}time:   [0.1 µs {micros} µs 9.9 ms]\n"
+        "Found 2 outliers among 100 measurements (2.00%)\n  2 (2.00%) high mild\n"
+    )
+
+
+def test_criterions_results_are_read_among_its_warnings(read_all, write):
+    costs = {"spawn": 0.05, "insert_many_components": 0.25}
+    text = BUILD + "".join(
+        criterion(f"{name}/{n}", n * cost, slow=at)
+        for name, cost in costs.items()
+        for at, n in enumerate(COUNTS)
+    )
+    captures = read_all(write("out.txt", text + criterion("whole_scene", 77, 0)), by="section")
+    assert [capture.group for capture in captures] == list(costs)
+    for capture, cost in zip(captures, costs.values(), strict=True):
+        assert capture.counts["count"].tolist() == COUNTS
+        assert capture.times["time"] == pytest.approx([n * cost / 1000 for n in COUNTS])
+        assert capture.dropped == {"no count": 1}
+
+
+def results(intro, cell):
+    rows = "".join(f"| {n} | {cell(n, 1)}ns | {cell(n, 5)}ns |\n" for n in (1, 1000, 1_000_000))
+    return f"# Results\n\n{intro}\n\n| N | fast | slow |\n|-|-|-|\n{rows}"
+
+
+@pytest.mark.parametrize("growth", [0, 1], ids=["flat", "rising"])
+def test_times_that_a_document_gives_per_entity_are_multiplied(read, growth):
+    def each(n, factor):
+        return factor * (2 + growth * len(str(n)))
+
+    capture = read(results("The tables show the time spent per entity.", each), time="fast")
+    assert capture.times["fast"] == pytest.approx([n * each(n, 1) / 1e6 for n in (1, 1000, 10**6)])
+    unexplained = read(results("Lower is better.", each), time="fast")
+    assert unexplained.times["fast"].max() < 1e-4
+    assert any("too short to be that of" in finding.message for finding in unexplained.findings)
+
+
+def test_totals_stay_so_whatever_the_document_says(read):
+    content = results("Divide for the time per entity.", lambda n, factor: 2 * factor * n)
+    assert read(content, time="fast").times["fast"] == pytest.approx([2e-6, 2e-3, 2])
+
+
+def test_rival_methods_are_no_parts_of_the_one_that_is_named(read):
+    assert read(results("", lambda n, factor: 2 * factor * n), time="fast").parts is None
+
+
+def test_the_arrays_of_a_plotting_script_are_tables(read):
+    script = (
+        "import numpy as np\n\nlights = np.array([250, 500, 1000, 2500])\n"
+        "frame_ms = np.array([5.5, 6, 7, 10])\n\nboids = np.array([10, 20, 40])\n"
+        "step_ms = np.array([1.5, 2.5, 4.5])\nplt.plot(lights, frame_ms, alpha=0.5)\n"
+    )
+    capture = read(script, name="plot.py", where={"table": "boids"})
+    assert capture.counts["boids"].tolist() == [10, 20, 40]
+    assert capture.times["step_ms"].tolist() == [1.5, 2.5, 4.5]
+
+
+def test_an_outcome_is_left_out_of_even_three_results(read):
+    text = "".join(
+        f"## {n} Enemies\n- Frame Time: {2 + n / 100}ms\n- Active Grid Cells: {cells}\n\n"
+        for n, cells in ((100, 77), (250, 161), (500, 238))
+    )
+    assert list(read(text, name="results.md").counts) == ["Enemies"]
