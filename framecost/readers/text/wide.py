@@ -74,7 +74,7 @@ class NarrowColumns:
                 self._large[place] = np.empty(len(self._small))
                 self._large[place][: self._rows] = self._small[: self._rows, place]
         # Pages that are never written take no memory.
-        self._small[rows, exact] = small[:, exact]
+        self._small.T[exact, rows] = small.T[exact]
         for place, column in self._large.items():
             column[rows] = numbers[:, place]
         for name, text in self._text.items():
