@@ -180,6 +180,8 @@ def _joint(kinds: dict[str, Kind], channel: Channel) -> Worded:
             mix = " + ".join(f"{amount(n)} {name}" for name, n in list(joint.mix.items())[:6])
             more = " + ..." * (len(names) > 6)
             message += f", so only their joint cost is known: {duration(joint.ms)} per {mix}{more}"
+            if not all(channel.results.counted[name].is_linear for name in names):
+                message += " at the typical counts, on a curve"
         yield "inseparable", f"{message}. Record again with only {names[-1]} changing.", (*names,)
 
 

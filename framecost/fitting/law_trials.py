@@ -25,6 +25,8 @@ _MOST_EXACT_ROWS = 1000
 _KNOTS = 48
 _PROFILE = np.linspace(0, 1, 17)
 _CANDIDATES = list(dict.fromkeys(law for law in SHAPES.values() if law.penalty is not None))
+_TIED = 0.999
+"""A correlation between two counts."""
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -75,6 +77,25 @@ def curvature_score_test(fit: Fit, kinds: list[str]) -> dict[str, tuple[float, f
     return score_test(fit, {kind: fit.problem.data[kind] ** 2 for kind in kinds})
 
 
+def _is_tied(fit: Fit, kind: str) -> bool:
+    """Whether other counts move almost as this one does.
+
+    A law with no linear part would then leave that part to them, and so split the cost by its form.
+    """
+    problem = fit.problem
+    closest = sorted(map(abs, problem.pool.kinds[kind].correlations))[-2:-1]
+    return max(closest, default=0) > _TIED or bool(
+        fit.solution.undecided[problem.places[kind]].any()
+    )
+
+
+def _has_line(law: Law) -> bool:
+    """Whether a law's first column is the count itself."""
+    counts = np.array([2.0, 3.0])
+    member = law.at(0.5, counts) if isinstance(law, NonlinearLaw) else law
+    return np.array_equal(member.basis(counts)[0], counts)
+
+
 class LawTrials:
     """The trials of one kind."""
 
@@ -95,6 +116,9 @@ class LawTrials:
         self.levels = len(first)
         # A table's counts often double from row to row, so that most lie at the foot of its range.
         self.searched = self.distinct if fit.is_table else np.array([self.low, self.high])
+        self.candidates = (
+            list(filter(_has_line, _CANDIDATES)) if _is_tied(fit, kind) else _CANDIDATES
+        )
         self.target, project = _partial_out(fit, kind)
         self.whiten: Callable[[Floats], Floats] = lambda columns: project(whiten(columns))
         if len(self.counts) > _MOST_EXACT_ROWS:
@@ -155,7 +179,7 @@ class LawTrials:
 
     @cached_property
     def _best_of_each(self) -> list[Trial]:
-        laws = [law for law in _CANDIDATES if self.levels >= law.min_levels]
+        laws = [law for law in self.candidates if self.levels >= law.min_levels]
         return [trial for law in laws if (trial := self.best(law, self._rises))]
 
     def _gains(self, trials: list[Trial]) -> list[tuple[float, Trial]]:
@@ -175,7 +199,7 @@ class LawTrials:
         is within `margin` of the best. A law may be too rich to be chosen and still be allowed."""
         members = [
             member
-            for law in _CANDIDATES
+            for law in self.candidates
             for member in (
                 [law.at(position, self.searched) for position in _PROFILE]
                 if isinstance(law, NonlinearLaw)

@@ -165,3 +165,18 @@ def test_a_knee_among_the_small_counts_of_a_sweep_over_decades_is_found(curve, s
     model, scene = framecost.fit(sweep), {"boids": 1.5 * top}
     assert model.frame.costs["boids"].law == "knee"
     assert model.predict(scene).ms == pytest.approx(game.work(scene), rel=0.05)
+
+
+@pytest.mark.parametrize("curve", [lambda n: 0.01 * n + 1e-4 * n**2, lambda n: 0.002 * n**1.5])
+def test_a_curve_does_not_split_the_cost_of_counts_that_move_as_one(curve):
+    rng = np.random.default_rng(0)
+    n = np.repeat(rng.integers(10, 400, 60), 100)
+    ms = (2 + curve(n)) * rng.lognormal(0, 0.03, len(n))
+    model = framecost.fit(
+        pd.DataFrame({"frame": range(len(n)), "mobs": n, "guns": 2 * n, "ms": ms})
+    )
+    assert model.frame.costs["mobs"].ms is None
+    assert model.frame.costs["guns"].ms is None
+    [joint] = model.frame.joint
+    assert joint.ms == pytest.approx(curve(n.mean() + 1) - curve(n.mean()), rel=0.15)
+    assert any("on a curve" in finding.message for finding in model.findings)
