@@ -185,7 +185,7 @@ def test_bad_input_is_refused_with_its_cause(refusal, content, said):
     ("names", "encoding"),
     [
         ("적군,총알,소품", "cp949"),
-        ("フレーム数,敵の数", "cp932"),
+        ("パーティクル数,敵の数", "cp932"),
         ("帧内敌人数量,子弹,时间炸弹数", "gbk"),
     ],
 )

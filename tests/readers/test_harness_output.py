@@ -74,3 +74,24 @@ def test_an_outcome_is_left_out_of_even_three_results(read):
         for n, cells in ((100, 77), (250, 161), (500, 238))
     )
     assert list(read(text, name="results.md").counts) == ["Enemies"]
+
+
+def test_each_frame_rate_may_rank_the_engines_anew(read):
+    content = (
+        "|Tool|Score(60FPS)|Tool|Score(50FPS)|\n|-|-|-|-|\n"
+        "|one|860|one|1070|\n|two|470|three|750|\n|three|250|two|570|\n"
+    )
+    capture = read(content, name="results.md", where={"case": "three"})
+    assert capture.counts["count"].tolist() == [250, 750]
+    assert capture.times["fps"] == pytest.approx([1000 / 60, 20])
+
+
+@pytest.mark.parametrize("frames", ["frames", "フレーム数", "帧数"])
+def test_the_frames_that_were_sampled_are_no_kind(read, frames):
+    content = f"lights,fps,{frames}\n10,60.1,481\n20,60,481\n50,4.4,320\n"
+    assert list(read(content).counts) == ["lights"]
+
+
+def test_a_time_of_many_seconds_may_be_a_whole_run(read):
+    capture = read("robots,time_s\n1,4.1\n4,17.5\n9,40.2\n16,71.0\n")
+    assert "whole-run" in [finding.code for finding in capture.findings]

@@ -1,6 +1,7 @@
 """Reads a table whose cells say how many entities each method holds at a given frame rate."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from framecost.readers.columns import hints
 from framecost.readers.columns.shapes import is_whole
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Column, Role, Table, Use
 
-_TARGET = re.compile(r"(?i)(?<![\d.])(15|20|24|30|45|60|72|90|120|144|240) ?fps\b")
+_TARGET = re.compile(r"(?i)(?<![\d.])(15|2[045]|[3-69]0|45|7[25]|120|144|240) ?fps\b")
 
 
 def stack_capacities(table: Table) -> Table:
@@ -19,9 +20,16 @@ def stack_capacities(table: Table) -> Table:
         return table
     first, *rest = table.columns
     labels = table.text(first).fill_null("") + " fps" * (table.units.get(first) == "fps")
-    down, across = _find_rates(labels.to_list()), _find_rates(rest)
     cells = table.numeric(rest)
-    if len(cells) < len(rest) or not (down or across) or not all(map(is_whole, cells.values())):
+    down, across = _find_rates(labels.to_list()), _find_rates(list(cells))
+    if not (down or across) or not all(map(is_whole, cells.values())):
+        return table
+    # Each rate may have its own ranking of the methods beside it.
+    for beside, name in pairwise(rest[:] if across else ()):
+        if name in cells and table.is_text(beside) and set(table.text(beside)) == set(labels):
+            cells[name] = cells[name][list(map(table.text(beside).to_list().index, labels))]
+            rest.remove(beside)
+    if len(cells) < len(rest):
         return table
     timed = any(hints.role_by_name(name, table.units.get(name)).use in TIMES for name in rest)
     if down and (timed or (not table.is_text(first) and any(map(hints.is_countable, rest)))):

@@ -40,6 +40,7 @@ _TICK_RATE = re.compile(
 )
 RUN_LENGTH = re.compile(
     r"((n|num|number of|total) )?(frames|ticks|steps|iter(ation)?s)|frame count"
+    r"|フレーム数|帧数|프레임 수"
 )
 REPEATS = _any("rounds repeats repetitions reps trials loops")
 IN_TICKS = re.compile(r"\b(time|duration|elapsed)( in)? (cpu |clock )?(ticks|cycles|clocks)$")
@@ -120,6 +121,7 @@ _NOT_IN_USE = _any(
 _WEIGHT = re.compile(
     r"weights?|w|(n |num |number of |total )?(samples|frames|observations|obs|runs)"
     r"|(sample|frame) (count|size)|frames (measured|sampled|counted)|n(samples|frames)"
+    r"|フレーム数|帧数|프레임 수"
 )
 _LOADS = (
     _any("draw_?calls? draws dcs?"),
