@@ -18,6 +18,7 @@ from framecost.regression import Z95
 from framecost.regression.rounded import is_rounded
 from framecost.units import amount, duration, figure
 
+_UNLIKE_RUNS = 0.05
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
 
 
@@ -251,9 +252,22 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
     ]:
         message = f"{listed(held)} came out below zero and is held at 0, as was asked."
         yield "held", message, tuple(name for name in held if name != OVERHEAD)
+    several, seen = len(problem.pool.captures) > 1, fit.problem.observed
+    gap = np.average(seen.ms - fit.fitted_ms, weights=seen.weight) / np.average(
+        fit.fitted_ms, weights=seen.weight
+    )
+    sound = not fit.is_table and fit.backtest and fit.backtest.holds
+    if several and sound and abs(gap - fit.interference) > _UNLIKE_RUNS:
+        message = (
+            "Whole runs differ in speed, and the costs are those of a typical run, however long "
+            f"each is. The recorded frames are {abs(gap):.0%} {'slower' if gap > 0 else 'faster'} "
+            "than that. --by file fits each run apart."
+        )
+        yield "pooled", message, ()
     if stretches := channel.stretches:
         parts = (
-            f"from frame {s.first_frame}{f' ({s.event})' * bool(s.event)} by {s.extra_ms:+.2f} ms"
+            f"from frame {s.first_frame}{f' of {s.capture}' * several}"
+            f"{f' ({s.event})' * bool(s.event)} by {s.extra_ms:+.2f} ms"
             for s in stretches
         )
         message = (

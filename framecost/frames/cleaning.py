@@ -39,9 +39,9 @@ class FrameSeries(msgspec.Struct, frozen=True):
         """A value for each window, as one for each frame."""
         return np.repeat(divide(per_window, 1.0), WINDOW)[: len(self.ms)]
 
-    def excess_ms(self, rows: Indices) -> Floats:
-        """How much longer these frames took than the level of their windows."""
-        return self.ms[rows] * (1 - 1 / self.ratio[rows])
+    def excess_ms(self, rows: Indices, usual: float = 1.0) -> Floats:
+        """How much longer these frames took than `usual` times the level of their windows."""
+        return self.ms[rows] * (1 - usual / self.ratio[rows])
 
     @property
     def has_ticks(self) -> bool:

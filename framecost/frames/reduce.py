@@ -42,7 +42,7 @@ from framecost.readers.capture import Capture
 from framecost.regression.robust import median, thinning
 
 _TICKED_BLOCK_FRAMES = 20
-_MOST_SPAWNS = 2000
+_MOST_SPAWNS, _MOST_USUAL = 2000, 20_000
 _MOST_MARKS = 200
 _NEW_PLACE = re.compile("map|level|menu|cinematic|cutscene|scene|sequence|travel", re.IGNORECASE)
 
@@ -202,7 +202,12 @@ def _mark_spawns(
         return Sample(steps, {})
     paying = np.minimum(steps + offsets[:, None], capture.frames - 1)
     some = thinning(len(steps), _MOST_SPAWNS)
-    added = {name: each.excess_ms(paying[:, some]).sum(axis=0) for name, each in channels.items()}
+    others = thinning(len(reason), _MOST_USUAL)
+    steady, added = reason[others] == Reason.USED, {}
+    for name, each in channels.items():
+        # A level leaves out its window's highest frames, so even steady frames lie above it.
+        usual = float(each.ratio[others][steady].mean()) if steady.any() else 1.0
+        added[name] = each.excess_ms(paying[:, some], usual).sum(axis=0)
     return Sample(steps[some], added)
 
 
@@ -211,4 +216,22 @@ def _find_marks(capture: Capture, reason: Reasons) -> dict[int, str]:
     marks = dict.fromkeys((np.flatnonzero(reason[:-1] == Reason.LOADING) + 1).tolist(), "")
     few = len(capture.events) <= _MOST_MARKS
     marks |= {e.row: e.text for e in capture.events if few or _NEW_PLACE.search(e.text)}
+    marks = dict.fromkeys(_find_restarts(capture), "frame numbers start again") | marks
     return dict(sorted(marks.items())[:_MOST_MARKS])
+
+
+def _find_restarts(capture: Capture) -> list[int]:
+    """The first rows of the plays that were appended to a log.
+
+    A sweep may number each visit's frames anew. Its counts stand still meanwhile, so it has none.
+    """
+    if (numbers := capture.frame_numbers) is None:
+        return []
+    starts = np.append(0, np.flatnonzero(numbers[1:] < numbers[:-1]) + 1)
+    if not 1 < len(starts) <= min(_MOST_MARKS, capture.frames / SERIES_ROWS):
+        return []
+    spreads = (
+        np.maximum.reduceat(n, starts) > np.minimum.reduceat(n, starts)
+        for n in capture.counts.values()
+    )
+    return starts[1:].tolist() if any(2 * each.sum() > len(starts) for each in spreads) else []
