@@ -12,6 +12,7 @@ from framecost.findings import Finding
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.portions import restrict_results
+from framecost.model.prediction import predict_work
 from framecost.model.records import Channel, JointCost
 from framecost.model.shares import move_count
 from framecost.units import duration
@@ -67,7 +68,7 @@ def count_mixes(joint: JointCost, counts: Mapping[str, float]) -> float:
 
 def split_channel(model: CostModel, name: str, counts: Mapping[str, float]) -> Split:
     """A channel's time by kind, the largest first."""
-    channel, total = model.channels[name], model.work(counts, None, name).first()
+    channel, total = model.channels[name], predict_work(model, counts, None, name).first()
     alone = [kind for kind, cost in channel.costs.items() if cost.ms is not None]
     if not (alone or channel.joint):
         return Split(total, {}, total.ms)
@@ -147,7 +148,9 @@ def find_switches(
         grid = np.union1d(np.linspace(0, 2 * max(now, model.counts[kind].max), 65), now)
         scenes = move_count(model.shares, counts, kind, grid, kept)
         with np.errstate(all="ignore"):
-            own, *rest = (model.work(scenes, None, name).ms for name in (bottleneck, *others))
+            own, *rest = (
+                predict_work(model, scenes, None, name).ms for name in (bottleneck, *others)
+            )
         lead = own - np.max(rest, axis=0)
         (before,) = np.nonzero(lead[:-1] * lead[1:] < 0)
         if before.size:

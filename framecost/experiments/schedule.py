@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from itertools import repeat
 from math import ceil
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -27,6 +28,9 @@ _USUAL_FRAMES = 20
 _FEWEST_FRAMES = 10
 # Seven levels show a curve. The ends come twice, since they say most about a slope.
 LEVELS = np.array([0, 6, 3, 1, 5, 2, 4, 0, 6]) / 6
+if TYPE_CHECKING:
+    import pandas as pd
+
 _COUNT = r"\s*(\d{1,3}(?:,\d{3})+|\d+)\s*"
 _RANGE = re.compile(rf"{_COUNT}(?:\.\.{_COUNT})?")
 
@@ -48,6 +52,12 @@ class Schedule(msgspec.Struct, frozen=True, kw_only=True):
     def columns(self) -> list[str]:
         """The kinds that it sets. One that a visit does not list is 0 there."""
         return list(self.visits[0])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The counts, with a row for each visit."""
+        import pandas as pd
+
+        return pd.DataFrame(self.visits, columns=self.columns).fillna(0).astype(int)
 
     def to_csv(self) -> str:
         """The file that the recorders follow. The warm-up is part of the first visit's settling."""

@@ -5,6 +5,7 @@ import numpy as np
 from framecost.fitting.pool import Pool
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Band, Estimate
+from framecost.model.prediction import predict_work
 from framecost.model.recorded import HeavyTail, Recorded
 from framecost.model.waiting import MOST_JITTER, bound_work
 from framecost.regression import Z95, Floats
@@ -32,7 +33,7 @@ def measure_play(pool: Pool, model: CostModel, steady_ms: Floats) -> Recorded:
         if model.frame.cap and model.frame.cap.hides_work:
             guess[2] = most
     elif model.frame.cap and model.frame.tail and pool.per_frame:
-        steady = np.array(model.work(pool.blocks.counts))
+        steady = np.array(predict_work(model, pool.blocks.counts))
         steady = np.broadcast_to(steady, (3, len(pool.capture)))[:, pool.gameplay.row[logged]]
         guess, modelled = _draw_work(steady, model.frame.tail.jitter, least, most), True
     # Work that is unknown is taken once as the least and once as the most that it can be.

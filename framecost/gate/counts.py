@@ -8,6 +8,7 @@ from framecost.findings import Finding
 from framecost.gate.reference import Reference, Side, kind_in, name_in, scene_in
 from framecost.gate.results import PERCENT, Measure
 from framecost.model.cost_model import CostModel
+from framecost.model.prediction import predict_work
 from framecost.model.shares import add_sums, follow_totals, group_parts
 from framecost.units import amount, duration
 
@@ -87,4 +88,4 @@ def _frame_ms(model: CostModel, reference: Reference, total: str, part: str, sha
     scene = scene_in(model, reference) | model.frame.results.constants
     whole = add_sums(model.shares, scene)[total]
     counts = follow_totals(model.shares, scene, {total: whole, part: share * whole})
-    return float(model.work(counts).ms[0])
+    return float(predict_work(model, counts).ms[0])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from framecost.errors import at
+from framecost.errors import FramecostError, at, nearest
 from framecost.files import write_files
 from framecost.model import migrations, prediction
 from framecost.model.effects import Band
@@ -44,7 +44,15 @@ class CostModel(ModelRecord, frozen=True):
         Every kind must have a count. Without a percentile this is the mean steady frame, and so
         it is for a summary table.
         """
-        return prediction.predict_work(self, counts, percentile, channel)
+        if channel is not None and channel not in self.channels:
+            raise FramecostError(
+                f"the model has no time '{channel}'. {nearest(channel, self.channels)}"
+            )
+        if percentile is not None and not 0 <= percentile <= 100:
+            raise FramecostError(f"percentile={percentile} should be from 0 to 100.")
+        return prediction.predict_work(
+            self, prediction.parse_scenes(self, counts), percentile, channel
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """The costs and overheads, indexed by channel and name."""
@@ -129,4 +137,4 @@ def _validate(model: CostModel) -> None:
         if {len(profile) for profile in profiles} != {PROFILE_PIECES}:
             raise ValueError(f"the runs of {name} are not whole")
         with np.errstate(all="ignore"):
-            model.work(model.typical, 50, name)
+            prediction.predict_work(model, model.typical, 50, name)

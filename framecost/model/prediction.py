@@ -99,6 +99,21 @@ def parse_counts(model: ModelRecord, given: Mapping[str, float | str]) -> dict[s
     return counts
 
 
+def parse_scenes(model: ModelRecord, given: Counts) -> dict[str, Floats]:
+    """A user's arrays of counts, under the model's own names. Other columns are passed over."""
+    found = {find_kind(model, str(name)): name for name in given}
+    if missing := [kind for kind in model.counts if kind not in found]:
+        raise FramecostError(f"every kind needs a count, and none is given for {listed(missing)}.")
+    try:
+        arrays = np.broadcast_arrays(*(np.asarray(given[found[k]], float) for k in model.counts))
+    except ValueError as error:
+        raise FramecostError("the counts should be numbers, and as many for each kind.") from error
+    for (name, kind), counts in zip(model.counts.items(), arrays, strict=True):
+        if kind.min >= 0 > (least := counts.min(initial=0)):
+            raise FramecostError(f"{name}={least:g} is not a count.")
+    return dict(zip(model.counts, arrays, strict=True))
+
+
 def complete_scene(model: ModelRecord, chosen: Mapping[str, float]) -> dict[str, float]:
     """Every kind's count. Parts follow a total that is given, and the rest their regression."""
     lead = dict(chosen)

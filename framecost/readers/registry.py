@@ -1,5 +1,6 @@
 """The list of formats, and the loading of a file by the first of them that knows it."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -46,12 +47,21 @@ FORMATS: tuple[Format, ...] = tuple(
 )
 _OUT_OF_MEMORY = re.compile(r"(can't|not) spawn (worker )?thread|(Errno|os error|Os \{ code:) 12\b")
 """How Python and polars say that there is no room for a thread, or for data (ENOMEM)."""
+_parsing_processes: set[int] = set()
+"""This one, and any that it was forked from. A fork lacks polars' threads, and would hang."""
+_FORKED = (
+    "cannot be read in a process that was forked after reading another file. Start the processes "
+    'with multiprocessing.get_context("spawn").'
+)
 
 
 def load(
     name: str, content: Path | bytes, reading: Reading, formats: Sequence[Format] | None = None
 ) -> list[Table]:
     """The file's tables: one, unless it holds several sheets, tests or benchmarks."""
+    _parsing_processes.add(os.getpid())
+    if len(_parsing_processes) > 1:
+        raise at(name, _FORKED)
     file = CaptureFile(name, b"", reading, formats or FORMATS)
     try:
         if isinstance(content, Path):
@@ -91,6 +101,7 @@ def _unpack(file: CaptureFile) -> list[Table]:
     tables = _decode(replace(file, data=data if whole else encoding.whole_lines(data) or data))
     for table in [] if whole else tables:
         table.dropped["cut last line"] = 1
+        table.note("unfinished", f"{table.file} is a gzip file that is cut off. Its start is read.")
     return tables
 
 
