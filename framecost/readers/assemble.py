@@ -266,6 +266,10 @@ def _add_guessed_count(table: Table, name: str, source: Source, reading: Reading
     own = {n: table.stored(n) for n in table.used_as(Use.COUNT) if n not in source.counts}
     doubtful = table.engine_counts or name == "count" or not hints.is_countable(name)
     if any(doubtful or not table.is_constant(n) or own[n][0] == count for n in own):
+        reached = any(np.isclose(np.nanmax(n), count, rtol=0.1) for n in own.values())
+        if not (doubtful or reached or name in table.columns or reading.count or reading.kinds):
+            option = f"--from-path {as_argument(source.path_pattern)}"
+            table.note("from-path", f"If '{name}' in the paths is a further count, add {option}.")
         return
     if name in table.columns or ((reading.count or reading.kinds) and name not in reading.count):
         return
@@ -329,7 +333,8 @@ def _split_metadata(
     shown, withheld = withhold(labels, named | {key for key in matched if not is_private(key)})
     for key in (key for key in shown if shown[key] != labels[key]):
         cause = f"Part of the label '{key}' may be private, so it is stored as '{shown[key]}'."
-        table.note("withheld", f"{cause} To name it yourself, use --label {key}=NAME.", key)
+        option = f"--label {as_argument(f'{key}=NAME')}"
+        table.note("withheld", f"{cause} To name it yourself, use {option}.", key)
     return shown, withheld, None if is_private("", run_id or "") else run_id
 
 

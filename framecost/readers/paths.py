@@ -169,6 +169,7 @@ def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
             settings.append([before + text for text in texts])
         elif after in plain or any(hints.has(w, hints.ENTITY) or w == "n" for w in plain):
             named[name] = values
+            pattern = pattern or _write_pattern(paths[0], numbers[0][place], name, before, after)
         elif np.ptp(values) >= max(30, 3 * len(set(values)), max(values) / 3):
             spread.append((name, values, [before + text for text in texts]))
             pattern = _write_pattern(paths[0], numbers[0][place], name, before, after)

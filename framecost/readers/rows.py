@@ -3,6 +3,8 @@
 import re
 from fnmatch import fnmatchcase
 
+from msgspec.structs import replace
+
 from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import FramecostError, at, listed, nearest
@@ -83,6 +85,10 @@ def split_by(table: Table, key: str) -> list[tuple[str, Table]]:
         raise at(table.name, f"'{name}' has over {MOST_GROUPS:,} values, too many to fit each.")
     labels = table.text(name).fill_null("")
     table.assign([name], Role(Use.NOTE))
+    if table.dropped and len(values) > 1:  # They belong to no one group.
+        reasons = listed(f"{rows:,} {reason}" for reason, rows in table.dropped.items())
+        table = replace(table, dropped={}, findings=list(table.findings))
+        table.note("ignored", f"Left out before the rows were grouped: {reasons}.")
     return [(value or "(empty)", table.keep(flags(labels == value))) for value in values]
 
 

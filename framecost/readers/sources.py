@@ -56,7 +56,7 @@ class Source(msgspec.Struct, frozen=True):
     stray: bool = False
     """Its path has no number, where most of the others' give a count."""
     path_pattern: str = ""
-    """For `--from-path`, where a number in the path was too unsure to be taken for a count."""
+    """For `--from-path`, where a number in the path may be a count."""
     counts_log: "Source | None" = None
     mixed: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """The values of each label that differs between the sources, and that no option settles."""
@@ -242,8 +242,10 @@ def _add_path_guesses(
     sources = _split_fields(sources, fields, reading)
     if len(set(found.names)) > 1:
         sources = [replace(s, variant=name) for s, name in zip(sources, found.names, strict=True)]
-    if not (counts or reading.from_path):
-        return [replace(source, path_pattern=found.pattern) for source in sources]
+    if not reading.from_path:
+        sources = [replace(source, path_pattern=found.pattern) for source in sources]
+        if not counts:
+            return sources
     # A finding is stored, so it tells of no more than a file's own folder.
     ends = " ".join(part for path in files for part in Path(path).parts[-2:])
     said = listed((word for word in pooled if word in ends), 5) or "other words"

@@ -157,7 +157,8 @@ def _frame_lines(model: CostModel) -> list[str]:
             f"{1000 * frames.hitch_rate:.1f} hitches in 1,000 frames"
         )
         if frames.worst and (worst := frames.worst[0]).ms > seen.p99_ms:
-            line += f", slowest frame {duration(worst.ms)} ({worst.frame}, {worst.reason})"
+            place = f"{worst.frame}" + f" in {worst.capture}" * bool(captures)
+            line += f", slowest frame {duration(worst.ms)} ({place}, {worst.reason})"
         lines.append(f"{line}.")
     return lines
 

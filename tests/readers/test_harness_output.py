@@ -1,4 +1,7 @@
-"""What benchmark harnesses print, and how their results are written up."""
+"""What harnesses and telemetry write, and how results are written up."""
+
+import gzip
+import json
 
 import pytest
 
@@ -28,7 +31,8 @@ def test_criterions_results_are_read_among_its_warnings(read_all, write):
     for capture, cost in zip(captures, costs.values(), strict=True):
         assert capture.counts["count"].tolist() == COUNTS
         assert capture.times["time"] == pytest.approx([n * cost / 1000 for n in COUNTS])
-        assert capture.dropped == {"no count": 1}
+        assert not capture.dropped
+        assert any("grouped: 1 no count" in finding.message for finding in capture.findings)
 
 
 def results(intro, cell):
@@ -95,3 +99,44 @@ def test_the_frames_that_were_sampled_are_no_kind(read, frames):
 def test_a_time_of_many_seconds_may_be_a_whole_run(read):
     capture = read("robots,time_s\n1,4.1\n4,17.5\n9,40.2\n16,71.0\n")
     assert "whole-run" in [finding.code for finding in capture.findings]
+
+
+def test_ticks_a_second_in_brackets_are_a_rate(read):
+    content = "N,naive (ticks/sec),tree (ticks/sec)\n100,500,1000\n500,20,200\n2000,1.25,40\n"
+    capture = read(content, time="tree (ticks/sec)")
+    assert capture.times[capture.time].tolist() == [1, 5, 25]
+    assert not capture.findings
+
+
+def test_a_file_of_one_result_is_read(read):
+    capture = read("n=10000, steps=200: AoS 1.5s | SoA 0.005s -> x300\nSaved.\n", time="AoS")
+    assert (capture.counts["n"].tolist(), capture.times["AoS"].tolist()) == ([10_000], [1500])
+
+
+def test_lists_and_bottleneck_flags_in_records_are_said_to_be_unused(read):
+    frames = [
+        {"ms": 9 + i % 5, "mobs": i % 7, "tris": [i, 2], "GPU bound": i % 2} for i in range(50)
+    ]
+    capture = read(json.dumps(frames), name="run.json")
+    assert list(capture.counts) == ["mobs"]
+    assert {"tris", "GPU bound"} <= capture.ignored.keys()
+
+
+def test_a_time_may_fall_with_one_of_several_counts(read):
+    rows = [(100, 90), (200, 50), (300, 30), (400, 5)]
+    content = "actors,lights,frame_ms\n" + "".join(f"{a},{b},{a / 500 + b / 5}\n" for a, b in rows)
+    assert "unit" not in [finding.code for finding in read(content).findings]
+
+
+def test_a_cut_gzip_is_named(read):
+    whole = gzip.compress(("n,ms\n" + "".join(f"{i % 97},{i}.5\n" for i in range(9000))).encode())
+    findings = read(whole[: len(whole) // 2], name="run.csv.gz").findings
+    assert any(f.code == "unfinished" and "run.csv.gz" in f.message for f in findings)
+
+
+def test_a_count_in_the_paths_is_offered_beside_the_files_own(read_all, write, tmp_path):
+    for n in (50, 400, 800):
+        write(f"{n}_actors/run.csv", "lights,ms\n" + "".join(f"{i},{i + n}\n" for i in range(9)))
+    [offer] = [f.message for f in read_all(tmp_path)[0].findings if f.code == "from-path"]
+    pattern = offer.split('"')[1]
+    assert [c.counts["actors"][0] for c in read_all(tmp_path, from_path=pattern)] == [50, 400, 800]

@@ -38,6 +38,7 @@ STEP = _any("tick step update iteration")
 _TICK_RATE = re.compile(
     r"(server |game |effective )?(tps|ups|(tick|update|step|op|iter|iteration)s +s(ec|econd)?)"
 )
+_TICKS_A_SECOND = re.compile(r"(?i)[(\[](tick|step|update|iteration)s ?/ ?s(ec|econd)?[)\]]")
 RUN_LENGTH = re.compile(
     r"((n|num|number of|total) )?(frames|ticks|steps|iter(ation)?s)|frame count"
     r"|フレーム数|帧数|프레임 수"
@@ -76,6 +77,7 @@ _OTHER_UNITS = {
         "percent(age)? pct util(ization|isation)? usage ratio rate speedup [km]bps "
         "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
     ),
+    "says what held the frame up": _any("(cpu|gpu|thread)_(bound|limited|bottleneck(ed)?)"),
     "a sensor": _any("celsius watts? volts? [mg]_?hz"),
 }
 """Words that state what a column measures, so that it is no count whatever its values."""
@@ -313,7 +315,7 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     """The role of a column of numbers; `unit` is one that stood in its cells."""
     text = words(name)
     unit = unit or unit_in(name)
-    if _TICK_RATE.fullmatch(_without(text, _FILLER)):
+    if _TICK_RATE.fullmatch(_without(text, _FILLER)) or _TICKS_A_SECOND.search(name):
         return Role(Use.PART, "fps", rank=1)  # Mostly capped, so any timer is preferred.
     if unit == "s" and is_rate(name):
         return ignored("a rate")

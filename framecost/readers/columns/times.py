@@ -225,11 +225,13 @@ def _note_odd_trend(table: Table, time: str) -> None:
         return
     rate, values = table.roles[time].unit == "fps", table.numeric()[time]
     trend = _trend(table, time) * (-1 if rate else 1)
+    others = table.numeric(name for name in table.used_as(Use.COUNT) if name != count)
+    alone = all(map(table.is_constant, others))
     if seems_per_item(table, time, count):
         ms, most = _typical_ms(table, time), np.nanmax(table.numeric()[count])
         cause = f"{time} ({duration(ms)}) is too short to be that of {most:,.0f} of {count}."
         table.note("unit", f"{cause} If it is the time for each one, it is itself the cost.", time)
-    elif trend < -_CLEAR_TREND and np.nanmax(values) > 2 * np.nanmin(values):
+    elif alone and trend < -_CLEAR_TREND and np.nanmax(values) > 2 * np.nanmin(values):
         other = "a time, add --unit ms" if rate else "a frame rate, add --unit fps"
         table.note("unit", f"{time} gets better as {count} rises. If it is {other}.", time)
 

@@ -21,7 +21,7 @@ from framecost.readers.formats.json_nesting import (
     unfold,
 )
 from framecost.readers.formats.typed import from_series
-from framecost.readers.table import CUT_OR_MERGED, Table, Tool, quote
+from framecost.readers.table import CUT_OR_MERGED, Table, Tool, ignored, quote
 from framecost.readers.text.encoding import count_byte
 
 _SMALL_BYTES, _MOST_GROWTH = 20_000_000, 50
@@ -167,6 +167,7 @@ def from_records(
 ) -> Table:
     """A row for each record. The keys of an inner object are joined to its own with a point."""
     columns: list[pl.Series] = []
+    lists: list[str] = []
 
     def add_columns(level: list[Record], prefix: str, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -181,11 +182,15 @@ def from_records(
                 empty: Record = {}
                 inner = [value if isinstance(value, dict) else empty for value in values]
                 add_columns(inner, f"{prefix}{key}.", depth + 1)
-            elif not isinstance(last, list):
+            elif isinstance(last, list):
+                lists.append(prefix + key)
+            else:
                 columns.append(to_series(prefix + key, values))
 
     add_columns(records, "", 0)
-    return from_series(file, tool, columns, lines)
+    table = from_series(file, tool, columns, lines)
+    table.assign((name for name in lists if name not in table.roles), ignored("a list in each row"))
+    return table
 
 
 FORMAT = Format(_read, suffixes=(".json", ".jsonl", ".ndjson"))

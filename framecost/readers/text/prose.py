@@ -27,13 +27,13 @@ _AFTER = re.compile(rf" (?!(?:{_LINKS})\b)(?P<first>{_WORD})(?P<second> {_WORD})
 
 
 def learn_patterns(shapes: Counter[str]) -> dict[str, str]:
-    """For each name that recurs in these lines, a regular expression whose group is its value."""
+    """For each name that recurs, or is in the only line, a pattern whose group is its value."""
     seen: Counter[tuple[str, str]] = Counter()
     for line, times in shapes.items():
         seen.update(dict.fromkeys(_tell_apart(list(_name_numbers(line))), times))
     patterns: dict[str, str] = {}
     for (name, pattern), times in seen.most_common():
-        if times > 1:
+        if times > 1 or shapes.total() == 1:
             patterns.setdefault(name, pattern)
     return {name: pattern for name, pattern in patterns.items() if f"{name}s" not in patterns}
 
