@@ -140,3 +140,25 @@ def test_a_count_in_the_paths_is_offered_beside_the_files_own(read_all, write, t
     [offer] = [f.message for f in read_all(tmp_path)[0].findings if f.code == "from-path"]
     pattern = offer.split('"')[1]
     assert [c.counts["actors"][0] for c in read_all(tmp_path, from_path=pattern)] == [50, 400, 800]
+
+
+@pytest.mark.parametrize("unit", ["ms", "fps"])
+@pytest.mark.parametrize("name", ["minECS", "low poly"])
+def test_a_method_that_sounds_like_a_statistic_is_one_of_the_rivals(read_all, write, name, unit):
+    header = f"entities,grid {unit},{name} {unit},tree {unit},tree max {unit}\n"
+    path = write("t.csv", header + "100,1.5,2.5,3.5,9\n200,2.5,4.5,6.5,9.5\n400,4.5,8.5,12.5,19\n")
+    groups = [capture.group for capture in read_all(path, by="column")]
+    assert groups == [f"{method} {unit}" for method in ("grid", name, "tree")]
+
+
+def test_small_fractions_are_neither_things_nor_a_scale(read):
+    header = "entities,ms,gpu_volumetrics,gpu_upscale\n"
+    capture = read(header + "37,5.6,0.129,0.012\n37,5.7,0.128,0.013\n37,5.5,0.127,0.012\n")
+    assert list(capture.counts) == ["entities"]
+    assert not capture.scalers
+
+
+def test_a_time_that_is_a_thousandth_of_its_frame_rates_is_said_to_be_in_seconds(read):
+    rows = "".join(f"{n},{fps},{1 / fps}\n" for n, fps in ((100, 110), (1000, 50), (5000, 13)))
+    findings = read("flock,FPS,FRAME TIME (ms)\n" + rows).findings
+    assert any("Add --unit s" in finding.message for finding in findings)

@@ -30,6 +30,9 @@ def prefer_slower_rate(table: Table, time: str) -> str:
     if ratio < _LONGER or np.median(frame_ms[heavy]) < _SLOWER * np.median(frame_ms[light]):
         return time
     cause = f"{rate} gives frames {ratio:.1f} times as long as {time} in the slowest rows"
+    if unit == "ms" and np.isclose(ratio, 1000, rtol=0.05):
+        table.note("unit", f"{cause}, so {time} seems to be in seconds. Add --unit s.", time)
+        return time
     if not holds_results(table) or hints.has(time, hints.FRAME):
         remedy = f"To fit the whole frame, add --time {as_argument(rate)}."
         table.note("no-frame-time", f"{cause}, so {time} may be only a part. {remedy}", time)

@@ -24,6 +24,7 @@ from framecost.readers.columns.shapes import (
     is_round,
     is_whole,
     thin,
+    typical,
 )
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Column, Role, Table, Use, ignored
 
@@ -34,6 +35,7 @@ _MOST_SETTINGS = 20
 _MOST_SWEEP_ROWS = 1000
 _MOST_THREADS = 1024
 """No sweep of threads starts above this. An `Np` that does is a number of particles."""
+_LEAST_SCALE = 0.25
 _YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
 _MIDDLE = r"\b(med(ian)?|(trim(med)?|geo(metric)?) ?(mean|avg)( \d+)?)\b"
 _SHORTEST_STATE = 10
@@ -55,6 +57,7 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     others = [name for name in guessed if name not in named]
     _find_scores(table)
     _find_clocks(table)
+    _find_misnamed_methods(table, others)
     _drop_false_counts(table, others, time_named=bool(named))
     _find_substitute_counts(table, others)
     _drop_powers(table, others)
@@ -140,6 +143,8 @@ def _number_role(table: Table, name: str) -> Role:
         return Role(Use.PART, unit) if (unit := hints.unit_in(name)) in MS_IN else role
     if role.use is Use.MEMORY and _is_running_total(text, values):
         return ignored("a running total of what was allocated, not memory in use")
+    if role.use is Use.SCALER and 0 < typical(values) < _LEAST_SCALE:
+        return ignored("too small for a scale of the resolution")
     if role.use is not Use.COUNT:
         return role
     ordinal = text.endswith((" number", " no", " nr")) and not hints.has(name, hints.ENTITY)
@@ -213,6 +218,20 @@ def _find_clocks(table: Table) -> None:
             table.roles[name] = ignored("a running total")
 
 
+def _find_misnamed_methods(table: Table, among: list[str]) -> None:
+    """Among rival times, `low poly ms` is one more, since it sums up no other column."""
+    times = [table.roles[name] for name in table.used_as(*TIMES)]
+    if len(times) < 2 or len(set(times)) > 1 or not holds_results(table):
+        return
+    subjects = {name: " ".join(hints.subject(name).split()) for name in table.columns}
+    for name in (
+        n for n in among if hints.has(n, hints.STATISTIC) and not hints.has(n, hints.SPREAD)
+    ):
+        alone = list(subjects.values()).count(subjects[name]) == 1
+        if alone and hints.role_by_name(subjects[name], table.units.get(name)) == times[0]:
+            table.roles[name] = times[0]
+
+
 def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> None:
     """Give another role to each would-be count whose values are not those of a count."""
     roles = table.roles
@@ -227,6 +246,9 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
     fractional = [name for name, values in table.numeric(counts).items() if not is_whole(values)]
     if len(table) > SUMMARY_ROWS and 2 * len(plain.keys() & fractional) < len(fractional):
         plain = {n: None for n in plain if n not in fractional or hints.is_counted(n)}
+    for name in fractional:
+        if not hints.is_counted(name) and typical(table.numeric()[name]) < 1:
+            plain.pop(name, None)
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
             roles[name] = ignored(MOSTLY_EMPTY)
