@@ -115,6 +115,10 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     reasons[:, Reason.USED] = lengths - reasons.sum(axis=1)
     numbers = np.arange(len(ms)) if capture.frame_numbers is None else capture.frame_numbers
     unsteady = left_out[IS_GAMEPLAY[reason[left_out]]]
+    # The slowest frame of all may be a steady one, at the heaviest load.
+    longest = ms.max(where=reason == Reason.USED, initial=0)
+    if len(unsteady) and longest > ms[unsteady].max():
+        unsteady = np.append(unsteady, np.argmax((ms == longest) & (reason == Reason.USED)))
     worst = unsteady[np.argsort(-ms[unsteady], kind="stable")[:_WORST_FRAMES]]
     hitches = left_out[reason[left_out] == Reason.HITCH]
     unplayed = {why: left_out[reason[left_out] == why] for why in UNPLAYED}

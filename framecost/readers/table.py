@@ -258,5 +258,5 @@ def to_ms(values: Floats, unit: str) -> Floats:
 
 def quote(cell: object) -> str:
     """A cell as it can stand in a message: short, on one line, and with nothing private."""
-    text = printable(redact(str(cell or ""))[:41])
-    return text if len(text) <= 40 else text[:37] + "..."
+    text = printable(redact(str(cell or ""))[:200])
+    return text if len(text) <= 40 else f"{text[:20]}...{text[-17:]}"

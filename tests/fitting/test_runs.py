@@ -40,3 +40,10 @@ def test_plays_that_were_appended_to_one_log_may_differ_in_overhead():
     model = framecost.fit(pd.concat(plays).drop(columns="lights"))
     assert model.frame.costs["actors"].ms == pytest.approx(0.012, rel=0.1)
     assert "stretches" in [finding.code for finding in model.findings]
+
+
+def test_the_slowest_frame_may_be_a_steady_one():
+    table = play(np.random.default_rng(0), 4000)
+    table.loc[table["ms"].idxmin(), "ms"] *= 2
+    worst = framecost.fit(table).frames.worst[0]
+    assert (worst.frame, worst.ms) == (table["ms"].idxmax(), table["ms"].max())

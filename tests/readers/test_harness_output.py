@@ -162,3 +162,21 @@ def test_a_time_that_is_a_thousandth_of_its_frame_rates_is_said_to_be_in_seconds
     rows = "".join(f"{n},{fps},{1 / fps}\n" for n, fps in ((100, 110), (1000, 50), (5000, 13)))
     findings = read("flock,FPS,FRAME TIME (ms)\n" + rows).findings
     assert any("Add --unit s" in finding.message for finding in findings)
+
+
+def test_measures_of_the_network_are_no_kinds(read):
+    header = "Tempo de Frame (ms),FPS,players,Snapshot Size (bits),NFE RTT,PacketLoss\n"
+    rows = "".join(f"{5 + i // 10},200,{i // 10},{900 + i * 7 % 50},0,0\n" for i in range(90))
+    capture = read(header + rows)
+    assert (capture.time, list(capture.counts)) == ("Tempo de Frame (ms)", ["players"])
+
+
+def test_a_key_keeps_its_ampersand(read):
+    capture = read("".join(f"mobs={i},frame={9 + i}ms,CPU&GPU={i + 1}ms\n" for i in range(9)))
+    assert "CPU&GPU" in capture.times
+
+
+def test_long_labels_are_told_apart_by_their_ends(refusal):
+    tests = [f"Tests.BenchmarkISearchableQuery.LinearSearch_{end}" for end in ("Hit", "Miss")]
+    said = refusal("method,n,ms\n" + "".join(f"{t},{n},{n}.5\n" for t in tests for n in (1, 2)))
+    assert all(f"Search_{end}" in said.partition("Fit each")[0] for end in ("Hit", "Miss"))

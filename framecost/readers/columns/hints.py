@@ -29,7 +29,8 @@ _TIME = _any(
 )
 MEAN = _any("avg average mean median med")
 _FILLER = _any(
-    "avg average mean median med in per the of last smoothed unscaled raw real wall total 平均 평균"
+    "avg average mean median med in per the of de do du last smoothed unscaled raw real wall total "
+    "平均 평균"
 )
 FRAME = _any(
     "frame_(length|period) frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents"
@@ -72,7 +73,7 @@ _ABOUT_MEMORY = _any(
 )
 _NOT_IN_USE_REASON = "about memory, but not named as memory in use with a unit, as heap_mb is"
 _OTHER_UNITS = {
-    _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes?"),
+    _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes? bits"),
     "a percentage or a rate": _any(
         "percent(age)? pct util(ization|isation)? usage ratio rate speedup [km]bps "
         "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
@@ -99,8 +100,9 @@ _DOUBTS = {
         "score health hp ammo lives gold xp hits kills killed deaths shots damage errors "
         "cum(ulative)? total_(spawned|created|spawns)"
     ),
+    "a measure of the network": _any("rtt ping latency jitter packet_?loss"),
     "a count of frames": _any(
-        "hitch(es)? stutters? dropped stale pauses janks? tears? spikes samples time_?steps"
+        "hitch(es)? stutters? dropped stale pauses janks? early tears? spikes samples time_?steps"
     ),
 }
 """Words that make a count doubtful where they end its name. The values then decide."""
@@ -156,7 +158,7 @@ METHOD = _any(
 """Words that name one way of doing the work, and so no part of a frame."""
 SETTING = _any(
     "threads workers cores size width height scale radius distance mode level lod(?!_\\d) msaa "
-    "vsync setting type wave phase stage state"
+    "vsync fov setting type wave phase stage state"
 )
 _PARALLEL = re.compile(
     r"((n|num|number|no|nr|nb|of|omp|mpi|open ?mp|cpu|worker|max) )*"

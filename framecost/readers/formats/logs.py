@@ -27,10 +27,10 @@ from framecost.readers.text.sections import (
 
 _UNIT = rf"(?:{prose.UNIT}| ?[KMG]i?B\b|[kKM]\b|%)"
 _NUMBER = r"[-+]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
-_WORD = r"[^\W\d][\w./-]{0,60}"
+_WORD = r"[^\W\d][\w./&-]{0,60}"
 _KEY_AND_COLON = rf"(?P<spaced>{_WORD}(?: {_WORD}){{0,3}}(?: ?[(\[]\w+[)\]])?)\s{{0,30}}:"
 _PAIR = re.compile(
-    rf"(?<![\w./-])(?:{_KEY_AND_COLON}\s{{0,30}}(?={_NUMBER}(?![\d:])|{_WORD}\s?[,;|])"
+    rf"(?<![\w./&-])(?:{_KEY_AND_COLON}\s{{0,30}}(?={_NUMBER}(?![\d:])|{_WORD}\s?[,;|])"
     rf"|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
     rf"(?P<value>{_NUMBER}(?:{_UNIT}(?! ?[:=]))?|\"[^\"]*\"|{_WORD})"
 )
@@ -277,7 +277,7 @@ def _match_keys(lines: pl.Series) -> Found:
         written = pl.escape_regex(key.replace(" ", "_") if key in longer else key)
         value = rf'"[^"]*"|{_WORD}|{_NUMBER}' if key in worded else rf"{_NUMBER}{_UNIT}?"
         # The last group keeps the "ms" of "actors: 5 ms: 16" from passing for a unit.
-        patterns[key] = rf"(?:^|[^\w./-]){written}\s*[:=]\s*({value})(?:$|[^:=\w]|:[^ 0-9])"
+        patterns[key] = rf"(?:^|[^\w./&-]){written}\s*[:=]\s*({value})(?:$|[^:=\w]|:[^ 0-9])"
     return _extract(lines, patterns)
 
 
