@@ -180,3 +180,30 @@ def test_long_labels_are_told_apart_by_their_ends(refusal):
     tests = [f"Tests.BenchmarkISearchableQuery.LinearSearch_{end}" for end in ("Hit", "Miss")]
     said = refusal("method,n,ms\n" + "".join(f"{t},{n},{n}.5\n" for t in tests for n in (1, 2)))
     assert all(f"Search_{end}" in said.partition("Fit each")[0] for end in ("Hit", "Miss"))
+
+
+def test_the_outermost_of_nested_timers_is_the_frame(read):
+    text = "".join(
+        f"assembly: 2 msec\ncontacts: {i}\n" * (2 + i % 2) + f"advance: {20 + i} msec\n"
+        for i in range(60)
+    )
+    capture = read(text, name="out.log")
+    assert capture.times[capture.time].tolist() == list(range(20, 80))
+
+
+def test_rows_that_open_with_an_unnamed_tag_keep_their_columns(read):
+    rows = "".join(f"RESULT,seq,{n},{n / 50}\n" for n in COUNTS)
+    capture = read("Backend,N,Time_ms\n" + rows)
+    assert capture.counts["N"].tolist() == COUNTS
+    assert capture.times["Time_ms"].tolist() == [2, 20, 200]
+
+
+def test_a_fixed_step_is_not_the_time_of_a_sweep(read, refusal):
+    rows = "".join(f"0.0005,{n},{n / 7:.4f}\n" for n in (10, 20, 40, 80))
+    assert read("dt,models,wallTime\n" + rows, unit="s").time == "wallTime"
+    assert "a setting and no measured time" in refusal("dt,models\n0.002,1\n0.002,5\n0.002,9\n")
+
+
+def test_a_rate_and_a_text_of_settings_are_no_counts(read):
+    rows = "".join(f"{n},{n / 50},{n % 7}.25,128x128_128x128\n" for n in (100, 500, 200, 900))
+    assert list(read("num_envs,ms,psps,sensor_settings\n" + rows).counts) == ["num_envs"]

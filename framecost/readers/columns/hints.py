@@ -75,7 +75,7 @@ _NOT_IN_USE_REASON = "about memory, but not named as memory in use with a unit, 
 _OTHER_UNITS = {
     _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes? bits"),
     "a percentage or a rate": _any(
-        "percent(age)? pct util(ization|isation)? usage ratio rate speedup [km]bps "
+        "percent(age)? pct util(ization|isation)? usage ratio rate speedup [^\\Waeiouf]{1,3}ps "
         "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
     ),
     "says what held the frame up": _any("(cpu|gpu|thread)_(bound|limited|bottleneck(ed)?)"),

@@ -109,7 +109,9 @@ def _text_role(table: Table, name: str) -> Role:
     if (other or (hints.is_no_thing(name) and not hints.is_countable(name))) and not unnamed:
         return Role(Use.LABEL if _names_methods(column) else Use.NOTE)
     numeric = hints.is_countable(name) or by_name.use is Use.FRAME_TIME
-    if numeric and column.str.contains(r"^\d").any():
+    # A mere plural, such as `settings`, may as well head text that starts with a digit.
+    sure = hints.is_counted(name) or by_name.use is Use.FRAME_TIME
+    if numeric and column.str.contains(r"^\d" if sure else r"^[\d.,\s]+(\D{0,12})$").any():
         return by_name
     return Role(Use.EVENT if 2 * column.count() < len(column) else Use.LABEL)
 
@@ -204,7 +206,8 @@ def _find_clocks(table: Table) -> None:
             continue
         if others := len(table.used_as(*TIMES)) > 1:
             # In a sweep, times rise too. A clock stands first, or beside a frame's time.
-            framed = any(hints.is_per_frame(other) for other in table.used_as(*TIMES))
+            frames = filter(hints.is_per_frame, table.used_as(*TIMES))
+            framed = any(hints.words(n) != "dt" or not table.is_constant(n) for n in frames)
             placed = (framed or name == table.guessed[0]) and not hints.has(name, hints.MEAN)
             clock = long or numbered or (role.unit in (None, "s") and placed)
         else:

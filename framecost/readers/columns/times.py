@@ -509,7 +509,8 @@ def _infer_unit(table: Table, name: str) -> str:
         raise at(
             table.name, f"{cause} Convert it to ms, or add --unit if one lasts 1 ns, us or ms."
         )
-    if table.is_constant(name) and len(table) > 2 and size % 1 == 0 and name in table.guessed:
+    chosen = size % 1 == 0 or hints.words(name) == "dt"
+    if table.is_constant(name) and len(table) > 2 and chosen and name in table.guessed:
         cause = f"'{name}' is {about} in every row, so it is a setting and no measured time."
         raise at(table.name, f"{cause} Name the time with --time, or give its unit with --unit.")
     if not hints.says_time(name) and _trend(table, name) < -_CLEAR_TREND:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from framecost import names
 from framecost.labels import KNOWN
 from framecost.readers import limits, metadata
-from framecost.readers.columns.hints import role_by_name
+from framecost.readers.columns.hints import is_counted, role_by_name, unit_in
 from framecost.readers.columns.shapes import is_round
 from framecost.readers.formats.base import CaptureFile, Format, Layout, Tables
 from framecost.readers.remedies import MissingOptionsError, Way
@@ -115,7 +115,11 @@ def _name_columns(dialect: Dialect) -> list[str]:
     """The header, with a number for each column that it does not name."""
     header = dialect.header
     width = max([dialect.width, *map(len, dialect.rows)]) if not header else dialect.width
-    if header and len(header) == width - 1 and _starts_with_index(dialect):
+    if (
+        header
+        and len(header) == width - 1
+        and (_starts_with_index(dialect) or _starts_with_tag(dialect))
+    ):
         return ["row", *header]
     return [*header, *(str(place) for place in range(len(header) + 1, width + 1))]
 
@@ -128,6 +132,15 @@ def _starts_with_index(dialect: Dialect) -> bool:
         and all(re.fullmatch("[0-9]{1,9}", first) for first in firsts)
         and set(np.diff([int(first) for first in firsts])) == {1}
     )
+
+
+def _starts_with_tag(dialect: Dialect) -> bool:
+    """Whether each row opens with one word that has no name, so that counts would hold text."""
+    if len({row[0] for row in dialect.rows}) != 1 or cells.NUMBER.fullmatch(dialect.rows[0][0]):
+        return False
+    named = [at for at, name in enumerate(dialect.header) if is_counted(name) or unit_in(name)]
+    numbers = {at for at, cell in enumerate(dialect.rows[0]) if cells.NUMBER.fullmatch(cell)}
+    return not numbers.issuperset(named) and numbers.issuperset(at + 1 for at in named)
 
 
 def _has_split_commas(dialect: Dialect) -> bool:

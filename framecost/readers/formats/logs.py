@@ -14,7 +14,7 @@ from framecost.readers import limits
 from framecost.readers.columns import hints
 from framecost.readers.columns.clocks import TIME_OF_DAY, time_of_day_ms
 from framecost.readers.formats.base import CaptureFile, Format, Tables
-from framecost.readers.table import TIMES, Role, Rows, Table, Tool, Use, flags
+from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Rows, Table, Tool, Use, flags
 from framecost.readers.text import cells, notes, prose
 from framecost.readers.text.dialect import SPACES, Dialect, split
 from framecost.readers.text.encoding import split_lines
@@ -305,7 +305,26 @@ def _choose_row_key(found: Found, times: tuple[str, ...]) -> str | None:
         often, mostly = 20 * len(on) > most, 2 * len(on) > most
         return timed and often, mostly, role.use is Use.FRAME_TIME, -role.rank, len(on)
 
-    return max(numeric, key=merit, default=None)
+    best = max(numeric, key=merit, default=None)
+    timers = [key for key in numeric if _is_timer(key, numeric[key][1])]
+    if best not in timers:
+        return best
+    # Of timers that run more often than one another, the outermost takes the most time in all.
+    apart = [key for key in timers if not 0.9 < len(numeric[key][0]) / len(numeric[best][0]) < 1.1]
+    return max([best, *apart], key=lambda key: _total_ms(key, numeric[key][1]))
+
+
+def _is_timer(key: str, values: pl.Series) -> bool:
+    role = hints.role_by_name(key, hints.unit_in(values[0]))
+    return (
+        (role.use, role.rank) == (Use.PART, 0) and role.unit in MS_IN and len(values) > SUMMARY_ROWS
+    )
+
+
+def _total_ms(key: str, values: pl.Series) -> float:
+    unit = hints.unit_in(values[0]) or hints.unit_in(key) or "ms"
+    numbers = values.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False)
+    return float(numbers.sum()) * MS_IN[unit]
 
 
 def _align(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -> Rows:
