@@ -198,6 +198,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
     kinds = choices.choose_counts(table, reading, times, source.counts, sole=source.sole)
     weight = choices.choose_weight(table, reading)
     choices.note_left_out(table, times[0])
+    choices.note_tuning(table, [] if reading.count or reading.kinds else list(kinds))
     table = _drop_unusable_rows(table, times[0], weight, reading)
 
     ms = {name: table.ms(name) for name in times}

@@ -108,6 +108,12 @@ def unmatched_error(tables: list[Table], key: str, wanted: str) -> FramecostErro
     return at(tables[0].name, f"has no rows where {key} is '{wanted}' (--where). {hint}")
 
 
+def _shorten(values: list[str]) -> list[str]:
+    """The values as a message quotes them, at more length where they would look alike."""
+    short = list(map(quote, values))
+    return short if len(set(short)) == len(set(values)) else [quote(value, 160) for value in values]
+
+
 def mixed_error(
     file: str,
     values: dict[str, list[str]],
@@ -120,7 +126,7 @@ def mixed_error(
     `values` gives those of each key that tells them apart, and `example` those of one thing.
     """
     shown = {key: [hide_if_private(key, value) for value in own] for key, own in values.items()}
-    kinds = "; ".join(f"'{key}' is {listed(map(quote, own), 6)}" for key, own in shown.items())
+    kinds = "; ".join(f"'{key}' is {listed(_shorten(own), 6)}" for key, own in shown.items())
     one = {key: hide_if_private(key, value) for key, value in example.items()}
     ways: dict[Way, Options] = {
         Way.EACH: (("by", ",".join([*reading.by_keys, *values])),),

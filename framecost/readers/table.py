@@ -256,7 +256,7 @@ def to_ms(values: Floats, unit: str) -> Floats:
     return values if unit == "ms" else values * MS_IN[unit]
 
 
-def quote(cell: object) -> str:
+def quote(cell: object, most: int = 40) -> str:
     """A cell as it can stand in a message: short, on one line, and with nothing private."""
     text = printable(redact(str(cell or ""))[:200])
-    return text if len(text) <= 40 else f"{text[:20]}...{text[-17:]}"
+    return text if len(text) <= most else f"{text[: most - 20]}...{text[-17:]}"

@@ -13,7 +13,7 @@ from framecost.readers.columns.misnamed import is_misnamed_count
 from framecost.readers.columns.roles import holds_results
 from framecost.readers.columns.shapes import is_restless, thin
 from framecost.readers.remedies import MissingOptionsError, Way
-from framecost.readers.table import SUMMARY_ROWS, TIMES, Role, Table, Use, ignored
+from framecost.readers.table import SUMMARY_ROWS, TIMES, Role, Table, Use, ignored, quote
 
 _RELATED = 0.9
 _NOT_NAMED = "not among the counts that were named"
@@ -126,6 +126,17 @@ def note_left_out(table: Table, time: str) -> None:
         message = f"These columns change, but are not fitted as counts: {groups}."
         every = [name for group in by_reason.values() for name in group]
         table.note("left-out", f"{message} To fit one, name the counts with --count.", *every)
+
+
+def note_tuning(table: Table, kinds: list[str]) -> None:
+    """Say so if the only count is named as a block size or the like, or is below such a title."""
+    titles = table.text("section").head(1).to_list() if "section" in table.columns else []
+    if len(kinds) == 1 and holds_results(table):
+        for name in filter(hints.is_tuning, [*kinds, *filter(None, titles)]):
+            cause = f"These rows seem to vary '{quote(name)}', which is a setting"
+            table.note(
+                "guessed-count", f"{cause}, so the cost of {kinds[0]} is no entity's.", *kinds
+            )
 
 
 def choose_weight(table: Table, reading: Reading) -> str | None:

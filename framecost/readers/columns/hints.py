@@ -75,7 +75,7 @@ _NOT_IN_USE_REASON = "about memory, but not named as memory in use with a unit, 
 _OTHER_UNITS = {
     _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes? bits"),
     "a percentage or a rate": _any(
-        "percent(age)? pct util(ization|isation)? usage ratio rate speedup [^\\Waeiouf]{1,3}ps "
+        "percent(age)? pct util(ization|isation)? usage ratio rate speed_?up [^\\Waeiouf]{1,3}ps "
         "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
     ),
     "says what held the frame up": _any("(cpu|gpu|thread)_(bound|limited|bottleneck(ed)?)"),
@@ -234,6 +234,11 @@ def is_parallelism(name: str) -> bool:
 def is_problem_size(name: str) -> bool:
     """Whether a name gives the size of the work, as `flock size` does and `block size` not."""
     return words(name).endswith("size") and not has(name, _GRAIN)
+
+
+def is_tuning(name: str) -> bool:
+    """Whether a name is that of a block size or the like, which changes no number of entities."""
+    return words(name).endswith("size") and has(name, _GRAIN)
 
 
 def is_bare_time(name: str) -> bool:

@@ -346,7 +346,8 @@ def _drop_powers(table: Table, among: list[str]) -> None:
     for side, whole in permutations(columns, 2):
         exact = any(np.array_equal(columns[side] ** k, columns[whole]) for k in (2, 3))
         if exact and len(np.unique(columns[side])) > 2:
-            if hints.has(side, hints.ENTITY) and not hints.has(whole, hints.ENTITY):
+            first = counts.index(side) < counts.index(whole) or not hints.is_countable(whole)
+            if first and hints.has(side, hints.ENTITY) and not hints.has(whole, hints.ENTITY):
                 side, whole = whole, side
             table.roles[side] = ignored(f"follows from {whole}")
 

@@ -348,7 +348,7 @@ def _choice_error(
 def find_methods(table: Table) -> list[str]:
     """The columns of `--by column`: the times in the commonest unit, else all measured columns."""
     timed = table.numeric(table.used_as(*TIMES))
-    changing = [name for name in timed if not table.is_constant(name)]
+    changing = [name for name in timed if len(table) == 1 or not table.is_constant(name)]
     timed = {n: timed[n] for n in timed if n in changing or table.roles[n].unit == "fps"}
     units = {n: unit for n in timed if (unit := table.roles[n].unit) and typical(timed[n])}
     for unit, _ in Counter(units.values()).most_common(1):

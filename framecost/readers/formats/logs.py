@@ -34,6 +34,8 @@ _PAIR = re.compile(
     rf"|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
     rf"(?P<value>{_NUMBER}(?:{_UNIT}(?! ?[:=]))?|\"[^\"]*\"|{_WORD})"
 )
+_END = r"[x×]?(?:$|[^:=\w.]|\.(?:$|\D)|:[^ 0-9])"
+"""What follows a whole value. It keeps the "ms" of "actors: 5 ms: 16" from passing for a unit."""
 _SETUP = rf"{_WORD}[^:=]{{0,80}}$"
 _TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf|[Ss]tats) )+")
 _KEYED = re.compile(r"=|[^\W\d]:\s")
@@ -276,8 +278,7 @@ def _match_keys(lines: pl.Series) -> Found:
     for key in sorted(keys, key=list(seen).index):
         written = pl.escape_regex(key.replace(" ", "_") if key in longer else key)
         value = rf'"[^"]*"|{_WORD}|{_NUMBER}' if key in worded else rf"{_NUMBER}{_UNIT}?"
-        # The last group keeps the "ms" of "actors: 5 ms: 16" from passing for a unit.
-        patterns[key] = rf"(?:^|[^\w./&-]){written}\s*[:=]\s*({value})(?:$|[^:=\w]|:[^ 0-9])"
+        patterns[key] = rf"(?:^|[^\w./&-]){written}\s*[:=]\s*({value}){_END}"
     return _extract(lines, patterns)
 
 

@@ -207,3 +207,30 @@ def test_a_fixed_step_is_not_the_time_of_a_sweep(read, refusal):
 def test_a_rate_and_a_text_of_settings_are_no_counts(read):
     rows = "".join(f"{n},{n / 50},{n % 7}.25,128x128_128x128\n" for n in (100, 500, 200, 900))
     assert list(read("num_envs,ms,psps,sensor_settings\n" + rows).counts) == ["num_envs"]
+
+
+def test_a_ratio_is_neither_cut_at_its_point_nor_billed(read):
+    text = "".join(
+        f"points: {n}\nSpeed-up: 7.{n % 7}0x\nload: {n}.5x\ntime: {n}ms\n" for n in COUNTS
+    )
+    assert list(read(text).counts) == ["points"]
+    assert read(text, count="load").counts["load"].tolist() == [100.5, 1000.5, 10_000.5]
+
+
+def test_a_group_of_one_row_keeps_its_methods(read_all, write):
+    content = "mode,n,grid_ms,tree_ms\na,100,1.5,2.5\na,200,2.5,4.5\nb,100,3.5,6.5\n"
+    assert len(read_all(write("t.csv", content), by="mode,column")) == 4
+
+
+@pytest.mark.parametrize(
+    ("head", "where"),
+    [("Block Size,fps\n", {}), ("boids,fps\n100,900\n1000,90\n\nblockSize,\n", {"section": "b*"})],
+)
+def test_a_sweep_of_block_sizes_is_said_to_be_one(read, head, where):
+    capture = read(head + "32,42.2\n64,51.5\n128,50.1\n256,48.3\n", where=where, by="column")
+    assert any("which is a setting" in finding.message for finding in capture.findings)
+
+
+def test_a_swept_area_outranks_an_outcome_that_is_its_root(read):
+    rows = "".join(f"{n * n},{n / 3:.2f},{n}\n" for n in (10, 20, 40, 80))
+    assert list(read("cells,ms,path_nodes\n" + rows).counts) == ["cells"]
