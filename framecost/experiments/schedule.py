@@ -19,6 +19,9 @@ from framecost.recorders.python import OWN_COLUMNS
 from framecost.regression import Floats
 from framecost.units import figure
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_KINDS = 30
 MAX_COUNT = 1_000_000_000
 MAX_VISITS = 1000
@@ -28,9 +31,6 @@ _USUAL_FRAMES = 20
 _FEWEST_FRAMES = 10
 # Seven levels show a curve. The ends come twice, since they say most about a slope.
 LEVELS = np.array([0, 6, 3, 1, 5, 2, 4, 0, 6]) / 6
-if TYPE_CHECKING:
-    import pandas as pd
-
 _COUNT = r"\s*(\d{1,3}(?:,\d{3})+|\d+)\s*"
 _RANGE = re.compile(rf"{_COUNT}(?:\.\.{_COUNT})?")
 

@@ -231,6 +231,21 @@ def _weak_costs(problem: Problem, channel: Channel) -> Worded:
         yield "correlated", message, (second, first)
 
 
+def _unlike_runs(fit: Fit) -> Worded:
+    if fit.is_table or not (fit.backtest and fit.backtest.holds):
+        return
+    seen = fit.problem.observed
+    fitted_ms = np.average(fit.fitted_ms, weights=seen.weight)
+    gap = np.average(seen.ms - fit.fitted_ms, weights=seen.weight) / fitted_ms
+    if abs(gap - fit.interference) > _UNLIKE_RUNS:
+        message = (
+            "Whole runs differ in speed, and the costs are those of a typical run, however long "
+            f"each is. The recorded frames are {abs(gap):.0%} {'slower' if gap > 0 else 'faster'} "
+            "than that. --by file fits each run apart."
+        )
+        yield "pooled", message, ()
+
+
 def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
     if (high := channel.overhead.high) is not None and high < 0:
         message = (
@@ -252,18 +267,8 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
     ]:
         message = f"{listed(held)} came out below zero and is held at 0, as was asked."
         yield "held", message, tuple(name for name in held if name != OVERHEAD)
-    several, seen = len(problem.pool.captures) > 1, fit.problem.observed
-    gap = np.average(seen.ms - fit.fitted_ms, weights=seen.weight) / np.average(
-        fit.fitted_ms, weights=seen.weight
-    )
-    sound = not fit.is_table and fit.backtest and fit.backtest.holds
-    if several and sound and abs(gap - fit.interference) > _UNLIKE_RUNS:
-        message = (
-            "Whole runs differ in speed, and the costs are those of a typical run, however long "
-            f"each is. The recorded frames are {abs(gap):.0%} {'slower' if gap > 0 else 'faster'} "
-            "than that. --by file fits each run apart."
-        )
-        yield "pooled", message, ()
+    if several := len(problem.pool.captures) > 1:
+        yield from _unlike_runs(fit)
     if stretches := channel.stretches:
         parts = (
             f"from frame {s.first_frame}{f' of {s.capture}' * several}"

@@ -116,12 +116,14 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     numbers = np.arange(len(ms)) if capture.frame_numbers is None else capture.frame_numbers
     unsteady = left_out[IS_GAMEPLAY[reason[left_out]]]
     # The slowest frame of all may be a steady one, at the heaviest load.
-    longest = ms.max(where=reason == Reason.USED, initial=0)
-    if len(unsteady) and longest > ms[unsteady].max():
-        unsteady = np.append(unsteady, np.argmax((ms == longest) & (reason == Reason.USED)))
+    steady = reason == Reason.USED
+    if len(unsteady) and (longest := ms.max(where=steady, initial=0)) > ms[unsteady].max():
+        unsteady = np.append(unsteady, np.argmax((ms == longest) & steady))
     worst = unsteady[np.argsort(-ms[unsteady], kind="stable")[:_WORST_FRAMES]]
     hitches = left_out[reason[left_out] == Reason.HITCH]
     unplayed = {why: left_out[reason[left_out] == why] for why in UNPLAYED}
+    unplayed = {why: rows for why, rows in unplayed.items() if len(rows)}
+    usual_ms = median(ms) if unplayed else 0.0
     return Trace(
         row=starts,
         frame=numbers[starts].astype(float),
@@ -130,9 +132,5 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
         reasons=reasons.astype(np.min_scalar_type(-int(lengths[0]) - 1)),
         worst=[(int(numbers[row]), float(ms[row]), Reason(reason[row])) for row in worst],
         hitches=int(np.count_nonzero(np.diff(hitches, prepend=-10) > 3)),
-        unplayed_ms={
-            why: float(np.nansum(ms[rows] - median(ms)))
-            for why, rows in unplayed.items()
-            if len(rows)
-        },
+        unplayed_ms={why: float(np.nansum(ms[rows] - usual_ms)) for why, rows in unplayed.items()},
     )

@@ -198,7 +198,9 @@ def _to_capture(group: Group, source: Source) -> Capture:
     kinds = choices.choose_counts(table, reading, times, source.counts, sole=source.sole)
     weight = choices.choose_weight(table, reading)
     choices.note_left_out(table, times[0])
-    choices.note_tuning(table, [] if reading.count or reading.kinds else list(kinds))
+    named = bool(reading.count or reading.kinds)
+    if not named:
+        choices.note_tuning(table, list(kinds))
     table = _drop_unusable_rows(table, times[0], weight, reading)
 
     ms = {name: table.ms(name) for name in times}
@@ -211,7 +213,6 @@ def _to_capture(group: Group, source: Source) -> Capture:
         )
     parts = _sample_parts(table)
     shown, withheld, run_id = _split_metadata(table, source, reading)
-    named = bool(reading.count or reading.kinds)
     guessed = [name for name in times[1:] if name in table.guessed and not reading.time]
     used = {*times, *table.used_as(Use.COUNT, Use.LOAD, Use.SCALER), weight}
     memory = {

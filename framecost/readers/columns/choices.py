@@ -130,13 +130,12 @@ def note_left_out(table: Table, time: str) -> None:
 
 def note_tuning(table: Table, kinds: list[str]) -> None:
     """Say so if the only count is named as a block size or the like, or is below such a title."""
+    if len(kinds) != 1 or not holds_results(table):
+        return
     titles = table.text("section").head(1).to_list() if "section" in table.columns else []
-    if len(kinds) == 1 and holds_results(table):
-        for name in filter(hints.is_tuning, [*kinds, *filter(None, titles)]):
-            cause = f"These rows seem to vary '{quote(name)}', which is a setting"
-            table.note(
-                "guessed-count", f"{cause}, so the cost of {kinds[0]} is no entity's.", *kinds
-            )
+    for name in filter(hints.is_tuning, [*kinds, *filter(None, titles)]):
+        cause = f"These rows seem to vary '{quote(name)}', which is a setting"
+        table.note("guessed-count", f"{cause}, so the cost of {kinds[0]} is no entity's.", *kinds)
 
 
 def choose_weight(table: Table, reading: Reading) -> str | None:

@@ -40,9 +40,9 @@ _TICK_RATE = re.compile(
     r"(server |game |effective )?(tps|ups|(tick|update|step|op|iter|iteration)s +s(ec|econd)?)"
 )
 _TICKS_A_SECOND = re.compile(r"(?i)[(\[](tick|step|update|iteration)s ?/ ?s(ec|econd)?[)\]]")
+_FRAME_COUNT = "フレーム数|帧数|프레임 수"
 RUN_LENGTH = re.compile(
-    r"((n|num|number of|total) )?(frames|ticks|steps|iter(ation)?s)|frame count"
-    r"|フレーム数|帧数|프레임 수"
+    rf"((n|num|number of|total) )?(frames|ticks|steps|iter(ation)?s)|frame count|{_FRAME_COUNT}"
 )
 REPEATS = _any("rounds repeats repetitions reps trials loops")
 IN_TICKS = re.compile(r"\b(time|duration|elapsed)( in)? (cpu |clock )?(ticks|cycles|clocks)$")
@@ -125,7 +125,7 @@ _NOT_IN_USE = _any(
 _WEIGHT = re.compile(
     r"weights?|w|(n |num |number of |total )?(samples|frames|observations|obs|runs)"
     r"|(sample|frame) (count|size)|frames (measured|sampled|counted)|n(samples|frames)"
-    r"|フレーム数|帧数|프레임 수"
+    rf"|{_FRAME_COUNT}"
 )
 _LOADS = (
     _any("draw_?calls? draws dcs?"),

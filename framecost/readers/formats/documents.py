@@ -31,10 +31,8 @@ _MARKS = {
     r",\s*": _CELL,
 }
 """What may part the cells of a list, and what its first cell may then be."""
-_ARRAY = re.compile(r"(?m)^\s*(\w[\w ()]{0,60})[=:]\s*(?:[\w.]{1,30}\()?\[([-+\d\s.,e]+)\]")
-_PER_ITEM = re.compile(
-    rf"(?i)\b(times?|[mµun]s)\b[\w ]{{0,20}}\bper (item|element|{hints.ENTITY.pattern})"
-)
+_ARRAY = r"(?m)^\s*(\w[\w ()]{0,60})[=:]\s*(?:[\w.]{1,30}\()?\[([-+\d\s.,e]+)\]"
+_PER_ITEM = rf"(?i)\b(times?|[mµun]s)\b[\w ]{{0,20}}\bper (item|element|{hints.ENTITY.pattern})"
 _TIMED = re.compile(r"(?i)\d ?(ms|fps)\b|(time|fps|ms|dt)\W{1,3}\d")
 _MARGIN = re.compile(r"^\s*(?:[-*•]\s+|[(\[{](?=\d))?|(?:(?<=\d)[)\]}],?|\s*\\\\.*)?\s*$")
 
@@ -98,7 +96,7 @@ def _read_arrays(file: CaptureFile) -> Tables:
     """
     if b"]" not in file.data:
         return None
-    arrays = _ARRAY.findall(file.data.decode())
+    arrays = re.findall(_ARRAY, file.data.decode())
     columns = [[name.strip(), *numbers.replace(",", " ").split()] for name, numbers in arrays]
     names = {column[0] for column in columns}
     tables = [list(own) for _, own in groupby(columns, len)]
@@ -155,7 +153,7 @@ def _read_ruled(file: CaptureFile) -> Tables:
     if not found or max(shapes.values(), default=0) > max(3, sum(len(t.rows) for t in found)):
         return None
     found = _join_counted(found)
-    read, errors, per_item = [], [], bool(_PER_ITEM.search(text))
+    read, errors, per_item = [], [], bool(re.search(_PER_ITEM, text))
     for title, ruled in zip(_name_tables(found), found, strict=True):
         lines = ("\t".join(ruled.rows.get(at, ())) + "\n" for at in range(max(ruled.rows) + 1))
         sheet = re.sub(r"(?m)^#[^\t]*", r'"\g<0>"', "".join(lines))  # "# Boids" is no comment.

@@ -158,8 +158,10 @@ def _read_log(file: CaptureFile) -> Table | None:
         table = table.keep(flags(own[0]), "no count")
     cells.convert(table, reading.decimal)
     if not reading.patterns:
-        table = keep_counted_results(table, said) if short else table
-        wording = add_unnamed_count(table, said) if short else None
+        wording = None
+        if short:
+            table = keep_counted_results(table, said)
+            wording = add_unnamed_count(table, said)
         headings = find_headings(table, written) if short and stamps is None else []
         label_sweeps(table, lines, wording, headings)
     if short:
@@ -298,34 +300,33 @@ def _choose_row_key(found: Found, times: tuple[str, ...]) -> str | None:
         return asked
     numeric = {key: found[key] for key in found if cells.NUMBER.fullmatch(found[key][1][0][:60])}
     most = max((len(on) for on, _ in numeric.values()), default=0)
+    roles = {
+        key: hints.role_by_name(key, hints.unit_in(own[0])) for key, (_, own) in numeric.items()
+    }
 
     def merit(key: str) -> tuple[int, ...]:
-        on, values = numeric[key]
-        role = hints.role_by_name(key, hints.unit_in(values[0]))
+        (on, values), role = numeric[key], roles[key]
         timed = role.use in TIMES or (role.use is Use.FRAME_NUMBER and "." in values[0])
         often, mostly = 20 * len(on) > most, 2 * len(on) > most
         return timed and often, mostly, role.use is Use.FRAME_TIME, -role.rank, len(on)
 
     best = max(numeric, key=merit, default=None)
-    timers = [key for key in numeric if _is_timer(key, numeric[key][1])]
+    timers = {
+        key: MS_IN[role.unit]
+        for key, role in roles.items()
+        if (role.use, role.rank) == (Use.PART, 0)
+        and role.unit in MS_IN
+        and len(numeric[key][0]) > SUMMARY_ROWS
+    }
     if best not in timers:
         return best
     # Of timers that run more often than one another, the outermost takes the most time in all.
     apart = [key for key in timers if not 0.9 < len(numeric[key][0]) / len(numeric[best][0]) < 1.1]
-    return max([best, *apart], key=lambda key: _total_ms(key, numeric[key][1]))
+    return max([best, *apart], key=lambda key: _add_up(numeric[key][1]) * timers[key])
 
 
-def _is_timer(key: str, values: pl.Series) -> bool:
-    role = hints.role_by_name(key, hints.unit_in(values[0]))
-    return (
-        (role.use, role.rank) == (Use.PART, 0) and role.unit in MS_IN and len(values) > SUMMARY_ROWS
-    )
-
-
-def _total_ms(key: str, values: pl.Series) -> float:
-    unit = hints.unit_in(values[0]) or hints.unit_in(key) or "ms"
-    numbers = values.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False)
-    return float(numbers.sum()) * MS_IN[unit]
+def _add_up(values: pl.Series) -> float:
+    return float(values.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False).sum())
 
 
 def _align(rows: Rows, on: Rows, stamps: pl.Series | None, *, regular: bool) -> Rows:

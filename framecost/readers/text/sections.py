@@ -51,7 +51,8 @@ def add_unnamed_count(table: Table, lines: pl.Series) -> pl.Series | None:
     numbers = np.array([one.count for one in counts])
     if any(np.array_equal(numbers, table.numeric()[name]) for name in _named_counts(table)):
         return None
-    kind = name_kind(counts) if name_kind(counts) not in table.columns else "count"
+    if (kind := name_kind(counts)) in table.columns:
+        kind = "count"
     table.columns[kind] = numbers
     cause = f"The count is the number in lines such as line {rows[0] + 1}."
     table.note("guessed-count", f"{cause} If it is none, give 'patterns' in a config.", kind)
