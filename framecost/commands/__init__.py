@@ -22,6 +22,7 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Importing makes many objects and no garbage: collecting would take a sixth of the time.
         gc.set_threshold(200_000)
+        _keep_freed_memory()
         finish_output = guard_streams()
         warnings.showwarning = lambda message, *_, **__: print_message("warning", str(message))
         from framecost.commands.app import parse
@@ -49,6 +50,22 @@ def _set_native_exit_code(code: int) -> None:
 
             libc = ctypes.CDLL(None)
             libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(code), None)
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc reuse the memory of freed arrays, where it would ask the kernel for new pages.
+
+    Faulting those in takes a tenth of a fit's time. Other C libraries have no such settings.
+    """
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # As malloc.h numbers them.
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(trim_threshold, 32_000_000)
+            mallopt(top_pad, 8_000_000)
+            mallopt(mmap_threshold, 16_000_000)
 
 
 def _watch_interrupts() -> list[int]:
