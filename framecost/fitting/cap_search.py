@@ -112,7 +112,9 @@ def _merge_blocks(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> _S
     lengths, frames = span_lengths(starts, blocks), sums(observed.weight, starts)
     ordered = observed.ms[np.lexsort((observed.ms, np.arange(len(starts)).repeat(lengths)))]
     medians = (ordered[starts + lengths // 2] + ordered[starts + (lengths - 1) // 2]) / 2
-    tick_ms = _find_tick(frames_ms) if problem.per_frame or blocks >= SERIES_ROWS else 0.0
+    # A few rows that share a whole ms show a cap, unless that is so short that rounding would do.
+    short = not problem.per_frame and blocks < SERIES_ROWS
+    tick_ms = 0.0 if short and frames_ms.min() >= _LONGEST_TICK_MS else _find_tick(frames_ms)
     return _Spans(
         blocks=lengths,
         # Ticks of a coarse clock would make the medians crowd at their fractions.

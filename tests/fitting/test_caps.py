@@ -129,3 +129,12 @@ def test_a_few_whole_fps_are_no_steps_of_a_display():
     fps = rng.choice([1, 2, 3], 400, p=[0.5, 0.4, 0.1])
     model = framecost.fit(pd.DataFrame({"frame": range(400), "meshes": meshes, "fps": fps}))
     assert model.frame.cap is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_foot_of_a_curve_in_whole_ms_is_no_cap(seed):
+    boids = 500 * np.arange(1, 21)
+    work = (1.6 + 14 * (boids / 10_000) ** 2) * np.random.default_rng(seed).normal(1, 0.04, 20)
+    model = framecost.fit(pd.DataFrame({"boids": boids, "ms": work.round()}))
+    assert "capped" not in findings(model)
+    assert model.frames.used == 20
