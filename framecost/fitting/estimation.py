@@ -19,12 +19,14 @@ from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import Constraints, Solution, held_at_zero, minimum_norm
 from framecost.regression.robust import mad
 from framecost.regression.rounded import fit_rounded, is_rounded
-from framecost.regression.table import fit_weighted
+from framecost.regression.table import fit_weighted, widen_for_relative_error
 
 _SLOW_SPELL = 0.3
 """The least log ratio to the fit at which blocks are left out."""
 _LEAST_BEYOND = 5
 _NEAR_ROW = 4.0
+_COLD_RATIO, _COLD_Z = 1.25, 3.0
+"""How much slower a cold first row is than the second: as a ratio, and in the others' scatter."""
 _OUTLIER_ALPHA = 1e-4
 """The share of tables in which chance alone makes a row an outlier."""
 
@@ -38,7 +40,7 @@ def estimate(problem: Problem) -> Fit:
     if problem.provisional:
         return fit
     if problem.is_automatic:
-        fit = choose_terms(fit)
+        fit = _fit_after_cold_start(problem) or choose_terms(fit)
         fit = _model_series(fit, lines.problem) if problem.per_frame else fit
         if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():
             # Slow spells stay in the backtest: they may be where the fit is wrong.
@@ -54,7 +56,28 @@ def estimate(problem: Problem) -> Fit:
         relative = _fit_non_negative(relative) if options.non_negative else relative
         if (backtest := run_backtest(relative)) and backtest.holds:
             fit = relative.with_backtest(backtest)
+    if problem.is_automatic and fit.method == "ols":
+        own = fit.problem
+        table = own.design, own.observed.ms, own.observed.weight, own.constraints
+        fit = replace(fit, solution=widen_for_relative_error(fit, *table))
     return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
+
+
+def _fit_after_cold_start(problem: Problem) -> Fit | None:
+    """The fit of a table's later rows, if the first is clearly slower than the heavier second.
+
+    The first test of a sweep pays for compiling and for empty caches. Few rows cannot show that
+    by their residuals, since the line tilts towards it.
+    """
+    ms, design = problem.observed.ms, problem.design
+    if problem.per_frame or len(ms) < design.shape[1] + 2 or problem.block[0]:
+        return None
+    if not (ms[0] > _COLD_RATIO * ms[1] > 0 and (design[0] <= design[1]).all()):
+        return None
+    fit = choose_terms(fit_given_shapes(problem.only(np.arange(len(ms)) > 0)))
+    scatter = np.linalg.norm(_log_ratios(fit)) / max(fit.df_resid, 1) ** 0.5
+    rises = fit.fitted_ms.max() > _COLD_RATIO * fit.fitted_ms[0]
+    return fit if rises and np.log(ms[0] / ms[1]) > _COLD_Z * scatter else None
 
 
 def _model_series(fit: Fit, lines: Problem) -> Fit:

@@ -4,12 +4,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from framecost.regression import Floats
-from framecost.regression.least_squares import Constraints, Regression, solve
+from framecost.regression.least_squares import Constraints, Regression, Solution, qr_compress, solve
 
 # Twice the log of the likelihood ratio by which relative error must fit better than plain error.
 _RELATIVE_ERROR_MARGIN = 9.0
 _MOST_SURER = 3.0
 """If plain error makes a coefficient this much surer, it is plain error that needs the margin."""
+_NOTABLY_SURER, _PLAIN_ERROR_MARGIN = 1.5, 4.0
+"""From this ratio, plain error keeps its own intervals only if it fits better by this margin."""
 
 
 def fit_weighted(
@@ -49,6 +51,27 @@ def fit_line(design: Floats, ms: Floats, weight: Floats, constraints: Constraint
     )
     overconfident = (errors > _MOST_SURER * plain_errors).any()
     return relative if gain > _RELATIVE_ERROR_MARGIN * (-1 if overconfident else 1) else plain
+
+
+def widen_for_relative_error(
+    plain: Regression, design: Floats, ms: Floats, weight: Floats, constraints: Constraints
+) -> Solution:
+    """The plain fit's coefficients, with the sandwich covariance for errors that grow with time.
+
+    Its own covariance stays if the residuals speak against such errors, or they would matter
+    little, as where the counts are evenly spread.
+    """
+    solution = plain.solution
+    if plain.df_resid < 1 or ms.min() <= 0 or not solution.cov_factor.any():
+        return solution
+    relative, ones = fit_relative(design, ms, weight, constraints), np.ones((len(ms), 1))
+    influence = solution.cov_factor @ (plain.whiten(design) @ solution.cov_factor).T
+    sandwich = influence * (plain.whiten(ones) / relative.whiten(ones)).T
+    errors, own = (np.linalg.norm(each, axis=1) for each in (sandwich, solution.cov_factor))
+    plausible = likelihood_gain(relative, plain, len(ms)) > -_PLAIN_ERROR_MARGIN
+    if plausible and (errors > _NOTABLY_SURER * own).any():
+        return replace(solution, cov_factor=qr_compress(sandwich))
+    return solution
 
 
 def likelihood_gain(fit: Regression, other: Regression, rows: int) -> float:

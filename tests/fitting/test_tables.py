@@ -85,6 +85,44 @@ def test_scatter_that_grows_with_the_time_gets_relative_error():
     assert (channel.method, channel.overhead.ms) == ("relative", pytest.approx(0.5, rel=0.03))
 
 
+def sweep(boids, seed, cold_ms=0):
+    ms = (2 + 0.001 * boids) * np.random.default_rng(seed).lognormal(0, 0.04, len(boids))
+    ms[0] += cold_ms
+    return pd.DataFrame({"boids": boids, "ms": ms})
+
+
+@pytest.mark.parametrize("rows", [4, 8])
+def test_a_sweep_over_decades_has_intervals_that_cover(rows):
+    covered = ols_covered = 0
+    for seed in range(50):
+        data = sweep(np.geomspace(100, 10_000, rows).round(-1), seed)
+        cost = framecost.fit(data).channels["ms"].costs["boids"]
+        low, high = sm.OLS(data.ms, sm.add_constant(data.boids)).fit().conf_int().loc["boids"]
+        covered += cost.low < 0.001 < cost.high
+        ols_covered += low < 0.001 < high
+    assert covered >= 44 > ols_covered
+
+
+def test_an_even_sweep_keeps_the_intervals_of_ols():
+    data = sweep(np.arange(1, 9) * 1000, 0)
+    cost = framecost.fit(data).channels["ms"].costs["boids"]
+    oracle = sm.OLS(data.ms, sm.add_constant(data.boids)).fit().conf_int().loc["boids"]
+    assert [cost.low, cost.high] == pytest.approx(oracle.tolist())
+
+
+@pytest.mark.parametrize("rows", [4, 6, 12])
+@pytest.mark.parametrize("cold_ms", [0, 8, 80])
+def test_a_cold_first_row_is_left_out_of_a_sweep(rows, cold_ms):
+    model = framecost.fit(sweep(np.arange(1, rows + 1) * 10_000 // rows, 1, cold_ms))
+    assert model.frames.left_out == ({"outlier": 1} if cold_ms else {})
+    assert model.channels["ms"].costs["boids"].ms == pytest.approx(0.001, rel=0.2)
+
+
+def test_a_time_that_falls_keeps_its_first_row():
+    data = pd.DataFrame({"boids": [100, 200, 300, 400, 500], "ms": [9, 5, 4.9, 4.8, 4.7]})
+    assert framecost.fit(data).frames.used == 5
+
+
 def test_one_stray_row_is_left_out_and_counted():
     data = table()
     data.loc[(data.actors - 100).abs().idxmin(), "ms"] *= 2
