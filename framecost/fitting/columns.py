@@ -1,5 +1,6 @@
 """Decides which of the counts are kinds of their own: not totals, and not other names for one."""
 
+import re
 from collections.abc import Collection, Mapping
 from itertools import compress
 
@@ -25,6 +26,11 @@ _MOSTLY_A_SUM = 0.25
 _NEARLY = 0.1
 """How far a total may be from a sum: in each weight, and as a share of its spread."""
 _LOADING_BLOCKS = 10
+_GENERIC = re.compile(
+    r"(?i)((n|num|total|active|all)[ _]?)*(game[ _]?)?(object|node|entit(y|ie)|actor|component)s?"
+    r"([ _]?count)?"
+)
+_IDLE = re.compile(r"(?i)culled|pooled|inactive|idle|free|unused|sleep|hidden|dead")
 _Facts = dict[str, CountFacts]
 
 
@@ -62,6 +68,8 @@ def choose_columns(pool: Pool, *, keep_all: bool, keep: Collection[str] = ()) ->
     scenery = _find_scenery(pool, [name for name in aliases or rest if name not in totals])
     scenery = [name for name in scenery if name not in keep]
     left_out |= dict.fromkeys(scenery, "changes only with the map")
+    idle = sorted(_find_idle({n: varying[n] for n in rest if n not in (*totals, *keep)}))
+    left_out |= dict.fromkeys(idle, "the rest of a pool")
     left_out |= {name: f"counts the same as {kind}" for kind in aliases for name in aliases[kind]}
     findings = [
         Finding(
@@ -79,6 +87,12 @@ def choose_columns(pool: Pool, *, keep_all: bool, keep: Collection[str] = ()) ->
             f"{listed(sorted(totals), 6)}. Name the counts with --count to choose otherwise."
         )
         findings.append(Finding("total", message, tuple(sorted(totals))))
+    if idle:
+        message = (
+            f"Left out as the rest of a pool whose size is fixed: {listed(idle)}. The cost of "
+            "another kind in that pool is what one costs more than these do."
+        )
+        findings.append(Finding("total", message, tuple(idle)))
     if scenery:
         message = (
             f"{listed(scenery, 4)} changed only with the map, so its cost is part of each map's "
@@ -127,6 +141,7 @@ def _find_totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
     """Counts that are named as totals and all but follow from the others, or are sums of them."""
     parts = {name: n for name, n in counts.items() if "total" not in name.casefold()}
     totals = _find_explained({n: counts[n] for n in counts if n not in parts}, parts, 0.02)
+    totals |= set() if engine_counts else _find_scene_totals(counts, totals)
     left = {name: n for name, n in counts.items() if name not in totals}
     if not engine_counts and 3 <= len(left) < len(next(iter(left.values()))) - 3:
         design = np.column_stack(list(left.values()))
@@ -142,6 +157,32 @@ def _find_totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
         every = sum(left.values())
         totals |= {name for name, n in left.items() if np.std(every - 2 * n) < _NEARLY * n.std()}
     return totals
+
+
+def _find_scene_totals(counts: dict[str, Floats], known: set[str]) -> set[str]:
+    """Counts such as `node_count`, to which each entity of two or more kinds adds some."""
+    generic = [name for name in counts if _GENERIC.fullmatch(name) and name not in known]
+    kinds = {name: n for name, n in counts.items() if name not in (*generic, *known)}
+    totals = set()
+    for name in generic if 2 <= len(kinds) <= MAX_KINDS else ():
+        if len(np.unique(counts[name])) < 10 * len(kinds):
+            continue  # Any few mixes can be blended.
+        weights, unexplained = _regress_on_others(name, kinds | {name: counts[name]})
+        shares = weights[1:] * [n.std() for n in kinds.values()] / counts[name].std()
+        adding = (weights[1:] > 1 - _NEARLY) & (shares > _NEARLY)
+        if unexplained < _NEARLY and adding.sum() > 1 and shares.min() > -_NEARLY:
+            totals.add(name)
+    return totals
+
+
+def _find_idle(counts: dict[str, Floats]) -> set[str]:
+    """Counts such as `culled`, which hold the rest of a pool of a fixed size."""
+    idle = {name: n for name, n in counts.items() if _IDLE.search(name)}
+    others = {name: n for name, n in counts.items() if name not in idle}
+    if not 0 < len(others) <= min(MAX_KINDS, len(next(iter(counts.values()), ())) - 3):
+        return set()
+    exact = _find_explained(idle, others, 1e-6)
+    return {n for n in exact if _regress_on_others(n, others | {n: idle[n]})[0][1:].max() < 1e-6}
 
 
 def _find_near_sums(counts: dict[str, Floats]) -> set[str]:

@@ -29,6 +29,7 @@ from framecost.frames.rows import (
     may_be_means,
     merge_generated_frames,
 )
+from framecost.frames.spans import span_lengths
 from framecost.frames.summaries import (
     account_left_out,
     average_timers,
@@ -145,12 +146,21 @@ def _checksum(capture: Capture) -> str:
 def _normalize(log: Alignment) -> dict[str, cleaning.FrameSeries]:
     capture, motion = log.capture, log.motion
     plateaus = np.append(0, motion.steps)
+    if states := _find_lasting_states(capture):  # The last frames before a menu are no hitches.
+        plateaus = np.union1d(plateaus, states)
     counts = cleaning.shortlist_counts(capture.times[capture.time], list(motion.varying.values()))
     return {
         name: cleaning.normalize(cleaning.fill_untimed(ms), counts, plateaus, bool(motion.churning))
         for name, ms in capture.times.items()
         if name == capture.time or (ms > 0).mean() > 0.9
     }
+
+
+def _find_lasting_states(capture: Capture) -> list[int]:
+    """The rows on which a state changes, where both it and the one before last long."""
+    rows = np.array(sorted({0, *(event.row for event in capture.events if event.is_state)}))
+    lasting = span_lengths(rows, capture.frames) >= SERIES_ROWS
+    return list(rows[1:][lasting[1:] & lasting[:-1]])
 
 
 def _clean(

@@ -28,12 +28,23 @@ from framecost.readers.columns.per_frame import is_averaged
 from framecost.readers.columns.processors import find_processors, find_summed
 from framecost.readers.columns.roles import mark_assets
 from framecost.readers.columns.scales import apply_scales
+from framecost.readers.columns.shapes import is_restless
 from framecost.readers.columns.times import choose_times
 from framecost.readers.events import find_events, keep_between
 from framecost.readers.groups import Group, find_groups, number_sweeps_if_asked
 from framecost.readers.metric_log import spread_metrics
 from framecost.readers.sources import Source
-from framecost.readers.table import LARGEST, TIMES, Role, Table, Use, ignored, quote, to_ms
+from framecost.readers.table import (
+    LARGEST,
+    SUMMARY_ROWS,
+    TIMES,
+    Role,
+    Table,
+    Use,
+    ignored,
+    quote,
+    to_ms,
+)
 from framecost.readers.text.wide import narrow
 
 _WHY_UNUSED = {
@@ -267,6 +278,9 @@ def _add_guessed_count(table: Table, name: str, source: Source, reading: Reading
     count = source.counts[name]
     own = {n: table.stored(n) for n in table.used_as(Use.COUNT) if n not in source.counts}
     doubtful = table.engine_counts or name == "count" or not hints.is_countable(name)
+    if not doubtful and hints.has(name, hints.ENTITY) and len(table) > SUMMARY_ROWS:
+        # What flickers from frame to frame, as `raycasts` do, is not what the path counts.
+        own = {n: own[n] for n in own if hints.is_counted(n) or not is_restless(own[n])}
     if any(doubtful or not table.is_constant(n) or own[n][0] == count for n in own):
         reached = any(np.isclose(np.nanmax(n), count, rtol=0.1) for n in own.values())
         if not (doubtful or reached or name in table.columns or reading.count or reading.kinds):

@@ -43,6 +43,8 @@ class Event(msgspec.Struct, frozen=True):
     row: int
     text: str
     """With whatever looks private hidden, so it may be stored and printed."""
+    is_state: bool = False
+    """It is such a change, and holds until the next."""
 
 
 class PartTimers(msgspec.Struct, frozen=True):

@@ -30,9 +30,9 @@ def find_events(table: Table, *, hide_private: bool = True) -> list[Event]:
         more = len(marks) + int(marks["text"].str.count_matches(";").sum())
         limits.check(table.name, len(found) + more, limits.MAX_EVENTS, "events")
         if state and hide_private and not _may_print_state(table, name):
-            found += [Event(row, f"{name}={HIDDEN}") for row in marks["row"]]
+            found += [Event(row, f"{name}={HIDDEN}", True) for row in marks["row"]]
         elif state:
-            found += [Event(row, f"{name}={clean(text)}") for row, text in marks.iter_rows()]
+            found += [Event(row, f"{name}={clean(text)}", True) for row, text in marks.iter_rows()]
         else:
             each = ((row, t.strip()) for row, text in marks.iter_rows() for t in text.split(";"))
             found += [Event(row, clean(text)) for row, text in each if text]

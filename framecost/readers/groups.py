@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from framecost import names
 from framecost.config.reading import BY_COLUMN, Reading
-from framecost.errors import FramecostError, as_argument, at
+from framecost.errors import FramecostError, as_argument, at, listed
 from framecost.readers import rows
 from framecost.readers.columns import clocks, evidence, hints, per_frame, roles, settings, times
-from framecost.readers.columns.shapes import MOST_SWEPT, is_crossed, thin
+from framecost.readers.columns.shapes import MOST_SWEPT, is_crossed, is_whole, thin
 from framecost.readers.long_table import pivot
 from framecost.readers.remedies import MissingOptionsError
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
@@ -148,7 +148,13 @@ def _split_by_column(group: Group) -> list[Group]:
             unsure = (n for n in judged.used_as(Use.COUNT) if n not in (*given, *methods))
             unsure = (n for n in unsure if not is_crossed(*judged.numeric([n, count]).values()))
             unsure = (n for n in unsure if not (hints.is_countable(n) or n in reading.count))
-            given |= dict.fromkeys(unsure, ignored("may be another time column"))
+            whole = any(map(is_whole, judged.numeric(methods).values()))
+            rivals = [n for n, own in judged.numeric(unsure).items() if whole or not is_whole(own)]
+            given |= dict.fromkeys(rivals, ignored("may be another time column"))
+            if changing := [name for name in rivals if not judged.is_constant(name)]:
+                table = replace(table, findings=list(table.findings))
+                cause = f"Left out, as they may be times too: {listed(changing)}."
+                table.note("left-out", f"{cause} To fit one, name it with --count.", *changing)
     # One --unit serves many columns here, so it yields to a unit that a column states.
     units = {name: None if times.stated_unit(judged, name) else reading.unit for name in methods}
     other = ignored("another time column")

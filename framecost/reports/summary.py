@@ -33,8 +33,8 @@ _MINOR_CHANNEL = 0.15
 def print_models(models: Mapping[str, CostModel], by: str | None, output: str | None) -> None:
     """Print each model's costs, frames and findings."""
     for name, model in models.items():
-        if by:
-            console().rule(styled(f"{by} = {name}", "bold"), characters="-", align="left")
+        if by:  # A rule's own title would be cut short, where the names may differ at their end.
+            print_lines(styled(f"{by} = {name} ".ljust(console().width, "-"), "bold"))
         _print_model(model)
     if output is not None:
         print_lines("", f"Wrote the model, plots and report to {output}")

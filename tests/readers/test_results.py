@@ -234,3 +234,36 @@ def test_a_sweep_of_block_sizes_is_said_to_be_one(read, head, where):
 def test_a_swept_area_outranks_an_outcome_that_is_its_root(read):
     rows = "".join(f"{n * n},{n / 3:.2f},{n}\n" for n in (10, 20, 40, 80))
     assert list(read("cells,ms,path_nodes\n" + rows).counts) == ["cells"]
+
+
+def test_what_follows_the_size_in_a_benchmarks_name_tells_methods_apart(read_all, write):
+    ways = {"single": 0.05, "batch": 0.055}
+    names = [
+        (f"test{letter}{other}", way) for letter in "abcdef" for other in "vwxyz" for way in ways
+    ]
+    text = "".join(
+        criterion(f"{name}/{n}/{way}", n * ways[way], slow=0) for name, way in names for n in COUNTS
+    )
+    captures = read_all(write("out.txt", text), by="section")
+    assert [capture.counts["count"].tolist() for capture in captures] == [COUNTS] * len(names)
+
+
+def test_the_length_of_each_run_is_no_kind(read):
+    content = "Units,Ticks,ms/tick\n1000,100,13.4\n2000,50,21.0\n3000,50,29.6\n5000,20,45.7\n"
+    assert list(read(content).counts) == ["Units"]
+
+
+def test_whole_numbers_that_rise_beside_fractional_times_are_no_time(read_all, write):
+    rows = (
+        f"{0.9 + n * 0.09:.4f},{0.3 + n * 0.06:.4f},{n - 1},{n}\n" for n in (1, 2, 4, 9, 17, 33)
+    )
+    captures = read_all(write("times.csv", "".join(rows)), by="column", unit="s", count="4")
+    assert [capture.time for capture in captures] == ["1", "2"]
+
+
+def test_a_column_that_may_be_one_more_method_is_named(read_all, write):
+    rows = "".join(f"{n},{n // 9},{n // 7},{n % 3}\n" for n in (100, 200, 400, 800))
+    [first, _] = read_all(
+        write("times.csv", "boids,naive,grid,tree\n" + rows), by="column", unit="ms"
+    )
+    assert any(finding.names == ("tree",) for finding in first.findings)

@@ -63,7 +63,7 @@ def test_a_name_for_each_mix_is_not_a_mixture(read):
 
 
 def test_stretches_of_one_run_and_notes_are_events(read):
-    marks = [(0, "map=town"), (5, "go"), (20, "map=cave"), (30, "stop")]
+    marks = [(0, "map=town", True), (5, "go"), (20, "map=cave", True), (30, "stop")]
     assert read(PLAY).events == tuple(Event(*mark) for mark in marks)
 
 

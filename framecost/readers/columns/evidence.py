@@ -209,7 +209,11 @@ def _is_count(sample: _Sample, table: Table, name: str, counts: list[str]) -> bo
     shuffled = bool(counts) and all(_jitters(sample, count) for count in counts)
     if sample.is_long and _jitters(sample, name) and not shuffled:
         return False
-    return _explains_time(sample, name, counts, by_steps=sample.is_long)
+    # Drift can pass for the effect of a sensor, but no setting wanders through many values.
+    by_steps = sample.is_long and table.roles[name].use is not Use.LABEL
+    return _explains_time(sample, name, counts, by_steps=sample.is_long) or (
+        not by_steps and _explains_time(sample, name, counts, by_steps=False)
+    )
 
 
 def _drop_clocks(sample: _Sample, table: Table, unsure: list[str], counts: list[str]) -> None:

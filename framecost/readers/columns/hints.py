@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from framecost.readers.columns.glossary import translate
 from framecost.readers.table import Role, Use, ignored
 
 
@@ -14,35 +15,30 @@ def _any(words: str) -> re.Pattern[str]:
 
 
 _UNITS = {
-    "fps": _any(
-        "fps hz frame_?rate (frames_(per_)?|frame_per_)s(ec|econd)? bilder_pro_sekunde "
-        "(平均)?(帧率|フレームレート)"
-    ),
-    "ms": _any("ms mspt msecs? milli_?sec(ond)?s? millis millisekunden мс 毫秒"),
-    "us": _any("[uµμ]s [uµμ]secs? micro_?sec(ond)?s? micros мкс 微秒"),
+    "fps": _any("fps hz frame_?rate (frames_(per_)?|frame_per_)s(ec|econd)?"),
+    "ms": _any("ms mspt msecs? milli_?sec(ond)?s? millis"),
+    "us": _any("[uµμ]s [uµμ]secs? micro_?sec(ond)?s? micros"),
     "ns": _any("ns nsecs? nano_?sec(ond)?s? nanos"),
-    "s": _any("s secs? seconds? sekunden seg(undos)? second[ei]s? сек 秒"),
+    "s": _any("s secs? seconds?"),
 }
-_TIME = _any(
-    "\\w*time times dt delta duration \\w*zeit dauer temps durée tiempo время msp[ft] "
-    "tempo czas tijd \\w*(时间|耗时|時間|시간) (?<=frame_)(length|period) (?<=tick_)length"
-)
+_TIME = _any("\\w*time times dt delta duration msp[ft] (?<=frame_)(length|period) (?<=tick_)length")
 MEAN = _any("avg average mean median med")
 _FILLER = _any(
-    "avg average mean median med in per the of de do du last smoothed unscaled raw real wall total "
-    "平均 평균"
+    "avg average mean median med in per the of de do du last smooth(ed)? unscaled raw real wall "
+    "total rolling moving ema"
 )
 FRAME = _any(
     "frame_(length|period) frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents"
 )
+DELTA = _any("dt delta(_?time)?")
 STEP = _any("tick step update iteration")
 _TICK_RATE = re.compile(
     r"(server |game |effective )?(tps|ups|(tick|update|step|op|iter|iteration)s +s(ec|econd)?)"
 )
 _TICKS_A_SECOND = re.compile(r"(?i)[(\[](tick|step|update|iteration)s ?/ ?s(ec|econd)?[)\]]")
-_FRAME_COUNT = "フレーム数|帧数|프레임 수"
 RUN_LENGTH = re.compile(
-    rf"((n|num|number of|total) )?(frames|ticks|steps|iter(ation)?s)|frame count|{_FRAME_COUNT}"
+    r"((n|num|(number|count)( of| de)?|total) )?(frames|ticks|steps|iter(ation)?s)( total)?"
+    r"|frame count"
 )
 REPEATS = _any("rounds repeats repetitions reps trials loops")
 IN_TICKS = re.compile(r"\b(time|duration|elapsed)( in)? (cpu |clock )?(ticks|cycles|clocks)$")
@@ -61,17 +57,18 @@ _COMPARISON = _any("increase decrease gain improvement reduction savings? saved 
 _CHANGE = _any("fps_(diff|delta|change|drop) (diff|delta|change|drop)_(in_)?fps")
 COMPARISON = "a difference between two results"
 _CLOCK = _any(
-    "time_?stamp stamp ts date(_?time)? clock(?!_(mhz|speed)) epoch unix utc uptime since "
+    "time_?stamp stamp ts date(_?time)? clock(?!_(mhz|speed)) epoch unix utc uptime since now "
     "time_from start(ed)? end cumulative qpc ticks_[mu]sec"
 )
-_BARE_CLOCK = _any("t time elapsed zeit temps game sim world session play run")
+_BARE_CLOCK = _any("t time elapsed game sim world session play run")
 _FRAME_NUMBER = re.compile(
     r"(frame|tick|step)( ?(no|nr|num|number|id|idx|index|counter|count))?|(total|engine) frames?"
 )
 _ABOUT_MEMORY = _any(
-    "mem(ory)? v?ram rss heap alloc(s|ated|ations)? gc garbage swap speicher collections pages"
+    "mem(ory)? v?ram rss heap alloc(s|ated|ations)? gc garbage swap collections pages"
 )
 _NOT_IN_USE_REASON = "about memory, but not named as memory in use with a unit, as heap_mb is"
+_LATE_FRAMES = "a count of late frames"
 _OTHER_UNITS = {
     _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes? bits"),
     "a percentage or a rate": _any(
@@ -79,7 +76,11 @@ _OTHER_UNITS = {
         "per_(s|sec|second) [kmgt]?_?flops throughput efficiency bandwidth"
     ),
     "says what held the frame up": _any("(cpu|gpu|thread)_(bound|limited|bottleneck(ed)?)"),
-    "a sensor": _any("celsius watts? volts? [mg]_?hz"),
+    "a sensor": _any("celsius watts? volts? [kmg]_?hz m_?ah amperage"),
+    _LATE_FRAMES: _any(
+        "(dropped|missed|stale|late|slow|long|skipped|janky|frozen|reprojected|repeated)_frames? "
+        "frames?_(drops|dropped|missed|skipped) reprojected mis_?presented overruns"
+    ),
 }
 """Words that state what a column measures, so that it is no count whatever its values."""
 _HARDWARE_COUNTER = _any(
@@ -94,19 +95,25 @@ _DOUBTS = {
         "commit changelist cl offset minute hour day year tick steps? counter"
     ),
     "a number of repeats": REPEATS,
-    "a sensor": _any("temp(erature)? power voltage freq(uency)? battery fan load"),
-    "a position": _any("pos(ition)? cam(era)?_?[xyz] player_[xyz] yaw pitch roll rotation"),
+    "a sensor": _any("temp(erature)? power voltage freq(uency)? battery fan load thermal"),
+    "a position": _any(
+        "pos(ition)? (cam(era)?|player|mouse|cursor|p)_?[xyz] yaw pitch roll rotation heading "
+        "speed velocity altitude"
+    ),
     "a state of play": _any(
         "score health hp ammo lives gold xp hits kills killed deaths shots damage errors "
-        "cum(ulative)? total_(spawned|created|spawns)"
+        "cum(ulative)? total_(spawned|created|spawns) combo money lap gear rpm"
     ),
-    "a measure of the network": _any("rtt ping latency jitter packet_?loss"),
+    "a measure of the network": _any(
+        "rtt ping latency jitter packet_?loss packets_(in|out|sent|received)"
+    ),
     "a count of frames": _any(
-        "hitch(es)? stutters? dropped stale pauses janks? early tears? spikes samples time_?steps"
+        "hitch(es)? stutters? dropped stale pauses janks? early tears? spikes? slow samples "
+        "time_?steps"
     ),
 }
 """Words that make a count doubtful where they end its name. The values then decide."""
-_QUALIFIER = _any("\\w \\d+ used value level speed draw size current player limit")
+_QUALIFIER = _any("\\w \\d+ used value level speed draw size current player limit status kmh")
 _MEMORY_UNITS = {
     "KB": _any("k_?i?_?b kbytes? kilo_?bytes?"),
     "MB": _any("m_?i?_?b mbytes? mega_?bytes? megs"),
@@ -115,7 +122,7 @@ _MEMORY_UNITS = {
 }
 _MEMORY = _any(
     "\\w*mem(ory)? v?ram [rpu]ss \\w*heap used usage resident working_set private commit(ted)? "
-    "allocated reserved footprint managed native mono lua textures? mesh(es)? pool \\w*speicher"
+    "allocated reserved footprint managed native mono lua textures? mesh(es)? pool"
 )
 _NOT_IN_USE = _any(
     "free avail(able)? unused remaining left budget limit capacity installed max(imum)? min peak "
@@ -125,7 +132,7 @@ _NOT_IN_USE = _any(
 _WEIGHT = re.compile(
     r"weights?|w|(n |num |number of |total )?(samples|frames|observations|obs|runs)"
     r"|(sample|frame) (count|size)|frames (measured|sampled|counted)|n(samples|frames)"
-    rf"|{_FRAME_COUNT}"
+    r"|frames total"
 )
 _LOADS = (
     _any("draw_?calls? draws dcs?"),
@@ -136,7 +143,7 @@ _SCALER = _any(
     "dyn(amic)?_?res(olution)? (res(olution)?|render)_?scale screen_?percentage drs upscale"
 )
 _COUNT = _any(
-    "count cnt n num nb number amount qty quantity anzahl nombre population "
+    "count cnt n num nb number amount qty quantity population "
     "(pop|flock|swarm|crowd|herd|horde|army)_?size"
 )
 _PLURAL = re.compile(r"\w[^su\W]s$(?<!physics)(?<!graphics)")
@@ -146,7 +153,7 @@ ENTITY = _any(
     "projectiles bullets cubes zombies vehicles nodes balls spheres bunnies asteroids ants birds"
 )
 VARIANT = _any(
-    "method(e)? algo(rithm)? approach technique impl(ementation)? variant strategy solver api "
+    "method algo(rithm)? approach technique impl(ementation)? variant strategy solver api "
     "backend renderer pipeline platform device machine gpu cpu os process app(lication)? "
     "config(uration)? build branch engine quality preset resolution benchmark browser "
     "library framework compiler hardware version"
@@ -172,6 +179,10 @@ TALLY = _any(
 """Words for what happens, which a game may add up from its start."""
 SWITCH = re.compile(r"^(use|using|enabled?|with) | (on|enabled)$")
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
+PAUSE = _any("paused? loading (in_)?menu hidden minimi[sz]ed (un)?focus(ed)? playing warm_?up")
+"""Words for a flag that says whether the game is being played."""
+SMOOTHED = _any("avg average mean median smooth(ed)? rolling moving ema")
+UNSCALED = _any("unscaled raw real")
 VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
 INTENDED = _any("target requested desired wanted")
 EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
@@ -179,15 +190,17 @@ EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks?
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> str:
-    """A name as lower-case words: `GPUTime_ms` is `gpu time ms`."""
+    """A name as lower-case English words: `GPUTime_ms` is `gpu time ms`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200])
-    if not re.search(r"(?i)time|frame|duration|elapsed|delta|dt|[cg]pu|zeit|^t\b", name):
+    said = " ".join(translate(re.findall(r"\w+", name[:200].lower()))) if "(s)" in name else ""
+    if not re.search(r"time|frame|duration|elapsed|delta|dt|[cg]pu|^t\b", said):
         spaced = re.sub(r"(?<=[a-z])\(s\)", "s", spaced)  # "Actor(s)" are no seconds.
     if not spaced.isascii():  # Chinese, Japanese and Korean set no space beside a Latin word.
         spaced = re.sub("[\u3040-\ud7af]+", r" \g<0> ", spaced)
     spaced = re.sub(r"(?<![^\W_])[pP]50(?!\d)", " median ", spaced)
     spaced = spaced.replace("%", " percent ").replace("°", " celsius ").replace("#", " number ")
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"'s\b", "", spaced))).lower()
+    spaced = re.sub(r"'s\b", "", re.sub("(?i)№|\\bnº", " number ", spaced)).lower()
+    return " ".join(translate(re.findall(r"[^\W\d_]+|\d+", spaced)))
 
 
 def has(name: str, *vocabularies: re.Pattern[str]) -> bool:
@@ -306,6 +319,11 @@ def subject(name: str) -> str:
     return _without(words(name), STATISTIC, MEAN, re.compile(r"\d+"))
 
 
+def bare(name: str) -> str:
+    """A time's name without its unit, and the words that say how it was averaged or scaled."""
+    return " ".join(_without(words(name), _FILLER, *_UNITS.values()).split())
+
+
 def may_be_weight(name: str) -> bool:
     """Whether a name would suit the number of samples behind each row."""
     return bool(_WEIGHT.fullmatch(words(name)))
@@ -339,7 +357,7 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     if _HARDWARE_COUNTER.search(text) and not unit:
         return ignored("a hardware counter")
     load = next((rank for rank, found in enumerate(_LOADS) if found.search(text)), None)
-    if not unit and load is None and _names_things(text):
+    if not unit and load is None and _names_things(text.removesuffix(" counter")):
         return Role(Use.COUNT)
     if _CLOCK.search(text) or text == "second":
         return Role(Use.CLOCK, unit, tentative=not unit)
@@ -352,6 +370,8 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
         role = _time_role(text, unit)
         # "BP_TimeBomb" and "SM_Wall_S" only sound like timers.
         tentative = role.use is Use.PART and unit in (None, "s") and not ends_in(name, _TIME)
+        if tentative and not unit and text.endswith(" count"):
+            return Role(Use.COUNT)
         return replace(role, tentative=tentative)
     if reason:
         return ignored(reason)

@@ -1,15 +1,17 @@
 """Turns the time of a whole run, or that of one entity, into the time of a frame."""
 
 import re
+from itertools import product
 
 import numpy as np
 
 from framecost.errors import listed
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import MOST_SWEPT, is_whole
+from framecost.readers.columns.shapes import MOST_SWEPT, is_whole, typical
 from framecost.readers.columns.times import SHORTEST_MS, find_swept_count, seems_per_item
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
+from framecost.regression.robust import mad
 
 _FOLLOWS, _LOOSE = 0.9, 0.5
 """A time follows the count from the first correlation, and does not below the second."""
@@ -17,10 +19,12 @@ _CLEAR_FALL = 0.9
 
 
 def convert_times(table: Table) -> None:
-    """Replace such columns of a table of results, where it has no time of a frame."""
+    """Replace such columns, where the table has no time of a frame."""
     times = table.numeric(n for n in table.used_as(*TIMES, Use.IGNORED) if n in table.guessed)
     framed = any(hints.is_per_frame(name) for name in table.used_as(*TIMES))
-    if framed or not 2 < len(table) <= MOST_SWEPT or (count := find_swept_count(table)) is None:
+    if framed or len(table) <= 2 or _divide_spans(table):
+        return
+    if len(table) > MOST_SWEPT or (count := find_swept_count(table)) is None:
         return
     counts = table.numeric()[count]
     each = [name for name in times if _is_per_item(name, count)]
@@ -43,6 +47,22 @@ def convert_times(table: Table) -> None:
             ) > _FOLLOWS:
                 table.roles[length] = ignored("the length of each run")
                 _replace(table, {name: ratio}, f"a whole run, and is divided by {length}")
+
+
+def _divide_spans(table: Table) -> bool:
+    """Where each row counts the frames in a span of about the same length, divide that by them."""
+    spans = table.numeric(n for n in table.used_as(Use.FRAME_TIME) if n in table.guessed)
+    tallies = (n for n in table.used_as(Use.WEIGHT) if hints.RUN_LENGTH.fullmatch(hints.words(n)))
+    for (length, frames), (name, span) in product(table.numeric(tallies).items(), spans.items()):
+        both = np.log(np.array([span, frames])[:, (span > 0) & (frames > 0)])
+        if hints.has(name, hints.MEAN, hints.STEP) or both.shape[1] <= 2:
+            continue
+        ms = to_ms(span, table.roles[name].unit or "s")
+        if 3 * mad(both[0]) < mad(both[1]) and typical(ms) > SHORTEST_MS * typical(frames):
+            ratio = span / np.where(frames > 0, frames, np.nan)
+            _replace(table, {name: ratio}, f"many frames, and is divided by {length}")
+            return True
+    return False
 
 
 def is_averaged(table: Table, time: str) -> bool | None:

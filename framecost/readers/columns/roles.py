@@ -130,6 +130,8 @@ def _number_role(table: Table, name: str) -> Role:
         return ignored("empty")
     if hints.SWITCH.search(text) and np.isin(values, (0, 1)).all():
         return Role(Use.LABEL)
+    if hints.ends_in(name, hints.PAUSE) and _is_flag(name, values):
+        return Role(Use.STATE) if len(values) > SUMMARY_ROWS else Role(Use.LABEL)
     if hints.is_parallelism(name) and is_whole(values) and np.nanmin(values) <= _MOST_THREADS:
         return Role(Use.LABEL, tentative=True)
     if role.use in (Use.FRAME_NUMBER, Use.WEIGHT):
@@ -165,6 +167,10 @@ def _number_role(table: Table, name: str) -> Role:
             if name == "1" and counts_up_by_one(values) and values[0] in (0, 1):
                 return Role(Use.FRAME_NUMBER)
     return role
+
+
+def _is_flag(name: str, values: Floats) -> bool:
+    return not hints.is_counted(name) and bool(np.isin(values, (0, 1)).all())
 
 
 def _is_running_total(words: str, values: Floats) -> bool:
@@ -259,6 +265,10 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             roles[name] = ignored("the count that was aimed at")
         elif hints.has(name, hints.STATISTIC, hints.MEAN) and _is_statistic(table, name):
             roles[name] = ignored("a statistic of other columns")
+        elif not swept and (own := _find_summed_up(name, counts)):
+            roles[name] = ignored(f"a statistic of {own}")
+        elif _is_run_length(table, name):
+            roles[name] = ignored("the length of each run")
         elif entities and name in plain and name not in entities and hints.has(name, hints.MEAN):
             roles[name] = ignored(f"seems to be measured at each {entities[0]}")
         elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
@@ -275,6 +285,14 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
             roles[name] = Role(Use.LABEL)
 
 
+def _is_run_length(table: Table, name: str) -> bool:
+    """Whether a column such as `ticks` stands beside entities, in a table of results."""
+    if not (holds_results(table) and hints.RUN_LENGTH.fullmatch(hints.words(name))):
+        return False
+    things = table.numeric(n for n in table.used_as(Use.COUNT) if hints.has(n, hints.ENTITY))
+    return not all(map(table.is_constant, things))
+
+
 def _is_statistic(table: Table, name: str) -> bool:
     """Whether a column such as `Tp min` sums up several that are named alike, and count nothing."""
     stem = hints.subject(name)
@@ -282,6 +300,15 @@ def _is_statistic(table: Table, name: str) -> bool:
         return False
     alike = [other for other in table.numeric() if other != name and hints.subject(other) == stem]
     return len(alike) > 1 or (bool(alike) and not is_whole(table.numeric()[name]))
+
+
+def _find_summed_up(name: str, counts: list[str]) -> str | None:
+    """The count of which a column such as `peak_bullets` is a running mean or maximum."""
+    if not hints.has(name, hints.STATISTIC, hints.MEAN) or len(counts) > _FEWEST_ASSETS:
+        return None
+    plain = (n for n in counts if not hints.has(n, hints.STATISTIC, hints.MEAN))
+    stem = hints.subject(name)
+    return next((n for n in plain if stem and f" {hints.words(n)}".endswith(f" {stem}")), None)
 
 
 def _has_actual(table: Table, name: str, counts: Collection[str]) -> bool:

@@ -11,12 +11,13 @@ from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, at, listed
 from framecost.readers.columns import hints
 from framecost.readers.columns.rates import prefer_slower_rate
-from framecost.readers.columns.roles import DERIVED, unit_held
+from framecost.readers.columns.roles import DERIVED, holds_results, unit_held
 from framecost.readers.columns.shapes import (
     MOST_SWEPT,
     counts_up_by_one,
     is_rising,
     is_round,
+    is_swept,
     is_whole,
     thin,
     typical,
@@ -163,7 +164,9 @@ def _has_fuller_twin(table: Table, name: str, others: list[str]) -> bool:
 
 
 def _is_time_step(table: Table, name: str) -> bool:
-    """Whether a `dt` takes a few values in a table of results, as a simulation's setting does."""
+    """Whether a `dt` is fixed, or takes a few values in a table of results, as a setting does."""
+    if hints.has(name, hints.DELTA) and table.is_constant(name):
+        return True
     few = hints.words(name) == "dt" and 3 * len(np.unique(thin(table.numeric()[name]))) <= len(
         table
     )
@@ -248,6 +251,7 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
         means = [name for name in best if "total" not in hints.words(name)]
         if len(means) == 1 and hints.has(means[0], hints.MEAN, hints.STEP):
             best = means
+        best = _prefer_plain(table, best)
         if len(best) == 1:
             _check_longer_timer(table, best[0], reading)
             return best[0]
@@ -276,6 +280,14 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
     if clocks := table.used_as(Use.CLOCK):
         cause += f" {clocks[0]} is a running clock."
     raise _choice_error(table, cause, measured, reading)
+
+
+def _prefer_plain(table: Table, times: list[str]) -> list[str]:
+    """In a log, leave out the smoothed or scaled copies of a time that is there too."""
+    if len({hints.bare(name) for name in times}) > 1 or holds_results(table):
+        return times
+    plain = [name for name in times if not hints.has(name, hints.SMOOTHED)] or times
+    return [name for name in plain if hints.has(name, hints.UNSCALED)] or plain
 
 
 def _find_statistics(table: Table) -> list[str]:
@@ -402,6 +414,11 @@ def _measured_columns(table: Table) -> list[str]:
         index = counts_up_by_one(values) or np.fmax.reduce(values) < 10
         if role.use in TIMES or not (is_whole(values) and (chosen or index)):
             found.append(name)
+    # Beside measurements with decimals, whole numbers that only rise were chosen.
+    if not all(map(is_whole, table.numeric(found).values())):
+        swept = (n for n, own in table.numeric(found).items() if is_whole(own) and is_swept(own))
+        chosen_too = {name for name in swept if name.isdigit() and _trend(table, name) > 0}
+        found = [name for name in found if name not in chosen_too]
     means = [name for name in found if not hints.has(name, hints.STATISTIC)]
     return means or found
 

@@ -117,7 +117,7 @@ def label_sweeps(
         sections = labels.n_unique() if labels is not None else 0
         if (
             labels is None
-            or not 1 < sections <= _MOST_SECTIONS
+            or not 1 < sections <= (MOST_SWEPT if labels is wording else _MOST_SECTIONS)
             or labels.str.contains(_REPEAT).all()
         ):
             continue
@@ -128,7 +128,7 @@ def label_sweeps(
         full = (2 * levels > len(np.unique(count))) | ((levels > 2) & titled)
         # Under headings, or in one block for each label, the counts need not overlap.
         blocks = labels.rle_id()[-1] + 1 == sections and (levels > 2).all()
-        if (blocks and is_swept(count)) or any(labels is own for own in headings):
+        if (blocks and is_swept(count)) or any(labels is own for own in (*headings, wording)):
             if (levels > 1).sum() < max(2, sections / 2):
                 continue
         elif full.sum() <= max(1, sections / 2):

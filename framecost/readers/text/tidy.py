@@ -25,6 +25,8 @@ _SUMMARY = (
     r"(?: (?:fps|ms|time|frame ?time)|_\d+)?[.:*_ ]*$"
 )
 _DITTO = r"""(?i)^(?:[~"”〃^↑]|''|-+ ?(?:"|//|\|\|) ?-+|ditto|idem|same(?: as above)?|同上)$"""
+_REPEAT = r"(?i)\d+[-./]\d\d?[-./]\d+|\d\d?:\d\d[\d:.]*|(?:(?<=session)|(?<=\brun))\W*\d+(?![-./])"
+"""Titles that differ only in a date, a time of day or a run's number head repeats of one test."""
 _MOST_SECTIONS = 200
 _MOST_RAGGED = 1 / 3
 """The share of a log's rows that may have too many cells. One such row alone is damage."""
@@ -201,6 +203,6 @@ def _find_sections(
         ):
             starts.append(between.stop)
             titles.append(title)
-    if len(set(titles)) == 1:
+    if len({re.sub(_REPEAT, "", title) for title in titles}) == 1:
         return None
     return pl.Series(titles).gather(np.searchsorted(starts, np.arange(len(table)), "right") - 1)

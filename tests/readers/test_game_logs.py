@@ -1,0 +1,168 @@
+"""Logs as teams write them, with what their loggers put beside the counts. All simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+from framecost.readers.columns import hints
+
+FRAMES = 3000
+ROWS = np.arange(FRAMES)
+
+
+def wander(top, seed, turns=18):
+    rng = np.random.default_rng(seed)
+    knots = np.sort([0, *rng.uniform(0, FRAMES, turns), FRAMES])
+    return np.interp(ROWS, knots, rng.uniform(0, top, turns + 2)).round().astype(int)
+
+
+ENEMIES, TOWERS = wander(200, 1), wander(50, 2)
+NOISE = np.random.default_rng(0).lognormal(0, 0.03, FRAMES)
+MS = (3 + 0.04 * ENEMIES + 0.08 * TOWERS) * NOISE
+COSTS = {"enemies": 0.04, "towers": 0.08}
+
+
+def log(**columns):
+    return pd.DataFrame({"frame": ROWS, "enemies": ENEMIES, "towers": TOWERS} | columns)
+
+
+def costs(model):
+    return {kind: cost.ms for kind, cost in model.channels[model.time].costs.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "english"),
+    [
+        ("Bildzeit [ms]", "frame time ms"),
+        ("Renderzeit", "render time"),
+        ("FPS mínimo", "fps min"),
+        ("FPS minimo", "fps min"),
+        ("llamadas_de_dibujo", "draw calls"),
+        ("Кол-во юнитов", "count units"),
+        ("Время, с", "time s"),
+        ("Враги с оружием", "enemies с оружием"),
+        ("処理時間(マイクロ秒)", "time us"),
+        ("敵数", "enemies count"),
+        ("CPU占用", "cpu usage"),
+        ("평균 프레임 시간", "mean frame time"),
+        ("BP_WaveSpawner", "bp wave spawner"),
+    ],
+)
+def test_terms_are_put_into_english(name, english):
+    assert hints.words(name) == english
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "フレーム,処理時間(マイクロ秒),敵数,タワー数,ポリゴン数,CPU使用率,最低FPS",
+        "帧号,帧耗时(微秒),怪物数量,防御塔,面数,CPU占用,最低帧率",
+        "Кадр,Время кадра (мкс),Враги,Башни,Треугольники,Загрузка ЦП,Мин. FPS",
+        "Bild,Bildzeit (Mikrosekunden),Gegner,Türme,Dreiecke,CPU-Auslastung,Min. Bildrate",
+        "quadro,tempo (microssegundos),inimigos,torres,triângulos,uso da CPU,FPS mínimo",
+    ],
+)
+def test_a_log_in_another_language_gets_the_same_costs(names):
+    names = names.split(",")
+    effects = [900 * ENEMIES + 40 * TOWERS, (4 * MS).round(), (700 / MS).round()]
+    columns = [ROWS, (1000 * MS).round(), ENEMIES, TOWERS, *effects]
+    model = framecost.fit(pd.DataFrame(dict(zip(names, columns, strict=True))))
+    assert costs(model) == pytest.approx({names[2]: 0.04, names[3]: 0.08}, rel=0.05)
+
+
+def test_quality_levels_in_another_language_are_not_pooled():
+    level = ROWS * 3 // FRAMES
+    with pytest.raises(framecost.FramecostError, match="--by 画質"):
+        framecost.fit(log(ms=MS * (1 + level / 2), 画質=level))
+
+
+@pytest.mark.parametrize("flag", ["paused", "is_paused", "pausa", "in_menu"])
+def test_a_pause_is_no_kind_and_makes_no_hitch(flag):
+    paused = (ROWS // 100 % 10 > 7) & (ROWS < 2500)
+    played = log(ms=MS).iloc[np.cumsum(~paused) - 1].assign(frame=ROWS)
+    played = played.assign(ms=np.where(paused, 2.5 * NOISE, played.ms), **{flag: paused * 1})
+    model = framecost.fit(played.reset_index(drop=True))
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+    assert model.frames.hitches == 0
+
+
+def test_a_hitch_that_has_a_state_of_its_own_is_still_one():
+    loading = ROWS % 500 == 250
+    assert framecost.fit(log(ms=MS + 40 * loading, loading=loading * 1)).frames.hitches == 6
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"numDroppedFrames": (MS - 8).clip(0).round()},
+        {"reprojected": (MS > 11) * 1},
+        {"peak_enemies": np.maximum.accumulate(ENEMIES)},
+        {"avg_enemies": pd.Series(ENEMIES).rolling(9, min_periods=1).mean()},
+        {"node_count": 140 + 6 * ENEMIES + 9 * TOWERS + wander(20, 3)},
+        {"culled": 400 - ENEMIES - TOWERS},
+        {"mouseX": wander(800, 4), "speed_kmh": wander(300, 5), "cpu_khz": 1e4 * wander(280, 6)},
+    ],
+    ids=lambda others: next(iter(others)),
+)
+def test_what_a_logger_derives_or_observes_is_no_kind(others):
+    model = framecost.fit(log(ms=MS, **others))
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+    assert set(others) <= {name for finding in model.findings for name in finding.names}
+
+
+@pytest.mark.parametrize("name", ["objects", "sleeping", "cores", "PARTICLE_COUNTER"])
+def test_a_kind_of_its_own_stays_whatever_its_name(name):
+    own = wander(20, 7)
+    model = framecost.fit(log(ms=MS + 0.1 * own * NOISE, **{name: own}))
+    assert costs(model) == pytest.approx(COSTS | {name: 0.1}, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("times", "chosen"),
+    [
+        ({"avg_frame_ms": pd.Series(MS).ewm(20).mean(), "frame_ms": MS}, "frame_ms"),
+        (
+            {"DeltaTime": MS / 1e3, "SmoothDeltaTime": pd.Series(MS / 1e3).ewm(9).mean()},
+            "DeltaTime",
+        ),
+        ({"deltaTime": MS / 500, "unscaledDeltaTime": MS / 1e3}, "unscaledDeltaTime"),
+        ({"dt": 0.01667, "step_ms": MS}, "step_ms"),
+    ],
+)
+def test_the_measured_time_is_chosen_among_its_copies(times, chosen):
+    model = framecost.fit(log(**times))
+    assert model.time == chosen
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+
+
+@pytest.mark.parametrize("rows", [20, 400])
+def test_a_second_is_divided_by_its_frames(rows):
+    seconds = log(frames=np.ceil(1000 / MS), elapsed_ms=np.ceil(1000 / MS) * MS)
+    model = framecost.fit(seconds.drop(columns="frame")[:: FRAMES // rows])
+    assert costs(model) == pytest.approx(COSTS, rel=0.15)
+
+
+def test_a_mean_time_beside_its_frames_is_not_divided():
+    seconds = log(frames=np.ceil(1000 / MS), ms=MS).drop(columns="frame")[::10]
+    assert costs(framecost.fit(seconds)) == pytest.approx(COSTS, rel=0.05)
+
+
+def test_a_flickering_column_does_not_hide_the_count_in_the_path(tmp_path):
+    rng = np.random.default_rng(0)
+    for enemies in (100, 200, 400, 800):
+        columns = {"ms": (3 + 0.02 * enemies) * NOISE, "raycasts": rng.poisson(enemies / 2, FRAMES)}
+        pd.DataFrame(columns).to_csv(tmp_path / f"stress_{enemies}_enemies.csv", index=False)
+    assert costs(framecost.fit(tmp_path))["enemies"] == pytest.approx(0.02, rel=0.1)
+
+
+def test_sessions_that_differ_only_in_their_date_are_repeats(tmp_path):
+    def write(titles):
+        text = log(ms=MS.round(3)).to_csv(index=False)
+        (tmp_path / "log.csv").write_text("".join(f"--- {title} ---\n{text}" for title in titles))
+        return tmp_path / "log.csv"
+
+    model = framecost.fit(write(f"Session {n} started 2025-03-0{n} 10:1{n}:00" for n in (1, 2)))
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+    with pytest.raises(framecost.FramecostError, match="--by section"):
+        framecost.fit(write(["Vulkan 2025-03-01", "OpenGL 2025-03-01"]))
