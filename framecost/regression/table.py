@@ -12,6 +12,8 @@ _MOST_SURER = 3.0
 """If plain error makes a coefficient this much surer, it is plain error that needs the margin."""
 _NOTABLY_SURER, _PLAIN_ERROR_MARGIN = 1.5, 4.0
 """From this ratio, plain error keeps its own intervals only if it fits better by this margin."""
+_MOST_ROW_SD = 0.05
+"""Of a row's time: the most scatter that is assumed for the rows that show none of their own."""
 
 
 def fit_weighted(
@@ -66,7 +68,9 @@ def widen_for_relative_error(
         return solution
     relative, ones = fit_relative(design, ms, weight, constraints), np.ones((len(ms), 1))
     influence = solution.cov_factor @ (plain.whiten(design) @ solution.cov_factor).T
-    sandwich = influence * (plain.whiten(ones) / relative.whiten(ones)).T
+    # Lighter rows that stray further than measurements do show a bend, not the scatter.
+    row_sd = np.minimum(1 / relative.whiten(ones)[:, 0], _MOST_ROW_SD * ms)
+    sandwich = influence * np.maximum(plain.whiten(ones)[:, 0] * row_sd, 1)
     errors, own = (np.linalg.norm(each, axis=1) for each in (sandwich, solution.cov_factor))
     plausible = likelihood_gain(relative, plain, len(ms)) > -_PLAIN_ERROR_MARGIN
     if plausible and (errors > _NOTABLY_SURER * own).any():
