@@ -26,6 +26,8 @@ _MOSTLY_A_SUM = 0.25
 _NEARLY = 0.1
 """How far a total may be from a sum: in each weight, and as a share of its spread."""
 _LOADING_BLOCKS = 10
+_MOST_BLENDED = 20
+"""Of more counts than this, only those that are named as totals are tested for being one."""
 _GENERIC = re.compile(
     r"(?i)((n|num|total|active|all)[ _]?)*(game[ _]?)?(object|node|entit(y|ie)|actor|component)s?"
     r"([ _]?count)?"
@@ -160,18 +162,23 @@ def _find_totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
 
 
 def _find_scene_totals(counts: dict[str, Floats], known: set[str]) -> set[str]:
-    """Counts such as `node_count`, to which each entity of two or more kinds adds some."""
-    generic = [name for name in counts if _GENERIC.fullmatch(name) and name not in known]
-    kinds = {name: n for name, n in counts.items() if name not in (*generic, *known)}
-    totals = set()
-    for name in generic if 2 <= len(kinds) <= MAX_KINDS else ():
-        if len(np.unique(counts[name])) < 10 * len(kinds):
+    """Counts to which each entity of two or more kinds adds one or more.
+
+    They must be named like `node_count`, unless they follow exactly.
+    """
+    left = {name: n for name, n in counts.items() if name not in known}
+    generic, totals = set(filter(_GENERIC.fullmatch, left)), set[str]()
+    for name in left if len(left) <= _MOST_BLENDED else generic:
+        kinds = {other: n for other, n in left.items() if other not in (name, *generic, *totals)}
+        if len(kinds) < 2 or len(np.unique(counts[name])) < 10 * min(len(kinds), 3):
             continue  # Any few mixes can be blended.
         weights, unexplained = _regress_on_others(name, kinds | {name: counts[name]})
         shares = weights[1:] * [n.std() for n in kinds.values()] / counts[name].std()
         adding = (weights[1:] > 1 - _NEARLY) & (shares > _NEARLY)
-        if unexplained < _NEARLY and adding.sum() > 1 and shares.min() > -_NEARLY:
-            totals.add(name)
+        follows = unexplained < (_NEARLY if name in generic else 1e-6)
+        if follows and adding.sum() > 1 and shares.min() > -_NEARLY:
+            parts = np.corrcoef(np.array(list(compress(kinds.values(), adding))))
+            totals |= {name} if parts.min() < 1 - _NEARLY else set()  # Else all move as one.
     return totals
 
 

@@ -58,6 +58,7 @@ _WHY_UNUSED = {
     Use.MEMORY: "memory, with a damaged cell",
 }
 
+_LARGEST_INTEGERS = tuple(2.0**bits - 1 for bits in (16, 31, 32, 63, 64))
 _MOST_UNTIMED = 0.02
 """A part timer may be blank on this share of the rows, on which no timer is then used."""
 
@@ -307,6 +308,7 @@ def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Re
     elif not (reading.time or rounds_to_zero(table.ms(time))):
         table = table.keep(table.numbers(time) > 0, f"{time} is not above 0")
     for name in counts:
+        table = _drop_placeholders(table, name)
         values = table.stored(name)
         if len(values) and not values.min() >= 0:
             table = table.keep(~np.isnan(values), f"no {name}")
@@ -322,6 +324,16 @@ def _drop_unusable_rows(table: Table, time: str, weight: str | None, reading: Re
             table.name, f"has no usable row: {reasons}. Choose columns with --time and --count."
         )
     return table
+
+
+def _drop_placeholders(table: Table, name: str) -> Table:
+    """Without the rows in which a count is an integer type's largest, as an unsigned -1 is."""
+    values = table.stored(name)
+    if (top := np.fmax.reduce(values, initial=0)) not in _LARGEST_INTEGERS:
+        return table
+    others = values[values < top]
+    far = len(others) and 0 < others.max() < top / 10
+    return table.keep(values != top, f"{name} is {top:,.0f}") if far else table
 
 
 def _split_metadata(

@@ -100,6 +100,9 @@ def test_a_hitch_that_has_a_state_of_its_own_is_still_one():
         {"peak_enemies": np.maximum.accumulate(ENEMIES)},
         {"avg_enemies": pd.Series(ENEMIES).rolling(9, min_periods=1).mean()},
         {"node_count": 140 + 6 * ENEMIES + 9 * TOWERS + wander(20, 3)},
+        {"supply_used": ENEMIES + 2 * TOWERS},
+        {"Lüfter": (900 + 90 * pd.Series(MS).ewm(40).mean()).round()},
+        {"bullets": 0.1 * NOISE[::-1]},
         {"culled": 400 - ENEMIES - TOWERS},
         {"mouseX": wander(800, 4), "speed_kmh": wander(300, 5), "cpu_khz": 1e4 * wander(280, 6)},
     ],
@@ -111,7 +114,9 @@ def test_what_a_logger_derives_or_observes_is_no_kind(others):
     assert set(others) <= {name for finding in model.findings for name in finding.names}
 
 
-@pytest.mark.parametrize("name", ["objects", "sleeping", "cores", "PARTICLE_COUNTER"])
+@pytest.mark.parametrize(
+    "name", ["objects", "sleeping", "cores", "PARTICLE_COUNTER", "weights", "shots", "gold"]
+)
 def test_a_kind_of_its_own_stays_whatever_its_name(name):
     own = wander(20, 7)
     model = framecost.fit(log(ms=MS + 0.1 * own * NOISE, **{name: own}))
@@ -166,3 +171,79 @@ def test_sessions_that_differ_only_in_their_date_are_repeats(tmp_path):
     assert costs(model) == pytest.approx(COSTS, rel=0.05)
     with pytest.raises(framecost.FramecostError, match="--by section"):
         framecost.fit(write(["Vulkan 2025-03-01", "OpenGL 2025-03-01"]))
+
+
+@pytest.mark.parametrize(
+    ("total", "render", "logic"), [("total", "render", "ai"), ("总耗时", "渲染耗时", "逻辑耗时")]
+)
+def test_a_total_is_the_frame_and_not_the_timer_that_is_named_as_a_thread(total, render, logic):
+    model = framecost.fit(log(**{render: 0.6 * MS, logic: 0.3 * MS, total: MS}))
+    assert model.time == total
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+
+
+def test_a_flag_whose_absence_idles_the_game_is_a_state():
+    worn = (ROWS < 1200) | (ROWS > 1700)
+    model = framecost.fit(log(ms=np.where(worn, MS, 100 * NOISE**0.1), hmd_mounted=worn * 1))
+    assert costs(model) == pytest.approx(COSTS, rel=0.2)
+
+
+def test_a_flag_that_adds_time_within_a_run_is_a_kind():
+    boss = ROWS // 400 % 2
+    model = framecost.fit(log(ms=MS + 2 * boss * NOISE, boss=boss))
+    assert costs(model) == pytest.approx(COSTS | {"boss": 2}, rel=0.05)
+
+
+def test_a_flag_that_marks_whole_runs_is_not_pooled():
+    runs = pd.concat([log(ms=MS, is_editor=0), log(ms=3 * MS, is_editor=1)], ignore_index=True)
+    with pytest.raises(framecost.FramecostError, match="--by is_editor"):
+        framecost.fit(runs)
+
+
+def test_game_speeds_are_not_pooled():
+    speed = 2 ** (ROWS // 500 % 3)
+    with pytest.raises(framecost.FramecostError, match="--by game_speed"):
+        framecost.fit(log(ms=MS * speed, game_speed=speed))
+
+
+@pytest.mark.parametrize("placeholder", [2**16 - 1, 2**31 - 1, 2**32 - 1])
+def test_rows_whose_count_is_a_placeholder_are_dropped_and_counted(placeholder):
+    model = framecost.fit(log(ms=MS, towers=np.where(ROWS < 200, placeholder, TOWERS)))
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+    assert model.frames.left_out[f"towers is {placeholder:,}"] == 200
+
+
+def test_a_full_pool_of_65535_is_a_count():
+    sparks = (ENEMIES * 500).clip(max=2**16 - 1)
+    model = framecost.fit(log(ms=MS + 1e-4 * sparks, sparks=sparks))
+    assert not any("sparks" in reason for reason in model.frames.left_out)
+
+
+@pytest.mark.parametrize("scaled", [True, False])
+def test_a_delta_time_is_unscaled_only_if_it_follows_the_time_scale(scaled):
+    scale = np.where(ROWS // 300 % 3 == 1, 0.3, 1)
+    model = framecost.fit(log(deltaTime=MS / 1000 * scale**scaled, timeScale=scale))
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+
+
+def test_a_count_that_is_written_only_in_some_spells_is_zero_between():
+    minions = np.where(ROWS // 400 % 4 == 1, wander(60, 8), np.nan)
+    model = framecost.fit(log(ms=MS + 0.07 * np.nan_to_num(minions), minions=minions))
+    assert costs(model) == pytest.approx(COSTS | {"minions": 0.07}, rel=0.08)
+
+
+def test_the_frames_counted_in_each_second_give_a_mean_time():
+    seconds = log(second=ROWS, frames=(1000 / MS).round(), worst_ms=2 * MS).drop(columns="frame")
+    model = framecost.fit(seconds)
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+    assert model.frames.hitch_rate is None
+
+
+def test_a_logs_whole_numbers_are_not_offered_as_rival_times():
+    with pytest.raises(framecost.FramecostError, match="Add --time qux"):
+        framecost.fit(log(foo=wander(90, 3), bar=wander(70, 4), qux=1000 / MS))
+
+
+def test_a_setting_that_comes_and_goes_in_play_is_no_experiment():
+    model = framecost.fit(log(ms=MS, shadow=2 ** (10 + ROWS // 1000), fov=55 + ROWS // 99 % 2 * 35))
+    assert costs(model)["enemies"] == pytest.approx(0.04, rel=0.05)

@@ -47,10 +47,13 @@ def add_frame_time(table: Table) -> None:
     A clock that steps evenly, or slowly where frames are not numbered, only timed the logging.
     """
     unsure = (n for n in table.numeric(table.used_as(Use.COUNT)) if not hints.is_countable(n))
-    if table.used_as(*TIMES) or len(table) <= SUMMARY_ROWS or any(unsure):
+    tallies = table.numeric(n for n in table.used_as(Use.WEIGHT) if hints.has(n, hints.FRAME))
+    if table.used_as(*TIMES) or len(table) <= SUMMARY_ROWS or (any(unsure) and not tallies):
         return
     numbers = next(iter(table.numeric(table.used_as(Use.FRAME_NUMBER)).values()), None)
     frames = np.ones(len(table) - 1) if numbers is None else np.diff(numbers.astype(float))
+    frames = next((own[1:] for own in tallies.values()), frames)  # Those since the row before.
+    time = "mean_frame_ms" if tallies else "frame_ms"
     longest = _LONGEST_UNNUMBERED_MS if (frames <= 1).all() else _LONGEST_MS
     for name in (n for n in table.used_as(Use.CLOCK) if n in table.guessed):
         values, unit = table.columns[name], table.roles[name].unit
@@ -62,11 +65,12 @@ def add_frame_time(table: Table) -> None:
         low, middle, high = np.quantile(steps[steps > 0], (0.05, 0.5, 0.95))
         units = [unit] if unit in MS_IN else list(MS_IN)
         unit = next((u for u in units if longest / 200 < middle * MS_IN[u] < longest), None)
-        if unit and high > 1.05 * low and "frame_ms" not in table.columns:
+        if unit and high > 1.05 * low and time not in table.columns:
             ms = np.where(steps > 0, steps * MS_IN[unit], np.nan)
-            table.columns = table.columns | {"frame_ms": np.concatenate([[np.nan], ms])}
-            table.assign(["frame_ms"], Role(Use.FRAME_TIME, "ms"))
-            cause = f"There is no frame time, so frame_ms is the step of {name}, read in {unit}."
+            table.columns = table.columns | {time: np.concatenate([[np.nan], ms])}
+            table.assign([time], Role(Use.FRAME_TIME, "ms"))
+            cause = f"There is no frame time, so {time} is the step of {name}, read in {unit}"
+            cause += "".join(f" and divided by {own}" for own in list(tallies)[:1]) + "."
             table.note("no-frame-time", f"{cause} It holds any wait between frames.", name)
             return
 

@@ -29,6 +29,8 @@ _UNRELATED, _FOLLOWS = 0.1, 0.5
 the second."""
 _WHITE = -0.25
 """Changes of pure jitter have an autocorrelation of -0.5, and those of a population 0 or more."""
+_IDLE_SHARE = 0.25
+"""Of the typical time. No entity saves so much, even by hiding others."""
 _FEW_VALUES = 8
 """A column that is named as a setting, and has no more values than this, is one."""
 
@@ -91,6 +93,7 @@ def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[st
     promoted = [n for n in doubted if n in sample.columns and _is_count(sample, table, n, known)]
     table.assign(promoted, Role(Use.COUNT))
     unsure = [name for name in (*unsure, *promoted) if name in sample.columns]
+    _find_flags(sample, table, unsure, counts())
     _drop_clocks(sample, table, unsure, counts())
     rates = [name for name in counts() if name in among and _counts_frames(sample, name)]
     table.assign(rates, ignored("falls in step with the time, as a number of frames does"))
@@ -173,11 +176,13 @@ def _explains_time(sample: _Sample, name: str, others: list[str], *, by_steps: b
     return found.t > _CLEAR_T and found.slope * values.std() > _LEAST_SHARE * np.median(sample.ms)
 
 
-def clearly_raises(ms: Floats, count: Floats, others: list[Floats]) -> bool:
-    """Whether the time steps up and down with a count, beyond what the other counts explain."""
+def clearly_raises(
+    ms: Floats, count: Floats, others: list[Floats], *, by_steps: bool = True
+) -> bool:
+    """Whether the time goes up and down with a count, beyond what the other counts explain."""
     columns = {str(place): values for place, values in enumerate([count, *others])}
     sample = _Sample(ms, columns, np.ones(len(ms), bool)[1:], is_log=True)
-    return sample.is_long and _explains_time(sample, "0", list(columns)[1:], by_steps=True)
+    return sample.is_long and _explains_time(sample, "0", list(columns)[1:], by_steps=by_steps)
 
 
 def _jitters(sample: _Sample, name: str) -> bool:
@@ -207,13 +212,29 @@ def _is_count(sample: _Sample, table: Table, name: str, counts: list[str]) -> bo
             return swept and follows
     # Where rows are in no order, every count jitters.
     shuffled = bool(counts) and all(_jitters(sample, count) for count in counts)
-    if sample.is_long and _jitters(sample, name) and not shuffled:
+    role, plural = table.roles[name], hints.is_countable(name)
+    in_play = role.reason == hints.PLAY
+    if sample.is_long and _jitters(sample, name) and not (shuffled or (in_play and plural)):
         return False
-    # Drift can pass for the effect of a sensor, but no setting wanders through many values.
-    by_steps = sample.is_long and table.roles[name].use is not Use.LABEL
-    return _explains_time(sample, name, counts, by_steps=sample.is_long) or (
-        not by_steps and _explains_time(sample, name, counts, by_steps=False)
-    )
+    if role.use is Use.LABEL and plural and sample.is_log and sample.is_long:
+        return True  # No number of threads wanders through many values, as `workers` in a game do.
+    # A sensor follows the machine's drift, so only its steps can speak for it.
+    scales = {sample.is_long} | ({False} if in_play or role.use is Use.LABEL else set())
+    return any(_explains_time(sample, name, counts, by_steps=each) for each in scales)
+
+
+def _find_flags(sample: _Sample, table: Table, unsure: list[str], counts: list[str]) -> None:
+    """A column of 0 and 1 is a state if it saves much time, and a label if it marks whole runs."""
+    flags = [n for n in unsure if sample.columns[n].max() == 1 and not hints.is_countable(n)]
+    numbers = table.numeric(table.used_as(Use.FRAME_NUMBER)[:1])
+    for name in flags if sample.is_long and 1 < len(counts) <= _MOST_CONTROLS else ():
+        changes = np.flatnonzero(np.diff(table.numeric()[name]))
+        controls = sample.controls([other for other in counts if other != name])
+        saved_ms = -_regress(sample.ms, sample.columns[name], controls).slope
+        if any((own[changes + 1] < own[changes]).all() for own in numbers.values()):
+            table.roles[name] = Role(Use.LABEL)
+        elif saved_ms > _IDLE_SHARE * np.median(sample.ms) and not _jitters(sample, name):
+            table.roles[name] = Role(Use.STATE)
 
 
 def _drop_clocks(sample: _Sample, table: Table, unsure: list[str], counts: list[str]) -> None:

@@ -45,6 +45,22 @@ def hold_counts(table: Table, time: str) -> None:
         table.assign(held, Role(Use.COUNT))
         cause = f"Empty cells of {listed(held)} are taken to repeat the value above"
         table.note("guessed-count", f"{cause}, since the time follows that value.", *held)
+    _fill_absences(table, time, {name: filled[name] for name in columns})
+
+
+def _fill_absences(table: Table, time: str, columns: dict[str, Floats]) -> None:
+    """Read empty cells as 0, where a count is written only in long spells and the time agrees."""
+    for name in [name for name in columns if table.roles[name].reason == MOSTLY_EMPTY]:
+        values, ms = np.asarray(table.columns[name]), table.ms(time)
+        written, rows = ~np.isnan(values), ms > 0
+        if written.sum() < SUMMARY_ROWS * np.count_nonzero(np.diff(written)):
+            continue
+        others = [np.nan_to_num(own[rows]) for other, own in columns.items() if other != name]
+        if clearly_raises(ms[rows], np.nan_to_num(values[rows]), others, by_steps=False):
+            table.columns = table.columns | {name: np.nan_to_num(values)}
+            table.assign([name], Role(Use.COUNT))
+            cause = f"{name} is written only for some spells, and is taken to be 0 between them"
+            table.note("guessed-count", f"{cause}, since the time then follows it.", name)
 
 
 def fill_dropouts(table: Table, time: str) -> None:

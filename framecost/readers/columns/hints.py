@@ -31,6 +31,7 @@ FRAME = _any(
     "frame_(length|period) frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents"
 )
 DELTA = _any("dt delta(_?time)?")
+TIME_SCALE = _any("time_?scale")
 STEP = _any("tick step update iteration")
 _TICK_RATE = re.compile(
     r"(server |game |effective )?(tps|ups|(tick|update|step|op|iter|iteration)s +s(ec|econd)?)"
@@ -43,7 +44,7 @@ RUN_LENGTH = re.compile(
 REPEATS = _any("rounds repeats repetitions reps trials loops")
 IN_TICKS = re.compile(r"\b(time|duration|elapsed)( in)? (cpu |clock )?(ticks|cycles|clocks)$")
 _RESULT = _any("values? results? score ci lower upper iqr q_?\\d")
-_THREAD = _any("cpu gpu game main render(ing)? rhi draw thread busy (cpu|gpu)time")
+_THREAD = _any("cpu gpu app game main render(ing)? rhi draw thread busy (cpu|gpu)time")
 SURE_THREAD = _any("thread")
 FIXED = _any("fixed")
 _SPREADS = "std stddev stdev sd dev(iation)? var(iance)? err(or)? sem ci jitter"
@@ -88,6 +89,7 @@ _HARDWARE_COUNTER = _any(
     "(cpu|clock|stalled)_cycles instructions_retired page_faults context_switches"
 )
 """What the processor did is an effect of the entities, and would take their cost from them."""
+PLAY = "a state of play"
 _DOUBTS = {
     "an index or id": _any(
         "id idx index pid tid uid guid uuid hash seed run visit trial rep repeat repetition "
@@ -98,9 +100,9 @@ _DOUBTS = {
     "a sensor": _any("temp(erature)? power voltage freq(uency)? battery fan load thermal"),
     "a position": _any(
         "pos(ition)? (cam(era)?|player|mouse|cursor|p)_?[xyz] yaw pitch roll rotation heading "
-        "speed velocity altitude"
+        "(?<!game_)(?<!sim_)(?<!simulation_)speed velocity altitude"
     ),
-    "a state of play": _any(
+    PLAY: _any(
         "score health hp ammo lives gold xp hits kills killed deaths shots damage errors "
         "cum(ulative)? total_(spawned|created|spawns) combo money lap gear rpm"
     ),
@@ -156,7 +158,7 @@ VARIANT = _any(
     "method algo(rithm)? approach technique impl(ementation)? variant strategy solver api "
     "backend renderer pipeline platform device machine gpu cpu os process app(lication)? "
     "config(uration)? build branch engine quality preset resolution benchmark browser "
-    "library framework compiler hardware version"
+    "library framework compiler hardware version (game|sim|simulation)_speed"
 )
 METHOD = _any(
     "cuda open_?cl open_?mp omp mpi simd avx sse metal vulkan naive brute serial sequential seq "
@@ -165,7 +167,7 @@ METHOD = _any(
 """Words that name one way of doing the work, and so no part of a frame."""
 SETTING = _any(
     "threads workers cores size width height scale radius distance mode level lod(?!_\\d) msaa "
-    "vsync fov setting type wave phase stage state"
+    "vsync fov res setting type wave phase stage state"
 )
 _PARALLEL = re.compile(
     r"((n|num|number|no|nr|nb|of|omp|mpi|open ?mp|cpu|worker|max) )*"

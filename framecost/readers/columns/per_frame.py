@@ -1,4 +1,4 @@
-"""Turns the time of a whole run, or that of one entity, into the time of a frame."""
+"""Turns the time of a whole run, of one entity or of a scaled clock into that of a frame."""
 
 import re
 from itertools import product
@@ -19,7 +19,8 @@ _CLEAR_FALL = 0.9
 
 
 def convert_times(table: Table) -> None:
-    """Replace such columns, where the table has no time of a frame."""
+    """Replace such columns, where the table has no real time of a frame."""
+    _unscale(table)
     times = table.numeric(n for n in table.used_as(*TIMES, Use.IGNORED) if n in table.guessed)
     framed = any(hints.is_per_frame(name) for name in table.used_as(*TIMES))
     if framed or len(table) <= 2 or _divide_spans(table):
@@ -47,6 +48,21 @@ def convert_times(table: Table) -> None:
             ) > _FOLLOWS:
                 table.roles[length] = ignored("the length of each run")
                 _replace(table, {name: ratio}, f"a whole run, and is divided by {length}")
+
+
+def _unscale(table: Table) -> None:
+    """Divide a delta time by the time scale beside it, if it steps in proportion to that."""
+    scales = table.numeric(n for n in table.guessed if hints.has(n, hints.TIME_SCALE))
+    frames = table.used_as(Use.FRAME_TIME)
+    deltas = table.numeric(n for n in frames if n in table.guessed and hints.has(n, hints.DELTA))
+    if any(hints.has(name, hints.UNSCALED) for name in frames):
+        return
+    for (by, scale), (name, delta) in product(scales.items(), deltas.items()):
+        steps = np.diff(np.log(np.array([scale, delta])[:, (scale > 0) & (delta > 0)]))
+        steps = steps[:, steps[0] != 0]
+        if steps.size and abs(steps[0] @ steps[1] / (steps[0] @ steps[0]) - 1) < _LOOSE:
+            real = delta / np.where(scale > 0, scale, np.nan)
+            _replace(table, {name: real}, f"the game's own clock, and is divided by {by}")
 
 
 def _divide_spans(table: Table) -> bool:

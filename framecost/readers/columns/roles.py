@@ -20,6 +20,7 @@ from framecost.readers.columns.shapes import (
     SAMPLE_ROWS,
     comes_and_goes,
     counts_up_by_one,
+    is_restless,
     is_rising,
     is_round,
     is_whole,
@@ -57,6 +58,8 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     others = [name for name in guessed if name not in named]
     _find_scores(table)
     _find_clocks(table)
+    _find_total_time(table)
+    _doubt_weights(table, others)
     _find_misnamed_methods(table, others)
     _drop_false_counts(table, others, time_named=bool(named))
     _find_substitute_counts(table, others)
@@ -227,6 +230,28 @@ def _find_clocks(table: Table) -> None:
             table.roles[name] = ignored("a running total")
 
 
+def _find_total_time(table: Table) -> None:
+    """A bare `total` with fractions, which is never less than the timers beside it, is the time."""
+    timers = table.numeric(n for n in table.used_as(Use.THREAD, Use.PART) if n in table.guessed)
+    for name, values in table.numeric(table.guessed if timers else ()).items():
+        named = hints.words(name) in ("total", "sum") and not table.used_as(Use.FRAME_TIME)
+        if named and not (is_whole(values) or any((values < own).any() for own in timers.values())):
+            table.roles[name] = Role(Use.FRAME_TIME, table.roles[next(iter(timers))].unit)
+
+
+def _is_every_frame(table: Table) -> bool:
+    """Whether a table is a log with a row for each numbered frame."""
+    numbers = table.numeric(table.used_as(Use.FRAME_NUMBER) if len(table) > MOST_SWEPT else ())
+    return any(hints.has(n, hints.FRAME) and counts_up_by_one(own) for n, own in numbers.items())
+
+
+def _doubt_weights(table: Table, among: list[str]) -> None:
+    """A single frame is no mean of samples, so its `weights` may be things."""
+    weights = [n for n in table.used_as(Use.WEIGHT) if n in among and hints.words(n) == "weights"]
+    if weights and _is_every_frame(table):
+        table.assign(weights, Role(Use.COUNT))
+
+
 def _find_misnamed_methods(table: Table, among: list[str]) -> None:
     """Among rival times, `low poly ms` is one more, since it sums up no other column."""
     times = [table.roles[name] for name in table.used_as(*TIMES)]
@@ -257,6 +282,10 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
         plain = {n: None for n in plain if n not in fractional or hints.is_counted(n)}
     for name in fractional:
         if not hints.is_counted(name) and typical(table.numeric()[name]) < 1:
+            plain.pop(name, None)
+        # Beside whole counts, fractions that jitter from frame to frame are a system's time.
+        whole = any(hints.is_counted(n) and n not in fractional for n in counts)
+        if whole and _is_every_frame(table) and is_restless(table.numeric()[name]):
             plain.pop(name, None)
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
@@ -478,8 +507,11 @@ def _label_use(table: Table, name: str) -> Use:
 
 def _repeats_sweep(table: Table, labels: pl.Series) -> bool:
     """Whether an experiment went through the same chosen counts under each label."""
-    swept = (n for n in table.numeric(table.used_as(Use.COUNT)).values() if is_round(n))
-    if (count := next(swept, None)) is None:
+    counts = table.numeric(table.used_as(Use.COUNT))
+    things = [
+        own for n, own in counts.items() if hints.is_countable(n) and not table.is_constant(n)
+    ]
+    if (count := next(filter(is_round, things or counts.values()), None)) is None:
         return False
     pairs = pl.DataFrame({"label": labels, "count": count}).n_unique()
     return pairs > 0.8 * labels.n_unique() * len(np.unique(count))

@@ -333,8 +333,8 @@ def _choice_error(
     """The refusal that offers these columns as times: each of them, or the likeliest."""
     candidates = [name for name in candidates if not table.is_text(name)]
     if len(candidates) > _MOST_OFFERED:
-        fine = (name for name, values in table.numeric(candidates).items() if not is_whole(values))
-        candidates = list(fine)[:_MOST_OFFERED]
+        candidates = [n for n in candidates if not is_whole(np.asarray(table.columns[n]))]
+        candidates = candidates[:_MOST_OFFERED]
     if not candidates:
         remedy = "Log the frame time, or name its column with --time and its unit with --unit."
         return at(table.name, f"{cause} {remedy}")
@@ -344,10 +344,15 @@ def _choice_error(
         return () if known else (("unit", _offer_unit(table, names)),)
 
     trends = {name: _trend(table, name) for name in candidates}
-    best = max(candidates, key=lambda name: (hints.has(name, hints.MEAN), abs(trends[name]) > 0.5))
+    fine = {name for name, values in table.numeric(candidates).items() if not is_whole(values)}
+    best = max(
+        candidates, key=lambda n: (hints.has(n, hints.MEAN), n in fine, abs(trends[n]) > 0.5)
+    )
     ways: dict[Way, Options] = {Way.ONE: (("time", best), *unit([best]))}
     methods = methods if len(methods := find_methods(table)) <= _MOST_OFFERED else []
-    unnamed_log = best.isdigit() and len(table) > SUMMARY_ROWS
+    # A log's other whole numbers are its counts, and no rival methods.
+    lone = len(fine) < 2 and table.roles[best].use not in TIMES and not holds_results(table)
+    unnamed_log = (best.isdigit() or lone) and len(table) > SUMMARY_ROWS
     unlike = min(trends.values()) < -_CLEAR_TREND < _CLEAR_TREND < max(trends.values())
     unlike = (unlike or not any(trends.values())) and not all(
         stated_unit(table, n) for n in methods
