@@ -17,6 +17,7 @@ from framecost.fitting.costs import (
     to_results,
 )
 from framecost.fitting.estimation import estimate
+from framecost.fitting.growth import fit_below_lone_bend
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem
 from framecost.fitting.segments import find_paused_blocks, list_segments
@@ -49,6 +50,8 @@ class FittedChannel(msgspec.Struct, frozen=True):
     """What the tail was fitted to: the sampled frames, and their steady times or NaN."""
     asset_weights: Weights | None = None
     """Where the fit has all pooled assets as one count, their weights in it."""
+    lone_bends: tuple[str, ...] = ()
+    """The kinds that only their largest count makes curves."""
 
 
 def select_channel(problem: Problem, name: str) -> Problem:
@@ -94,7 +97,9 @@ def fit_channel(
     if not all(capture.ordered for capture in pool.captures if capture.per_frame):
         widened = fit.solution.cov_factor * _UNSEEN_DRIFT
         fit = replace(fit, solution=replace(fit.solution, cov_factor=widened))
-    results = to_results(fit, camera_errors(camera, fit) if camera else None)
+    curved = (kind for kind, term in fit.problem.counted.items() if not term.is_linear)
+    lone = {kind: line for kind in curved if (line := fit_below_lone_bend(fit, kind))}
+    results = to_results(fit, camera_errors(camera, fit) if camera else None, lone)
     counts = results.constants | {
         kind: fit.problem.pool.blocks.counts[kind] for kind in results.counted
     }
@@ -102,7 +107,9 @@ def fit_channel(
     fitted_ms = np.full(len(steady), np.nan)
     fitted_ms[fit.problem.block] = fit.fitted_ms
     withhold = problem.options.method == "auto" and not problem.options.min_norm
-    costs, joint = estimate_costs(results, fit.problem.pool.kinds, withhold_collinear=withhold)
+    costs, joint = estimate_costs(
+        results, fit.problem.pool.kinds, withhold_collinear=withhold, is_table=fit.is_table
+    )
     tail = logistic_tail(float(steady.mean()), jitter) if jitter else None
     scatter = None
     if pool.per_frame and not jitter and not pool.is_smoothed(name):
@@ -126,7 +133,7 @@ def fit_channel(
         interactions=[estimate_interaction(results, term) for term in fit.problem.products],
     )
     if assets is None:
-        return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter)
+        return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter, None, tuple(lone))
     channel = unfold_channel(name, channel, assets, pool)
     return FittedChannel(channel, fit, steady, fitted_ms, cap_ms, scatter, assets.weights)
 

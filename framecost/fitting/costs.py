@@ -1,18 +1,22 @@
 """Reads the costs off a fit, and withholds those that the data cannot tell apart."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from framecost.fitting.backtest import misfit_errors
 from framecost.fitting.growth import find_alternatives
 from framecost.fitting.problem import Fit
 from framecost.model.effects import Band, Effects, Estimate, known
+from framecost.model.laws.standard import Linear
 from framecost.model.mixes import Kind, connected_components, correlation_matrix
 from framecost.model.records import Cost, Interaction, JointCost
 from framecost.model.results import Results
+from framecost.model.terms.base import design_matrix
 from framecost.model.terms.product import Product
-from framecost.model.terms.standard import Count
+from framecost.model.terms.standard import Alternative, Count
 from framecost.regression import Flags, Floats
-from framecost.regression.least_squares import qr_compress
+from framecost.regression.least_squares import qr_compress, solve
 
 _COLLINEAR_VIF = 1 / (1 - 0.995**2)
 """The variance inflation factor of two counts that correlate at 0.995."""
@@ -20,14 +24,22 @@ _LINE_WILL_DO = 0.05
 _EXACT = 1e-6
 
 
-def to_results(fit: Fit, extra_errors: Floats | None = None) -> Results:
-    """The fit without its nuisance terms. `extra_errors` are more columns of its cov_factor."""
+def to_results(
+    fit: Fit, extra_errors: Floats | None = None, lone_bends: Mapping[str, Fit] | None = None
+) -> Results:
+    """The fit without its nuisance terms. `extra_errors` are more columns of its cov_factor.
+
+    The intervals take in the lines that are given for the kinds in `lone_bends`.
+    """
     problem, solution = fit.problem, fit.solution
     width = len(solution.coefs) - len(problem.nuisances)
     bias, misfit = misfit_errors(fit)
     extra = [] if extra_errors is None else [extra_errors]
-    factor = np.hstack([solution.cov_factor, bias, *extra])[:width]
     others, terms = find_alternatives(fit), list(problem.terms)
+    for kind, line in (lone_bends or {}).items():
+        extra.append(_reach_line(fit, line))
+        others[kind].append(Alternative(Linear(), [line.coefficient(kind)[0]]))
+    factor = np.hstack([solution.cov_factor, bias, *extra])[:width]
     for at, term in enumerate(terms):
         if isinstance(term, Count):
             ends = float(problem.data[term.kind].min()), float(problem.data[term.kind].max())
@@ -43,6 +55,15 @@ def to_results(fit: Fit, extra_errors: Floats | None = None) -> Results:
     )
 
 
+def _reach_line(fit: Fit, line: Fit) -> Floats:
+    """A column for the covariance factor, by which the intervals reach another fit's times."""
+    problem = fit.problem
+    steady = problem.design[:, : len(fit.solution.coefs) - len(problem.nuisances)]
+    other_ms = design_matrix(line.problem.terms, problem.data, len(steady)) @ line.solution.coefs
+    shift = solve(steady, other_ms).coefs - fit.solution.coefs[: steady.shape[1]]
+    return np.pad(shift, (0, len(problem.nuisances)))[:, None] / (fit.critical_value or np.inf)
+
+
 def estimate_overhead(results: Results) -> Estimate:
     """The time with none of the fitted kinds."""
     empty = results.constants | dict.fromkeys(results.counted, 0.0)
@@ -56,7 +77,7 @@ def estimate_interaction(results: Results, product: Product) -> Interaction:
 
 
 def estimate_costs(
-    results: Results, kinds: dict[str, Kind], *, withhold_collinear: bool
+    results: Results, kinds: dict[str, Kind], *, withhold_collinear: bool, is_table: bool = False
 ) -> tuple[dict[str, Cost], list[JointCost]]:
     """Each kind's cost at the typical counts, and the joint cost of each inseparable group."""
     costs, names = dict.fromkeys(kinds, Cost()), list(results.counted)
@@ -82,6 +103,7 @@ def estimate_costs(
         if at not in withheld:
             term = results.counted[name]
             curve = () if term.is_linear else _describe_curve(results, term, typical)
+            each = _allow_for_rivals(each, results, term, typical[name]) if is_table else each
             costs[name] = Cost(
                 each.ms, each.low, each.high, known(shares[at]), term.law.name, *curve
             )
@@ -92,6 +114,19 @@ def estimate_costs(
         share = known(shares[group].sum()) if each.ms is not None else None
         joint.append(JointCost(each.ms, each.low, each.high, mix, share))
     return costs, joint
+
+
+def _allow_for_rivals(cost: Estimate, results: Results, term: Count, count: float) -> Estimate:
+    """A curve's cost at a count, with an interval that takes in the other curves that fit."""
+    if term.is_linear or cost.ms is None or cost.low is None or cost.high is None:
+        return cost
+    ends = np.array(0.99 * count), np.array(1.01 * count)
+    rivals = (other for other in term.alternatives if not isinstance(other.law, Linear))
+    place = results.places[results.terms.index(term)]
+    own = Alternative(term.law, results.coefs[place.start : place.stop]).rise(*ends)
+    gaps = [0.0, *(float(other.rise(*ends) - own) / (0.02 * count) for other in rivals)]
+    down, up = np.hypot([cost.ms - cost.low, cost.high - cost.ms], [min(gaps), max(gaps)])
+    return Estimate(cost.ms, float(cost.ms - down), float(cost.ms + up))
 
 
 def _confounded_groups(results: Results, marginal: Effects, confounded: Flags) -> list[list[int]]:

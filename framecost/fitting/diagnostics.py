@@ -79,7 +79,8 @@ def diagnose_channel(
     place = f"On {name}: " if len(problem.pool.blocks.ms) > 1 else ""
     found = [*_cap(name, channel, _UNCAP + problem.pool.remedy("capped"), threads=not decides)]
     if fit is not None:
-        found += [*_curves(problem, channel), *_products(problem, channel), *_presence(channel)]
+        found += _curves(problem, channel, fitted.lone_bends)
+        found += [*_products(problem, channel), *_presence(channel)]
     if fit is not None and decides:
         found += [
             *diagnose_form(fit),
@@ -114,7 +115,7 @@ def _cap(name: str, channel: Channel, remedy: str, *, threads: bool) -> Worded:
     yield "capped", message, ()
 
 
-def _curves(problem: Problem, channel: Channel) -> Worded:
+def _curves(problem: Problem, channel: Channel, lone: Container[str]) -> Worded:
     typical = {name: kind.typical for name, kind in problem.pool.kinds.items()}
     for kind, term in channel.results.counted.items():
         cost = channel.costs[kind]
@@ -127,6 +128,11 @@ def _curves(problem: Problem, channel: Channel) -> Worded:
         message = f"The time for {kind} {term.law.describe()}: one more costs {listed(ends)}."
         if cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
             message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
+        if kind in lone:
+            message += (
+                f" Only the test at {amount(term.measured[1])} shows the bend, so the intervals "
+                "take in the line through the others. Repeat that test, or add one near it."
+            )
         yield "curved", message, (kind,)
 
 

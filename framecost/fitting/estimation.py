@@ -19,7 +19,7 @@ from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import Constraints, Solution, held_at_zero, minimum_norm
 from framecost.regression.robust import mad
 from framecost.regression.rounded import fit_rounded, is_rounded
-from framecost.regression.table import fit_weighted, widen_for_relative_error
+from framecost.regression.table import fit_weighted, serial_correlation, widen_for_relative_error
 
 _SLOW_SPELL = 0.3
 """The least log ratio to the fit at which blocks are left out."""
@@ -60,6 +60,8 @@ def estimate(problem: Problem) -> Fit:
         own = fit.problem
         table = own.design, own.observed.ms, own.observed.weight, own.constraints
         fit = replace(fit, solution=widen_for_relative_error(fit, *table))
+    if problem.is_automatic and fit.is_table:
+        fit = _widen_for_drift(fit)
     return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
 
 
@@ -78,6 +80,14 @@ def _fit_after_cold_start(problem: Problem) -> Fit | None:
     scatter = np.linalg.norm(_log_ratios(fit)) / max(fit.df_resid, 1) ** 0.5
     rises = fit.fitted_ms.max() > _COLD_RATIO * fit.fitted_ms[0]
     return fit if rises and np.log(ms[0] / ms[1]) > _COLD_Z * scatter else None
+
+
+def _widen_for_drift(fit: Fit) -> Fit:
+    """The covariance as for errors that follow an AR(1) process, if neighbouring rows err alike."""
+    if not (rho := serial_correlation(fit, fit.problem.observed.ms - fit.fitted_ms)):
+        return fit
+    factor = fit.solution.cov_factor * np.sqrt((1 + rho) / (1 - rho))
+    return replace(fit, solution=replace(fit.solution, cov_factor=factor))
 
 
 def _model_series(fit: Fit, lines: Problem) -> Fit:

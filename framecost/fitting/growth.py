@@ -13,7 +13,7 @@ from framecost.model.laws.standard import Linear, Quadratic
 from framecost.model.terms.standard import Alternative
 from framecost.names import OVERHEAD
 from framecost.regression.robust import median
-from framecost.regression.table import likelihood_gain
+from framecost.regression.table import likelihood_gain, serial_correlation
 
 # Gains are in twice the log likelihood.
 _MIN_GAIN = 10.0
@@ -27,6 +27,8 @@ _LEAST_GAP = 0.008
 _DRIFT_GAP = 0.035
 """How far drift can bend a line, as a share of the frame, unless the run shows more."""
 _MOST_DRIFT = 0.07
+_FEWEST_LEVELS, _MOST_LEVELS = 5, 30
+"""A sweep whose last count is judged by the others has so many. Play has more changes."""
 
 
 def fit_given_shapes(problem: Problem) -> Fit:
@@ -116,6 +118,8 @@ def _try_curves(line: Fit, kind: str, needed: float) -> Fit | None:
     if fit.is_table:
         # The trials share the curve's weights, while the line may have had none.
         gain = likelihood_gain(fit, line, len(fit.fitted_ms)) - (trial.law.penalty or 0) / 2
+        if serial_correlation(fit, fit.problem.observed.ms - fit.fitted_ms):
+            needed *= 1 + (2 * _DRIFT_GAP / gap) ** 2  # Rows that follow each other drift too.
     else:
         # Among many changes drift can mimic a slight bend: the slighter, the clearer it must be.
         drift = max(_DRIFT_GAP, fit.run_sd / 2)
@@ -186,6 +190,23 @@ def find_alternatives(fit: Fit) -> dict[str, list[Alternative]]:
     for kind in curved:
         found[kind] += _continue_chord(fit, kind)
     return found
+
+
+def fit_below_lone_bend(fit: Fit, kind: str) -> Fit | None:
+    """The line through all but a kind's largest count, if that count alone made it a curve.
+
+    One slow test there looks just like a knee.
+    """
+    problem, counts = fit.problem, fit.problem.data[kind]
+    if kind in problem.options.shape or (problem.per_frame and problem.changes > _MOST_LEVELS):
+        return None
+    if not _FEWEST_LEVELS <= len(np.unique(counts)) <= _MOST_LEVELS or fit.method == "vsync":
+        return None
+    below = problem.without_nuisances().only(counts < counts.max()).with_law(kind, Linear())
+    line = fit_problem(below)
+    if line.df_resid < 2 or _mean_error(line) > _MOST_DRIFT or _try_curves(line, kind, _AS_GOOD):
+        return None
+    return line
 
 
 def _continue_chord(fit: Fit, kind: str) -> list[Alternative]:

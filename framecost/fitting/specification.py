@@ -1,7 +1,12 @@
 """The findings on whether a sum of immediate costs describes the capture at all."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
+import numpy as np
+
+from framecost.errors import listed
+from framecost.fitting.law_trials import score_test
 from framecost.fitting.problem import Fit
 from framecost.fitting.products import find_unfitted_dependence
 from framecost.units import amount, duration
@@ -9,6 +14,8 @@ from framecost.units import amount, duration
 Worded = Iterator[tuple[str, str, tuple[str, ...]]]
 """A code, a message and the names concerned."""
 
+_FEW_KINDS = 10
+"""More kinds than this are assets, which nobody tests in pairs."""
 _BUILDS_UP = "A count that is logged with errors looks the same."
 _FALLS_BACK = "If the game lowers its quality to keep up, record with that off."
 _LINGERS = "If the dead stay for a while, log their count too."
@@ -17,6 +24,7 @@ _LINGERS = "If the dead stay for a while, log their count too."
 def diagnose_form(fit: Fit) -> Worded:
     """A failed backtest, kinds that do not add up, and costs that take time to show."""
     yield from (*_misfit(fit), *_disturbance(fit), *_dependence(fit), *_slow_costs(fit))
+    yield from _untested_sums(fit)
 
 
 def _misfit(fit: Fit) -> Worded:
@@ -66,6 +74,25 @@ def _dependence(fit: Fit) -> Worded:
             f"fit their product with --interaction {kind},{other}."
         )
         yield "interaction", message, (kind, other)
+
+
+def _untested_sums(fit: Fit) -> Worded:
+    """Kinds that a table changed only one at a time, so that it could not show their product."""
+    problem = fit.problem
+    pairs = list(combinations(problem.counted, 2)) if len(problem.counted) <= _FEW_KINDS else []
+    if not (problem.is_automatic and fit.is_table) or fit.df_resid < 2 or problem.products:
+        return
+    scaled = {
+        kind: problem.data[kind] / np.abs(problem.data[kind]).max() for kind in problem.counted
+    }
+    shown = score_test(fit, {pair: 1 + scaled[pair[0]] * scaled[pair[1]] for pair in pairs})
+    if kinds := tuple(dict.fromkeys(kind for pair in pairs if pair not in shown for kind in pair)):
+        message = (
+            f"{listed(kinds)} were changed only one at a time, so their costs are assumed to add "
+            "up. They do not where kinds act on each other, or load different processors. Add a "
+            "test with many of each."
+        )
+        yield "one-at-a-time", message, kinds
 
 
 def _slow_costs(fit: Fit) -> Worded:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from framecost.regression import Floats
 from framecost.regression.least_squares import Constraints, Regression, Solution, qr_compress, solve
+from framecost.regression.robust import median
 
 # Twice the log of the likelihood ratio by which relative error must fit better than plain error.
 _RELATIVE_ERROR_MARGIN = 9.0
@@ -12,8 +13,11 @@ _MOST_SURER = 3.0
 """If plain error makes a coefficient this much surer, it is plain error that needs the margin."""
 _NOTABLY_SURER, _PLAIN_ERROR_MARGIN = 1.5, 4.0
 """From this ratio, plain error keeps its own intervals only if it fits better by this margin."""
+_MOSTLY_LIGHT = 0.4
+"""The median row of an even sweep takes half the time of the slowest, or more."""
 _MOST_ROW_SD = 0.05
 """Of a row's time: the most scatter that is assumed for the rows that show none of their own."""
+_SERIAL_Z, _MOST_SERIAL = 2.0, 0.9
 
 
 def fit_weighted(
@@ -66,6 +70,8 @@ def widen_for_relative_error(
     solution = plain.solution
     if plain.df_resid < 1 or ms.min() <= 0 or not solution.cov_factor.any():
         return solution
+    if median(ms) > _MOSTLY_LIGHT * ms.max():
+        return solution
     relative, ones = fit_relative(design, ms, weight, constraints), np.ones((len(ms), 1))
     influence = solution.cov_factor @ (plain.whiten(design) @ solution.cov_factor).T
     # Lighter rows that stray further than measurements do show a bend, not the scatter.
@@ -76,6 +82,15 @@ def widen_for_relative_error(
     if plausible and (errors > _NOTABLY_SURER * own).any():
         return replace(solution, cov_factor=qr_compress(sandwich))
     return solution
+
+
+def serial_correlation(fit: Regression, resid: Floats) -> float:
+    """The lag-1 autocorrelation of the whitened residuals if it is clearly above zero, else 0."""
+    own = fit.whiten(resid[:, None])[:, 0]
+    rho = float(own[1:] @ own[:-1] / max(float(own @ own), 1e-300))
+    clear = rho * len(own) ** 0.5 > _SERIAL_Z and np.abs(resid).max() > 1e-9
+    # Fitting takes some of the correlation out of the residuals.
+    return min(rho + (fit.solution.rank + 3 * rho) / len(own), _MOST_SERIAL) if clear else 0.0
 
 
 def likelihood_gain(fit: Regression, other: Regression, rows: int) -> float:

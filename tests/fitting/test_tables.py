@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.optimize import curve_fit
+from scipy.signal import lfilter
 
 import framecost
 
@@ -204,3 +205,88 @@ def test_one_light_mix_at_a_displays_rate_is_a_cap():
     )
     assert "capped" in codes(model)
     assert model.channels["ms"].costs["boids"].ms == pytest.approx(0.01, rel=0.02)
+
+
+def enemies_table(ms_of, counts, seed, noise=0.02):
+    ms = ms_of(counts) * np.random.default_rng(seed).normal(1, noise, len(counts))
+    return pd.DataFrame({"enemies": counts, "ms": ms})
+
+
+def says(model, code, words):
+    return any(each.code == code and words in each.message for each in model.findings)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_slow_test_at_the_top_is_no_sure_knee(seed):
+    counts = 100 * np.arange(1, 11)
+    model = framecost.fit(
+        enemies_table(lambda n: (2 + 0.02 * n) * (1 + n // 1000 / 2), counts, seed)
+    )
+    assert says(model, "curved", "Only the test at 1,000")
+    assert model.predict(enemies=2000).low < 42
+    assert framecost.budget(model, {"enemies": 2000}, ms=50).verdict == "unsure"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_knee_that_several_tests_show_is_sure(seed):
+    counts = 100 * np.arange(1, 11)
+    model = framecost.fit(
+        enemies_table(lambda n: 2 + 0.02 * n + 0.06 * (n - 600).clip(0), counts, seed)
+    )
+    assert "curved" in codes(model) and not says(model, "curved", "Only the test")
+    assert framecost.budget(model, {"enemies": 1500}, ms=50).verdict == "over"
+
+
+def test_the_cost_of_a_curve_covers_where_another_law_was_chosen():
+    covered = 0
+    for seed in range(40):
+        counts = 125 * np.arange(1, 9)
+        model = framecost.fit(enemies_table(lambda n: 2 + 0.005 * n + 1.5e-5 * n**2, counts, seed))
+        cost = model.channels["ms"].costs["enemies"]
+        covered += cost.low < 0.005 + 3e-5 * counts.mean() < cost.high
+    assert covered >= 33
+
+
+def test_repeats_within_one_launch_count_once():
+    covered = 0
+    for seed in range(20):
+        launches = enemies_table(lambda n: 2 + 0.02 * n, np.array([333, 667, 1000]), seed, 0.04)
+        readings = launches.loc[launches.index.repeat(5)].reset_index(drop=True)
+        readings["ms"] *= np.random.default_rng(seed).normal(1, 0.005, 15)
+        cost = framecost.fit(readings).channels["ms"].costs["enemies"]
+        covered += cost.law == "linear" and cost.low < 0.02 < cost.high
+    assert covered >= 18
+
+
+def test_drift_over_a_long_sweep_is_seldom_a_curve():
+    curved = 0
+    for seed in range(20):
+        drift = lfilter([0.017], [1, -0.9], np.random.default_rng(seed).normal(size=80))[30:]
+        data = enemies_table(lambda n: 2 + 0.02 * n, 20 * np.arange(1, 51), seed + 99, 0.01)
+        curved += "curved" in codes(framecost.fit(data.assign(ms=data.ms * (1 + drift))))
+    assert curved <= 4
+
+
+@pytest.mark.parametrize("base", [0, 5])
+def test_kinds_that_were_changed_one_at_a_time_are_said_to_be(base):
+    steps = [10, 20, 30, 40]
+    data = pd.DataFrame({"enemies": [base, *steps] + [base] * 4, "lights": [base] * 5 + steps})
+    both = pd.concat([data, pd.DataFrame({"enemies": [40], "lights": [40]})], ignore_index=True)
+    for table, expected in ((data, True), (both, False)):
+        ms = (2 + table @ [0.1, 0.2]) * np.random.default_rng(0).normal(1, 0.01, len(table))
+        assert ("one-at-a-time" in codes(framecost.fit(table.assign(ms=ms)))) == expected
+
+
+def test_a_curve_that_all_of_few_rows_show_does_not_rest_on_the_last():
+    counts = np.array([1000, 5000, 10_000, 50_000, 100_000])
+    model = framecost.fit(enemies_table(lambda n: 0.5 + 3.4e-8 * n**2, counts, 0, 0.1))
+    assert "unresolved" not in codes(model) and not says(model, "curved", "Only the test")
+
+
+def test_a_product_does_not_widen_the_interval_of_a_curve():
+    enemies, lights = (each.ravel() for each in np.meshgrid(100 * np.arange(1, 9), [1, 8, 16, 32]))
+    ms = 2 + 2e-5 * enemies**2 + 0.002 * enemies * lights
+    ms *= np.random.default_rng(0).normal(1, 0.01, len(ms))
+    model = framecost.fit(pd.DataFrame({"enemies": enemies, "lights": lights, "ms": ms}))
+    cost = model.channels["ms"].costs["enemies"]
+    assert cost.law == "quadratic" and 0.9 * cost.ms < cost.low
