@@ -178,7 +178,7 @@ def _mix(group: list[str], kinds: dict[str, Kind]) -> dict[str, float]:
     if not set(group) <= set(varying):
         return {name: kinds[name].typical for name in group}
     lead = min(group, key=lambda name: kinds[name].spread)
-    along = dict(zip(varying, matrix[varying.index(lead)].tolist(), strict=True))
+    along = dict(zip(varying, matrix[varying.index(lead)].round(12).tolist(), strict=True))
     return {name: along[name] * kinds[name].spread / kinds[lead].spread for name in group}
 
 

@@ -24,6 +24,7 @@ from framecost.readers.columns.labelled_counts import (
     with_counts_of_parts,
     with_labelled_count,
 )
+from framecost.readers.columns.pauses import drop_pauses
 from framecost.readers.columns.per_frame import is_averaged
 from framecost.readers.columns.processors import find_processors, find_summed
 from framecost.readers.columns.roles import mark_assets
@@ -195,6 +196,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
     times = choose_times(table, reading)
     hold_counts(table, times[0])
     fill_dropouts(table, times[0])
+    table = drop_pauses(table, times[0])
     if reading.between:
         table = keep_between(table, *reading.between)
     if source.counts_log:
@@ -279,7 +281,7 @@ def _add_guessed_count(table: Table, name: str, source: Source, reading: Reading
     count = source.counts[name]
     own = {n: table.stored(n) for n in table.used_as(Use.COUNT) if n not in source.counts}
     doubtful = table.engine_counts or name == "count" or not hints.is_countable(name)
-    if not doubtful and hints.has(name, hints.ENTITY) and len(table) > SUMMARY_ROWS:
+    if not doubtful and len(table) > SUMMARY_ROWS:
         # What flickers from frame to frame, as `raycasts` do, is not what the path counts.
         own = {n: own[n] for n in own if hints.is_counted(n) or not is_restless(own[n])}
     if any(doubtful or not table.is_constant(n) or own[n][0] == count for n in own):

@@ -30,7 +30,7 @@ RUN = re.compile(
 """Words that number runs or settings, and never entities."""
 _SETTING = re.compile(r"p|x|fps|hz|ms|s|sec|min|bit|gb|mb|threads?|cores?|workers?|percent")
 _NO_NOUN = re.compile(
-    r"csv|tsv|txt|log|json|jsonl|gz|xlsx|parquet|fps|test|capture|profile|data|/|"
+    r"csv|tsv|txt|dat|out|log|json|jsonl|gz|xlsx|parquet|fps|test|capture|profile|data|/|"
 )
 
 
@@ -87,7 +87,12 @@ def match_pattern(pattern: str, paths: dict[str, str]) -> list[dict[str, str]]:
             name: list(re.finditer(expression, path, re.IGNORECASE)) for name, path in posix.items()
         }
         if all(found.values()):
-            return [dict(zip(fields, hits[-1].groups(), strict=True)) for hits in found.values()]
+            # The last match, unless it is part of a name that all share, as in `gl330_boids.exe`.
+            each = list(
+                zip(*([hit.groups() for hit in h[::-1]] for h in found.values()), strict=False)
+            )
+            chosen = next((groups for groups in each if len(set(groups)) > 1), each[0])
+            return [dict(zip(fields, groups, strict=True)) for groups in chosen]
         if not worded:
             unmatched = [name for name, hits in found.items() if not hits]
             if len(unmatched) < len(found):
@@ -171,7 +176,7 @@ def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
             named[name] = values
             pattern = pattern or _write_pattern(paths[0], numbers[0][place], name, before, after)
         elif np.ptp(values) >= max(30, 3 * len(set(values)), max(values) / 3):
-            spread.append((name, values, [before + text for text in texts]))
+            spread.append((name, values, [before + text + after * (not before) for text in texts]))
             pattern = _write_pattern(paths[0], numbers[0][place], name, before, after)
         elif len(set(np.diff(np.unique(values)))) > 1:
             unsure.append([before + text for text in texts])

@@ -284,7 +284,8 @@ def _split_fields(
     values = {key: list(dict.fromkeys(own[key] for own in fields.values())) for key in keys}
     chosen = {k for typed in [*reading.where, *reading.by_keys] for k in names.select(typed, keys)}
     chosen |= {k for k in keys if paths.RUN.fullmatch(k.casefold()) and k not in reading.count}
-    counts = [k for k in keys if k not in chosen and None not in map(paths.parse_number, values[k])]
+    numbers = (k for k in keys if None not in map(paths.parse_number, values[k]))
+    counts = [k for k in numbers if k not in (*chosen, paths.VARIANT)]
     mixed = {k: values[k] for k in keys if k not in (*chosen, *counts) and len(values[k]) > 1}
     return [
         replace(

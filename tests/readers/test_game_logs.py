@@ -115,7 +115,19 @@ def test_what_a_logger_derives_or_observes_is_no_kind(others):
 
 
 @pytest.mark.parametrize(
-    "name", ["objects", "sleeping", "cores", "PARTICLE_COUNTER", "weights", "shots", "gold"]
+    "name",
+    [
+        "objects",
+        "sleeping",
+        "cores",
+        "PARTICLE_COUNTER",
+        "weights",
+        "quadros",
+        "kare_sayisi",
+        "media",
+        "shots",
+        "gold",
+    ],
 )
 def test_a_kind_of_its_own_stays_whatever_its_name(name):
     own = wander(20, 7)
@@ -247,3 +259,47 @@ def test_a_logs_whole_numbers_are_not_offered_as_rival_times():
 def test_a_setting_that_comes_and_goes_in_play_is_no_experiment():
     model = framecost.fit(log(ms=MS, shadow=2 ** (10 + ROWS // 1000), fov=55 + ROWS // 99 % 2 * 35))
     assert costs(model)["enemies"] == pytest.approx(0.04, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("paused", (0, 1)), ("has_focus", (1, 0)), ("state", ("Playing", "Menu"))]
+)
+def test_a_pause_in_which_the_counts_go_on_is_dropped_and_counted(name, values):
+    paused = ROWS // 300 % 4 == 2
+    model = framecost.fit(
+        log(ms=np.where(paused, 2.2 * NOISE, MS), **{name: np.take(values, paused)})
+    )
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+    assert model.frames.left_out[f"{name} is {values[1]}"] == paused.sum()
+
+
+def test_play_that_goes_on_while_loading_is_kept():
+    loading = ROWS // 300 % 4 == 2
+    model = framecost.fit(log(ms=MS + 5 * loading, loading=loading * 1))
+    assert model.frames.used > 0.95 * FRAMES
+
+
+def test_a_boss_that_is_there_for_whole_runs_is_a_kind():
+    runs = pd.concat(
+        [log(ms=MS + 2.5 * boss, boss=boss) for boss in (0, 1, 0, 1)], ignore_index=True
+    )
+    assert set(costs(framecost.fit(runs))) == {*COSTS, "boss"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_count_that_was_there_while_it_was_not_written_is_not_zero(seed):
+    sparks = 2000 + wander(3000, seed)
+    written = np.where(ROWS // 400 % 4 == 1, sparks, np.nan)
+    assert "sparks" not in costs(framecost.fit(log(ms=MS + 8e-4 * sparks, sparks=written)))
+
+
+def test_a_clock_gives_the_time_beside_kinds_with_plain_names():
+    frames = log(time_s=MS.cumsum() / 1000).rename(columns={"enemies": "fish"})
+    assert costs(framecost.fit(frames)) == pytest.approx({"fish": 0.04, "towers": 0.08}, rel=0.05)
+
+
+def test_ticks_that_a_time_per_frame_follows_are_a_kind():
+    actors, ticks = np.repeat([400, 800, 1600], 3), np.tile([100, 200, 400], 3)
+    ms = (2 + 0.001 * actors + 0.012 * ticks) * NOISE[:9] ** 0.3
+    model = framecost.fit(pd.DataFrame({"actors": actors, "ticks": ticks, "frame_ms": ms}))
+    assert costs(model) == pytest.approx({"actors": 0.001, "ticks": 0.012}, rel=0.15)

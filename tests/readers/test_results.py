@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from framecost.errors import FramecostError
+
 COUNTS = [100, 1000, 10_000]
 BUILD = "   Compiling sim v0.1.0\n    Finished `bench` profile [optimized] target(s) in 18.90s\n"
 
@@ -267,3 +269,35 @@ def test_a_column_that_may_be_one_more_method_is_named(read_all, write):
         write("times.csv", "boids,naive,grid,tree\n" + rows), by="column", unit="ms"
     )
     assert any(finding.names == ("tree",) for finding in first.findings)
+
+
+def test_a_setting_in_a_folders_name_is_no_count(read_all, write, tmp_path):
+    for size, boids in [(128, 500), (128, 1000), (128, 2000), (32, 500), (512, 500)]:
+        write(f"{size}_block_size/{boids}_boids/gl330_boids.csv", f"ms\n{boids / 100}\n")
+    for options in ({}, {"from_path": "{boids}_boids"}):
+        with pytest.raises(FramecostError, match="'variant' is 32block, 128block and 512block"):
+            read_all(tmp_path, **options)
+        kept = read_all(tmp_path, where={"variant": "128block"}, **options)
+        assert [{k: n[0] for k, n in each.counts.items()} for each in kept] == [
+            {"boids": n} for n in (500, 1000, 2000)
+        ]
+
+
+def test_2d_and_3d_are_no_counts(read_all, write):
+    rows = (f"{n} Bodies {d}d,{n * d / 100}\n" for d in (2, 3) for n in (1000, 2000, 4000))
+    captures = read_all(write("out.csv", "name,ms\n" + "".join(rows)), by="name")
+    assert [each.counts["Bodies"].tolist() for each in captures] == [[1000, 2000, 4000]] * 2
+
+
+def test_a_run_of_a_fixed_length_is_divided_by_its_steps(read):
+    capture = read("agents,steps,seconds\n500,1200,60\n1000,750,60\n2000,400,60\n4000,240,60\n")
+    assert list(capture.counts) == ["agents"]
+    assert capture.times["seconds"] == pytest.approx([50, 80, 150, 250])
+
+
+def test_stacked_tables_may_differ_only_in_the_unit_above_them(read_all, write):
+    header = "Lights,Naive,Clustered\n"
+    rates = ",fps,\n" + header + "100,100,250\n200,50,200\n400,25,125\n"
+    times = ",ms,\n" + header + "100,10,4\n200,20,5\n400,40,8\n"
+    captures = read_all(write("out.csv", f"{rates},,\n{times}"), by="table,column")
+    assert [each.times[each.time].tolist() for each in captures] == [[10, 20, 40], [4, 5, 8]] * 2

@@ -5,6 +5,7 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
+from framecost.readers.columns.shapes import is_restless
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use, floats
 
 DAY_MS = 86_400_000
@@ -46,7 +47,8 @@ def add_frame_time(table: Table) -> None:
 
     A clock that steps evenly, or slowly where frames are not numbered, only timed the logging.
     """
-    unsure = (n for n in table.numeric(table.used_as(Use.COUNT)) if not hints.is_countable(n))
+    counts = table.numeric(n for n in table.used_as(Use.COUNT) if not hints.is_countable(n))
+    unsure = map(is_restless, counts.values())  # One of them may be the time.
     tallies = table.numeric(n for n in table.used_as(Use.WEIGHT) if hints.has(n, hints.FRAME))
     if table.used_as(*TIMES) or len(table) <= SUMMARY_ROWS or (any(unsure) and not tallies):
         return

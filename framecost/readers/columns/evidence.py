@@ -31,6 +31,8 @@ _WHITE = -0.25
 """Changes of pure jitter have an autocorrelation of -0.5, and those of a population 0 or more."""
 _IDLE_SHARE = 0.25
 """Of the typical time. No entity saves so much, even by hiding others."""
+_UNLIKE = 1.25
+"""A ratio of two runs' costs."""
 _FEW_VALUES = 8
 """A column that is named as a setting, and has no more values than this, is one."""
 
@@ -224,17 +226,26 @@ def _is_count(sample: _Sample, table: Table, name: str, counts: list[str]) -> bo
 
 
 def _find_flags(sample: _Sample, table: Table, unsure: list[str], counts: list[str]) -> None:
-    """A column of 0 and 1 is a state if it saves much time, and a label if it marks whole runs."""
+    """A column of 0 and 1 is a state if it saves much time, and a label if it scales whole runs."""
     flags = [n for n in unsure if sample.columns[n].max() == 1 and not hints.is_countable(n)]
     numbers = table.numeric(table.used_as(Use.FRAME_NUMBER)[:1])
     for name in flags if sample.is_long and 1 < len(counts) <= _MOST_CONTROLS else ():
         changes = np.flatnonzero(np.diff(table.numeric()[name]))
         controls = sample.controls([other for other in counts if other != name])
         saved_ms = -_regress(sample.ms, sample.columns[name], controls).slope
-        if any((own[changes + 1] < own[changes]).all() for own in numbers.values()):
+        marks_runs = any((own[changes + 1] < own[changes]).all() for own in numbers.values())
+        if marks_runs and _scales_costs(sample, name, controls):
             table.roles[name] = Role(Use.LABEL)
         elif saved_ms > _IDLE_SHARE * np.median(sample.ms) and not _jitters(sample, name):
             table.roles[name] = Role(Use.STATE)
+
+
+def _scales_costs(sample: _Sample, flag: str, controls: Floats) -> bool:
+    """Whether the other counts cost clearly more or less under a flag, where a boss only adds."""
+    on = sample.columns[flag] > 0
+    work = controls @ np.linalg.lstsq(controls[~on], sample.ms[~on])[0]
+    found = _regress(sample.ms[on], work[on])
+    return found.t > _CLEAR_T and not 1 / _UNLIKE < found.slope < _UNLIKE
 
 
 def _drop_clocks(sample: _Sample, table: Table, unsure: list[str], counts: list[str]) -> None:

@@ -1,7 +1,7 @@
 """Puts the usual terms of a performance log into English, so that one set of rules reads all names.
 
 It holds German, Spanish, Portuguese, French, Italian, Polish, Dutch, Turkish, Indonesian, Russian,
-Japanese, Chinese and Korean. A word that is also an English one with another meaning is left out.
+Japanese, Chinese and Korean. A word that may as well name a thing, as `Bilder` may, is left out.
 """
 
 import re
@@ -18,8 +18,8 @@ _TERMS = {
     "seconds": "sn detik 초 sekunden seg segundos secondes secondi sekundy сек секунд секунды 秒 "
     "秒数",
     "second": "saniye sekunde segundo seconde secondo sekunda секунда секунду",
-    "fps": "kare_sn kare_hizi кадр_s bildrate bildfrequenz фпс частота_кадров フレームレート 帧率 "
-    "幀率 프레임률",
+    "fps": "bilder_pro_sekunde bilder_s cuadros_por_segundo quadros_por_segundo kare_sn kare_hizi "
+    "кадр_s bildrate bildfrequenz фпс частота_кадров フレームレート 帧率 幀率 프레임률",
     "kb": "кб",
     "mb": "мб",
     "gb": "гб",
@@ -33,9 +33,10 @@ _TERMS = {
     "elapsed": "transcurrido decorrido ecoule прошло 経過 경과",
     "timestamp": "zeitstempel uhrzeit horodatage hora 時刻 时间戳 タイムスタンプ 시각",
     "date": "datum fecha дата 日付 日時 日期 날짜",
-    "frame": "kare bild fotograma cuadro quadro trame fotogramma klatka klatki кадр кадра "
-    "フレーム 帧 幀 프레임",
-    "frames": "bilder fotogramas cuadros quadros trames fotogrammi klatek кадры кадров",
+    "frame": "kare bild fotograma cuadro quadro trame fotogramma klatka кадр кадра フレーム 帧 幀 "
+    "프레임",
+    "frames": "fotogramas trames fotogrammi klatek кадры кадров",
+    "frame time": "czas_klatki",
     "frame number": "フレーム番号 帧号 帧序号",
     "tick": "틱 тик тика ティック",
     "update": "actualizacion atualizacao обновление обновления 更新 업데이트",
@@ -170,6 +171,8 @@ def _split(word: str) -> list[str]:
 
 def translate(words: list[str]) -> list[str]:
     """Lower-case words, with each that the glossary holds in English."""
+    if words == ["media"]:  # Alone and without its accent, it is the English word.
+        return words
     rest, done = [part for word in words for part in _split(word)], []
     if rest[-1:] == ["с"]:  # Russian for seconds, and elsewhere for "with".
         rest[-1] = "s"

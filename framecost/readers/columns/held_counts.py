@@ -8,11 +8,14 @@ from framecost.readers.columns.evidence import clearly_raises
 from framecost.readers.columns.roles import MOSTLY_EMPTY
 from framecost.readers.columns.shapes import SAMPLE_ROWS
 from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use
+from framecost.regression.robust import median
 
 _MOST_COUNTS = 50
 """More counts than this are assets, whose tables have rules of their own for empty cells."""
 _FEWEST_DROPS, _LONGEST_DROP, _LEAST_DROPPED = 10, 10, 10
 """A count may truly fall to 0 a few times, for more rows than this, or from a few entities."""
+_UNEXPLAINED_JUMP = 0.25
+"""Of the time that a count adds while it is written."""
 _STILL_PAID = 0.9
 """The share of a count's time that must remain while it is logged as 0."""
 
@@ -56,11 +59,25 @@ def _fill_absences(table: Table, time: str, columns: dict[str, Floats]) -> None:
         if written.sum() < SUMMARY_ROWS * np.count_nonzero(np.diff(written)):
             continue
         others = [np.nan_to_num(own[rows]) for other, own in columns.items() if other != name]
-        if clearly_raises(ms[rows], np.nan_to_num(values[rows]), others, by_steps=False):
+        zeroed = np.nan_to_num(values[rows])
+        absent = _jumps_with_spells(ms[rows], zeroed, written[rows], others)
+        if absent and clearly_raises(ms[rows], zeroed, others, by_steps=False):
             table.columns = table.columns | {name: np.nan_to_num(values)}
             table.assign([name], Role(Use.COUNT))
             cause = f"{name} is written only for some spells, and is taken to be 0 between them"
             table.note("guessed-count", f"{cause}, since the time then follows it.", name)
+
+
+def _jumps_with_spells(ms: Floats, count: Floats, written: Mask, others: list[Floats]) -> bool:
+    """Whether a count's time comes and goes with its spells, as it would not if only unlogged."""
+    design = np.column_stack([count, written, np.ones(len(ms)), *others])
+    coefs = np.linalg.lstsq(design, ms)[0]
+    resid = ms - design[:, 2:] @ coefs[2:] - coefs[0] * count
+    edges, near = np.flatnonzero(np.diff(written)) + 1, SUMMARY_ROWS // 2
+    jumps = [median(resid[at : at + near]) - median(resid[max(at - near, 0) : at]) for at in edges]
+    return bool(
+        jumps and np.abs(jumps).mean() < _UNEXPLAINED_JUMP * coefs[0] * count[written].mean()
+    )
 
 
 def fill_dropouts(table: Table, time: str) -> None:
@@ -100,7 +117,10 @@ def _drops_out(values: Floats, table: Table, time: str) -> bool:
 
 def _is_written_now_and_then(empty: Mask) -> bool:
     steps = np.diff(np.flatnonzero(~empty))
-    return bool(2 < len(steps) < len(empty) / 2 and steps.std() > steps.mean() / 2)
+    in_spells = len(steps) > SUMMARY_ROWS * np.count_nonzero(steps > 1)
+    return bool(
+        2 < len(steps) < len(empty) / 2 and steps.std() > steps.mean() / 2 and not in_spells
+    )
 
 
 def _fill_forward(values: Floats) -> Floats:

@@ -78,6 +78,8 @@ def _candidates(label: str) -> Iterator[LabelledCount]:
             continue
         if hints.unit_in(noun) and not label[end:].startswith("_"):
             continue
+        if re.match(r"[23][dD]\b", label[start:]):
+            continue
         kind = _UNNAMED
         if hints.is_countable(noun) and not hints.unit_in(noun):
             kind, end = noun, end + after.end()

@@ -16,6 +16,8 @@ from framecost.regression.robust import mad
 _FOLLOWS, _LOOSE = 0.9, 0.5
 """A time follows the count from the first correlation, and does not below the second."""
 _CLEAR_FALL = 0.9
+_STEADY_SPAN, _SHORTEST_SPAN_MS = 0.05, 200
+"""A span that a logger sets varies by no more than this share, and outlasts a capped frame."""
 
 
 def convert_times(table: Table) -> None:
@@ -67,14 +69,19 @@ def _unscale(table: Table) -> None:
 
 def _divide_spans(table: Table) -> bool:
     """Where each row counts the frames in a span of about the same length, divide that by them."""
-    spans = table.numeric(n for n in table.used_as(Use.FRAME_TIME) if n in table.guessed)
-    tallies = (n for n in table.used_as(Use.WEIGHT) if hints.RUN_LENGTH.fullmatch(hints.words(n)))
+    times = table.used_as(Use.FRAME_TIME) or table.used_as(*TIMES)
+    spans = table.numeric(times if len(times) == 1 and times[0] in table.guessed else ())
+    named = (n for n in table.guessed if hints.RUN_LENGTH.fullmatch(hints.words(n)))
+    tallies = (n for n in named if table.roles[n].use not in (Use.FRAME_NUMBER, Use.CLOCK))
     for (length, frames), (name, span) in product(table.numeric(tallies).items(), spans.items()):
         both = np.log(np.array([span, frames])[:, (span > 0) & (frames > 0)])
         if hints.has(name, hints.MEAN, hints.STEP) or both.shape[1] <= 2:
             continue
         ms = to_ms(span, table.roles[name].unit or "s")
-        if 3 * mad(both[0]) < mad(both[1]) and typical(ms) > SHORTEST_MS * typical(frames):
+        steady = mad(both[0]) < min(mad(both[1]) / 3, _STEADY_SPAN)
+        if steady and typical(ms) > _SHORTEST_SPAN_MS:
+            if table.roles[length].use is not Use.WEIGHT:
+                table.roles[length] = ignored("the length of each run")
             ratio = span / np.where(frames > 0, frames, np.nan)
             _replace(table, {name: ratio}, f"many frames, and is divided by {length}")
             return True

@@ -222,7 +222,8 @@ def _find_clocks(table: Table) -> None:
         else:
             # The only time may just be rising with the count, and is then written after it.
             before = table.guessed[: table.guessed.index(name)]
-            clock = long and set(before).isdisjoint(table.used_as(Use.COUNT))
+            counts = table.numeric(n for n in table.used_as(Use.COUNT) if n in before)
+            clock = long and not any(map(is_rising, counts.values()))
             clock = clock and hints.words(name) != "ms"
         if clock and hints.may_be_clock(name):
             table.roles[name] = Role(Use.CLOCK, role.unit)
@@ -246,10 +247,11 @@ def _is_every_frame(table: Table) -> bool:
 
 
 def _doubt_weights(table: Table, among: list[str]) -> None:
-    """A single frame is no mean of samples, so its `weights` may be things."""
-    weights = [n for n in table.used_as(Use.WEIGHT) if n in among and hints.words(n) == "weights"]
-    if weights and _is_every_frame(table):
-        table.assign(weights, Role(Use.COUNT))
+    """A single frame is no mean of samples, so its `weights` or `samples` may be things."""
+    weights = [n for n in table.used_as(Use.WEIGHT) if n in among and not table.is_constant(n)]
+    for name in weights if weights and _is_every_frame(table) else ():
+        if hints.is_countable(name):
+            table.roles[name] = Role(Use.COUNT)
 
 
 def _find_misnamed_methods(table: Table, among: list[str]) -> None:
@@ -297,7 +299,8 @@ def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> N
         elif not swept and (own := _find_summed_up(name, counts)):
             roles[name] = ignored(f"a statistic of {own}")
         elif _is_run_length(table, name):
-            roles[name] = ignored("the length of each run")
+            framed = any(map(hints.is_per_frame, table.used_as(*TIMES)))
+            roles[name] = ignored("the length of each run", tentative=framed)
         elif entities and name in plain and name not in entities and hints.has(name, hints.MEAN):
             roles[name] = ignored(f"seems to be measured at each {entities[0]}")
         elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):

@@ -5,6 +5,7 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
+from framecost.readers.columns.hints import unit_in
 from framecost.readers.columns.shapes import is_round
 from framecost.readers.paths import parse_number
 from framecost.readers.text.cells import NUMBER, is_missing, write_plainly
@@ -88,6 +89,7 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
     """Tables one below another, each with its first line. A new one starts at another header."""
     filled = [place for place, row in enumerate(grid) if any(row)]
     start, end, rows, header = 0, 0, 0, None
+    units: set[str | None] = set()  # Those that stand alone above the header.
     for place, below in pairwise([*filled, filled[-1]] if filled else []):
         row, apart = grid[place], place == 0 or sum(map(bool, grid[place - 1])) < 2
         named = not _count_numbers(row) and sum(map(bool, row)) >= max(
@@ -99,10 +101,11 @@ def _split_downwards(grid: Grid) -> Iterator[tuple[int, Grid]]:
         if named and _fills(grid[below], row):  # Labels beside one column of numbers.
             heads = heads or apart or _count_numbers(grid[place - 1]) > 1
         if heads or (apart and _heads_rows(grid, place)):
-            if rows > 1 and header and (row != header or not named):
+            above = {unit_in(cell) for cell in grid[place - 1] if place and cell.isalpha()} - {None}
+            if rows > 1 and header and (row != header or not named or above != units):
                 yield start, grid[start:end]
                 start, rows = end, 0
-            header = row
+            header, units = row, above
         elif _count_numbers(row) > 1 or (header and not apart and _fills(row, header)):
             end, rows = place + 1, rows + 1
     yield start, grid[start:]

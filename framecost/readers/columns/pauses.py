@@ -1,0 +1,59 @@
+"""Leaves out the pauses and menus in which the counts go on changing, as in an online game.
+
+Where the counts stand still, an overhead of its own describes such a stretch, and it stays.
+"""
+
+import numpy as np
+
+from framecost.readers.capture import Floats
+from framecost.readers.columns import hints
+from framecost.readers.columns.shapes import thin
+from framecost.readers.table import SUMMARY_ROWS, Mask, Rows, Table, Use, flags, quote
+from framecost.regression.robust import mad, median
+
+_MOST_STATES, _MOST_COUNTS = 20, 50
+_MOVES = 0.03
+"""Of the time: the least by which the counts of a stretch should have moved it."""
+_UNPAID = 0.3
+"""Below this share of their usual cost, the entities of a stretch were not being run."""
+
+
+def drop_pauses(table: Table, time: str) -> Table:
+    """Without the rows of each state that is named as a pause, if its time ignores the counts."""
+    counts = table.numeric(table.used_as(Use.COUNT))
+    for name in [n for n in table.used_as(Use.STATE) if n in table.guessed]:
+        labels = table.text(name)
+        if not 0 < len(counts) <= _MOST_COUNTS or labels.n_unique() > _MOST_STATES:
+            continue
+        for value in labels.drop_nulls().unique(maintain_order=True):
+            is_flag = value.lower() in ("0", "1", "true", "false")
+            if not hints.has(name if is_flag else value, hints.PAUSE):
+                continue
+            rows = flags(table.text(name) == value)
+            if _ignores_counts(table, time, rows):
+                table = table.keep(~rows, f"{name} is {quote(value)}")
+    return table
+
+
+def _ignores_counts(table: Table, time: str, rows: Mask) -> bool:
+    """Whether the time of these rows stays put, where a line through the others would move it."""
+    if min(rows.sum(), (~rows).sum()) < SUMMARY_ROWS * (np.count_nonzero(np.diff(rows)) or 1):
+        return False
+    counts = table.numeric(table.used_as(Use.COUNT)).values()
+    spell = thin(np.cumsum(np.diff(rows, prepend=False)))
+    inside, ms = thin(rows.astype(float)) > 0, thin(table.ms(time))
+    design = np.column_stack([np.ones(len(ms)), *map(thin, counts)])
+    usable = np.isfinite(design).all(axis=1) & (ms > 0)
+    inside, outside = inside & usable, ~inside & usable
+    if min(inside.sum(), outside.sum()) < SUMMARY_ROWS:
+        return False
+    work = design @ np.linalg.lstsq(design[outside], ms[outside])[0]
+    if mad((ms - work)[outside]) > 0.8 * mad(ms[outside]):
+        return False  # The counts explain little elsewhere either.
+    due, paid = (_centre(each[inside], spell[inside].astype(int)) for each in (work, ms))
+    return bool(due.std() > _MOVES * median(ms[outside]) and due @ paid < _UNPAID * (due @ due))
+
+
+def _centre(values: Floats, spell: Rows) -> Floats:
+    """The values less the mean of their own spell."""
+    return values - (np.bincount(spell, values) / np.bincount(spell).clip(1))[spell]
