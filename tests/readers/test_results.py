@@ -301,3 +301,9 @@ def test_stacked_tables_may_differ_only_in_the_unit_above_them(read_all, write):
     times = ",ms,\n" + header + "100,10,4\n200,20,5\n400,40,8\n"
     captures = read_all(write("out.csv", f"{rates},,\n{times}"), by="table,column")
     assert [each.times[each.time].tolist() for each in captures] == [[10, 20, 40], [4, 5, 8]] * 2
+
+
+def test_results_that_are_sorted_by_their_time_have_no_clock(read):
+    rows = sorted((n / 100 + repeat / 7, n) for n in (100, 200, 400, 800) for repeat in range(20))
+    capture = read("boids,time (ms)\n" + "".join(f"{n},{ms}\n" for ms, n in rows))
+    assert capture.times["time (ms)"] == pytest.approx([ms for ms, _ in rows])

@@ -48,7 +48,7 @@ def add_frame_time(table: Table) -> None:
     A clock that steps evenly, or slowly where frames are not numbered, only timed the logging.
     """
     counts = table.numeric(n for n in table.used_as(Use.COUNT) if not hints.is_countable(n))
-    unsure = map(is_restless, counts.values())  # One of them may be the time.
+    unsure = (name.isdigit() or is_restless(own) for name, own in counts.items())  # Maybe times.
     tallies = table.numeric(n for n in table.used_as(Use.WEIGHT) if hints.has(n, hints.FRAME))
     if table.used_as(*TIMES) or len(table) <= SUMMARY_ROWS or (any(unsure) and not tallies):
         return

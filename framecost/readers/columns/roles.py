@@ -223,7 +223,8 @@ def _find_clocks(table: Table) -> None:
             # The only time may just be rising with the count, and is then written after it.
             before = table.guessed[: table.guessed.index(name)]
             counts = table.numeric(n for n in table.used_as(Use.COUNT) if n in before)
-            clock = long and not any(map(is_rising, counts.values()))
+            # Results may also be sorted by their time, as numbered frames are not.
+            clock = long and not any(is_rising(own) or not numbered for own in counts.values())
             clock = clock and hints.words(name) != "ms"
         if clock and hints.may_be_clock(name):
             table.roles[name] = Role(Use.CLOCK, role.unit)
