@@ -11,7 +11,11 @@ from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, as_argument, at, listed
 from framecost.readers import rows
 from framecost.readers.columns import clocks, evidence, hints, per_frame, roles, settings, times
+from framecost.readers.columns.false_counts import DERIVED
+from framecost.readers.columns.label_roles import settle_labels
+from framecost.readers.columns.measured import find_methods, find_swept_count
 from framecost.readers.columns.shapes import MOST_SWEPT, is_crossed, is_whole, thin
+from framecost.readers.columns.time_units import stated_unit
 from framecost.readers.long_table import pivot
 from framecost.readers.remedies import MissingOptionsError
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
@@ -137,14 +141,14 @@ def _split_by_column(group: Group) -> list[Group]:
     """A group for each time column, in which the others play no part."""
     table, reading = pivot(group.table, group.reading), group.reading
     judged = roles.guess_roles(table, reading.time)
-    methods = [table.find(time, "--time") for time in reading.time] or times.find_methods(judged)
+    methods = [table.find(time, "--time") for time in reading.time] or find_methods(judged)
     if not methods:
         return [group]  # It is refused for having no time.
-    given = table.roles | {n: r for n, r in judged.roles.items() if r.reason == roles.DERIVED}
-    if (count := times.find_swept_count(judged)) and count not in methods:
+    given = table.roles | {n: r for n, r in judged.roles.items() if r.reason == DERIVED}
+    if (count := find_swept_count(judged)) and count not in methods:
         given[count] = Role(Use.COUNT)
         # Beside methods that state no unit, a column that is not named as things is one more.
-        if not any(times.stated_unit(judged, name) for name in methods):
+        if not any(stated_unit(judged, name) for name in methods):
             unsure = (n for n in judged.used_as(Use.COUNT) if n not in (*given, *methods))
             unsure = (n for n in unsure if not is_crossed(*judged.numeric([n, count]).values()))
             unsure = (n for n in unsure if not (hints.is_countable(n) or n in reading.count))
@@ -156,7 +160,7 @@ def _split_by_column(group: Group) -> list[Group]:
                 cause = f"Left out, as they may be times too: {listed(changing)}."
                 table.note("left-out", f"{cause} To fit one, name it with --count.", *changing)
     # One --unit serves many columns here, so it yields to a unit that a column states.
-    units = {name: None if times.stated_unit(judged, name) else reading.unit for name in methods}
+    units = {name: None if stated_unit(judged, name) else reading.unit for name in methods}
     other = ignored("another time column")
     return [
         Group(
@@ -175,7 +179,7 @@ def _split_by_column(group: Group) -> list[Group]:
 def _split_unlike(group: Group) -> Iterator[Group]:
     """The group with its roles; or each part of it, where labels tell different things apart."""
     judged = _decide_roles(group.table, group.reading)
-    mixed = roles.settle_labels(judged)
+    mixed = settle_labels(judged)
     if mixed is None:
         yield replace(group, table=judged)
     elif len(rows.values_of(judged, mixed)) > rows.MOST_GROUPS:
@@ -223,7 +227,7 @@ def _suitability(group: Group) -> tuple[bool, int]:
     """How good an example a group makes: it is the game's, and its count takes several values."""
     table = group.table
     unfit = any(value in ("(empty)", *table.tool.bystanders) for _, value in group.unsettled)
-    counts = table.numeric([*table.used_as(Use.COUNT)[:1], times.find_swept_count(table) or ""])
+    counts = table.numeric([*table.used_as(Use.COUNT)[:1], find_swept_count(table) or ""])
     return not unfit, min(max((len(np.unique(thin(n))) for n in counts.values()), default=0), 3)
 
 

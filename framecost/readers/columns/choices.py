@@ -9,8 +9,8 @@ from framecost import names
 from framecost.config.reading import Reading
 from framecost.errors import at, listed, nearest
 from framecost.readers.columns import hints
+from framecost.readers.columns.false_counts import holds_results
 from framecost.readers.columns.misnamed import is_misnamed_count
-from framecost.readers.columns.roles import holds_results
 from framecost.readers.columns.shapes import is_restless, thin
 from framecost.readers.remedies import MissingOptionsError, Way
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Role, Table, Use, ignored, quote

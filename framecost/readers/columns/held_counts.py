@@ -5,7 +5,7 @@ import numpy as np
 from framecost.errors import listed
 from framecost.readers.capture import Floats
 from framecost.readers.columns.evidence import clearly_raises
-from framecost.readers.columns.roles import MOSTLY_EMPTY
+from framecost.readers.columns.false_counts import MOSTLY_EMPTY
 from framecost.readers.columns.shapes import SAMPLE_ROWS
 from framecost.readers.table import SUMMARY_ROWS, Mask, Role, Table, Use
 from framecost.regression.robust import median

@@ -8,8 +8,10 @@ import numpy as np
 from framecost.errors import listed
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
+from framecost.readers.columns.measured import find_swept_count
 from framecost.readers.columns.shapes import MOST_SWEPT, is_whole, typical
-from framecost.readers.columns.times import SHORTEST_MS, find_swept_count, seems_per_item
+from framecost.readers.columns.time_units import SHORTEST_MS
+from framecost.readers.columns.times import seems_per_item
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 from framecost.regression.robust import mad
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from framecost.errors import as_argument
 from framecost.readers.columns import hints
-from framecost.readers.columns.roles import holds_results
+from framecost.readers.columns.false_counts import holds_results
 from framecost.readers.columns.shapes import thin
 from framecost.readers.table import MS_IN, Role, Table, Use, to_ms
 

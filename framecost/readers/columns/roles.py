@@ -5,7 +5,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -15,34 +14,32 @@ from framecost import names
 from framecost.config.reading import Reading
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
+from framecost.readers.columns.false_counts import (
+    FEWEST_ASSETS,
+    drop_false_counts,
+    drop_powers,
+    drop_quotients,
+    holds_results,
+    is_every_frame,
+)
+from framecost.readers.columns.label_roles import MOST_SWEEP_ROWS
 from framecost.readers.columns.shapes import (
-    MOST_SWEPT,
     SAMPLE_ROWS,
     comes_and_goes,
     counts_up_by_one,
-    is_restless,
     is_rising,
     is_round,
     is_whole,
     thin,
     typical,
 )
-from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Column, Role, Table, Use, ignored
+from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use, ignored
 
-DERIVED = "a ratio of other columns"
-MOSTLY_EMPTY = "empty in most rows"
-_MOST_SETTINGS = 20
-"""A column of numbers with more values than this is a measurement, and no label."""
-_MOST_SWEEP_ROWS = 1000
 _MOST_THREADS = 1024
 """No sweep of threads starts above this. An `Np` that does is a number of particles."""
 _LEAST_SCALE = 0.25
 _YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
 _MIDDLE = r"\b(med(ian)?|(trim(med)?|geo(metric)?) ?(mean|avg)( \d+)?)\b"
-_SHORTEST_STATE = 10
-"""The mean number of rows for which a value must last to be a state of the run, such as a map."""
-_FEWEST_ASSETS = 20
-"""With this many counts that are 0 in most rows, a table is one of assets."""
 
 
 def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
@@ -61,17 +58,12 @@ def guess_roles(table: Table, times: Collection[str] = ()) -> Table:
     _find_total_time(table)
     _doubt_weights(table, others)
     _find_misnamed_methods(table, others)
-    _drop_false_counts(table, others, time_named=bool(named))
+    drop_false_counts(table, others, time_named=bool(named))
     _find_substitute_counts(table, others)
-    _drop_powers(table, others)
-    _drop_quotients(table, others)
+    drop_powers(table, others)
+    drop_quotients(table, others)
     _drop_medians(table, others)
     return table
-
-
-def holds_results(table: Table) -> bool:
-    """Whether a table is short and has no frame numbers or clock, as an experiment's results."""
-    return len(table) <= MOST_SWEPT and not table.used_as(Use.FRAME_NUMBER, Use.CLOCK)
 
 
 def mark_assets(table: Table, assets: Collection[str], reading: Reading) -> None:
@@ -89,10 +81,10 @@ def mark_assets(table: Table, assets: Collection[str], reading: Reading) -> None
 def _find_assets(table: Table, among: list[str]) -> set[str]:
     """Where many columns come and go as assets do, each is a count, even `SM_Clock`."""
     known = len(table.used_as(Use.COUNT))
-    columns = table.numeric(among if known + len(among) > _FEWEST_ASSETS else ())
+    columns = table.numeric(among if known + len(among) > FEWEST_ASSETS else ())
     sparse = {name for name, values in columns.items() if comes_and_goes(values)}
     assets = {name for name in sparse if hints.unit_in(name) in (None, "s")}
-    return assets if known + sum(columns[n].any() for n in assets) >= _FEWEST_ASSETS else set()
+    return assets if known + sum(columns[n].any() for n in assets) >= FEWEST_ASSETS else set()
 
 
 def _text_role(table: Table, name: str) -> Role:
@@ -121,7 +113,7 @@ def _text_role(table: Table, name: str) -> Role:
 
 def _names_methods(column: pl.Series) -> bool:
     """Whether a short column holds a few words, as a `version` of `seq` or `cuda` does."""
-    if len(column) > _MOST_SWEEP_ROWS or not 1 < column.n_unique() <= len(column) / 3:
+    if len(column) > MOST_SWEEP_ROWS or not 1 < column.n_unique() <= len(column) / 3:
         return False
     return column.null_count() == 0 and bool(column.str.contains(r"^[\pL_ +-]+$").all())
 
@@ -241,16 +233,10 @@ def _find_total_time(table: Table) -> None:
             table.roles[name] = Role(Use.FRAME_TIME, table.roles[next(iter(timers))].unit)
 
 
-def _is_every_frame(table: Table) -> bool:
-    """Whether a table is a log with a row for each numbered frame."""
-    numbers = table.numeric(table.used_as(Use.FRAME_NUMBER) if len(table) > MOST_SWEPT else ())
-    return any(hints.has(n, hints.FRAME) and counts_up_by_one(own) for n, own in numbers.items())
-
-
 def _doubt_weights(table: Table, among: list[str]) -> None:
     """A single frame is no mean of samples, so its `weights` or `samples` may be things."""
     weights = [n for n in table.used_as(Use.WEIGHT) if n in among and not table.is_constant(n)]
-    for name in weights if weights and _is_every_frame(table) else ():
+    for name in weights if weights and is_every_frame(table) else ():
         if hints.is_countable(name):
             table.roles[name] = Role(Use.COUNT)
 
@@ -267,95 +253,6 @@ def _find_misnamed_methods(table: Table, among: list[str]) -> None:
         alone = list(subjects.values()).count(subjects[name]) == 1
         if alone and hints.role_by_name(subjects[name], table.units.get(name)) == times[0]:
             table.roles[name] = times[0]
-
-
-def _drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> None:
-    """Give another role to each would-be count whose values are not those of a count."""
-    roles = table.roles
-    counts = [name for name in among if roles[name].use is Use.COUNT]
-    plain = dict.fromkeys(filter(hints.is_countable, counts))
-    # Neither a log nor a table of many assets has each mix with a setting both on and off.
-    swept = not table.used_as(Use.FRAME_NUMBER, Use.CLOCK)
-    swept = swept and len(table.used_as(Use.COUNT)) < _FEWEST_ASSETS
-    entities = [n for n in table.numeric(plain if swept else ()) if hints.has(n, hints.ENTITY)]
-    entities = [n for n in entities if not table.is_constant(n)]
-    # Among fractional measurements, a mere plural such as `buffers` is one more.
-    fractional = [name for name, values in table.numeric(counts).items() if not is_whole(values)]
-    if len(table) > SUMMARY_ROWS and 2 * len(plain.keys() & fractional) < len(fractional):
-        plain = {n: None for n in plain if n not in fractional or hints.is_counted(n)}
-    for name in fractional:
-        if not hints.is_counted(name) and typical(table.numeric()[name]) < 1:
-            plain.pop(name, None)
-        # Beside whole counts, fractions that jitter from frame to frame are a system's time.
-        whole = any(hints.is_counted(n) and n not in fractional for n in counts)
-        if whole and _is_every_frame(table) and is_restless(table.numeric()[name]):
-            plain.pop(name, None)
-    for name, values in table.numeric(counts).items():
-        if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
-            roles[name] = ignored(MOSTLY_EMPTY)
-        elif hints.has(name, hints.INTENDED) and _has_actual(table, name, plain):
-            roles[name] = ignored("the count that was aimed at")
-        elif hints.has(name, hints.STATISTIC, hints.MEAN) and _is_statistic(table, name):
-            roles[name] = ignored("a statistic of other columns")
-        elif not swept and (own := _find_summed_up(name, counts)):
-            roles[name] = ignored(f"a statistic of {own}")
-        elif _is_run_length(table, name):
-            framed = any(map(hints.is_per_frame, table.used_as(*TIMES)))
-            roles[name] = ignored("the length of each run", tentative=framed)
-        elif entities and name in plain and name not in entities and hints.has(name, hints.MEAN):
-            roles[name] = ignored(f"seems to be measured at each {entities[0]}")
-        elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
-            continue
-        elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
-            roles[name] = ignored("a position")
-        elif not is_whole(values) or np.fmin.reduce(values) < 0:
-            roles[name] = ignored("fractional or negative, so no count")
-        elif len(counts) > 1 and len(values) > SUMMARY_ROWS and counts_up_by_one(values):
-            roles[name] = Role(Use.FRAME_NUMBER)
-        elif plain and len(values) > 4 and values[0] in (0, 1) and counts_up_by_one(values):
-            roles[name] = ignored("an index or id")
-        elif plain and swept and _is_switch(values, table.columns[next(iter(plain))]):
-            roles[name] = Role(Use.LABEL)
-
-
-def _is_run_length(table: Table, name: str) -> bool:
-    """Whether a column such as `ticks` stands beside entities, in a table of results."""
-    if not (holds_results(table) and hints.RUN_LENGTH.fullmatch(hints.words(name))):
-        return False
-    things = table.numeric(n for n in table.used_as(Use.COUNT) if hints.has(n, hints.ENTITY))
-    return not all(map(table.is_constant, things))
-
-
-def _is_statistic(table: Table, name: str) -> bool:
-    """Whether a column such as `Tp min` sums up several that are named alike, and count nothing."""
-    stem = hints.subject(name)
-    if hints.is_countable(stem) or len(table.columns) > _FEWEST_ASSETS * 2:
-        return False
-    alike = [other for other in table.numeric() if other != name and hints.subject(other) == stem]
-    return len(alike) > 1 or (bool(alike) and not is_whole(table.numeric()[name]))
-
-
-def _find_summed_up(name: str, counts: list[str]) -> str | None:
-    """The count of which a column such as `peak_bullets` is a running mean or maximum."""
-    if not hints.has(name, hints.STATISTIC, hints.MEAN) or len(counts) > _FEWEST_ASSETS:
-        return None
-    plain = (n for n in counts if not hints.has(n, hints.STATISTIC, hints.MEAN))
-    stem = hints.subject(name)
-    return next((n for n in plain if stem and f" {hints.words(n)}".endswith(f" {stem}")), None)
-
-
-def _has_actual(table: Table, name: str, counts: Collection[str]) -> bool:
-    """Whether another count of a short table is within a tenth of this one in every row."""
-    others = table.numeric(n for n in counts if n != name and len(table) <= _MOST_SWEEP_ROWS)
-    return any(np.allclose(values, table.numeric()[name], rtol=0.1) for values in others.values())
-
-
-def _is_switch(values: Floats, count: Column) -> bool:
-    """Whether a setting is on or off, and the same counts were measured both ways."""
-    if set(np.unique(values[:SAMPLE_ROWS])) != {0, 1}:
-        return False
-    off, on = (set(np.asarray(count)[values == state]) for state in (0, 1))
-    return 2 * len(off & on) >= min(len(off), len(on))
 
 
 def _find_substitute_counts(table: Table, among: list[str]) -> None:
@@ -398,43 +295,6 @@ def _is_ramp(table: Table) -> bool:
     return bool(climbs and not is_rising(values))
 
 
-def _drop_powers(table: Table, among: list[str]) -> None:
-    """Of a side and its square or cube, keep the one that is named as a count, else the latter."""
-    counts = [name for name in among if table.roles[name].use is Use.COUNT]
-    few = table.numeric(counts if len(counts) < _FEWEST_ASSETS else ())
-    columns = {name: values[:: len(values) // 200 + 1] * 1.0 for name, values in few.items()}
-    for side, whole in permutations(columns, 2):
-        exact = any(np.array_equal(columns[side] ** k, columns[whole]) for k in (2, 3))
-        if exact and len(np.unique(columns[side])) > 2:
-            first = counts.index(side) < counts.index(whole) or not hints.is_countable(whole)
-            if first and hints.has(side, hints.ENTITY) and not hints.has(whole, hints.ENTITY):
-                side, whole = whole, side
-            table.roles[side] = ignored(f"follows from {whole}")
-
-
-def _drop_quotients(table: Table, among: list[str]) -> None:
-    """In a table of results, leave out a column that is one to its left divided by another.
-
-    That is a speedup, or a time for each entity. So is a measurement that starts at exactly 1.
-    """
-    few = 2 < len(table) <= MOST_SWEPT and len(table.columns) <= _FEWEST_ASSETS
-    columns = table.numeric(n for n in table.columns if few and not table.is_constant(n))
-    logs = {name: np.log(np.where(own > 0, own, np.nan)) for name, own in columns.items()}
-    for place, name in enumerate(columns):
-        role = table.roles[name]
-        if name not in among or hints.is_per_frame(name) or is_whole(columns[name]):
-            continue
-        if role.use is Use.IGNORED and columns[name][0] == 1 and place > 1:
-            table.roles[name] = ignored(DERIVED)
-        for top, bottom in permutations(list(columns)[:place], 2):
-            # Dividing a run's time by its frames gives the frame time, which is the one to fit.
-            fair = not (role.unit or is_whole(columns[bottom])) or hints.is_counted(bottom)
-            gap = (logs[top] - logs[bottom] - logs[name]) / np.log(1000)
-            exact = np.abs(gap - np.round(gap[0])).max() < 0.002 < logs[bottom].std() / 100
-            if exact and fair and role.unit != "fps" and table.roles[bottom].use is not Use.WEIGHT:
-                table.roles[name] = ignored(DERIVED)
-
-
 def _drop_medians(table: Table, among: list[str]) -> None:
     """Of a timer's mean and its median or trimmed mean, keep the first: only means add up."""
     timers = {hints.words(name): name for name in table.used_as(Use.THREAD, Use.PART)}
@@ -443,90 +303,3 @@ def _drop_medians(table: Table, among: list[str]) -> None:
         mean = next(filter(None, (timers.get(" ".join(twin.split())) for twin in twins)), name)
         if mean != name and name in among:
             table.roles[name] = ignored(f"another average of what {mean} times")
-
-
-def settle_labels(table: Table) -> str | None:
-    """Make each label a note or a state if it is one. Returns the first that tells things apart."""
-    for name in table.used_as(Use.LABEL):
-        if name not in table.columns or table.is_constant(name):
-            table.roles[name] = Role(Use.NOTE)
-        elif name in table.guessed and _is_measurement(table, name):
-            table.roles[name] = Role(Use.NOTE, reason="named as a setting, but has too many values")
-        elif name in table.guessed and not hints.has(name, hints.VARIANT):
-            table.roles[name] = Role(_label_use(table, name))
-        if table.roles[name].use is Use.LABEL:
-            return name
-    return None
-
-
-def _is_measurement(table: Table, name: str) -> bool:
-    """Whether a column of numbers has too many values to be a setting or a state."""
-    if table.is_text(name):
-        return False
-    values = np.asarray(table.columns[name])[:SAMPLE_ROWS]
-    distinct, changes = len(np.unique(values)), np.count_nonzero(np.diff(values))
-    lasting = changes * _SHORTEST_STATE < len(values)
-    typed = np.allclose(values, values.round(4), rtol=0, atol=1e-7, equal_nan=True)
-    many = distinct > (_MOST_SETTINGS if typed else 5) and not is_round(values)
-    return not lasting and (many or distinct > max(3, 0.75 * len(values)))
-
-
-def _label_use(table: Table, name: str) -> Use:
-    """What a column of labels that varies is, judged by how it changes."""
-    labels = table.text(name)
-    lasts = len(table) / (int(labels.rle_id()[-1]) + 1)
-    numbers = table.used_as(Use.FRAME_NUMBER)
-    order = [table.columns.get(column) for column in numbers or table.used_as(Use.CLOCK)]
-    state = hints.has(name, hints.STATE)
-    if order and order[0] is not None:
-        steps = pl.Series(order[0])
-        # In runs of different things, the frames start again whenever the label changes.
-        onward = (steps >= steps.shift()).filter(labels.ne_missing(labels.shift()))
-        one_run = 2 * onward.sum() >= onward.count()
-        lasting = one_run and lasts >= (3 if state else _SHORTEST_STATE)
-        played = state and len(table) > _MOST_SWEEP_ROWS
-        if lasting and (played or not _repeats_sweep(table, labels)):
-            return Use.STATE
-        # One row for each frame, so a label that flickers is a remark on that frame.
-        per_frame = numbers and len(table) > SUMMARY_ROWS and steps.is_unique().all()
-        if one_run and per_frame and not lasting:
-            return Use.NOTE
-    elif state and lasts >= SUMMARY_ROWS:
-        return Use.STATE
-    if not table.is_text(name) and _rises_with_count(table, name):
-        return Use.NOTE
-    # A name for each mix of counts, such as "small" and "large", hides nothing.
-    if counts := {f"n{i}": table.columns[n] for i, n in enumerate(table.used_as(Use.COUNT))}:
-        mixes = pl.DataFrame(counts)
-        if mixes.n_unique() == labels.n_unique() == mixes.with_columns(label=labels).n_unique():
-            return Use.NOTE
-    if not table.is_text(name) or labels.n_unique() < len(table) or hints.has(name, hints.SETTING):
-        return Use.LABEL
-    loads = table.numeric(table.used_as(Use.LOAD))
-    if counts and len(table) <= MOST_SWEPT and all(map(table.is_constant, loads)):
-        cause = f"Rows with the same counts differ in '{name}', and are pooled."
-        table.note("pooled", f"{cause} To keep some of them, use --where with a glob.", name)
-    return Use.NOTE
-
-
-def _repeats_sweep(table: Table, labels: pl.Series) -> bool:
-    """Whether an experiment went through the same chosen counts under each label."""
-    counts = table.numeric(table.used_as(Use.COUNT))
-    things = [
-        own for n, own in counts.items() if hints.is_countable(n) and not table.is_constant(n)
-    ]
-    if (count := next(filter(is_round, things or counts.values()), None)) is None:
-        return False
-    pairs = pl.DataFrame({"label": labels, "count": count}).n_unique()
-    return pairs > 0.8 * labels.n_unique() * len(np.unique(count))
-
-
-def _rises_with_count(table: Table, name: str) -> bool:
-    """Whether a setting only sized the scene: the higher it was, the more there were of a kind."""
-    setting = thin(np.asarray(table.columns[name]))
-    for count in table.numeric(table.used_as(Use.COUNT)).values():
-        ranges = pl.DataFrame({"setting": setting, "n": thin(count)}).group_by("setting")
-        means = ranges.agg(pl.median("n")).sort("setting")["n"]
-        if len(means) > 3 and (means[1:] > means[:-1]).all() and means[-1] > 2 * means[0]:
-            return True
-    return False

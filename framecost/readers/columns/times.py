@@ -1,48 +1,51 @@
-"""Chooses the time columns and their units. Where it cannot, it says which options would do."""
+"""Chooses the time columns. Where it cannot, it says which options would do."""
 
 import re
-from collections import Counter
 
 import numpy as np
-import polars as pl
 from msgspec.structs import replace
 
 from framecost.config.reading import BY_COLUMN, Reading
 from framecost.errors import FramecostError, at, listed
 from framecost.readers.columns import hints
+from framecost.readers.columns.false_counts import holds_results
+from framecost.readers.columns.measured import (
+    CLEAR_TREND,
+    MOST_OFFERED,
+    find_methods,
+    find_run_lengths,
+    find_swept_count,
+    measure_trend,
+    measured_columns,
+)
 from framecost.readers.columns.rates import prefer_slower_rate
-from framecost.readers.columns.roles import DERIVED, holds_results, unit_held
 from framecost.readers.columns.shapes import (
     MOST_SWEPT,
-    counts_up_by_one,
-    is_rising,
-    is_round,
-    is_swept,
     is_whole,
     thin,
     typical,
 )
-from framecost.readers.remedies import GuessedUnit, MissingOptionsError, Options, Way
+from framecost.readers.columns.time_units import (
+    LONGEST_MS,
+    SHORTEST_MS,
+    file_name_says_fps,
+    infer_unit,
+    offer_unit,
+    stated_unit,
+    typical_ms,
+    unit_beside,
+)
+from framecost.readers.remedies import MissingOptionsError, Options, Way
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use, ignored, to_ms
-from framecost.units import duration, figure
+from framecost.units import duration
 
 OVERRULED = "as --unit says, not in"
-SHORTEST_MS, _LONGEST_MS = 0.25, 2000
-"""A typical frame outside these is not believed to be in ms, unless its column says so."""
-_USUAL_MS = (1, 100)
-"""Outside these, a frame time with no unit could as well be in seconds or microseconds."""
-_MOST_FPS, _MOST_RESULTS = 50_000, 200
-_MOST_OFFERED = 50
-"""Of more columns than this, not each is tried as the time, since that takes quadratic work."""
+_MOST_RESULTS = 200
 _LEAST_RUN_FRAMES = 10
 """A time that is this many frames long is the length of a run."""
 _LEAST_ITEM_MS = 1e-8
 """No work on an entity is this quick."""
 _WHOLES = (Use.FRAME_TIME, Use.THREAD)
-_PLAUSIBLE_MS = (1e-3, 3.6e6)
-"""A unit is offered if it makes the typical time last from a microsecond to an hour."""
-_CLEAR_TREND = 0.7
-"""The rank correlation from which a column clearly rises or falls with the count."""
 
 
 def choose_times(table: Table, reading: Reading) -> list[str]:
@@ -77,11 +80,11 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
         unit = stated or reading.unit
         if name != times[0]:
             unit = unit or roles[times[0]].unit
-        elif reading.unit and name not in table.units and not _unit_beside(table):
+        elif reading.unit and name not in table.units and not unit_beside(table):
             unit = reading.unit
             if stated and stated != unit:
                 table.note("unit", f"{name} is read in {unit}, {OVERRULED} {stated}.")
-        roles[name] = Role(Use.THREAD, unit or _infer_unit(table, name))
+        roles[name] = Role(Use.THREAD, unit or infer_unit(table, name))
     _drop_long_parts(table, times[0])
     _note_whole_run(table, times[0])
     _note_odd_trend(table, times[0])
@@ -97,35 +100,16 @@ def _note_other_times(table: Table, time: str) -> None:
         table.note("left-out", f"{cause} To fit each, add {BY_COLUMN} to --by.", *others)
 
 
-def stated_unit(table: Table, name: str) -> str | None:
-    """The unit of time that a column's cells, format or name give, or else a column of units."""
-    own = table.roles[name].unit if table.roles[name].use is not Use.MEMORY else None
-    return table.units.get(name) or own or hints.unit_in(name) or _unit_beside(table)
-
-
-def _unit_beside(table: Table) -> str | None:
-    """The one unit that a column of units holds, or that a column of metrics names."""
-    named = (n for n in table.columns if hints.is_unit_column(n))
-    return next(filter(None, (unit_held(table, name) for name in named)), None)
-
-
-def _run_lengths(table: Table) -> dict[str, float]:
-    """The typical value of each column that says for how many frames a row's run lasted."""
-    named = [name for name in table.guessed if hints.RUN_LENGTH.fullmatch(hints.words(name))]
-    columns = table.numeric(n for n in named if table.roles[n].use is not Use.FRAME_NUMBER)
-    return {n: size for n, values in columns.items() if (size := typical(values)) > 1}
-
-
 def _drop_false_times(table: Table) -> None:
     """Ignore each would-be frame time that is always 0, never changes or is a run's length."""
     roles = table.roles
     columns = table.numeric(name for name in table.used_as(*TIMES) if name in table.guessed)
     if len(table.used_as(*TIMES)) < 2:
         return
-    ms = {name: _typical_ms(table, name) for name in columns}
+    ms = {name: typical_ms(table, name) for name in columns}
     frames = [name for name in columns if roles[name].use is Use.FRAME_TIME and ms[name]]
     changing = [name for name in frames if not table.is_constant(name)]
-    lengths = _run_lengths(table).values()
+    lengths = find_run_lengths(table).values()
 
     def is_frame_of(run: str, name: str) -> bool:
         ratio = ms[run] / ms[name] if ms[name] and roles[name].unit else 0
@@ -173,22 +157,16 @@ def _is_time_step(table: Table, name: str) -> bool:
     return few and not table.used_as(Use.FRAME_NUMBER, Use.CLOCK) and len(table) < _MOST_RESULTS
 
 
-def _typical_ms(table: Table, name: str) -> float:
-    """A time column's median in ms; 0 if it holds text or nothing above 0."""
-    unit = table.roles[name].unit or "ms"
-    return sum(typical(to_ms(thin(values), unit)) for values in table.numeric([name]).values())
-
-
 def _drop_long_parts(table: Table, time: str) -> None:
     """Ignore the timers that last too long to be parts of the frame, such as rival methods."""
     parts = [n for n in table.used_as(Use.PART) if n in table.guessed and table.roles[n].unit]
-    own = _typical_ms(table, time) if parts else 0
+    own = typical_ms(table, time) if parts else 0
     method = len(table) <= SUMMARY_ROWS and hints.role_by_name(time).use not in _WHOLES
-    rivals = method and any(_typical_ms(table, name) > own for name in parts)
+    rivals = method and any(typical_ms(table, name) > own for name in parts)
     for name in parts:
         if rivals:
             table.roles[name] = ignored("another time column")
-        elif 0 < _LEAST_RUN_FRAMES * own < _typical_ms(table, name):
+        elif 0 < _LEAST_RUN_FRAMES * own < typical_ms(table, name):
             table.roles[name] = ignored(f"far longer than {time}")
 
 
@@ -196,8 +174,8 @@ def _note_whole_run(table: Table, time: str) -> None:
     """Say so if the time that was chosen may be that of many frames."""
     if time not in table.guessed or table.roles[time].unit == "fps":
         return
-    ms = _typical_ms(table, time)
-    lengths = {n: size for n, size in _run_lengths(table).items() if ms > SHORTEST_MS * size}
+    ms = typical_ms(table, time)
+    lengths = {n: size for n, size in find_run_lengths(table).items() if ms > SHORTEST_MS * size}
     lengths = {} if hints.has(time, hints.FRAME, hints.MEAN, hints.STEP) else lengths
     # The name itself may say so, as `time for 100 frames` does.
     if own := re.search(r"\b(\d{2,9}) (frames|ticks|steps|iterations)\b", hints.words(time)):
@@ -208,7 +186,7 @@ def _note_whole_run(table: Table, time: str) -> None:
             length, remedy = name, f"the costs are wrong: divide it by {name}, and fit that"
         cause = f"{time} ({duration(ms)}) may be the length of a whole run of {length}."
         table.note("whole-run", f"{cause} If so, {remedy}.", time, name)
-    if not lengths and ms > _LONGEST_MS and hints.is_bare_time(time):
+    if not lengths and ms > LONGEST_MS and hints.is_bare_time(time):
         cause = f"{time} ({duration(ms)}) is long for a frame, and may be that of a whole run."
         table.note("whole-run", f"{cause} If so, divide the costs by its number of frames.", time)
 
@@ -227,14 +205,14 @@ def _note_odd_trend(table: Table, time: str) -> None:
     if count is None or table.is_text(time):
         return
     rate, values = table.roles[time].unit == "fps", table.numeric()[time]
-    trend = _trend(table, time) * (-1 if rate else 1)
+    trend = measure_trend(table, time) * (-1 if rate else 1)
     others = table.numeric(name for name in table.used_as(Use.COUNT) if name != count)
     alone = all(map(table.is_constant, others))
     if seems_per_item(table, time, count):
-        ms, most = _typical_ms(table, time), np.nanmax(table.numeric()[count])
+        ms, most = typical_ms(table, time), np.nanmax(table.numeric()[count])
         cause = f"{time} ({duration(ms)}) is too short to be that of {most:,.0f} of {count}."
         table.note("unit", f"{cause} If it is the time for each one, it is itself the cost.", time)
-    elif alone and trend < -_CLEAR_TREND and np.nanmax(values) > 2 * np.nanmin(values):
+    elif alone and trend < -CLEAR_TREND and np.nanmax(values) > 2 * np.nanmin(values):
         other = "a time, add --unit ms" if rate else "a frame rate, add --unit fps"
         table.note("unit", f"{time} gets better as {count} rises. If it is {other}.", time)
 
@@ -265,9 +243,9 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
         if best:
             cause = f"its header has {len(best)} columns that could be the time: {listed(best)}."
             raise _choice_error(table, cause, best, reading)
-    if list(table.numeric()) in (["1"], ["1", "2"]) and _file_name_says_fps(table):
+    if list(table.numeric()) in (["1"], ["1", "2"]) and file_name_says_fps(table):
         return list(table.numeric())[-1]
-    measured = _measured_columns(table)
+    measured = measured_columns(table)
     # With no mean time, a percentile of it is likelier than whole numbers or other statistics.
     if all(
         is_whole(v) or hints.has(n, hints.STATISTIC) for n, v in table.numeric(measured).items()
@@ -316,8 +294,8 @@ def _check_longer_timer(table: Table, time: str, reading: Reading) -> None:
     timers = [name for name in table.used_as(Use.PART) if table.roles[name].unit in MS_IN]
     if table.roles[time].use is Use.FRAME_TIME or time not in table.guessed or not timers:
         return
-    longest = max(timers, key=lambda name: _typical_ms(table, name))
-    if 1 < _typical_ms(table, longest) / (_typical_ms(table, time) or np.inf) < _LEAST_RUN_FRAMES:
+    longest = max(timers, key=lambda name: typical_ms(table, name))
+    if 1 < typical_ms(table, longest) / (typical_ms(table, time) or np.inf) < _LEAST_RUN_FRAMES:
         if len(table) <= SUMMARY_ROWS and len(methods := find_methods(table)) > 1:
             cause = (
                 f"its header has {len(methods)} columns that could be the time: {listed(methods)}."
@@ -332,227 +310,31 @@ def _choice_error(
 ) -> FramecostError:
     """The refusal that offers these columns as times: each of them, or the likeliest."""
     candidates = [name for name in candidates if not table.is_text(name)]
-    if len(candidates) > _MOST_OFFERED:
+    if len(candidates) > MOST_OFFERED:
         candidates = [n for n in candidates if not is_whole(np.asarray(table.columns[n]))]
-        candidates = candidates[:_MOST_OFFERED]
+        candidates = candidates[:MOST_OFFERED]
     if not candidates:
         remedy = "Log the frame time, or name its column with --time and its unit with --unit."
         return at(table.name, f"{cause} {remedy}")
 
     def unit(names: list[str]) -> Options:
         known = reading.unit or all(stated_unit(table, name) for name in names)
-        return () if known else (("unit", _offer_unit(table, names)),)
+        return () if known else (("unit", offer_unit(table, names)),)
 
-    trends = {name: _trend(table, name) for name in candidates}
+    trends = {name: measure_trend(table, name) for name in candidates}
     fine = {name for name, values in table.numeric(candidates).items() if not is_whole(values)}
     best = max(
         candidates, key=lambda n: (hints.has(n, hints.MEAN), n in fine, abs(trends[n]) > 0.5)
     )
     ways: dict[Way, Options] = {Way.ONE: (("time", best), *unit([best]))}
-    methods = methods if len(methods := find_methods(table)) <= _MOST_OFFERED else []
+    methods = methods if len(methods := find_methods(table)) <= MOST_OFFERED else []
     # A log's other whole numbers are its counts, and no rival methods.
     lone = len(fine) < 2 and table.roles[best].use not in TIMES and not holds_results(table)
     unnamed_log = (best.isdigit() or lone) and len(table) > SUMMARY_ROWS
-    unlike = min(trends.values()) < -_CLEAR_TREND < _CLEAR_TREND < max(trends.values())
+    unlike = min(trends.values()) < -CLEAR_TREND < CLEAR_TREND < max(trends.values())
     unlike = (unlike or not any(trends.values())) and not all(
         stated_unit(table, n) for n in methods
     )
     if min(len(candidates), len(methods)) > 1 and not (unnamed_log or unlike):
         ways = {Way.EACH: (("by", ",".join([*reading.by_keys, BY_COLUMN])), *unit(methods)), **ways}
     return MissingOptionsError(table.name, cause, ways)
-
-
-def find_methods(table: Table) -> list[str]:
-    """The columns of `--by column`: the times in the commonest unit, else all measured columns."""
-    timed = table.numeric(table.used_as(*TIMES))
-    changing = [name for name in timed if len(table) == 1 or not table.is_constant(name)]
-    timed = {n: timed[n] for n in timed if n in changing or table.roles[n].unit == "fps"}
-    units = {n: unit for n in timed if (unit := table.roles[n].unit) and typical(timed[n])}
-    for unit, _ in Counter(units.values()).most_common(1):
-        alike = [name for name in table.columns if units.get(name) == unit]
-        framed = list(filter(hints.is_per_frame, alike))
-        # Beside each method's time for a frame, its bare time is that of the whole run.
-        return framed if len(framed) > 1 and _run_lengths(table) else alike
-    measured = _measured_columns(table)
-    named = [name for name in measured if name in timed and hints.says_time(name)]
-    return named if len(named) > 1 else measured
-
-
-def find_swept_count(table: Table) -> str | None:
-    """The column that an experiment varied: the first that is named as a count, or could be one."""
-    counts = [name for name in table.numeric(table.used_as(Use.COUNT)) if hints.is_counted(name)]
-    for name, values in table.numeric([*counts, *table.columns]).items():
-        role = table.roles[name]
-        possible = role.use is Use.COUNT or (role.tentative and is_round(values))
-        if possible and not table.is_constant(name) and (name in counts or is_whole(values)):
-            return name
-    return None
-
-
-def _measured_columns(table: Table) -> list[str]:
-    """The columns that could be times by their values: no counts, settings, clocks or ids."""
-    count, found = find_swept_count(table), []
-    if list(table.numeric()) == ["1"]:  # A lone column with no header is no count.
-        return ["1"]
-    repeated = count is not None and len(np.unique(table.numeric()[count])) < len(table)
-    repeated = repeated and len(table.columns) <= _MOST_OFFERED
-    for name, values in table.numeric(table.guessed).items():
-        role = table.roles[name]
-        other = role.use in (Use.CLOCK, Use.FRAME_NUMBER, Use.WEIGHT, Use.MEMORY, Use.SCALER)
-        other = other or (role.use not in TIMES and hints.states_other_unit(name))
-        other = other or (role.use not in TIMES and _is_no_time(name))
-        signed = np.count_nonzero(values < 0) > 1 + len(values) // 100  # One may be a placeholder.
-        other = other or role.reason in (DERIVED, hints.COMPARISON)
-        copy = count is not None and np.array_equal(values, table.columns[count])
-        if other or signed or name == count or (copy and role.use not in TIMES):
-            continue
-        if table.is_constant(name):
-            continue
-        clock = len(values) > SUMMARY_ROWS and is_rising(values)
-        # A time may rise with a count that only rises; a clock rises whatever the count does.
-        if clock and (count is None or not is_rising(table.numeric()[count]) or name == "1"):
-            continue
-        if count is None and role.use not in TIMES and hints.is_no_thing(name):
-            continue
-        crossed = repeated and is_round(values) and abs(_trend(table, name)) < 0.5
-        chosen = crossed or role.use is Use.LABEL or hints.is_counted(name)
-        index = counts_up_by_one(values) or np.fmax.reduce(values) < 10
-        if role.use in TIMES or not (is_whole(values) and (chosen or index)):
-            found.append(name)
-    # Beside measurements with decimals, whole numbers that only rise were chosen.
-    if not all(map(is_whole, table.numeric(found).values())):
-        swept = (n for n, own in table.numeric(found).items() if is_whole(own) and is_swept(own))
-        chosen_too = {name for name in swept if name.isdigit() and _trend(table, name) > 0}
-        found = [name for name in found if name not in chosen_too]
-    means = [name for name in found if not hints.has(name, hints.STATISTIC)]
-    return means or found
-
-
-def _is_no_time(name: str) -> bool:
-    """Whether a name is that of a number of repeats, or of a throughput."""
-    length = hints.RUN_LENGTH.fullmatch(hints.words(name))
-    return bool(length) or hints.ends_in(name, hints.REPEATS) or hints.is_rate(name)
-
-
-def _trend(table: Table, name: str) -> float:
-    """The rank correlation of a column with the swept count; 0 where there is none."""
-    if (count := find_swept_count(table)) in (None, name):
-        return 0.0
-    pairs = pl.DataFrame([thin(column) for column in table.numeric([str(count), name]).values()])
-    pairs = pairs.drop_nans().filter(pl.last() >= 0)
-    found = pairs.select(pl.corr(pl.first(), pl.last(), method="spearman")).item()
-    return float(np.nan_to_num(found or 0.0))
-
-
-def _likely_unit(table: Table, names: list[str]) -> str:
-    """A frame rate if these columns fall as the count rises; else a unit that suits their size."""
-    unit = _unit_in_titles(table)
-    if unit and not (unit == "fps" and any(map(hints.says_time, names))):
-        return unit
-    sizes = [typical(values) for values in table.numeric(names).values()]
-    size, least = (
-        np.median(sizes),
-        min(np.nanmin(np.where(v > 0, v, np.inf)) for v in table.numeric(names).values()),
-    )
-    trends = [_trend(table, name) for name in names]
-    falls = np.mean(trends) < -0.5 or (min(trends) < -0.9 and max(trends) < _CLEAR_TREND)
-    # A counter's readings are whole, and are often logged bare.
-    counter = list(table.numeric()) == ["1"] and is_whole(table.numeric()["1"]) and size > 24
-    if ((falls or counter) and size < _MOST_FPS) or _file_name_says_fps(table):
-        return "fps"
-    if size < SHORTEST_MS or (least < SHORTEST_MS / 25 and len(table) <= SUMMARY_ROWS):
-        return "s"
-    # A whole run is mostly timed in seconds, and printed in full.
-    plain = all(hints.is_bare_time(name) or name.isdigit() for name in names)
-    values = 1000 * np.nan_to_num(np.concatenate([*map(thin, table.numeric(names).values())]))
-    fine = np.mean(np.abs(values - np.round(values)) > 1e-4) > 0.5
-    count = find_swept_count(table) if plain and fine and size <= _LONGEST_MS else None
-    swept = count and (len(table) <= SUMMARY_ROWS or is_round(table.numeric()[count]))
-    if swept and not table.used_as(Use.FRAME_NUMBER):
-        return "s"
-    # A whole run may take long, and nobody logs microseconds to several decimals.
-    run = not any(map(hints.is_per_frame, names)) and np.mean(np.round(values) % 10 > 0) > 0.5
-    return "ms" if size <= _LONGEST_MS or (run and size < 1e6) else "us" if size < 1e6 else "ns"
-
-
-def _offer_unit(table: Table, names: list[str]) -> str:
-    """The unit that a title or the trend shows; else a guess, with what each unit would mean."""
-    likely = _likely_unit(table, names)
-    trend = np.mean([_trend(table, name) for name in names])
-    if likely == _unit_in_titles(table) or (likely == "fps" and trend < 0):
-        return likely
-    size = np.median([typical(values) for values in table.numeric(names).values()], keepdims=True)
-    rate = trend < _CLEAR_TREND and not any(map(hints.says_time, names))
-    ms = {unit: float(to_ms(size, unit)[0]) for unit in (likely, *MS_IN, *["fps"] * int(rate))}
-    low, high = _PLAUSIBLE_MS
-    said = {u: duration(t, ("s", 1e3) if t >= 1e3 else None) for u, t in ms.items()}
-    offers = [f"{said[u]} with --unit {u}" for u in ms if u == likely or low < ms[u] < high]
-    guess = GuessedUnit(likely)
-    guess.choices = f"Choose the UNIT by the typical time: {', or '.join(offers)}."
-    return guess
-
-
-def _unit_in_titles(table: Table) -> str | None:
-    """The one unit that the nearest title names: `Boids vs FPS` does, `At 60 FPS` not."""
-    own = [table.metadata.get("sheet", ""), *table.titles]
-    if "section" in table.columns and len(table):
-        own.append(table.text("section")[0] or "")
-    for title in reversed(own):
-        bare = re.sub(r"(?i)\d[\d.]* ?\w+|(?<![(\[])\bs\b|\b(us|hz|second)\b(?![)\]])", "", title)
-        units = {hints.unit_in(word) for word in re.findall(r"(?i)frame.rate|[^\W_]+", bare)} - {
-            None
-        }
-        if units:
-            return units.pop() if len(units) == 1 else None
-    return None
-
-
-def _file_name_says_fps(table: Table) -> bool:
-    """`crowd-FPS-560.txt` says what its unnamed columns hold; `crowd_60fps.txt` does not."""
-    return bool(re.search(r"(?<!\d )\bfps\b", hints.words(table.file)))
-
-
-def _infer_unit(table: Table, name: str) -> str:
-    """The unit of a time that states none: ms, unless something says otherwise."""
-    size = typical(table.numbers(name))
-    if name.isdigit() and _file_name_says_fps(table):
-        table.note("unit", f"Column {name} is read as FPS, as the file's name says; see --unit.")
-        return "fps"
-    if not size:
-        return "ms"
-    rates = [other for other in table.numeric() if table.roles[other].unit == "fps"]
-    expected = _typical_ms(table, rates[0]) if rates else 0.0
-    for unit, ms in MS_IN.items():
-        if expected / 3 < size * ms < expected * 3:
-            return unit
-    about = figure(size)
-    if ticks := hints.IN_TICKS.search(hints.words(name)):
-        cause = f"'{name}' is in {ticks[4]}, whose length the file does not give."
-        raise at(
-            table.name, f"{cause} Convert it to ms, or add --unit if one lasts 1 ns, us or ms."
-        )
-    chosen = size % 1 == 0 or hints.words(name) == "dt"
-    if table.is_constant(name) and len(table) > 2 and chosen and name in table.guessed:
-        cause = f"'{name}' is {about} in every row, so it is a setting and no measured time."
-        raise at(table.name, f"{cause} Name the time with --time, or give its unit with --unit.")
-    if not hints.says_time(name) and _trend(table, name) < -_CLEAR_TREND:
-        raise _unit_error(table, name, "falls as the count rises, as a frame rate does", "fps")
-    titled = _unit_in_titles(table)
-    if titled and titled != "ms" and titled == _likely_unit(table, [name]):
-        raise _unit_error(table, name, f"a title above it speaks of {titled}", titled)
-    if SHORTEST_MS <= size <= _LONGEST_MS:
-        framed = hints.has(name, hints.FRAME)
-        if not framed and _likely_unit(table, [name]) == "s":
-            raise _unit_error(table, name, "could be seconds or ms")
-        if not (framed and _USUAL_MS[0] <= size <= _USUAL_MS[1]):
-            table.note("unit", f"{name} states no unit, and is read as ms; see --unit.", name)
-        return "ms"
-    if 0.001 < size < SHORTEST_MS and re.search(r"\b(delta|dt\b)", hints.words(name)):
-        table.note("unit", f"{name} is about {about}, so it is read as seconds; see --unit.")
-        return "s"
-    raise _unit_error(table, name, f"is about {about}, which is odd for ms")
-
-
-def _unit_error(table: Table, name: str, oddity: str, unit: str = "") -> FramecostError:
-    cause, unit = f"'{name}' states no unit, and {oddity}.", unit or _offer_unit(table, [name])
-    return MissingOptionsError(table.name, cause, {Way.ONE: (("unit", unit),)})
