@@ -46,6 +46,11 @@ def costs(model):
         ("敵数", "enemies count"),
         ("CPU占用", "cpu usage"),
         ("평균 프레임 시간", "mean frame time"),
+        ("iPad Pro (ms)", "ipad pro ms"),
+        ("par_ms", "par ms"),
+        ("media_ms", "media ms"),
+        ("Média (ms)", "mean ms"),
+        ("Zeit pro Bild", "time per frame"),
         ("BP_WaveSpawner", "bp wave spawner"),
     ],
 )

@@ -133,6 +133,8 @@ _TERMS = {
     "position": "posicion posicao kamerahohe позиция 座標 坐标 位置",
 }
 """`_` stands for a space, and a leading `-` says that the word may end a compound."""
+_ALSO_ENGLISH = {"pro", "por", "par", "media", "sure", "vague", "alto", "sn"}
+"""Translated only beside another term, since `iPad Pro` and `par_ms` are English."""
 _UNSPACED = "\u3040-\ud7af"
 """Japanese, Chinese and Korean, whose terms are found inside longer runs of letters."""
 
@@ -171,14 +173,14 @@ def _split(word: str) -> list[str]:
 
 def translate(words: list[str]) -> list[str]:
     """Lower-case words, with each that the glossary holds in English."""
-    if words == ["media"]:  # Alone and without its accent, it is the English word.
-        return words
     rest, done = [part for word in words for part in _split(word)], []
     if rest[-1:] == ["с"]:  # Russian for seconds, and elsewhere for "with".
         rest[-1] = "s"
+    foreign = any(_fold(word) in _ENGLISH for word in rest if word not in _ALSO_ENGLISH)
     while rest:
         for length in range(min(_LONGEST_PHRASE, len(rest)), 0, -1):
-            if english := _ENGLISH.get(_fold("_".join(rest[:length]))):
+            phrase = "_".join(rest[:length])
+            if english := (foreign or phrase not in _ALSO_ENGLISH) and _ENGLISH.get(_fold(phrase)):
                 break
         done.append(english or rest[0])
         del rest[:length]
