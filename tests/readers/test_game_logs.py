@@ -46,7 +46,7 @@ def costs(model):
         ("敵数", "enemies count"),
         ("CPU占用", "cpu usage"),
         ("평균 프레임 시간", "mean frame time"),
-        ("iPad Pro (ms)", "ipad pro ms"),
+        ("iPad Pro (ms)", "i pad pro ms"),
         ("par_ms", "par ms"),
         ("media_ms", "media ms"),
         ("Média (ms)", "mean ms"),

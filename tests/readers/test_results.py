@@ -307,3 +307,8 @@ def test_results_that_are_sorted_by_their_time_have_no_clock(read):
     rows = sorted((n / 100 + repeat / 7, n) for n in (100, 200, 400, 800) for repeat in range(20))
     capture = read("boids,time (ms)\n" + "".join(f"{n},{ms}\n" for ms, n in rows))
     assert capture.times["time (ms)"] == pytest.approx([ms for ms, _ in rows])
+
+
+@pytest.mark.parametrize("content", ["-1", "0\n0\n0\n"])
+def test_a_column_that_is_never_above_zero_is_not_offered_as_the_time(refusal, content):
+    assert "Log the frame time" in refusal(content)

@@ -309,7 +309,7 @@ def _choice_error(
     table: Table, cause: str, candidates: list[str], reading: Reading
 ) -> FramecostError:
     """The refusal that offers these columns as times: each of them, or the likeliest."""
-    candidates = [name for name in candidates if not table.is_text(name)]
+    candidates = [name for name, values in table.numeric(candidates).items() if typical(values)]
     if len(candidates) > MOST_OFFERED:
         candidates = [n for n in candidates if not is_whole(np.asarray(table.columns[n]))]
         candidates = candidates[:MOST_OFFERED]
