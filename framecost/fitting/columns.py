@@ -29,7 +29,8 @@ _LOADING_BLOCKS = 10
 _MOST_BLENDED = 20
 """Of more counts than this, only those that are named as totals are tested for being one."""
 _GENERIC = re.compile(
-    r"(?i)((n|num|total|active|all)[ _]?)*(game[ _]?)?(object|node|entit(y|ie)|actor|component)s?"
+    r"(?i)((n|num|total|active|all)[ _]?)*(game[ _]?|u)?"
+    r"(object|node|entit(y|ie)|actor|component|instance)s?"
     r"([ _]?count)?"
 )
 _IDLE = re.compile(r"(?i)culled|pooled|inactive|idle|free|unused|sleep|hidden|dead")

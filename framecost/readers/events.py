@@ -42,7 +42,8 @@ def find_events(table: Table, *, hide_private: bool = True) -> list[Event]:
 def _may_print_state(table: Table, name: str) -> bool:
     """Whether a column is known to say where or how the game runs. Any other may hold anything."""
     known = key_for(name) in KNOWN or hints.has(name, hints.STATE, hints.SETTING)
-    return (known or not table.is_text(name)) and not is_private(name)
+    plain = not table.is_text(name) or table.text(name).str.contains("(?i)^(true|false)$").all()
+    return (known or plain) and not is_private(name)
 
 
 def keep_between(table: Table, start: str, end: str) -> Table:

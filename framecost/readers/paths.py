@@ -160,11 +160,14 @@ def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
         if len(set(values)) == 1 or set(texts) <= set(known):
             continue
         before, after = _shared_word(befores), _shared_word(afters)
+        # In `npcs50_lights4`, a number belongs to the word that it touches.
+        ends = all(befores[at] + texts[at] in paths[at] for at in range(len(paths)))
+        starts = all(texts[at] + afters[at] in paths[at] for at in range(len(paths)))
+        after = "" if ends and not starts and hints.is_countable(before) else after
         nouns = [w for w in (after, before) if not (_NO_NOUN.fullmatch(w) or RUN.fullmatch(w))]
         plain = [word for word in nouns if hints.is_countable(word) and not hints.is_no_thing(word)]
         name, entities = [*plain, *nouns, "count"][0], hints.has(after, hints.ENTITY)
-        glued = all(texts[at] + afters[at] in paths[at] for at in range(len(paths)))
-        if _SETTING.fullmatch(after) and (glued or not plain or hints.is_parallelism(after)):
+        if _SETTING.fullmatch(after) and (starts or not plain or hints.is_parallelism(after)):
             settings.append([text + after for text in texts])
         elif (before == "x" or re.fullmatch(_SETUP, before)) and not entities:
             settings.append([before + text for text in texts])
@@ -172,7 +175,11 @@ def find_fields(paths: list[str], known: Collection[str] = ()) -> PathFields:
             continue
         elif any(value % 1 for value in values):  # Neither runs nor entities come in fractions.
             settings.append([before + text for text in texts])
-        elif after in plain or any(hints.has(w, hints.ENTITY) or w == "n" for w in plain):
+        elif (
+            after in plain
+            or (ends and before in plain)
+            or any(hints.has(w, hints.ENTITY) or w == "n" for w in plain)
+        ):
             named[name] = values
             pattern = pattern or _write_pattern(paths[0], numbers[0][place], name, before, after)
         elif np.ptp(values) >= max(30, 3 * len(set(values)), max(values) / 3):

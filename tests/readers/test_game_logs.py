@@ -308,3 +308,42 @@ def test_ticks_that_a_time_per_frame_follows_are_a_kind():
     ms = (2 + 0.001 * actors + 0.012 * ticks) * NOISE[:9] ** 0.3
     model = framecost.fit(pd.DataFrame({"actors": actors, "ticks": ticks, "frame_ms": ms}))
     assert costs(model) == pytest.approx({"actors": 0.001, "ticks": 0.012}, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("columns", "chosen"),
+    [
+        ({"n": ROWS, "t": MS.cumsum() / 1e3, "timings.total": MS}, "timings.total"),
+        ({"race_time": MS.cumsum() / 1e3, "lap_time_ms": MS.cumsum() % 9000, "ft": MS}, "ft"),
+        ({"ft_avg": MS, "ft_max": 2 * MS, "ft_sd": MS / 9, "over_16ms": (MS > 9) * 1}, "ft_avg"),
+        ({"Time.frameCount": ROWS + 40, "clock.get_rawtime": MS}, "clock.get_rawtime"),
+        ({"config.durationSec": 60, "results.avgFrameMs": MS}, "results.avgFrameMs"),
+        ({"n_frames": 1000 // MS, "sum_frame_ms": 1000 // MS * MS}, "sum_frame_ms"),
+    ],
+)
+def test_the_time_is_found_among_clocks_and_tallies(columns, chosen):
+    model = framecost.fit(log(**columns).drop(columns="frame"))
+    assert model.time == chosen
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+
+
+def test_an_uncapped_rate_gives_the_costs_under_a_cap():
+    model = framecost.fit(log(fps=60, fps_real=1000 / MS, frame_ms=(16.67 * NOISE**0.05).clip(MS)))
+    found = {kind: cost.ms for kind, cost in model.channels["fps_real"].costs.items()}
+    assert found == pytest.approx(COSTS, rel=0.05)
+
+
+def test_each_number_in_a_path_counts_the_word_that_it_touches(tmp_path):
+    for npcs in (50, 100, 200):
+        for lights in (4, 16, 32):
+            ms = (2.5 + 0.025 * npcs + 0.15 * lights) * NOISE[:200]
+            path = tmp_path / f"stress_npcs{npcs}_lights{lights}_1080p.csv"
+            pd.DataFrame({"ms": ms}).to_csv(path, index=False)
+    assert costs(framecost.fit(tmp_path)) == pytest.approx(
+        {"npcs": 0.025, "lights": 0.15}, rel=0.02
+    )
+
+
+def test_a_time_with_no_unit_beside_a_rate_is_named():
+    model = framecost.fit(log(fps=60 * NOISE**0.05, rawtime=MS.round()))
+    assert any(each.names == ("rawtime",) and "--time" in each.message for each in model.findings)

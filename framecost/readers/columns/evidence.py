@@ -201,7 +201,8 @@ def _is_count(sample: _Sample, table: Table, name: str, counts: list[str]) -> bo
     """Whether a column with a doubtful name behaves like a count, and explains the time."""
     values = sample.columns[name]
     swept = is_round(values)
-    if not is_whole(values) or (is_rising(values) and not swept):
+    whole = is_whole(values) or (hints.has(name, hints.MEAN) and hints.is_countable(name))
+    if not whole or (is_rising(values) and not swept):
         return False
     setting = table.roles[name].use is Use.LABEL and len(np.unique(values)) <= _FEW_VALUES
     if setting and (counts or not swept):

@@ -71,6 +71,8 @@ def drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> No
             roles[name] = ignored("the length of each run", tentative=framed)
         elif entities and name in plain and name not in entities and hints.has(name, hints.MEAN):
             roles[name] = ignored(f"seems to be measured at each {entities[0]}")
+        elif _numbers_rows(table, name, counts):
+            roles[name] = Role(Use.FRAME_NUMBER)
         elif name in plain or (time_named and len(counts) == 1) or re.fullmatch(r"[xX]\d+", name):
             continue
         elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
@@ -83,6 +85,14 @@ def drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> No
             roles[name] = ignored("an index or id")
         elif plain and swept and _is_switch(values, table.columns[next(iter(plain))]):
             roles[name] = Role(Use.LABEL)
+
+
+def _numbers_rows(table: Table, name: str, counts: list[str]) -> bool:
+    """Whether a log's bare `n` counts up by one from the start, beside kinds that have names."""
+    values = table.numeric()[name] if name.lower() == "n" and len(table) > MOST_SWEPT else None
+    if values is None or values[0] > 1 or not counts_up_by_one(values):
+        return False
+    return any(hints.has(other, hints.ENTITY) and not table.is_constant(other) for other in counts)
 
 
 def _is_run_length(table: Table, name: str) -> bool:

@@ -124,7 +124,9 @@ _TERMS = {
     "loading": "laedt ladt cargando carregando chargement ロード中 加载中 로딩",
     "score": "skor puan wynik punkte puntos puntuacion pontos pontuacao punteggio очки счет "
     "スコア 得点 得分 分数 점수",
-    "health": "gesundheit leben vida salud saude здоровье 体力 生命值 血量 체력",
+    "ammo": "munition municion municao патроны 弾薬 弹药",
+    "gold": "oro ouro золото 金币 ゴールド",
+    "health": "lebenspunkte gesundheit leben vida salud saude здоровье 体力 生命值 血量 체력",
     "lives": "vidas жизни 残機",
     "kills": "abschusse bajas abates убито убийства 撃破 击杀 처치",
     "combo": "コンボ 连击",

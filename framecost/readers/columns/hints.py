@@ -21,11 +21,13 @@ _UNITS = {
     "ns": _any("ns nsecs? nano_?sec(ond)?s? nanos"),
     "s": _any("s secs? seconds?"),
 }
-_TIME = _any("\\w*time times dt delta duration msp[ft] (?<=frame_)(length|period) (?<=tick_)length")
+_TIME = _any(
+    "\\w*time times timings? dt delta duration msp[ft] (?<=frame_)(length|period) (?<=tick_)length"
+)
 MEAN = _any("avg average mean median med")
 _FILLER = _any(
-    "avg average mean median med in per the of de do du last smooth(ed)? unscaled raw real wall "
-    "total rolling moving ema"
+    "avg average mean median med in per the of de do du last smooth(ed)? unscaled uncapped raw "
+    "real wall total rolling moving ema"
 )
 FRAME = _any(
     "frame_(length|period) frames? frame_?times? delta_?(time)? dt ft msp[ft] between_presents"
@@ -70,6 +72,7 @@ _ABOUT_MEMORY = _any(
 )
 _NOT_IN_USE_REASON = "about memory, but not named as memory in use with a unit, as heap_mb is"
 _LATE_FRAMES = "a count of late frames"
+_THRESHOLD = _any("(over|above|under|below|gt|lt)_\\d+(_\\d+)?_(ms|fps)")
 _OTHER_UNITS = {
     _NOT_IN_USE_REASON: _any("[kmg]_?i?b bytes? bits"),
     "a percentage or a rate": _any(
@@ -97,6 +100,7 @@ _DOUBTS = {
         "commit changelist cl offset minute hour day year tick steps? counter"
     ),
     "a number of repeats": REPEATS,
+    "a statistic of the process": _any("goroutines fds descriptors handles"),
     "a sensor": _any("temp(erature)? power voltage freq(uency)? battery fan load thermal"),
     "a position": _any(
         "pos(ition)? (cam(era)?|player|mouse|cursor|p)_?[xyz] yaw pitch roll rotation heading "
@@ -107,7 +111,7 @@ _DOUBTS = {
         "cum(ulative)? total_(spawned|created|spawns) combo money lap gear rpm"
     ),
     "a measure of the network": _any(
-        "rtt ping latency jitter packet_?loss packets_(in|out|sent|received)"
+        "rtt ping latency jitter packet_?loss (packets|pkts)_(in|out|sent|received)"
     ),
     "a count of frames": _any(
         "hitch(es)? stutters? dropped stale pauses janks? early tears? spikes? samples time_?steps"
@@ -183,7 +187,8 @@ STATE = _any("map level scene phase state stage zone area wave round room sectio
 PAUSE = _any("paused? loading (in_)?menu hidden minimi[sz]ed (un)?focus(ed)? playing warm_?up")
 """Words for a flag that says whether the game is being played."""
 SMOOTHED = _any("avg average mean median smooth(ed)? rolling moving ema")
-UNSCALED = _any("unscaled raw real")
+UNSCALED = _any("unscaled uncapped raw real")
+SUM = _any("sum")
 VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
 INTENDED = _any("target requested desired wanted")
 EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
@@ -325,6 +330,11 @@ def bare(name: str) -> str:
     return " ".join(_without(words(name), _FILLER, *_UNITS.values()).split())
 
 
+def without_clock(name: str) -> str:
+    """A name without the words that suggest a running clock."""
+    return _without(words(name), _CLOCK)
+
+
 def may_be_weight(name: str) -> bool:
     """Whether a name would suit the number of samples behind each row."""
     return bool(_WEIGHT.fullmatch(words(name)))
@@ -366,7 +376,10 @@ def role_by_name(name: str, unit: str | None = None) -> Role:
     if not reason and _ABOUT_MEMORY.search(text) and not (unit or _TIME.search(text)):
         return ignored(_NOT_IN_USE_REASON, tentative=not ends_in(name, _ABOUT_MEMORY))
     doubt = next((why for why, found in _DOUBTS.items() if ends_in(name, found)), None)
-    timed = _TIME.search(text) or text in ("t", "elapsed") or not _without(text, _THREAD)
+    if _THRESHOLD.search(text):
+        return ignored(_LATE_FRAMES)
+    timed = _TIME.search(text) or not _without(text, _THREAD)
+    timed = timed or text in ("t", "elapsed") or _without(text, _FILLER, STATISTIC) == "ft"
     if (unit and not (unit == "fps" and reason == "a sensor")) or (text and timed and not reason):
         role = _time_role(text, unit)
         # "BP_TimeBomb" and "SM_Wall_S" only sound like timers.

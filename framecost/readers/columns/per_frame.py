@@ -27,7 +27,7 @@ def convert_times(table: Table) -> None:
     _unscale(table)
     times = table.numeric(n for n in table.used_as(*TIMES, Use.IGNORED) if n in table.guessed)
     framed = any(hints.is_per_frame(name) for name in table.used_as(*TIMES))
-    if framed or len(table) <= 2 or _divide_spans(table):
+    if len(table) <= 2 or _divide_spans(table) or framed:
         return
     if len(table) > MOST_SWEPT or (count := find_swept_count(table)) is None:
         return
@@ -70,18 +70,19 @@ def _unscale(table: Table) -> None:
 
 
 def _divide_spans(table: Table) -> bool:
-    """Where each row counts the frames in a span of about the same length, divide that by them."""
+    """Where each row counts the frames in a sum, or in a span of one length, divide by them."""
     times = table.used_as(Use.FRAME_TIME) or table.used_as(*TIMES)
     spans = table.numeric(times if len(times) == 1 and times[0] in table.guessed else ())
     named = (n for n in table.guessed if hints.RUN_LENGTH.fullmatch(hints.words(n)))
     tallies = (n for n in named if table.roles[n].use not in (Use.FRAME_NUMBER, Use.CLOCK))
     for (length, frames), (name, span) in product(table.numeric(tallies).items(), spans.items()):
         both = np.log(np.array([span, frames])[:, (span > 0) & (frames > 0)])
-        if hints.has(name, hints.MEAN, hints.STEP) or both.shape[1] <= 2:
+        each = hints.has(name, hints.MEAN, hints.STEP) and not hints.has(name, hints.SUM)
+        if each or table.roles[name].unit == "fps" or both.shape[1] <= 2:
             continue
         ms = to_ms(span, table.roles[name].unit or "s")
         steady = mad(both[0]) < min(mad(both[1]) / 3, _STEADY_SPAN)
-        if steady and typical(ms) > _SHORTEST_SPAN_MS:
+        if hints.has(name, hints.SUM) or (steady and typical(ms) > _SHORTEST_SPAN_MS):
             if table.roles[length].use is not Use.WEIGHT:
                 table.roles[length] = ignored("the length of each run")
             ratio = span / np.where(frames > 0, frames, np.nan)

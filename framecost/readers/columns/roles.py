@@ -24,6 +24,7 @@ from framecost.readers.columns.false_counts import (
 )
 from framecost.readers.columns.label_roles import MOST_SWEEP_ROWS
 from framecost.readers.columns.shapes import (
+    MOST_SWEPT,
     SAMPLE_ROWS,
     comes_and_goes,
     counts_up_by_one,
@@ -140,6 +141,9 @@ def _number_role(table: Table, name: str) -> Role:
     stepping = role.use is Use.IGNORED and hints.has(name, hints.FIXED)
     if stepping and not (hints.has(name, hints.FRAME, hints.STATISTIC) or table.is_constant(name)):
         return Role(Use.PART, unit) if (unit := hints.unit_in(name)) in MS_IN else role
+    if role.use is Use.CLOCK and len(values) > SUMMARY_ROWS and _falls_often(values):
+        measured = hints.role_by_name(hints.without_clock(name), table.units.get(name))
+        return measured if measured.use in TIMES else role  # As pygame's `clock.get_time` is.
     if role.use is Use.MEMORY and _is_running_total(text, values):
         return ignored("a running total of what was allocated, not memory in use")
     if role.use is Use.SCALER and 0 < typical(values) < _LEAST_SCALE:
@@ -149,6 +153,8 @@ def _number_role(table: Table, name: str) -> Role:
     ordinal = text.endswith((" number", " no", " nr")) and not hints.has(name, hints.ENTITY)
     if ordinal and counts_up_by_one(values):
         return ignored("an index or id")
+    if hints.has(name, hints.FRAME) and len(values) > SUMMARY_ROWS and counts_up_by_one(values):
+        return Role(Use.FRAME_NUMBER)
     if text == "ticks" and is_rising(values):
         return Role(Use.CLOCK)
     if not hints.is_countable(name) or text.endswith(("workers", "cores")):
@@ -162,6 +168,19 @@ def _number_role(table: Table, name: str) -> Role:
             if name == "1" and counts_up_by_one(values) and values[0] in (0, 1):
                 return Role(Use.FRAME_NUMBER)
     return role
+
+
+def _falls_often(values: Floats) -> bool:
+    steps = np.diff(values[:SAMPLE_ROWS])
+    return bool(np.count_nonzero(steps < 0) > max(np.count_nonzero(steps) / 4, SUMMARY_ROWS / 3))
+
+
+def _runs_from_zero(table: Table, values: Floats) -> bool:
+    """Whether a log's column climbs from nothing on nearly every row, while no kind is ramped."""
+    climbs = len(table) > MOST_SWEPT and np.mean(np.diff(values[:SAMPLE_ROWS]) > 0) > 0.95
+    counts = table.numeric(table.used_as(Use.COUNT) if climbs else ()).values()
+    ramped = any(is_rising(own) and not counts_up_by_one(own) for own in counts)
+    return bool(climbs and not ramped and np.fmin.reduce(values) < 0.01 * np.fmax.reduce(values))
 
 
 def _is_flag(name: str, values: Floats) -> bool:
@@ -222,6 +241,9 @@ def _find_clocks(table: Table) -> None:
             table.roles[name] = Role(Use.CLOCK, role.unit)
         elif long and others and "total" in hints.words(name):
             table.roles[name] = ignored("a running total")
+        elif hints.words(name) != "ms" and _runs_from_zero(table, values):
+            restarts = (np.diff(values) < 0).any()
+            table.roles[name] = ignored("a stopwatch") if restarts else Role(Use.CLOCK, role.unit)
 
 
 def _find_total_time(table: Table) -> None:

@@ -61,6 +61,7 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
     if not times:
         _drop_false_times(table)
         times = [frame := prefer_slower_rate(table, _choose_frame_time(table, reading))]
+        times += _find_uncapped_rates(table, frame)
         for name in table.used_as(Use.THREAD):
             if name == frame or (roles[frame].unit and not roles[name].unit):
                 continue
@@ -91,13 +92,28 @@ def choose_times(table: Table, reading: Reading) -> list[str]:
     return times
 
 
+def _find_uncapped_rates(table: Table, frame: str) -> list[str]:
+    """The rates such as GameMaker's `fps_real`, which leave out the wait for a cap."""
+    rates = (n for n in table.used_as(Use.FRAME_TIME) if table.roles[n].unit == "fps")
+    named = [n for n in rates if n != frame and hints.has(n, hints.UNSCALED)]
+    plain = [n for n in table.used_as(Use.FRAME_TIME) if table.roles[n].unit and n not in named]
+    return [
+        n for n in named if plain and 0 < 1.25 * typical_ms(table, n) < typical_ms(table, plain[0])
+    ]
+
+
 def _note_other_times(table: Table, time: str) -> None:
-    """In a table of results, name the frame times of other things, which are not fitted."""
+    """Name the times that a reader might have chosen instead, which are not fitted."""
     own, results = table.roles[time], table.guessed if len(table) <= MOST_SWEPT else ()
     alike = (n for n in table.used_as(Use.FRAME_TIME) if table.roles[n].unit == own.unit)
     if others := [n for n in alike if n in results and hints.subject(n) != hints.subject(time)]:
         cause = f"Only {time} is fitted, and not {listed(others)}."
         table.note("left-out", f"{cause} To fit each, add {BY_COLUMN} to --by.", *others)
+    # A rate is often capped, and a bare time beside it may leave out the wait.
+    bare = (n for n in table.used_as(*TIMES) if n in table.guessed and not table.roles[n].unit)
+    if own.unit == "fps" and (unused := [n for n in bare if hints.says_time(n)]):
+        cause = f"Only {time} is fitted, and not {listed(unused, 5)}, whose unit is not stated."
+        table.note("left-out", f"{cause} To fit one, add --time and --unit.", *unused)
 
 
 def _drop_false_times(table: Table) -> None:
@@ -229,6 +245,9 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
         means = [name for name in best if "total" not in hints.words(name)]
         if len(means) == 1 and hints.has(means[0], hints.MEAN, hints.STEP):
             best = means
+        framed = [name for name in best if hints.has(name, hints.FRAME)]
+        if len(framed) == 1 and all(table.roles[n].unit == "s" for n in best if n not in framed):
+            best = framed  # The others are the lengths of runs.
         best = _prefer_plain(table, best)
         if len(best) == 1:
             _check_longer_timer(table, best[0], reading)
