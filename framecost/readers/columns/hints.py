@@ -186,6 +186,7 @@ SWITCH = re.compile(r"^(use|using|enabled?|with) | (on|enabled)$")
 STATE = _any("map level scene phase state stage zone area wave round room section segment")
 PAUSE = _any("paused? loading (in_)?menu hidden minimi[sz]ed (un)?focus(ed)? playing warm_?up")
 """Words for a flag that says whether the game is being played."""
+IN_PLAY = _any("focus(ed)? playing")
 SMOOTHED = _any("avg average mean median smooth(ed)? rolling moving ema")
 UNSCALED = _any("unscaled uncapped raw real")
 SUM = _any("sum")

@@ -1,6 +1,6 @@
-"""Leaves out the pauses and menus in which the counts go on changing, as in an online game.
+"""Leaves out the pauses and menus in which entities are counted, but are not run.
 
-Where the counts stand still, an overhead of its own describes such a stretch, and it stays.
+A stretch that is empty, or far slower than play, stays and gets an overhead of its own.
 """
 
 import numpy as np
@@ -14,6 +14,8 @@ from framecost.regression.robust import mad, median
 _MOST_STATES, _MOST_COUNTS = 20, 50
 _MOVES = 0.03
 """Of the time: the least by which the counts of a stretch should have moved it."""
+_MATTERS, _MOST_SLOWER = 0.1, 2.0
+"""Of the time in play: what a stretch's entities should have taken, and the most that it takes."""
 _UNPAID = 0.3
 """Below this share of their usual cost, the entities of a stretch were not being run."""
 
@@ -26,8 +28,7 @@ def drop_pauses(table: Table, time: str) -> Table:
         if not 0 < len(counts) <= _MOST_COUNTS or labels.n_unique() > _MOST_STATES:
             continue
         for value in labels.drop_nulls().unique(maintain_order=True):
-            is_flag = value.lower() in ("0", "1", "true", "false")
-            if not hints.has(name if is_flag else value, hints.PAUSE):
+            if not _means_idle(name, value):
                 continue
             rows = flags(table.text(name) == value)
             if _ignores_counts(table, time, rows):
@@ -35,8 +36,16 @@ def drop_pauses(table: Table, time: str) -> Table:
     return table
 
 
+def _means_idle(name: str, value: str) -> bool:
+    """Whether a state's value is like `Menu`, `paused=1` or `has_focus=0`."""
+    if value.lower() in ("0", "false"):
+        return hints.has(name, hints.IN_PLAY)
+    said = name if value.lower() in ("1", "true") else value
+    return hints.has(said, hints.PAUSE) and not hints.has(said, hints.IN_PLAY)
+
+
 def _ignores_counts(table: Table, time: str, rows: Mask) -> bool:
-    """Whether the time of these rows stays put, where a line through the others would move it."""
+    """Whether these rows take too little time for their counts, or it does not move with them."""
     if min(rows.sum(), (~rows).sum()) < SUMMARY_ROWS * (np.count_nonzero(np.diff(rows)) or 1):
         return False
     counts = table.numeric(table.used_as(Use.COUNT)).values()
@@ -47,9 +56,15 @@ def _ignores_counts(table: Table, time: str, rows: Mask) -> bool:
     inside, outside = inside & usable, ~inside & usable
     if min(inside.sum(), outside.sum()) < SUMMARY_ROWS:
         return False
-    work = design @ np.linalg.lstsq(design[outside], ms[outside])[0]
+    if median(ms[inside]) > _MOST_SLOWER * median(ms[outside]):
+        return False
+    coefs = np.linalg.lstsq(design[outside], ms[outside])[0]
+    work = design @ coefs
     if mad((ms - work)[outside]) > 0.8 * mad(ms[outside]):
         return False  # The counts explain little elsewhere either.
+    owed, spent = (median(each[inside] - coefs[0]) for each in (work, ms))
+    if owed > _MATTERS * median(ms[outside]) and spent < _UNPAID * owed:
+        return True
     due, paid = (_centre(each[inside], spell[inside].astype(int)) for each in (work, ms))
     return bool(due.std() > _MOVES * median(ms[outside]) and due @ paid < _UNPAID * (due @ due))
 
