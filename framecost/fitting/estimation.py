@@ -16,10 +16,17 @@ from framecost.model.laws import SHAPES
 from framecost.model.laws.standard import Exp
 from framecost.names import OVERHEAD
 from framecost.regression import Flags, Floats
-from framecost.regression.least_squares import Constraints, Solution, held_at_zero, minimum_norm
+from framecost.regression.least_squares import (
+    Constraints,
+    Solution,
+    held_at_zero,
+    minimum_norm,
+    qr_compress,
+)
 from framecost.regression.robust import mad
 from framecost.regression.rounded import fit_rounded, is_rounded
 from framecost.regression.table import fit_weighted, serial_correlation, widen_for_relative_error
+from framecost.regression.variance import MIN_RUN_SD
 
 _SLOW_SPELL = 0.3
 """The least log ratio to the fit at which blocks are left out."""
@@ -61,7 +68,7 @@ def estimate(problem: Problem) -> Fit:
         table = own.design, own.observed.ms, own.observed.weight, own.constraints
         fit = replace(fit, solution=widen_for_relative_error(fit, *table))
     if problem.is_automatic and fit.is_table:
-        fit = _widen_for_drift(fit)
+        fit = _widen_for_shared_errors(fit)
     return replace(fit, solution=minimum_norm(fit.solution)) if options.min_norm else fit
 
 
@@ -82,11 +89,22 @@ def _fit_after_cold_start(problem: Problem) -> Fit | None:
     return fit if rises and np.log(ms[0] / ms[1]) > _COLD_Z * scatter else None
 
 
-def _widen_for_drift(fit: Fit) -> Fit:
-    """The covariance as for errors that follow an AR(1) process, if neighbouring rows err alike."""
-    if not (rho := serial_correlation(fit, fit.problem.observed.ms - fit.fitted_ms)):
+def _widen_for_shared_errors(fit: Fit) -> Fit:
+    """A table's covariance where its rows do not err independently.
+
+    Repeats of mixes that are too few to be averaged may share a launch, and so each mix gets a
+    run's usual error. Otherwise neighbouring rows that clearly err alike follow an AR(1) process.
+    """
+    design, factor = fit.problem.design, fit.solution.cov_factor
+    mixes, mix = np.unique(design, axis=0, return_inverse=True)
+    if 1 < len(mixes) <= min(len(fit.problem.counted) + 2, len(design) / 2):
+        errors = (mix.reshape(-1, 1) == np.arange(len(mixes))) * fit.fitted_ms[:, None] * MIN_RUN_SD
+        shared = factor @ (fit.whiten(design) @ factor).T @ fit.whiten(errors)
+        factor = qr_compress(np.hstack([factor, shared]))
+    elif rho := serial_correlation(fit, fit.problem.observed.ms - fit.fitted_ms):
+        factor = factor * np.sqrt((1 + rho) / (1 - rho))
+    else:
         return fit
-    factor = fit.solution.cov_factor * np.sqrt((1 + rho) / (1 - rho))
     return replace(fit, solution=replace(fit.solution, cov_factor=factor))
 
 

@@ -196,7 +196,7 @@ def coarsen(pool: Pool) -> Pool:
         longest = 1 + len(blocks.row) // most
         return pool if longest == 1 else _merge(pool, subdivide(starts, len(blocks.row), longest))
     varying = sum(low < high for low, high in pool.ranges.values())
-    if not varying + 2 <= len(starts) < len(blocks.row):
+    if not varying + 3 <= len(starts) < len(blocks.row):
         return pool
     merged = _merge(pool, starts)
     if (blocks.weight != blocks.frames).any():

@@ -11,6 +11,7 @@ from framecost.findings import Finding
 from framecost.gate import breakdown, hitches, wording
 from framecost.gate.asset_tests import credit_assets, test_assets
 from framecost.gate.estimates import LoadEstimate, estimate_at_load
+from framecost.gate.heavy_load import test_heavy_loads
 from framecost.gate.history import HITCH_RATE
 from framecost.gate.noise import RunNoise
 from framecost.gate.parts import locate_rise
@@ -235,6 +236,10 @@ def _test_channel(
         large = (slow.new or 0) - (slow.base or 0) > detect_ms / 2
         if slow.status == "unknown" and deciding and large:
             found.blocking.append(Finding("unaccounted", wording.unaccounted(slow), channel=title))
+    for heavy in test_heavy_loads(base, new, name, reference, gating.detect_percent):
+        measures.append(heavy)
+        if heavy.status == "unknown" and deciding:
+            found.blocking.append(Finding("unaccounted", wording.unaccounted(heavy), channel=title))
     alpha = _ALPHAS["segments"] / thresholds.channels
     measures += test_segments(base, new, match, pair, alpha, thresholds.min_effect_ms)
     if all(map(is_still, [*base, *new])) and thresholds.unpriced_rise < 0.05:

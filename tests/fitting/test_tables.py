@@ -247,14 +247,15 @@ def test_the_cost_of_a_curve_covers_where_another_law_was_chosen():
     assert covered >= 33
 
 
-def test_repeats_within_one_launch_count_once():
+@pytest.mark.parametrize("counts", [[333, 667, 1000], [200, 1000]])
+def test_repeats_may_share_the_error_of_one_launch(counts):
     covered = 0
     for seed in range(20):
-        launches = enemies_table(lambda n: 2 + 0.02 * n, np.array([333, 667, 1000]), seed, 0.04)
+        launches = enemies_table(lambda n: 2 + 0.02 * n, np.array(counts), seed, 0.04)
         readings = launches.loc[launches.index.repeat(5)].reset_index(drop=True)
-        readings["ms"] *= np.random.default_rng(seed).normal(1, 0.005, 15)
+        readings["ms"] *= np.random.default_rng(seed).normal(1, 0.005, len(readings))
         cost = framecost.fit(readings).channels["ms"].costs["enemies"]
-        covered += cost.law == "linear" and cost.low < 0.02 < cost.high
+        covered += cost.low < 0.02 < cost.high
     assert covered >= 18
 
 

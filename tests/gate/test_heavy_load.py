@@ -1,0 +1,65 @@
+"""Stress tests that got slower only at their heavy end, and logs with a menu. All simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+
+EVEN, DOUBLING = 200 * np.arange(1, 11), 16 * 2 ** np.arange(8)
+
+
+def line(n):
+    return 2 + 0.007 * n
+
+
+def fit(counts, ms, seed):
+    noise = np.random.default_rng(seed).normal(1, 0.02, len(counts))
+    return framecost.fit(pd.DataFrame({"enemies": counts, "ms": ms * noise}))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("counts", "curve"),
+    [
+        (EVEN, lambda n: line(n) + 0.02 * (n - 1300).clip(0)),
+        (DOUBLING, lambda n: 2 + 0.007 * n**2 / 1024),
+    ],
+    ids=["knee", "square"],
+)
+def test_a_new_bend_fails_though_the_typical_load_is_no_slower(counts, curve, seed):
+    result = framecost.compare(
+        fit(counts, line(counts), seed), fit(counts, curve(counts), seed + 9)
+    )
+    assert result.verdict == "regressed"
+    assert any(name.startswith("frame with") for name in result.worsened)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_slow_test_at_the_top_is_unsure(seed):
+    new = fit(EVEN, line(EVEN) * np.append(np.ones(9), 2), seed + 9)
+    assert framecost.compare(fit(EVEN, line(EVEN), seed), new).verdict == "unsure"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_curve_that_stayed_passes(seed):
+    base, new = (fit(EVEN, 2 + 7e-6 * EVEN**2, own) for own in (seed, seed + 9))
+    assert framecost.compare(base, new).verdict == "pass"
+
+
+def test_three_counts_with_repeats_show_a_dearer_kind():
+    counts = np.repeat([600, 1300, 2000], 5)
+    result = framecost.compare(fit(counts, line(counts), 0), fit(counts, 2 + 0.01 * counts, 1))
+    assert result.verdict == "regressed"
+
+
+def test_costs_are_not_compared_in_a_menu_that_runs_no_entities():
+    def play(cost_ms, seed):
+        menu = np.arange(4800) % 1200 >= 1080
+        enemies = (1000 + 900 * np.sin(np.cumsum(~menu) / 130)).round()
+        ms = np.where(menu, 4, 2 + cost_ms * enemies)
+        ms *= np.random.default_rng(seed).normal(1, 0.04, len(ms))
+        columns = {"frame": range(4800), "ms": ms, "enemies": enemies, "menu": menu * 1}
+        return framecost.fit(pd.DataFrame(columns))
+
+    assert framecost.compare(play(0.007, 0), play(0.01, 1)).regressed == ["enemies"]
