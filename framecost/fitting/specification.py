@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 
 from framecost.errors import listed
-from framecost.fitting.law_trials import score_test
 from framecost.fitting.problem import Fit
 from framecost.fitting.products import find_unfitted_dependence
 from framecost.units import amount, duration
@@ -82,11 +81,12 @@ def _untested_sums(fit: Fit) -> Worded:
     pairs = list(combinations(problem.counted, 2)) if len(problem.counted) <= _FEW_KINDS else []
     if not (problem.is_automatic and fit.is_table) or fit.df_resid < 2 or problem.products:
         return
-    scaled = {
-        kind: problem.data[kind] / np.abs(problem.data[kind]).max() for kind in problem.counted
-    }
-    shown = score_test(fit, {pair: 1 + scaled[pair[0]] * scaled[pair[1]] for pair in pairs})
-    if kinds := tuple(dict.fromkeys(kind for pair in pairs if pair not in shown for kind in pair)):
+    moved = {}
+    for kind in problem.counted if pairs else ():
+        levels, rows = np.unique(problem.data[kind], return_counts=True)
+        moved[kind] = problem.data[kind] != levels[rows.argmax()]
+    apart = (pair for pair in pairs if not (moved[pair[0]] & moved[pair[1]]).any())
+    if kinds := tuple(dict.fromkeys(kind for pair in apart for kind in pair)):
         message = (
             f"{listed(kinds)} were changed only one at a time, so their costs are assumed to add "
             "up. They do not where kinds act on each other, or load different processors. Add a "

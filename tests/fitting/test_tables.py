@@ -291,3 +291,9 @@ def test_a_product_does_not_widen_the_interval_of_a_curve():
     model = framecost.fit(pd.DataFrame({"enemies": enemies, "lights": lights, "ms": ms}))
     cost = model.channels["ms"].costs["enemies"]
     assert cost.law == "quadratic" and 0.9 * cost.ms < cost.low
+
+
+def test_a_few_repeated_mixes_were_not_changed_one_at_a_time():
+    data = pd.DataFrame({"enemies": [10, 50, 90] * 3, "lights": [4, 30, 12] * 3})
+    ms = (2 + data @ [0.1, 0.2]) * np.random.default_rng(0).normal(1, 0.01, len(data))
+    assert "one-at-a-time" not in codes(framecost.fit(data.assign(ms=ms)))
