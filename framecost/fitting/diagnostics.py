@@ -10,7 +10,7 @@ from framecost.fitting.assets.folding import ALL_ASSETS
 from framecost.fitting.assets.selection import find_tied
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.problem import Fit, Problem
-from framecost.fitting.specification import Worded, diagnose_form
+from framecost.fitting.specification import Worded, diagnose_form, diagnose_outliers
 from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
@@ -88,6 +88,8 @@ def diagnose_channel(
             *_weak_costs(problem, channel),
             *_fit_notes(problem, channel, fit),
         ]
+        if not (channel.cap or problem.per_frame):
+            found += diagnose_outliers(fit, problem.pool.blocks.ms[name], fitted.steady_ms)
     for code, message, names in found:
         yield Finding(code, message if code == "capped" else place + message, names, name)
 

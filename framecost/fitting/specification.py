@@ -8,6 +8,7 @@ import numpy as np
 from framecost.errors import listed
 from framecost.fitting.problem import Fit
 from framecost.fitting.products import find_unfitted_dependence
+from framecost.regression import Floats
 from framecost.units import amount, duration
 
 Worded = Iterator[tuple[str, str, tuple[str, ...]]]
@@ -24,6 +25,29 @@ def diagnose_form(fit: Fit) -> Worded:
     """A failed backtest, kinds that do not add up, and costs that take time to show."""
     yield from (*_misfit(fit), *_disturbance(fit), *_dependence(fit), *_slow_costs(fit))
     yield from _untested_sums(fit)
+
+
+def diagnose_outliers(fit: Fit, ms: Floats, steady_ms: Floats) -> Worded:
+    """A table's slow rows that were left out, where no other row tested the same counts.
+
+    `ms` and `steady_ms` are the measured and the fitted times of all the pool's blocks.
+    """
+    problem = fit.problem
+    slow = ms > steady_ms
+    slow[problem.block] = False
+    if not (fit.is_table and problem.counted and slow.any()):
+        return
+    mixes = np.column_stack([problem.pool.blocks.counts[kind] for kind in problem.counted])
+    for row in np.flatnonzero(slow):
+        if not (mixes[problem.block] == mixes[row]).all(axis=1).any():
+            counts = zip(problem.counted, mixes[row], strict=True)
+            names = tuple(f"{amount(count)} {kind}" for kind, count in counts)
+            message = (
+                f"The test of {listed(names)} took {duration(ms[row])}, where the others give "
+                f"{duration(steady_ms[row])}, and was left out as a stall or a cold start. Repeat "
+                "it to see whether those counts are really so slow."
+            )
+            yield "outlier", message, names
 
 
 def _misfit(fit: Fit) -> Worded:

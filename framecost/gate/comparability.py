@@ -52,6 +52,7 @@ def check_comparability(
     found.blocking += (f for model in [base[-1], *new] for f in find_findings(model, "misfit"))
     hiding = (model for model in new if model.frame.cap and model.frame.cap.hides_work)
     found.blocking += (f for model in hiding for f in find_findings(model, "unexplained"))
+    found.blocking += _new_outliers(base, new)
     smoothed = {m.frames.hitch_rate is None for m in [base[-1], *new] if m.frames.gameplay}
     if len(smoothed) > 1:
         message = (
@@ -102,6 +103,19 @@ def find_longer_loading(base: Side, new: Side, detect_percent: float) -> Iterato
                 f"{amount(before)}). If they are no gameplay, cut them with --between."
             )
             yield Finding("loading", message)
+
+
+def _new_outliers(base: Side, new: Side) -> list[Finding]:
+    """Slow tests that every new table left out of its costs, and that no base table did."""
+    before, after = (
+        [{f.names: f for f in find_findings(model, "outlier")} for model in side]
+        for side in (base, new)
+    )
+    return [
+        finding
+        for test, finding in after[-1].items()
+        if all(test in own for own in after) and not any(test in own for own in before)
+    ]
 
 
 def _unplayed(side: Side, reason: str) -> tuple[float, float]:

@@ -63,3 +63,21 @@ def test_costs_are_not_compared_in_a_menu_that_runs_no_entities():
         return framecost.fit(pd.DataFrame(columns))
 
     assert framecost.compare(play(0.007, 0), play(0.01, 1)).regressed == ["enemies"]
+
+
+@pytest.mark.parametrize("row", [0, 4])
+def test_a_slow_test_that_is_left_out_does_not_pass_unless_the_base_had_it(row):
+    slow = line(EVEN) * np.where(np.arange(10) == row, 2, 1)
+    calm, new = fit(EVEN, line(EVEN), 0), fit(EVEN, slow, 1)
+    result = framecost.compare(calm, new)
+    assert result.verdict == "unsure"
+    assert result.reasons[0].startswith(f"The test of {EVEN[row]:,} enemies took")
+    assert framecost.compare(fit(EVEN, slow, 2), new).verdict == "pass"
+    assert framecost.compare(new, calm).verdict == "pass"
+
+
+def test_a_stall_passes_where_a_repeat_of_its_test_was_not_slow():
+    counts = np.tile(EVEN, 2)
+    new = fit(counts, line(counts) * np.where(np.arange(20) == 4, 2, 1), 1)
+    assert new.frames.left_out == {"outlier": 1}
+    assert framecost.compare(fit(counts, line(counts), 0), new).verdict == "pass"
