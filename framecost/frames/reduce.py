@@ -1,6 +1,5 @@
 """Reduces one capture, on its own, to a bounded number of blocks."""
 
-import re
 from zlib import crc32
 
 import numpy as np
@@ -11,6 +10,7 @@ from framecost.frames.alignment import Alignment, align, mark_means
 from framecost.frames.blocks import average_blocks, cut_blocks, most_blocks
 from framecost.frames.cycles import find_cycles
 from framecost.frames.hitches import collect_spikes
+from framecost.frames.marks import find_map_changes, find_marks
 from framecost.frames.memory import measure_minutes, sample_memory
 from framecost.frames.motion import Motion, classify_motion
 from framecost.frames.order import select_rows, sort_by_time
@@ -44,8 +44,6 @@ from framecost.regression.robust import median, thinning
 
 _TICKED_BLOCK_FRAMES = 20
 _MOST_SPAWNS, _MOST_USUAL = 2000, 20_000
-_MOST_MARKS = 200
-_NEW_PLACE = re.compile("map|level|menu|cinematic|cutscene|scene|sequence|travel", re.IGNORECASE)
 
 
 def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) -> Reduction:
@@ -101,7 +99,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) 
         capture = replace(capture, findings=(*capture.findings, clamped[1]))
     kept, at = reason == Reason.USED, step_excess.row
     unstepped = log.motion.churning.keys() - log.motion.waves
-    marks = _find_marks(capture, reason) if ordered else {}
+    marks = find_marks(capture, reason) if ordered else {}
     most = most_blocks(capture.frames, share) if per_frame else capture.frames
     starts = cut_blocks(log, list(marks), block_frames, most) if per_frame else np.arange(most)
     blocks = average_blocks(log, starts, kept, most, consecutive=consecutive)
@@ -116,9 +114,7 @@ def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) 
         memory=log.memory,
         ranges=ranges,
         marks=marks,
-        map_changes=np.array(
-            [r for r in marks if not marks[r] or _NEW_PLACE.search(marks[r])], int
-        ),
+        map_changes=find_map_changes(marks),
         blocks=blocks,
         trace=build_trace(capture, reason, share),
         gameplay=gameplay,
@@ -219,29 +215,3 @@ def _mark_spawns(
         usual = float(each.ratio[others][steady].mean()) if steady.any() else 1.0
         added[name] = each.excess_ms(paying[:, some], usual).sum(axis=0)
     return Sample(steps[some], added)
-
-
-def _find_marks(capture: Capture, reason: Reasons) -> dict[int, str]:
-    """Where a map may have changed: after loading, and at each event unless they are chatter."""
-    marks = dict.fromkeys((np.flatnonzero(reason[:-1] == Reason.LOADING) + 1).tolist(), "")
-    few = len(capture.events) <= _MOST_MARKS
-    marks |= {e.row: e.text for e in capture.events if few or _NEW_PLACE.search(e.text)}
-    marks = dict.fromkeys(_find_restarts(capture), "frame numbers start again") | marks
-    return dict(sorted(marks.items())[:_MOST_MARKS])
-
-
-def _find_restarts(capture: Capture) -> list[int]:
-    """The first rows of the plays that were appended to a log.
-
-    A sweep may number each visit's frames anew. Its counts stand still meanwhile, so it has none.
-    """
-    if (numbers := capture.frame_numbers) is None:
-        return []
-    starts = np.append(0, np.flatnonzero(numbers[1:] < numbers[:-1]) + 1)
-    if not 1 < len(starts) <= min(_MOST_MARKS, capture.frames / SERIES_ROWS):
-        return []
-    spreads = (
-        np.maximum.reduceat(n, starts) > np.minimum.reduceat(n, starts)
-        for n in capture.counts.values()
-    )
-    return starts[1:].tolist() if any(2 * each.sum() > len(starts) for each in spreads) else []

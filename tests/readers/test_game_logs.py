@@ -269,13 +269,27 @@ def test_a_setting_that_comes_and_goes_in_play_is_no_experiment():
 @pytest.mark.parametrize(
     ("name", "values"), [("paused", (0, 1)), ("has_focus", (1, 0)), ("state", ("Playing", "Menu"))]
 )
-def test_a_pause_in_which_the_counts_go_on_is_dropped_and_counted(name, values):
-    paused = ROWS // 300 % 4 == 2
+@pytest.mark.parametrize("frames", [300, 25])
+def test_a_pause_in_which_the_counts_go_on_is_dropped_and_counted(name, values, frames):
+    paused = frames > (ROWS + 600) % 1200
     model = framecost.fit(
         log(ms=np.where(paused, 2.2 * NOISE, MS), **{name: np.take(values, paused)})
     )
     assert costs(model) == pytest.approx(COSTS, rel=0.05)
     assert model.frames.left_out[f"{name} is {values[1]}"] == paused.sum()
+
+
+@pytest.mark.parametrize(
+    "chatter",
+    [lambda row: f"enemy {row} died", lambda row: "".join(chr(97 + int(d)) for d in str(row))],
+    ids=["one sort", "all unlike"],
+)
+def test_a_change_of_zone_is_found_among_many_events(chatter):
+    cave = (ROWS > 1000) & (ROWS < 1900)
+    quiet = log(ms=MS + 1.0 * cave, zone=np.where(cave, "cave", "field"))
+    noisy = quiet.assign(event=[chatter(row) if row % 7 == 0 else None for row in ROWS])
+    alone, among = (framecost.fit(each).frame.stretches for each in (quiet, noisy))
+    assert among == alone != []
 
 
 def test_play_that_goes_on_while_loading_is_kept():

@@ -46,8 +46,6 @@ def _means_idle(name: str, value: str) -> bool:
 
 def _ignores_counts(table: Table, time: str, rows: Mask) -> bool:
     """Whether these rows take too little time for their counts, or it does not move with them."""
-    if min(rows.sum(), (~rows).sum()) < SUMMARY_ROWS * (np.count_nonzero(np.diff(rows)) or 1):
-        return False
     counts = table.numeric(table.used_as(Use.COUNT)).values()
     spell = thin(np.cumsum(np.diff(rows, prepend=False)))
     inside, ms = thin(rows.astype(float)) > 0, thin(table.ms(time))
