@@ -126,8 +126,8 @@ def _presented_evenly(ms: Floats, counts: list[Floats], changed: Indices) -> Ind
     if not (2 <= presents <= _MOST_PRESENTS and ms.min() > 0):
         return None
     real = np.arange(changed[0] % presents, len(ms), presents)
-    if (ms[real[1:]] == ms[real[1:] - 1]).mean() > _MOST_TIES:
-        return None  # An FPS counter's rows share their noise too, but across the game's frames.
+    if (ms[1:] == ms[:-1]).mean() > _MOST_TIES:
+        return None  # An FPS counter's rows share their noise too, as do rows that were repeated.
     jumps, costs = [], []
     for rows in (real[:-1], real[1:] - 1):
         pilot = fit_pilot(ms[rows], [n[rows] for n in counts])

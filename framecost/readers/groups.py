@@ -18,6 +18,7 @@ from framecost.readers.columns.shapes import MOST_SWEPT, is_crossed, is_whole, t
 from framecost.readers.columns.time_units import stated_unit
 from framecost.readers.long_table import pivot
 from framecost.readers.remedies import MissingOptionsError
+from framecost.readers.repeats import drop_repeated_frames
 from framecost.readers.table import TIMES, Role, Table, Use, ignored, to_ms
 
 _GROUPS_TRIED = 20
@@ -196,7 +197,7 @@ def _split_unlike(group: Group) -> Iterator[Group]:
 
 def _decide_roles(table: Table, reading: Reading) -> Table:
     """A copy of the table with the roles that the names, the values and the options give."""
-    judged = roles.guess_roles(table, reading.time)
+    judged = drop_repeated_frames(roles.guess_roles(table, reading.time))
     asked = table.asked_for(reading, table.columns) - set(reading.where)
     if reading.count or reading.kinds:
         judged.assign(asked.intersection(judged.used_as(Use.LABEL)), Role(Use.COUNT))

@@ -99,7 +99,8 @@ def test_a_cost_that_builds_up_or_fades_is_given_as_it_settles(late_share):
 def test_generated_frames_count_towards_the_games_own(shares):
     game = played(frames=3000, motion="ramps", hitch_rate=0.01)
     shown = game.loc[game.index.repeat(len(shares))].drop(columns="frame")
-    model = framecost.fit(shown.assign(ms=shown["ms"] * np.tile(shares, len(game))))
+    pacing = np.random.default_rng(0).normal(1, 0.005, len(shown))
+    model = framecost.fit(shown.assign(ms=shown["ms"] * np.tile(shares, len(game)) * pacing))
     assert_right(model)
     assert (model.frames.read, "generated-frames" in codes(model)) == (len(shown), True)
 

@@ -292,6 +292,25 @@ def test_a_change_of_zone_is_found_among_many_events(chatter):
     assert among == alone != []
 
 
+@pytest.mark.parametrize(
+    "time", [{"ms": MS}, {"elapsed_s": MS.cumsum() / 1000}], ids=["ms", "clock"]
+)
+@pytest.mark.parametrize(
+    "rows",
+    [ROWS.repeat(2), np.concatenate([ROWS[:end] for end in range(500, FRAMES + 1, 500)])],
+    ids=["two handlers", "buffer never cleared"],
+)
+def test_frames_that_were_written_twice_count_once(rows, time):
+    once, model = framecost.fit(log(**time)), framecost.fit(log(**time).iloc[rows])
+    assert costs(model) == costs(once)
+    assert model.frames.left_out["written twice"] == len(rows) - FRAMES
+
+
+def test_doubled_rows_with_no_frame_number_are_no_generated_frames():
+    model = framecost.fit(log(ms=MS).drop(columns="frame").iloc[ROWS.repeat(2)])
+    assert costs(model) == pytest.approx(COSTS, rel=0.05)
+
+
 def test_play_that_goes_on_while_loading_is_kept():
     loading = ROWS // 300 % 4 == 2
     model = framecost.fit(log(ms=MS + 5 * loading, loading=loading * 1))
