@@ -15,13 +15,20 @@ from framecost.fitting.channel import FittedChannel, fit_channel, select_channel
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.tails import fit_tail
+from framecost.fitting.unlogged import (
+    FEW_MISSED,
+    MOST_GAP,
+    STEADY_GAP,
+    Misses,
+    check_waits,
+    find_unlogged_work,
+    list_times_of,
+)
 from framecost.model.effects import Estimate
-from framecost.model.records import Cap
 from framecost.model.results import Counts
-from framecost.names import same
 from framecost.readers.capture import Processor
-from framecost.regression import Flags, Floats
-from framecost.regression.robust import median, quantile
+from framecost.regression import Floats
+from framecost.regression.robust import median
 from framecost.units import amount, duration
 
 _SCALER_MOVED = 0.02
@@ -30,10 +37,6 @@ _NEARLY_ALL_WAITING = 0.9
 """Up to this share the frames above a cap are fitted, since they hold what no timer covers."""
 _ALWAYS = 0.95
 """A thread that is the slowest in this share of the blocks is the only bottleneck."""
-_MOST_GAP = 0.25
-"""A frame that exceeds its slowest thread by more than this share waits for something else."""
-_FEW_MISSED = 0.05
-"""A budget at the usual percentile allows this share of slow frames."""
 
 
 class FittedFrame(msgspec.Struct, frozen=True):
@@ -50,38 +53,6 @@ class FittedFrame(msgspec.Struct, frozen=True):
         return np.max([self.channels[t].steady_ms for t in self.threads], axis=0) + self.gap_ms
 
 
-class _Misses(msgspec.Struct, frozen=True):
-    """Single frames against their cap; blocks, where the log does not show single frames."""
-
-    frame_ms: Floats
-    busiest_ms: Floats
-    least_ms: Floats
-    """The work that each must have had to miss its cap; 0 where it kept to it."""
-
-    @classmethod
-    def find(cls, pool: Pool, threads: list[str], limiter: Limiter) -> "_Misses":
-        times, cap_ms, margin = pool.blocks.ms, limiter.cap_ms, ABOVE_CAP**2
-        if pool.per_frame and not any(map(pool.is_smoothed, [pool.time, *threads])):
-            times, cap_ms = pool.gameplay.columns, cap_ms[pool.gameplay.row]
-            # An unsteady limiter overshoots as far as it undershoots.
-            shortest = quantile(np.fmin(times[pool.time] / cap_ms.clip(1e-9), 1), 0.01)
-            margin = max(ABOVE_CAP, 2 - shortest)
-        least_ms = _least_work_ms(times[pool.time], limiter.cap, margin * cap_ms)
-        return cls(times[pool.time], np.fmax.reduce([times[name] for name in threads]), least_ms)
-
-    @property
-    def unexplained(self) -> Flags:
-        """Those that missed the cap while every logged thread was well short of that."""
-        return self.busiest_ms < (1 - _MOST_GAP) * self.least_ms
-
-    @property
-    def gap_ms(self) -> float:
-        """What the other frames that missed it took beyond their slowest thread."""
-        shown = (self.least_ms > 0) & ~self.unexplained & np.isfinite(self.busiest_ms)
-        enough = shown.mean() > _FEW_MISSED / 5
-        return max(median((self.least_ms - self.busiest_ms)[shown]), 0) if enough else 0.0
-
-
 def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
     """Fit the threads, and then the frame time as far as it has anything of its own to tell."""
     pool = problem.pool
@@ -96,7 +67,7 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
         for name, fault in faults.items()
         if fault
     ]
-    limiter, threads, gap, spoiled = None, [frame], 0.0, list[str]()
+    limiter, unlogged, threads, gap, spoiled = None, None, [frame], 0.0, list[str]()
     if auto:
         busiest = np.fmax.reduce([np.nan * times[frame], *(times[name] for name in others)])
         limiter = _find_frame_limiter(select_channel(problem, frame), busiest)
@@ -105,8 +76,11 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
             busiest = np.fmax(busiest, times[work_name])
         if others:
             threads, gap = _choose_threads(pool, others, busiest, limiter)
+        if frame not in threads and (unlogged := find_unlogged_work(pool, others, gap, limiter)):
+            threads, gap = [frame, *others], 0.0
+            findings.append(unlogged)
         if others and limiter:
-            limiter = _check_waits(pool, threads, others, limiter, findings)
+            limiter = check_waits(pool, threads, others, limiter, findings)
         spoiled = _spoiled_by_scaling(pool, others, findings)
     each = {
         name: unfitted_channel(pool, name)
@@ -124,13 +98,13 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
         own = fit_channel(problem, frame, camera, limiter)
     found = FittedFrame({frame: own, **each}, threads, gap, findings)
     if threads != [frame]:
-        findings.append(_describe_bottleneck(pool, found, shares))
+        findings += [] if unlogged else [_describe_bottleneck(pool, found, shares)]
         if pool.per_frame and not any(map(pool.is_smoothed, [frame, *threads])):
             frames = pool.gameplay.columns
             slowest = np.fmax.reduce([frames[name] for name in threads]) + gap
             work = slowest if frame in threads else frames[frame]
             if limiter and frame not in threads:
-                work = np.fmax(slowest, _Misses.find(pool, threads, limiter).least_ms)
+                work = np.fmax(slowest, Misses.find(pool, threads, limiter).least_ms)
             tail = fit_tail(*(scatter := (work, found.steady_ms[pool.gameplay.row])))
             found.channels[frame] = replace(
                 own, channel=replace(own.channel, tail=tail), scatter=scatter
@@ -178,60 +152,15 @@ def _choose_threads(
         return [pool.time, *others], 0.0  # The so-called frame time is itself just one thread.
     free = logged & (frame_ms > ABOVE_CAP * limiter.cap_ms) if limiter else logged
     if limiter and (limiter.cap.stepped or free.mean() < 0.1):
-        misses = _Misses.find(pool, others, limiter)
-        explained = misses.unexplained.mean() <= _FEW_MISSED
+        misses = Misses.find(pool, others, limiter)
+        explained = misses.unexplained.mean() <= FEW_MISSED
         return (others, misses.gap_ms) if explained else ([pool.time], 0.0)
     gaps = (frame_ms - busiest_ms)[free]
     gap = median(gaps)
-    steady = (np.abs(gaps - gap) < 0.07 * frame_ms[free]).mean() > 0.7
-    if steady and gap < _MOST_GAP * median(frame_ms[free]):
+    steady = (np.abs(gaps - gap) < STEADY_GAP * frame_ms[free]).mean() > 0.7
+    if steady and gap < MOST_GAP * median(frame_ms[free]):
         return others, gap
     return [pool.time], 0.0  # The others are only parts of the frame.
-
-
-def _least_work_ms(frame_ms: Floats, cap: Cap, missed_from_ms: Floats) -> Floats:
-    """The work that each time must have had to miss its cap; 0 where it kept to it."""
-    if not cap.stepped:
-        return frame_ms * (frame_ms > missed_from_ms)
-    # A game may be locked to every second refresh, so only frames beyond the shortest have missed.
-    refreshes = np.round(frame_ms / cap.ms)
-    return (refreshes - 1) * cap.ms * (refreshes > quantile(refreshes, 0.02))
-
-
-def _check_waits(
-    pool: Pool, threads: list[str], others: list[str], limiter: Limiter, findings: list[Finding]
-) -> Limiter:
-    """Say where the time beyond the logged threads may be work, and mark a cap that hides it."""
-    misses, frame_ms = _Misses.find(pool, others, limiter), pool.blocks.ms[pool.time]
-    missed = (misses.least_ms > 0) & np.isfinite(misses.busiest_ms)
-    if threads == [pool.time] and missed.mean() > _FEW_MISSED:
-        message = (
-            f"{missed.mean():.0%} of the frames missed the cap and took "
-            f"{duration(median(misses.frame_ms[missed]))}, while the slowest logged thread took "
-            f"{duration(median(misses.busiest_ms[missed]))}. The rest is not waiting, so the "
-            f"frame is judged on {pool.time} itself. Log the time of the GPU and of every busy "
-            "thread."
-        )
-        findings.append(Finding("unexplained", message, channel=pool.time))
-    lacks = [side.value for side in Processor if not _times_of(pool, side, threads)]
-    # Spells above the cap show the whole frame's work, which single slow frames do not.
-    spells = _least_work_ms(frame_ms, limiter.cap, ABOVE_CAP**2 * limiter.cap_ms) > 0
-    if pool.time in threads or spells.mean() > _FEW_MISSED or not lacks:
-        return limiter
-    message = (
-        f"No {' or '.join(lacks)} time was logged, so the frame's work is only known to lie "
-        f"between the slowest logged thread and the capped {duration(median(frame_ms))}. Log that "
-        "time too, or record without the cap. If there is no other work, as on a server, name the "
-        "time of the work with --time."
-    )
-    findings.append(Finding("unexplained", message, channel=pool.time))
-    return replace(limiter, cap=replace(limiter.cap, hides_work=True))
-
-
-def _times_of(pool: Pool, processor: Processor, among: list[str]) -> list[str]:
-    """Those of some channels that any capture knows to be this processor's."""
-    own = {n for c in pool.captures for n, p in c.header.processors.items() if p is processor}
-    return [name for name in among if same(name, own)]
 
 
 def _bottleneck_shares(times: Mapping[str, Floats], threads: list[str]) -> dict[str, float]:
@@ -245,7 +174,7 @@ def _spoiled_by_scaling(pool: Pool, others: list[str], findings: list[Finding]) 
     moved = {name: (a, b) for name, (a, b) in scalers.items() if b - a > _SCALER_MOVED * abs(b)}
     if not moved:
         return []
-    gpu = _times_of(pool, Processor.GPU, others)
+    gpu = list_times_of(pool, Processor.GPU, others)
     shares = _bottleneck_shares(pool.blocks.ms, others) if gpu else {}
     spoiled = gpu if gpu and sum(shares[name] for name in gpu) < 0.02 else [pool.time, *gpu]
     changes = (
