@@ -101,10 +101,10 @@ def fit_channels(problem: Problem, camera: Fit | None) -> FittedFrame:
         findings += [] if unlogged else [_describe_bottleneck(pool, found, shares)]
         if pool.per_frame and not any(map(pool.is_smoothed, [frame, *threads])):
             frames = pool.gameplay.columns
-            slowest = np.fmax.reduce([frames[name] for name in threads]) + gap
-            work = slowest if frame in threads else frames[frame]
-            if limiter and frame not in threads:
-                work = np.fmax(slowest, Misses.find(pool, threads, limiter).least_ms)
+            work = np.fmax.reduce([frames[n] for n in (threads if frame in threads else [frame])])
+            if limiter and (unlogged or frame not in threads):
+                misses = Misses.find(pool, others, limiter)
+                work = np.fmax(misses.busiest_ms + gap, misses.least_ms)
             tail = fit_tail(*(scatter := (work, found.steady_ms[pool.gameplay.row])))
             found.channels[frame] = replace(
                 own, channel=replace(own.channel, tail=tail), scatter=scatter
