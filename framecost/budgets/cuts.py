@@ -262,6 +262,10 @@ def find_cuts(judged: Judged, options: Budgeting) -> Cuts:
         return replace(cuts, note="The fit failed its backtest, so no predicted scene can pass.")
     if cell.missing:
         return replace(cuts, note=f"This platform's captures do not count {listed(cell.missing)}.")
+    if loose := [
+        k for _, own in judged for f in own.findings if f.code == "swings" for k in f.names
+    ]:
+        return replace(cuts, note=f"Give a count for {listed(dict.fromkeys(loose))} first.")
     if lacking := {a.owner: None for each, _ in judged for a in each.allowances if not a.portion}:
         return replace(cuts, note=f"The captures lack some of what {listed(lacking, 3)} owns.")
     limits = [limit for pair in judged for limit in _list_limits(*pair, options.judged_at)]

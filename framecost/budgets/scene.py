@@ -13,6 +13,7 @@ from framecost.budgets.owners import Account, Allowance, warn_of_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
 from framecost.budgets.play import choose_scene, recorded_frame
 from framecost.budgets.split import Rate, Split, Switch, describe_products, split_channel
+from framecost.budgets.swings import check_swings
 from framecost.budgets.target import Target, Verdict, judge_time, worst_verdict
 from framecost.config.budgeting import Amount, Budgeting
 from framecost.errors import listed
@@ -137,6 +138,8 @@ def judge_scene(
     )
     if given is not None:
         frame, objections = predicted, list(_objections(platform, steady, missing, percentile))
+        if percentile is not None and not objections:
+            objections += check_swings(model, steady, frame, percentile, budget_ms)
     verdict = judge_time(frame, budget_ms, supported=not objections)
     shown = [name for name in model.channels if name != model.time or name in model.threads]
     threads = {name: split_channel(model, name, counts) for name in shown}

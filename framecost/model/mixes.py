@@ -102,6 +102,19 @@ def impute_counts(kinds: Mapping[str, Kind], given: Mapping[str, float]) -> dict
     return {n: follow(kind, moved.get(n, 0)) for n, kind in kinds.items() if n not in given}
 
 
+def conditional_covariance(
+    kinds: Mapping[str, Kind], given: Container[str]
+) -> tuple[list[str], Floats]:
+    """The other kinds that varied, and their covariance about their regression on the given."""
+    names, matrix = correlation_matrix(kinds)
+    lead = np.array([name in given for name in names], bool)
+    across = matrix[np.ix_(~lead, lead)]
+    explained = across @ np.linalg.pinv(matrix[np.ix_(lead, lead)], hermitian=True) @ across.T
+    others = [name for name in names if name not in given]
+    spreads = [kinds[name].spread for name in others]
+    return others, (matrix[np.ix_(~lead, ~lead)] - explained) * np.outer(spreads, spreads)
+
+
 def connected_components(near: Flags) -> list[list[int]]:
     """The groups that a symmetric table of links falls into."""
     group = np.arange(len(near))
