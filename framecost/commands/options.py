@@ -57,7 +57,7 @@ FITTING = group(
     shape=(
         list[str],
         "NAME=LAW",
-        "linear, quadratic, polyN, nlogn, knee, power, saturating, blowup or exp.",
+        "linear, quadratic, polyN, nlogn, knee, power, saturating, step, blowup or exp.",
     ),
     pin=(list[str], "NAME=MS", "A known cost, or overhead=0."),
     equal=(list[str], "A,B", "Kinds that cost the same."),

@@ -11,6 +11,7 @@ from framecost.fitting.assets.selection import find_tied
 from framecost.fitting.channel import FittedChannel
 from framecost.fitting.problem import Fit, Problem
 from framecost.fitting.specification import Worded, diagnose_form, diagnose_outliers
+from framecost.model.laws.standard import Step
 from framecost.model.mixes import Kind, correlation_matrix
 from framecost.model.records import Channel
 from framecost.names import OVERHEAD
@@ -128,7 +129,12 @@ def _curves(problem: Problem, channel: Channel, lone: Container[str]) -> Worded:
             (ms,) = channel.results.marginal(typical | {kind: n}, [kind]).values
             ends.append(f"{duration(ms)} at {amount(n)}")
         message = f"The time for {kind} {term.law.describe()}: one more costs {listed(ends)}."
-        if cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
+        if isinstance(term.law, Step):
+            jump = duration(cost.parameters["step"])
+            message = (
+                f"Beside what each costs, the time for {kind} {term.law.describe()}, by {jump}."
+            )
+        elif cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
             message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
         if kind in lone:
             message += (

@@ -5,7 +5,8 @@ from msgspec.structs import asdict, replace
 
 from framecost.errors import FramecostError
 from framecost.fitting.backtest import run_backtest
-from framecost.fitting.growth import fit_given_shapes
+from framecost.fitting.cliffs import add_cliff
+from framecost.fitting.growth import fit_given_shapes, list_open_kinds
 from framecost.fitting.lags import add_lags
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.products import choose_terms
@@ -47,6 +48,7 @@ def estimate(problem: Problem) -> Fit:
     if problem.provisional:
         return fit
     if problem.is_automatic:
+        fit = lines = add_cliff(lines, list_open_kinds(lines.problem))
         fit = _fit_after_cold_start(problem) or choose_terms(fit)
         fit = _model_series(fit, lines.problem) if problem.per_frame else fit
         if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():

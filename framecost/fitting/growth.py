@@ -5,11 +5,12 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
+from framecost.fitting.cliffs import find_step
 from framecost.fitting.law_trials import LawTrials, Trial, curvature_score_test
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.model.laws import SHAPES
 from framecost.model.laws.base import Law, NonlinearLaw
-from framecost.model.laws.standard import Linear, Quadratic
+from framecost.model.laws.standard import Linear, Quadratic, Step
 from framecost.model.terms.standard import Alternative
 from framecost.names import OVERHEAD
 from framecost.regression.robust import median
@@ -40,6 +41,8 @@ def fit_given_shapes(problem: Problem) -> Fit:
             law = type(law)(pins[kind])
         elif isinstance(law, NonlinearLaw):
             law = searched[kind] = law.at(0.6, np.array([counts.min(), counts.max()]))
+        elif isinstance(law, Step):
+            law = find_step(problem, [kind])[2]
         problem = problem.with_law(kind, law)
     fit = fit_problem(problem)
     for kind, law in 2 * list(searched.items()):
@@ -50,7 +53,7 @@ def fit_given_shapes(problem: Problem) -> Fit:
 
 def choose_laws(fit: Fit) -> Fit:
     """Bend one kind after another, the likeliest first, for as long as one clearly needs it."""
-    kinds = _open_kinds(fit.problem)
+    kinds = list_open_kinds(fit.problem)
     needed = _MIN_GAIN + 2 * np.log(max(len(kinds), 1))
     suspects = _screen(fit, kinds)
     for _ in range(_MOST_TRIED):
@@ -62,7 +65,7 @@ def choose_laws(fit: Fit) -> Fit:
     return fit
 
 
-def _open_kinds(problem: Problem) -> list[str]:
+def list_open_kinds(problem: Problem) -> list[str]:
     """The kinds that are still linear, and whose law the user left open."""
     options = problem.options
     fixed = {*options.shape, *options.pin, *(name for group in options.equal for name in group)}
@@ -171,18 +174,19 @@ def find_alternatives(fit: Fit) -> dict[str, list[Alternative]]:
     problem, found = fit.problem, defaultdict[str, list[Alternative]](list)
     if fit.df_resid < 1 or fit.method == "vsync":
         return found
-    curvatures = curvature_score_test(fit, _open_kinds(problem))
+    curvatures = curvature_score_test(fit, list_open_kinds(problem))
     for kind, (square, error) in curvatures.items():
         # A parabola with the line's slope in mid-range, bent as far as one standard error allows.
         middle = float(problem.data[kind].mean())
         cost = float(fit.solution.coefs[problem.places[kind][0]])
         bends = np.clip([square - error, square + error], 0, abs(cost) / (2 * middle)).tolist()
         found[kind] = [Alternative(Quadratic(), [cost - 2 * b * middle, b]) for b in bends if b > 0]
-    z = {kind: square / error for kind, (square, error) in curvatures.items()}
+    z = {kind: abs(square) / error for kind, (square, error) in curvatures.items()}
     # Trying every law is slow, so a line needs a hint of a bend: more than chance gives so many.
     hint = _chance_z(len(z))
     suspects = sorted((kind for kind in z if z[kind] > hint), key=lambda kind: -z[kind])
-    curved = [kind for kind, term in problem.counted.items() if not term.is_linear]
+    # No smooth curve is a rival to a step.
+    curved = [k for k, term in problem.counted.items() if not isinstance(term.law, Linear | Step)]
     for kind in [*suspects[:_MOST_TRIED], *curved]:
         if kind not in problem.options.shape:
             allowed = LawTrials.of(fit, kind).allowed(_AS_GOOD)

@@ -16,6 +16,7 @@ _REGISTRY = (
     "standard:Knee",
     "standard:Power",
     "standard:Saturating",
+    "standard:Step",
     "standard:Exp",
     "standard:Polynomial",
 )

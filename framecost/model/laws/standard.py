@@ -191,6 +191,25 @@ class Saturating(NonlinearLaw, frozen=True):
         return "levels off, as under culling or a pool"
 
 
+class Step(Law, frozen=True):
+    """a·n, and b more past theta: a cliff, as when a batch or video memory overflows.
+
+    It rises over `width`, the gap between the nearest counts that were measured.
+    """
+
+    theta: float = 0.0
+    width: float = 1.0
+
+    def basis(self, n: Floats) -> list[Floats]:
+        return [n, np.minimum(np.maximum(n - self.theta, 0) / self.width, 1)]
+
+    def parameters(self, coefs: Sequence[float]) -> dict[str, float]:
+        return {"n": coefs[0], "step": coefs[1], "past": self.theta}
+
+    def describe(self) -> str:
+        return f"jumps between {amount(self.theta)} and {amount(self.theta + self.width)}"
+
+
 class Exp(NonlinearLaw, frozen=True):
     """k·e^(theta·n). It is k at n = 0, so with a single kind it takes the overhead's place."""
 

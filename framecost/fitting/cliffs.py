@@ -1,0 +1,87 @@
+"""Finds a count past which every frame is slower by a step, as when a batch or a pool overflows.
+
+Such steps would otherwise be taken for changes of map, which no kind is billed for. The threshold
+is that of a least-squares split, and it stands if the time jumps whenever the count crosses it
+(a regression discontinuity).
+"""
+
+import numpy as np
+
+from framecost.fitting.problem import Fit, Problem, fit_problem
+from framecost.model.laws.standard import Step
+from framecost.regression import Floats
+from framecost.regression.least_squares import solve
+
+_LEAST_STEP = 0.12
+"""Of the frame. Less may be a machine's switch of speed."""
+_FEWEST_OFF = 0.01
+"""The share of the blocks that a step must put so far off the line."""
+_LEAST_EXPLAINED = 0.5
+_MOST_KINDS = 30
+_NEAR = 4
+"""Blocks to each side of a crossing."""
+_FEWEST_CROSSINGS, _FEWEST_LEVELS = 3, 3
+_SMALL_MOVE = 0.15
+"""Of a count's range. A crossing by a larger move may be a change of map, and counts half."""
+_BLURRED = 0.003
+_SUDDEN = 0.8
+"""The share of the step that must show right at the crossings, and remain beside a smooth curve."""
+
+
+def add_cliff(line: Fit, kinds: list[str]) -> Fit:
+    """The fit with a step in the cost of one of these kinds, if the time clearly has one."""
+    problem, observed = line.problem, line.problem.observed
+    if line.is_table or observed.is_coarse or not 0 < len(kinds) <= _MOST_KINDS:
+        return line
+    if (np.abs(observed.ms / line.fitted_ms.clip(1e-9) - 1) > _LEAST_STEP).mean() < _FEWEST_OFF:
+        return line
+    share, kind, law = find_step(problem, kinds, _FEWEST_LEVELS)
+    if share < _LEAST_EXPLAINED or not _jumps_at_crossings(line, problem.data[kind], law):
+        return line
+    # A block in which the count crosses has a mean between the counts to either side.
+    start, end = law.theta - _BLURRED * np.ptp(problem.data[kind]), law.theta + law.width
+    if end > _FEWEST_LEVELS:
+        start, end = np.floor(start), np.ceil(end)
+    return fit_problem(problem.with_law(kind, Step(float(start), float(end - start))))
+
+
+def find_step(problem: Problem, kinds: list[str], levels: int = 1) -> tuple[float, str, Step]:
+    """The step up that takes the largest share off the sum of squares: that share, and its kind.
+
+    It has at least so many distinct counts to each side.
+    """
+    axes, best = np.linalg.qr(problem.design)[0], (0.0, kinds[0], Step())
+    resid = problem.observed.ms - axes @ (problem.observed.ms @ axes)
+    for kind in kinds:
+        order = np.argsort(-problem.data[kind], kind="stable")
+        ranked = problem.data[kind][order]
+        cuts = np.flatnonzero(np.diff(ranked))[levels - 1 : 1 - levels or None]
+        # The squared length of each cut's indicator, less its part along the other columns.
+        sizes = cuts + 1 - (axes[order].cumsum(axis=0)[cuts] ** 2).sum(axis=1)
+        shares = resid[order].cumsum()[cuts].clip(0) ** 2 / (sizes * (resid @ resid) + 1e-12)
+        if shares.max(initial=0) > best[0]:
+            above, below = ranked[cuts[shares.argmax()] + np.arange(2)].tolist()
+            best = float(shares.max()), kind, Step(below, above - below)
+    return best
+
+
+def _jumps_at_crossings(line: Fit, counts: Floats, law: Step) -> bool:
+    """Whether the step is large, was crossed often enough, and shows in full at those moments."""
+    observed, passed = line.problem.observed, law.basis(counts)[1]
+    coefs = solve(np.column_stack([line.problem.design, passed]), observed.ms).coefs
+    above = passed > 0.5
+    crossings = np.flatnonzero((above[1:] != above[:-1]) & (np.diff(observed.run) == 0)) + 1
+    crossings = crossings[np.diff(crossings, prepend=-np.inf) > _NEAR]
+    small = np.abs(counts[crossings] - counts[crossings - 1]) < _SMALL_MOVE * np.ptp(counts)
+    if (1 + small).sum() / 2 < _FEWEST_CROSSINGS:
+        return False
+    near = (crossings[:, None] + np.arange(-_NEAR, _NEAR)).clip(0, len(counts) - 1)
+    rest_ms = (observed.ms - line.problem.design @ coefs[:-1])[near]
+    jump_ms = rest_ms[above[near]].mean() - rest_ms[~above[near]].mean()
+    level_ms = observed.ms[near][~above[near]].mean()
+    # Where the counts move in leaps, any steep curve jumps at the crossings.
+    past = (counts - law.theta) / np.ptp(counts)
+    bends = [past**2, past**3, past.clip(0), past.clip(0) ** 2]
+    beside_ms = solve(np.column_stack([line.problem.design, *bends, passed]), observed.ms).coefs[-1]
+    sudden = min(jump_ms, beside_ms) > _SUDDEN * coefs[-1]
+    return bool(sudden and coefs[-1] > _LEAST_STEP * level_ms)
