@@ -13,7 +13,7 @@ from framecost.model.records import Segment
 from framecost.model.terms.standard import Nuisance
 from framecost.names import OVERHEAD
 from framecost.regression import Flags, Floats, Indices
-from framecost.regression.robust import mad, median
+from framecost.regression.robust import mad, median, quantile
 
 _WINDOW = 16
 """Blocks to each side of a change point that show the level there."""
@@ -23,6 +23,7 @@ _UNMARKED_JUMP = 0.15
 _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
 _MOST_CHANGES = 40
+_IDLE_RATIO, _IDLE_SHARE = 5.0, 0.8
 
 
 def add_segments(fit: Fit) -> Fit | None:
@@ -116,9 +117,27 @@ def _has_negative_overhead(fit: Fit, rows: Indices) -> Flags:
 
 
 def find_paused_blocks(fit: Fit) -> Indices:
-    """The pool's blocks in those segments whose offset takes back the entities' work."""
+    """The pool's blocks in idle segments, and in those whose offset undoes the entities' work."""
     rows = np.flatnonzero(fit.nuisance_ms("segment") < 0)
-    return fit.problem.block[rows[_has_negative_overhead(fit, rows)]] if len(rows) else rows
+    paused: Flags = fit.problem.design[:, _find_idle_columns(fit)].sum(axis=1) > 0
+    if len(rows):
+        paused[rows] |= _has_negative_overhead(fit, rows)
+    return fit.problem.block[paused]
+
+
+def _find_idle_columns(fit: Fit) -> list[int]:
+    """Those of the segments that lie mostly in a spell with no change of any count.
+
+    The spell must be far longer than such spells are in the rest of the play.
+    """
+    problem, columns = fit.problem, fit.problem.nuisance_columns("segment")
+    if not (columns and problem.counted):
+        return []
+    changed = np.any([np.diff(problem.data[k], prepend=np.nan) != 0 for k in problem.counted], 0)
+    starts, frames = np.flatnonzero(changed), problem.pool.blocks.frames[problem.block]
+    lengths = sums(frames, starts)
+    still = (lengths > _IDLE_RATIO * quantile(lengths, 0.9))[np.cumsum(changed) - 1]
+    return [at for at in columns if (frames * (still - _IDLE_SHARE)) @ problem.design[:, at] > 0]
 
 
 def _fit_offsets(plain: Fit, changes: Indices, ranks: Floats) -> Fit:
@@ -155,7 +174,7 @@ def _confirm(fit: Fit, changes: Indices) -> Indices:
 
 def list_segments(fit: Fit) -> list[Segment]:
     """The segments that have an overhead of their own."""
-    pool, found = fit.problem.pool, []
+    pool, idle, found = fit.problem.pool, _find_idle_columns(fit), []
     for column in fit.problem.nuisance_columns("segment"):
         if not len(blocks := fit.problem.block[fit.problem.design[:, column] > 0]):
             continue
@@ -165,7 +184,6 @@ def list_segments(fit: Fit) -> list[Segment]:
         events = ["", *(text for at, text in marks.items() if at <= row and text)]
         first, frames = trace.frame[span] + row - trace.row[span], pool.blocks.frames[blocks].sum()
         extra_ms = float(fit.solution.coefs[column])
-        found.append(
-            Segment(pool.capture_names[number], int(first), int(frames), events[-1][:80], extra_ms)
-        )
+        name, event = pool.capture_names[number], events[-1][:80]
+        found.append(Segment(name, int(first), int(frames), event, extra_ms, column in idle))
     return found

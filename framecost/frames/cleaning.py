@@ -220,9 +220,13 @@ def settling_frames(series: FrameSeries, steps: Indices) -> int:
     return int(settled.argmax()) if settled.any() else _LONGEST_SETTLING
 
 
-def warm_up_frames(series: FrameSeries) -> int:
-    """How many frames at the start run slow, while caches fill and shaders compile."""
-    head = max(len(series.ms) // 5, min(len(series.ms) // 3, _LONGEST_BOOT))
+def warm_up_frames(series: FrameSeries, among: int | None = None) -> int:
+    """How many frames at the start run slow, while caches fill and shaders compile.
+
+    They are slow beside the rest of the first `among` frames; by default, of all.
+    """
+    among = among or len(series.ms)
+    head = max(among // 5, min(among // 3, _LONGEST_BOOT))
     starts = np.arange(0, 2 * head, 5)
 
     def smooth(values: Floats) -> Floats:

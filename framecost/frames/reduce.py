@@ -40,6 +40,7 @@ from framecost.frames.summaries import (
 )
 from framecost.frames.timed_work import settle_timers
 from framecost.readers.capture import Capture
+from framecost.readers.columns.pauses import means_idle
 from framecost.regression.robust import median, thinning
 
 _TICKED_BLOCK_FRAMES = 20
@@ -179,7 +180,9 @@ def _clean(
     excess = Sample(np.arange(0), {})
     if consecutive:
         excess = _mark_spawns(capture, motion, channels, reason)
-        reason[: max(cleaning.warm_up_frames(frame), log.response.start_up)] = Reason.WARM_UP
+        reason[: max(_count_warm_up(capture, frame, motion), log.response.start_up)] = (
+            Reason.WARM_UP
+        )
         if log.stale is not None:
             reason[log.stale & (reason == Reason.USED)] = Reason.STALE_COUNTS
     reason[cleaning.loading_frames(frame) & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
@@ -188,6 +191,19 @@ def _clean(
         reason[:] = Reason.USED  # Where every row stands out, none does.
     reason[~timed] = Reason.NO_TIME
     return reason, excess, block
+
+
+def _count_warm_up(capture: Capture, frame: cleaning.FrameSeries, motion: Motion) -> int:
+    """A first map that is played, and is slower than the next, is no warm-up."""
+    frames = cleaning.warm_up_frames(frame)
+    if not (end := next((row for row in _find_lasting_states(capture) if row <= frames), 0)):
+        return frames
+    states = (event.text.partition("=") for event in capture.events if event.row == 0)
+    idle = any(means_idle(name, value) for name, _, value in states)
+    played = any(
+        np.ptp(n[: end // 2]) and np.ptp(n[end // 2 : end]) for n in motion.varying.values()
+    )
+    return cleaning.warm_up_frames(frame, end) if played and not idle else frames
 
 
 def _mark_spawns(

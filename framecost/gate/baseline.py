@@ -43,6 +43,8 @@ _BLOCKING = (
     "skipped",
     "short",
     "bunched",
+    "freezes",
+    "outlier",
     "more-entities",
     "loading",
     "spells",

@@ -35,6 +35,8 @@ class PartTime(msgspec.Struct, frozen=True):
 
     ms: float
     error_ms: float = 0.0
+    idle_ms: float = 0.0
+    """How much of it is in pauses and menus."""
 
 
 def compare_breakdowns(base: Side, new: Side) -> dict[str, float]:
@@ -89,8 +91,12 @@ def test_parts(
         low, high = sorted((old.ms, now.ms))
         matters = high >= LEAST_RATIO * low and high - low >= min_effect_ms
         status: Status = "same"
-        if name == SPELLS and _spells_recur(base, new, last_night, old.ms, least_z, min_effect_ms):
-            status = "rose"
+        if name == SPELLS:
+            # The runs' own shares also move with the time that each spent in a menu or an area.
+            played_ms = now.ms - now.idle_ms - (old.ms - old.idle_ms)
+            large = played_ms > least_z * _SPELL_SD / 2 * mean_ms(base)
+            if large and _spells_recur(base, new, last_night, old.ms, least_z, min_effect_ms):
+                status = "rose"
         elif name in (HITCHES, PERIODIC) and net_ms / ((now.ms - old.ms) or 1) > 0.5:
             error = hypot(old.error_ms, now.error_ms, 1e-12)
             status = judge_change((now.ms - old.ms) / error, least_z, matters)
@@ -151,7 +157,11 @@ def _measure_parts(
         found[SPAWNING] = PartTime(scale * parts["spawning"])
     match = matches.get(names.same(thread, matches) or thread)
     spells = _spells_ms(model, channel, parts, match.mean_ms(model) if match else 0.0)
-    return found | {SPELLS: PartTime(scale * spells)}
+    idle = sum(each.extra_ms * each.frames / frames.used for each in channel.stretches if each.idle)
+    if idle < 0:
+        # A pause that is quicker than play is no time gained, which another run would then lose.
+        spells, idle = min(spells - idle, max(spells, 0)), 0.0
+    return found | {SPELLS: PartTime(scale * spells, idle_ms=scale * min(idle, max(spells, 0)))}
 
 
 def _rare_work_ms(
@@ -188,7 +198,8 @@ def _pool(times: list[PartTime]) -> PartTime:
     error = sqrt(fmean(each.error_ms**2 for each in times))
     if len(times) > 2:
         error = max(error, stdev(each.ms for each in times))
-    return PartTime(fmean(each.ms for each in times), error / sqrt(len(times)))
+    ms, idle_ms = fmean(each.ms for each in times), fmean(each.idle_ms for each in times)
+    return PartTime(ms, error / sqrt(len(times)), idle_ms)
 
 
 def _spells_recur(

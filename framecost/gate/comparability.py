@@ -7,6 +7,7 @@ import msgspec
 
 from framecost.errors import listed
 from framecost.findings import Finding
+from framecost.frames.reduction import Reason
 from framecost.gate.reference import (
     Reference,
     Side,
@@ -21,7 +22,7 @@ from framecost.units import amount, duration
 
 _UNBOUNDED_RISE = 10.0
 """A new kind whose count is constant may explain any rise of the overhead."""
-_CUT_SHORT = 0.5
+_CUT_SHORT, _SOONER = 0.5, 0.05
 _FEWEST_FRAMES = 150
 
 
@@ -86,6 +87,8 @@ def check_comparability(
     elif base[-1].frames.gameplay and (cut := _cut_short(base, new)):
         # What it never reached was not judged, and it may have crashed there.
         found.blocking.append(cut)
+    elif not any(model.frames.gameplay for model in [*base, *new]):
+        found.blocking += _stopped_early(base, new, reference, min_effect_ms)
     if {p for m in base for p in fingerprints(m)} & {p for m in new for p in fingerprints(m)}:
         found.notes.append(Finding("same-capture", "Both sides hold the very same capture."))
     return found
@@ -93,10 +96,13 @@ def check_comparability(
 
 def find_longer_loading(base: Side, new: Side, detect_percent: float) -> Iterator[Finding]:
     """Loading and warm-up are no gameplay, so a build whose freezes look like them cannot pass."""
-    played_ms = fmean(m.frame.observed.mean_ms * m.frames.gameplay / len(m.captures) for m in base)
+    played = fmean(m.frames.gameplay / len(m.captures) for m in base)
+    played_ms = played * fmean(m.frame.observed.mean_ms for m in base)
     for reason in dict.fromkeys(reason for model in new for reason in model.frames.unplayed_ms):
         (before, before_ms), (after, after_ms) = (_unplayed(side, reason) for side in (base, new))
-        if after_ms - before_ms > played_ms * detect_percent / 100 > 0:
+        slower = after_ms - before_ms > played_ms * detect_percent / 100 > 0
+        more = after - before > played * detect_percent / 100 > 0
+        if slower or more or (reason == Reason.LOADING.label and after >= 2 * before + 2):
             message = (
                 f"Frames that were taken for {reason}, and so not judged, take "
                 f"{duration(after_ms - before_ms)} more in a run ({amount(after)} frames, against "
@@ -205,6 +211,28 @@ def _most_ms(side: Side, name: str) -> float:
             high = channel.costs[own or name].high
             most = max(most, float("inf") if high is None else high * kind_in(model, name).typical)
     return most
+
+
+def _stopped_early(
+    base: Side, new: Side, reference: Reference, min_effect_ms: float
+) -> Iterator[Finding]:
+    """A sweep that starts where the base's did, and ends sooner, may have crashed there."""
+    for name in reference.spans:
+        before, after = ([kind_in(model, name) for model in side] for side in (base, new))
+        top, reached = min(kind.max for kind in before), max(kind.max for kind in after)
+        each_ms = base[-1].frame.costs[name_in(base[-1], name) or name].ms if top else None
+        alike = len({kind.min for kind in [*before, *after]}) == 1
+        if (
+            alike
+            and reached < (1 - _SOONER) * top
+            and (top - reached) * (each_ms or 0) > min_effect_ms
+        ):
+            message = (
+                f"The new table has no time past {amount(reached)} {name}, and the base's goes to "
+                f"{amount(top)}. Did the test fail there? If it was shortened, take this build as "
+                "the base, or accept it."
+            )
+            yield Finding("short", message, (name,))
 
 
 def _cut_short(base: Side, new: Side) -> Finding | None:

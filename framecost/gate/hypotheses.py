@@ -11,8 +11,9 @@ from framecost.findings import Finding
 from framecost.gate import breakdown, hitches, wording
 from framecost.gate.asset_tests import credit_assets, test_assets
 from framecost.gate.estimates import LoadEstimate, estimate_at_load
-from framecost.gate.heavy_load import test_heavy_loads
+from framecost.gate.freezes import test_freezes
 from framecost.gate.history import HITCH_RATE
+from framecost.gate.load_ends import test_load_ends
 from framecost.gate.noise import RunNoise
 from framecost.gate.parts import locate_rise
 from framecost.gate.reference import Reference, Side, channel_in, is_still
@@ -84,6 +85,10 @@ def run_tests(
         found.measures.append(rate)
         if rate.status == "unknown":
             found.blocking.append(Finding("bunched", wording.bunched(rate)))
+    for longest in test_freezes(base, new, last_night):
+        found.measures.append(longest)
+        if longest.status == "unknown":
+            found.blocking.append(Finding("freezes", wording.freezes(longest)))
     found.unsteady += breakdown.test_parts(
         base,
         new,
@@ -236,7 +241,7 @@ def _test_channel(
         large = (slow.new or 0) - (slow.base or 0) > detect_ms / 2
         if slow.status == "unknown" and deciding and large:
             found.blocking.append(Finding("unaccounted", wording.unaccounted(slow), channel=title))
-    for heavy in test_heavy_loads(base, new, name, reference, gating.detect_percent):
+    for heavy in test_load_ends(base, new, name, reference, gating.detect_percent):
         measures.append(heavy)
         if heavy.status == "unknown" and deciding:
             found.blocking.append(Finding("unaccounted", wording.unaccounted(heavy), channel=title))

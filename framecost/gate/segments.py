@@ -1,13 +1,15 @@
 """Sets each map or marked segment against its like."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from math import hypot, isfinite, sqrt
 from statistics import fmean
 
 import msgspec
 
+from framecost.gate.estimates import LoadEstimate
 from framecost.gate.hitches import MOST_DRIFT, judge_change
-from framecost.gate.reference import Reference, Side, channel_in, inverse_runs, scene_in
+from framecost.gate.reference import Reference, Side, channel_in, inverse_runs, is_still, scene_in
 from framecost.gate.results import Measure
 from framecost.gate.shifts import critical_z
 from framecost.gate.steady import Pair
@@ -21,6 +23,7 @@ _OFFSET_SD = 0.15
 """The share by which its offset moves too, since part of that may go with the counts."""
 _LEAST_SHARE = 0.01
 """A segment that is less of its run has no level to speak of."""
+_LIGHT_SHARE = 0.1
 
 
 class SegmentChange(msgspec.Struct, frozen=True):
@@ -48,11 +51,13 @@ class SegmentMatch(msgspec.Struct, frozen=True):
     anchor: str | None
     """The one that changed least. The costs and the overhead are compared in it."""
     changes: dict[str, SegmentChange]
+    share: float = 0.5
+    """Without one, they are compared at the offset that this share of the frames stays under."""
 
     def anchor_ms(self, model: CostModel) -> float:
-        """The offset of a model's anchor; without one, that of its median frame."""
+        """The offset of a model's anchor; without one, that which `share` gives."""
         like = None if self.anchor is None else _find_like(model, self.channel, self.anchor)
-        return like.extra_ms if like else _median_offset(model, self.channel)
+        return like.extra_ms if like else _offset_at(model, self.channel, self.share)
 
     def mean_ms(self, model: CostModel) -> float:
         """The mean offset over a model's runs. A segment that has no like counts as the anchor."""
@@ -78,7 +83,9 @@ def match_segments(base: Side, new: Side, channel: str, reference: Reference) ->
         ]
         for name, found in levels.items()
     }
-    anchor = min(times, key=lambda name: abs(times[name][1] - times[name][0]), default=None)
+    if not times or not any(each.name for m in [*base, *new] for each in _marked(m, channel)):
+        return SegmentMatch(channel, None, {}, _choose_share([base, new], channel, reference))
+    anchor = min(times, key=lambda name: abs(times[name][1] - times[name][0]))
     match = SegmentMatch(channel, anchor, {})
     for name, found in levels.items():
         before, after = (
@@ -134,11 +141,45 @@ def _steady_ms(model: CostModel, channel: str, reference: Reference) -> float:
     return float(ms) if isfinite(ms) else own.observed.steady_ms
 
 
-def _median_offset(model: CostModel, channel: str) -> float:
+def level_nights(
+    models: Side, estimates: list[LoadEstimate | None], channel: str, reference: Reference
+) -> list[LoadEstimate | None]:
+    """The nights' estimates at like levels, and not each in the segment that it was busiest in."""
+    share = _choose_share([[model] for model in models], channel, reference)
+    return [
+        each and (each if is_still(model) else each.with_offset(_offset_at(model, channel, share)))
+        for model, each in zip(models, estimates, strict=True)
+    ]
+
+
+def _choose_share(sides: list[Side], channel: str, reference: Reference) -> float:
+    """The median frame, or a light one if that changed less from side to side.
+
+    The median jumps from one area's level to another's when a play spends longer in the second.
+    """
+    names = ((model, channel_in(model, channel)) for side in sides for model in side)
+    if not any(model.channels[name].stretches for model, name in names if name):
+        return 0.5
+
+    steady_ms = [fmean(_steady_ms(model, channel, reference) for model in side) for side in sides]
+
+    def change_ms(share: float) -> float:
+        levels = (
+            ms + fmean(_offset_at(model, channel, share) for model in side)
+            for ms, side in zip(steady_ms, sides, strict=True)
+        )
+        return sum(abs(after - before) for before, after in pairwise(levels))
+
+    return min((0.5, _LIGHT_SHARE), key=change_ms)
+
+
+def _offset_at(model: CostModel, channel: str, share: float) -> float:
+    """The offset that this share of the frames of play stays under."""
     name = channel_in(model, channel)
-    parts = [(s.extra_ms, s.frames) for s in (model.channels[name].stretches if name else [])]
-    parts.append((0.0, max(model.frames.used - sum(frames for _, frames in parts), 0)))
-    left = sum(frames for _, frames in parts) / 2
+    stretches = model.channels[name].stretches if name else []
+    parts = [(each.extra_ms, each.frames) for each in stretches if not each.idle]
+    parts.append((0.0, max(model.frames.used - sum(each.frames for each in stretches), 0)))
+    left = sum(frames for _, frames in parts) * share
     for extra_ms, frames in sorted(parts):
         if (left := left - frames) <= 0:
             return extra_ms

@@ -32,6 +32,7 @@ from framecost.gate.hypotheses import work_channels
 from framecost.gate.noise import RunNoise, usual_ms
 from framecost.gate.presence import Presence, find_presence
 from framecost.gate.reference import Reference, Side, kind_in, reference_across
+from framecost.gate.segments import level_nights
 from framecost.gate.store import UNLABELLED, Acceptance, Night, named_series, shorten_hashes
 from framecost.model.effects import known
 from framecost.model.mixes import STILL
@@ -92,7 +93,10 @@ def follow_series(models: Side, gating: Gating) -> tuple[Series, list[Change], l
     changes: list[Change] = []
     findings: list[Finding] = []
     presence = {name: find_presence(models, name) for name in reference.counts}
-    channels = {name: estimate_at_load(models, name, reference) for name in work_channels(models)}
+    channels = {
+        name: level_nights(models, estimate_at_load(models, name, reference), name, reference)
+        for name in work_channels(models)
+    }
     levels = {
         name: median(estimate.played_ms for estimate in filter(None, estimates))
         for name, estimates in channels.items()

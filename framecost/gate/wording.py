@@ -101,6 +101,14 @@ def bunched(rate: Measure) -> str:
     )
 
 
+def freezes(longest: Measure) -> str:
+    """Why longer hitches are not yet a regression."""
+    return (
+        f"The new run froze twice or more for at least {duration(longest.new)}, far longer than "
+        "the base did. That may be the machine. Record again: if it comes back, it is the game."
+    )
+
+
 def why_no_estimate(model: CostModel, channel: str, side: str) -> str:
     """Why a model tells nothing of a channel's work."""
     name = channel_in(model, channel)

@@ -78,6 +78,8 @@ class Segment(msgspec.Struct, frozen=True):
     event: str
     extra_ms: float
     """Over the channel's overhead, which is that of the segment with the most entities in it."""
+    idle: bool = False
+    """Whether its counts stood still for far longer than they do in play, as in a menu."""
 
 
 class Observed(msgspec.Struct, frozen=True):
@@ -214,6 +216,8 @@ class Frames(msgspec.Struct, frozen=True):
     """Above 1 where the hitches came in spells rather than at random."""
     unplayed_ms: dict[str, float] = {}
     """How much longer than the median frame those of `warm-up` and `loading` took in all."""
+    freezes_ms: list[float] = []
+    """Each run's longest frame but for those around its very longest; 0 if it has no such hitch."""
 
 
 class CaptureNote(msgspec.Struct, frozen=True):

@@ -28,7 +28,7 @@ def drop_pauses(table: Table, time: str) -> Table:
         if not 0 < len(counts) <= _MOST_COUNTS or labels.n_unique() > _MOST_STATES:
             continue
         for value in labels.drop_nulls().unique(maintain_order=True):
-            if not _means_idle(name, value):
+            if not means_idle(name, value):
                 continue
             rows = flags(table.text(name) == value)
             if _ignores_counts(table, time, rows):
@@ -36,7 +36,7 @@ def drop_pauses(table: Table, time: str) -> Table:
     return table
 
 
-def _means_idle(name: str, value: str) -> bool:
+def means_idle(name: str, value: str) -> bool:
     """Whether a state's value is like `Menu`, `paused=1` or `has_focus=0`."""
     if value.lower() in ("0", "false"):
         return hints.has(name, hints.IN_PLAY)

@@ -1,4 +1,4 @@
-"""Stress tests that got slower only at their heavy end, and logs with a menu. All simulated."""
+"""Stress tests that got slower only at one end or count, and logs with a menu. All simulated."""
 
 import numpy as np
 import pandas as pd
@@ -81,3 +81,16 @@ def test_a_stall_passes_where_a_repeat_of_its_test_was_not_slow():
     new = fit(counts, line(counts) * np.where(np.arange(20) == 4, 2, 1), 1)
     assert new.frames.left_out == {"outlier": 1}
     assert framecost.compare(fit(counts, line(counts), 0), new).verdict == "pass"
+
+
+def test_a_sweep_over_decades_fails_on_a_doubled_overhead():
+    counts = 100 * 2 ** np.arange(9)
+    base, new = (fit(counts, ms + 0.003 * counts, ms) for ms in (1, 2))
+    assert framecost.compare(base, new).worsened == ["frame with 100 enemies"]
+
+
+def test_a_sweep_that_ends_sooner_than_the_base_does_not_pass():
+    whole, cut = fit(EVEN, line(EVEN), 0), fit(EVEN[:-2], line(EVEN[:-2]), 1)
+    result = framecost.compare(whole, cut)
+    assert (result.verdict, result.findings[0].code) == ("unsure", "short")
+    assert framecost.compare(cut, whole).verdict == "pass"

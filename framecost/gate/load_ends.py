@@ -1,0 +1,81 @@
+"""Compares the frame at the ends of the load, which the reference load does not show."""
+
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+
+from framecost.frames.reduction import Reason
+from framecost.gate.reference import Reference, Side, channel_in, kind_in, moving_name, scene_in
+from framecost.gate.results import Measure
+from framecost.model.cost_model import CostModel
+from framecost.model.laws.base import Law
+from framecost.model.laws.standard import Linear, Step
+from framecost.units import amount
+
+_LEAST_RATIO = 1.25
+_SPREADS = 2.5
+"""A heavy load lies at most so many standard deviations above the typical count."""
+
+
+def test_load_ends(
+    base: Side, new: Side, channel: str, reference: Reference, detect_percent: float
+) -> Iterator[Measure]:
+    """For each kind whose cost is curved in the new runs, the frame with many of it.
+
+    It rose if it is clearly `detect_percent` slower. One that is far slower, but not clearly, is
+    `unknown`. A table's lightest test is compared too, since a sweep over decades has its mean
+    count far above most of its rows.
+    """
+    for kind, count, heavy in _list_ends(base, new, channel, reference):
+        (old, _, old_high), (now, now_low, _) = (
+            np.mean([_predict(model, channel, reference, kind, count) for model in side], axis=0)
+            for side in (base, new)
+        )
+        if now > max(_LEAST_RATIO, 1 + detect_percent / 100) * old > 0:
+            clear = now_low > (1 + detect_percent / 100) * old_high
+            clear = clear and not (heavy and _may_hide_step(base, new, channel, kind))
+            name = f"frame with {amount(count)} {kind}"
+            if clear or heavy:
+                yield Measure(name, "rose" if clear else "unknown", float(old), float(now))
+
+
+def _list_ends(
+    base: Side, new: Side, channel: str, reference: Reference
+) -> Iterator[tuple[str, float, bool]]:
+    """A kind, a count that both sides reached, and whether it is the heavy one."""
+    tables = not any(model.frames.gameplay for model in [*base, *new])
+    for kind in reference.spans:
+        sides = [[kind_in(model, kind) for model in side] for side in (base, new)]
+        if not any(isinstance(_law_in(model, channel, kind), Linear) for model in new):
+            tops = (median(min(k.max, k.typical + _SPREADS * k.spread) for k in s) for s in sides)
+            yield kind, min(tops), True
+        if tables:
+            yield kind, max(median(k.min for k in side) for side in sides), False
+
+
+def _may_hide_step(base: Side, new: Side, channel: str, kind: str) -> bool:
+    """A base that seldom passed a step in the cost took those frames for a slow spell or a map."""
+    stepped = [isinstance(_law_in(model, channel, kind), Step) for model in [*base, new[-1]]]
+    return stepped.pop() and any(
+        model.frames.left_out.get(Reason.SLOW_SPELL.label) or model.frame.stretches
+        for model, own in zip(base, stepped, strict=True)
+        if not own
+    )
+
+
+def _law_in(model: CostModel, channel: str, kind: str) -> Law:
+    name, own = channel_in(model, channel), moving_name(model, kind)
+    term = model.channels[name].results.counted.get(own) if name and own else None
+    return term.law if term else Linear()
+
+
+def _predict(
+    model: CostModel, channel: str, reference: Reference, kind: str, count: float
+) -> list[float]:
+    """The time and the ends of its interval; NaN where this model cannot tell."""
+    name, own = channel_in(model, channel), moving_name(model, kind)
+    if not (name and own):
+        return [np.nan] * 3
+    band = model.channels[name].results.predict(scene_in(model, reference) | {own: count})
+    return [float(end[0]) for end in band]

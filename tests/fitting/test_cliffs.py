@@ -1,0 +1,73 @@
+"""A cost that jumps at a count, and changes of map that only look so. All simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import framecost
+
+FRAMES = 8000
+ROWS = np.arange(FRAMES)
+
+
+def play(seed, extra_ms):
+    rng = np.random.default_rng(seed)
+    turns = np.linspace(0, FRAMES, 33)
+    enemies, props = (
+        np.interp(ROWS // 10 * 10, turns, rng.permutation(np.linspace(10, top, 33))).round()
+        for top in (200, 900)
+    )
+    ms = (4 + 0.04 * enemies + 0.003 * props + extra_ms(enemies)) * rng.normal(1, 0.03, FRAMES)
+    return pd.DataFrame({"frame": ROWS, "ms": ms, "enemies": enemies, "props": props})
+
+
+def cliff(enemies):
+    return 7.0 * (enemies > 160)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_step_is_billed_to_its_kind_from_the_right_count(seed):
+    model = framecost.fit(play(seed, cliff))
+    cost = model.frame.costs["enemies"]
+    assert (cost.law, model.frame.stretches) == ("step", [])
+    assert [cost.ms, cost.parameters["step"]] == pytest.approx([0.04, 7], rel=0.05)
+    assert model.predict(enemies=190, props=500).ms == pytest.approx(20.1, rel=0.02)
+    most = framecost.budget(model, {"enemies": 100, "props": 500}, fps=60).max_counts["enemies"]
+    assert 155 <= most.count <= 160
+
+
+def test_a_step_can_be_asked_for():
+    model = framecost.fit(play(0, cliff), shape={"enemies": "step"})
+    assert model.frame.costs["enemies"].parameters["past"] == pytest.approx(160, abs=4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "extra_ms",
+    [
+        lambda _: 5.0 * (ROWS // 1000 % 2),
+        lambda enemies: 0.2 * (enemies - 160).clip(0),
+        lambda enemies: 4e-4 * enemies**2,
+    ],
+    ids=["maps", "knee", "square"],
+)
+def test_other_shapes_are_no_step(extra_ms, seed):
+    assert "step" not in {c.law for c in framecost.fit(play(seed, extra_ms)).frame.costs.values()}
+
+
+@pytest.mark.parametrize("curve", [lambda n: -6 * np.expm1(-n / 40), lambda n: 1e-6 * n**3])
+def test_a_steep_curve_of_counts_that_leap_is_no_step(curve):
+    rng = np.random.default_rng(0)
+    enemies = rng.integers(0, 300, 100).repeat(40)
+    ms = (1 + curve(enemies)) * rng.normal(1, 0.03, len(enemies))
+    model = framecost.fit(pd.DataFrame({"enemies": enemies, "ms": ms}))
+    assert model.frame.costs["enemies"].law != "step"
+
+
+def test_a_new_step_fails_the_gate_and_an_old_one_passes():
+    plain, stepped, again = (
+        framecost.fit(play(seed, extra_ms))
+        for seed, extra_ms in enumerate([np.zeros_like, cliff, cliff])
+    )
+    assert framecost.compare(plain, stepped).verdict == "regressed"
+    assert framecost.compare(stepped, again).verdict == "pass"
