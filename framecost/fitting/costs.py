@@ -8,7 +8,7 @@ from framecost.fitting.backtest import misfit_errors
 from framecost.fitting.growth import find_alternatives
 from framecost.fitting.problem import Fit
 from framecost.model.effects import Band, Effects, Estimate, known
-from framecost.model.laws.standard import Linear
+from framecost.model.laws.standard import Knee, Linear
 from framecost.model.mixes import Kind, connected_components, correlation_matrix
 from framecost.model.records import Cost, Interaction, JointCost
 from framecost.model.results import Results
@@ -43,7 +43,9 @@ def to_results(
     for at, term in enumerate(terms):
         if isinstance(term, Count):
             ends = float(problem.data[term.kind].min()), float(problem.data[term.kind].max())
-            terms[at] = Count(term.kind, term.law, ends, others.get(term.kind, []))
+            terms[at] = Count(
+                term.kind, term.law, ends, others.get(term.kind, []), _find_gap(fit, term)
+            )
     return Results(
         terms=terms,
         coefs=solution.coefs[:width].tolist(),
@@ -53,6 +55,15 @@ def to_results(
         run_sd=max(fit.run_sd, misfit),
         constants={k: n.typical for k, n in problem.pool.kinds.items() if k not in problem.counted},
     )
+
+
+def _find_gap(fit: Fit, term: Count) -> tuple[float, float] | None:
+    """A table's counts to either side of a knee."""
+    if not (fit.is_table and isinstance(term.law, Knee)):
+        return None
+    counts = fit.problem.data[term.kind]
+    below, above = counts[counts <= term.law.theta], counts[counts > term.law.theta]
+    return (float(below.max()), float(above.min())) if len(below) and len(above) else None
 
 
 def _reach_line(fit: Fit, line: Fit) -> Floats:

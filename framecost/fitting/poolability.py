@@ -23,6 +23,7 @@ _ALIKE = 1.1
 _DEMEANED = 0.9
 """The share of each group's mean that is taken out before the load is fitted."""
 _MOST_ROWS = 4000
+_FEWEST_TESTS = 5
 
 
 def check_poolable(
@@ -42,7 +43,9 @@ def check_poolable(
         group = np.array(groups)[owner]
         rows = (group >= 0) & (blocks.ms[time] > 0)
         counts = shortlist_counts(blocks.ms[time][rows], [n[rows] for n in blocks.counts.values()])
-        ratio = speed_ratio(group[rows], blocks.ms[time][rows], counts, blocks.frames[rows])
+        ratio = None
+        if not _restates_counts(group[rows], counts):
+            ratio = speed_ratio(group[rows], blocks.ms[time][rows], counts, blocks.frames[rows])
         if ratio and ratio >= UNLIKE_RATIO:
             evidence = f", and their times by a factor of {ratio:.1f} at like counts"
             raise _unlike_error(captures, keys[0], evidence)
@@ -57,6 +60,14 @@ def check_poolable(
         )
         findings.append(Finding("pooled", message, tuple(keys)))
     return findings
+
+
+def _restates_counts(group: Indices, counts: list[Floats]) -> bool:
+    """Whether each of many groups is one mix, and no two are the same: a sweep's tests."""
+    if not counts or (groups := len(np.unique(group))) < _FEWEST_TESTS:
+        return False
+    mixes = (np.unique(np.column_stack([*counts, *more]), axis=0) for more in ([], [group]))
+    return all(len(each) == groups for each in mixes)
 
 
 def speed_ratio(group: Indices, ms: Floats, counts: list[Floats], frames: Floats) -> float | None:

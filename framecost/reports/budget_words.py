@@ -120,6 +120,8 @@ def _frame_outcome(cell: SceneBudget) -> str:
             return f"{takes} by the {source}, but the captures cannot vouch for that."
         if _ROUGH * (cell.ms or 0) < cell.budget_ms:
             return f"{takes}, but its interval reaches {duration(cell.high)}, past {allowed}."
+        if (cell.ms or 0) > _ROUGH * cell.budget_ms and cell.low is not None:
+            return f"{takes}, but its interval starts at {duration(cell.low)}, within {allowed}."
         return f"{takes}, too close to {allowed} to call."
     within = cell.ms is None or cell.verdict != "fits"
     return f"{takes}, {'within' if within else f'{margin} under'} {allowed}."

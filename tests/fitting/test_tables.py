@@ -297,3 +297,14 @@ def test_a_few_repeated_mixes_were_not_changed_one_at_a_time():
     data = pd.DataFrame({"enemies": [10, 50, 90] * 3, "lights": [4, 30, 12] * 3})
     ms = (2 + data @ [0.1, 0.2]) * np.random.default_rng(0).normal(1, 0.01, len(data))
     assert "one-at-a-time" not in codes(framecost.fit(data.assign(ms=ms)))
+
+
+def test_between_two_rows_the_interval_holds_a_rounded_knee():
+    def true_ms(units):
+        return np.interp(units, [0, 500, 550, 600, 900], [4, 14, 16.4, 20, 80])
+
+    units = np.arange(100, 1000, 100)
+    noise = np.random.default_rng(0).normal(1, 0.01, len(units))
+    model = framecost.fit(pd.DataFrame({"units": units, "ms": true_ms(units) * noise}))
+    found = model.predict(units=550)
+    assert found.ms < 0.95 * true_ms(550) < true_ms(550) < found.high

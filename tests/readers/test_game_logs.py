@@ -311,6 +311,29 @@ def test_doubled_rows_with_no_frame_number_are_no_generated_frames():
     assert costs(model) == pytest.approx(COSTS, rel=0.05)
 
 
+def test_a_render_height_that_keeps_changing_is_dynamic_resolution():
+    scale = np.sqrt(9 / MS).clip(0.8, 1)
+    model = framecost.fit(log(ms=MS * scale**2, render_height=(135 * scale).round() * 8))
+    assert costs(model) == {"enemies": None, "towers": None}
+    assert "scaling" in {finding.code for finding in model.findings}
+
+
+def test_the_steps_that_a_simulation_took_to_catch_up_are_no_kind():
+    steps = np.diff(np.append(0, MS).cumsum() // 20).astype(int)
+    assert costs(framecost.fit(log(ms=MS + 2 * steps, substeps=steps))).keys() == COSTS.keys()
+
+
+def test_a_folder_of_tests_pools_under_its_total_and_a_label_that_restates_the_count(tmp_path):
+    for at, agents in enumerate(range(100, 220, 10)):
+        parts = np.array([0.01, 0.02, 0.03]) * agents * (2 if at == 5 else 1)
+        row = dict(zip(["Pre Update (ms)", "Update (ms)", "Post Update (ms)"], parts, strict=True))
+        row |= {"Total Loop Time (ms)": parts.sum(), "Agent mix": f"fish: {agents}"}
+        pd.DataFrame([row | {"Agents": agents}]).to_csv(tmp_path / f"{at}.csv", index=False)
+    model = framecost.fit(tmp_path)
+    assert model.time == "Total Loop Time (ms)"
+    assert costs(model) == pytest.approx({"Agents": 0.06})
+
+
 def test_play_that_goes_on_while_loading_is_kept():
     loading = ROWS // 300 % 4 == 2
     model = framecost.fit(log(ms=MS + 5 * loading, loading=loading * 1))

@@ -49,6 +49,8 @@ class Count(Term, frozen=True):
     measured: tuple[float, float] = (0.0, 0.0)
     """The least and the largest count that were fitted."""
     alternatives: list[Alternative] = msgspec.field(default_factory=list)
+    gap: tuple[float, float] | None = None
+    """The two neighbouring rows of a table between which the curve has a knee."""
 
     @classmethod
     def propose(cls, counts: Data) -> list[Term]:
@@ -74,14 +76,22 @@ class Count(Term, frozen=True):
         return [1.0] if self.is_linear else super().derivatives(data, kind)
 
     def extrapolation_bounds(self, data: Data, coefs: Sequence[float]) -> tuple[Any, Any]:
-        """The least and the most by which the alternatives rise more, past the measured range."""
-        if not self.alternatives:
+        """The least and the most by which the alternatives rise more, past the measured range.
+
+        Within a `gap` the line across it is one more, since nothing shows where the knee is.
+        """
+        if not (self.alternatives or self.gap):
             return 0.0, 0.0
         n = data[self.kind]
         edge = np.minimum(np.maximum(n, self.measured[0]), self.measured[1])
         own = Alternative(self.law, list(coefs)).rise(edge, n)
         gaps: list[Any] = [other.rise(edge, n) - own for other in self.alternatives]
         gaps = [np.where(np.isnan(gap), np.inf, gap) for gap in gaps]  # Past a blow-up's limit.
+        if self.gap:
+            (start, end), curve = map(np.asarray, self.gap), Alternative(self.law, list(coefs))
+            within = np.minimum(np.maximum(n, start), end)
+            chord = (within - start) * float(curve.rise(start, end) / (end - start))
+            gaps.append(chord - curve.rise(start, within))
         return np.minimum(reduce(np.minimum, gaps), 0), np.maximum(reduce(np.maximum, gaps), 0)
 
     def slope_doubt(self, span: tuple[float, float], coefs: Sequence[float]) -> float:

@@ -97,7 +97,7 @@ _DOUBTS = {
     "an index or id": _any(
         "id idx index pid tid uid guid uuid hash seed run visit trial rep repeat repetition "
         "iter(ation)?s? attempt take sample (row|line)(?!_count) unnamed version revision "
-        "commit changelist cl offset minute hour day year tick steps? counter"
+        "commit changelist cl offset minute hour day year tick (sub)?steps? counter"
     ),
     "a number of repeats": REPEATS,
     "a statistic of the process": _any("goroutines fds descriptors handles"),
@@ -147,6 +147,7 @@ _LOADS = (
 _SCALER = _any(
     "dyn(amic)?_?res(olution)? (res(olution)?|render)_?scale screen_?percentage drs upscale"
 )
+RENDER_SIZE = _any("(render|internal|res(olution)?|(back|frame)_?buffer)_?(width|height|[whxy])")
 _COUNT = _any(
     "count cnt n num nb number amount qty quantity population "
     "(pop|flock|swarm|crowd|herd|horde|army)_?size"

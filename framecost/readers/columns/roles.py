@@ -38,6 +38,8 @@ from framecost.readers.table import MS_IN, SUMMARY_ROWS, TIMES, Role, Table, Use
 
 _MOST_THREADS = 1024
 """No sweep of threads starts above this. An `Np` that does is a number of particles."""
+_SUM_ERROR = 0.02
+_MOST_RESOLUTIONS = 10
 _LEAST_SCALE = 0.25
 _YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
 _MIDDLE = r"\b(med(ian)?|(trim(med)?|geo(metric)?) ?(mean|avg)( \d+)?)\b"
@@ -146,6 +148,9 @@ def _number_role(table: Table, name: str) -> Role:
         return measured if measured.use in TIMES else role  # As pygame's `clock.get_time` is.
     if role.use is Use.MEMORY and _is_running_total(text, values):
         return ignored("a running total of what was allocated, not memory in use")
+    rendered = hints.has(name, hints.RENDER_SIZE) and len(values) > MOST_SWEEP_ROWS
+    if rendered and len(np.unique(thin(values))) > _MOST_RESOLUTIONS:
+        return Role(Use.SCALER)  # Nobody sets so many resolutions.
     if role.use is Use.SCALER and 0 < typical(values) < _LEAST_SCALE:
         return ignored("too small for a scale of the resolution")
     if role.use is not Use.COUNT:
@@ -247,8 +252,16 @@ def _find_clocks(table: Table) -> None:
 
 
 def _find_total_time(table: Table) -> None:
-    """A bare `total` with fractions, which is never less than the timers beside it, is the time."""
+    """A bare `total` with fractions, which is never less than the timers beside it, is the time.
+
+    So is a timer that is named as a total, and is the sum of all the others.
+    """
     timers = table.numeric(n for n in table.used_as(Use.THREAD, Use.PART) if n in table.guessed)
+    totals = [name for name in timers if "total" in hints.words(name).split()]
+    if len(timers) > 2 and len(totals) == 1 and not table.used_as(Use.FRAME_TIME):
+        all_ms, whole_ms = sum(map(thin, timers.values())), thin(timers[totals[0]])
+        if np.allclose(all_ms - whole_ms, whole_ms, rtol=_SUM_ERROR):
+            table.roles[totals[0]] = Role(Use.FRAME_TIME, table.roles[totals[0]].unit)
     for name, values in table.numeric(table.guessed if timers else ()).items():
         named = hints.words(name) in ("total", "sum") and not table.used_as(Use.FRAME_TIME)
         if named and not (is_whole(values) or any((values < own).any() for own in timers.values())):

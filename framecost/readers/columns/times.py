@@ -203,7 +203,7 @@ def _note_whole_run(table: Table, time: str) -> None:
         cause = f"{time} ({duration(ms)}) may be the length of a whole run of {length}."
         table.note("whole-run", f"{cause} If so, {remedy}.", time, name)
     if not lengths and ms > LONGEST_MS and hints.is_bare_time(time):
-        cause = f"{time} ({duration(ms)}) is long for a frame, and may be that of a whole run."
+        cause = f"{time} is long for a frame, and may be that of a whole run."
         table.note("whole-run", f"{cause} If so, divide the costs by its number of frames.", time)
 
 
