@@ -9,7 +9,7 @@ _ALIKE = 0.9
 
 
 def drop_repeated_frames(table: Table) -> Table:
-    """Without the rows that have the frame number, the times and the counts of an earlier row."""
+    """Without the rows that have the frame number, times, counts and labels of an earlier row."""
     numbered = table.numeric(table.used_as(Use.FRAME_NUMBER)).values()
     numbers = next(filter(np.ptp, numbered), None) if len(table) > SUMMARY_ROWS else None
     if numbers is None or (numbers[1:] > numbers[:-1]).all():
@@ -22,4 +22,6 @@ def drop_repeated_frames(table: Table) -> Table:
         copies &= (values == values[original]) | np.isnan(values + values[original])
         if copies.sum() <= _ALIKE * again.sum():
             return table
+    if not all(table.text(n).equals(table.text(n)[original]) for n in table.used_as(Use.LABEL)):
+        return table
     return table.keep(~copies, "written twice") if len(first) > SUMMARY_ROWS else table
