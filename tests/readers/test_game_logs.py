@@ -334,6 +334,28 @@ def test_a_folder_of_tests_pools_under_its_total_and_a_label_that_restates_the_c
     assert costs(model) == pytest.approx({"Agents": 0.06})
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"sprite_capacity": [1024, 1024, 4096, 4096, 16384, 16384]},
+        {"quadros_medidos": [300, 300, 300, 200, 80, 40]},
+    ],
+    ids=["capacity", "frames measured"],
+)
+def test_what_only_goes_with_a_sweep_is_no_kind(other):
+    sprites = np.array([100, 500, 2000, 4000, 8000, 16000])
+    table = pd.DataFrame({"sprites": sprites, **other, "ms": (2 + sprites / 1000) * NOISE[:6]})
+    assert costs(framecost.fit(table)) == pytest.approx({"sprites": 0.001}, rel=0.1)
+
+
+@pytest.mark.parametrize("date", ["24-06-2024", "06/24/2024", "2024-06-24T10:00"])
+def test_the_start_of_a_date_is_no_number(tmp_path, date):
+    lines = (f"finish time: {date} boids: {n} step_ms: {1 + n / 100}\n" for n in (100, 200, 400))
+    (path := tmp_path / "run.log").write_text("".join(lines))
+    model = framecost.fit(path)
+    assert (model.time, costs(model)) == ("step_ms", pytest.approx({"boids": 0.01}))
+
+
 def test_play_that_goes_on_while_loading_is_kept():
     loading = ROWS // 300 % 4 == 2
     model = framecost.fit(log(ms=MS + 5 * loading, loading=loading * 1))

@@ -62,6 +62,8 @@ def drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> No
             roles[name] = ignored(MOSTLY_EMPTY)
         elif hints.has(name, hints.INTENDED) and _has_actual(table, name, plain):
             roles[name] = ignored("the count that was aimed at")
+        elif hints.ends_in(name, hints.CAPACITY) and (own := _find_held(table, name, plain)):
+            roles[name] = ignored(f"the room for {own}")
         elif hints.has(name, hints.STATISTIC, hints.MEAN) and _is_statistic(table, name):
             roles[name] = ignored("a statistic of other columns")
         elif not swept and (own := _find_summed_up(name, counts)):
@@ -125,6 +127,12 @@ def _has_actual(table: Table, name: str, counts: Collection[str]) -> bool:
     """Whether another count of a short table is within a tenth of this one in every row."""
     others = table.numeric(n for n in counts if n != name and len(table) <= MOST_SWEEP_ROWS)
     return any(np.allclose(values, table.numeric()[name], rtol=0.1) for values in others.values())
+
+
+def _find_held(table: Table, name: str, counts: Collection[str]) -> str | None:
+    """A count that changes, and never exceeds a column such as `pool_capacity`."""
+    others = table.numeric(n for n in counts if n != name and not table.is_constant(n))
+    return next((n for n, own in others.items() if not (own > table.numeric()[name]).any()), None)
 
 
 def _is_switch(values: Floats, count: Column) -> bool:

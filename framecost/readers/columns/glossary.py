@@ -35,7 +35,7 @@ _TERMS = {
     "date": "datum fecha дата 日付 日時 日期 날짜",
     "frame": "kare bild fotograma cuadro quadro trame fotogramma klatka кадр кадра フレーム 帧 幀 "
     "프레임",
-    "frames": "fotogramas trames fotogrammi klatek кадры кадров",
+    "frames": "fotogramas quadros cuadros trames fotogrammi klatek кадры кадров",
     "frame time": "czas_klatki",
     "frame number": "フレーム番号 帧号 帧序号",
     "tick": "틱 тик тика ティック",
@@ -52,7 +52,9 @@ _TERMS = {
     "max": "maximo maxima massimo максимум максимальный максимальное макс 最大 最高 最大値 最大值 "
     "峰值 최대 최고",
     "worst": "schlechteste peor pior pire peggiore худший худшее 最悪 最差",
-    "stddev": "standardabweichung desviacion desvio ecart_type odchylenie отклонение 標準偏差 "
+    "measured": "medidos medidas gemessene mesurees misurati",
+    "ci": "ic",
+    "stddev": "standardabweichung desviacion desvio dp ecart_type odchylenie отклонение 標準偏差 "
     "标准差 표준편차",
     "total": "toplam 总 總 総 全体 전체 razem gesamt totales totais totale всего итого 合計 合计 "
     "총",
@@ -135,7 +137,7 @@ _TERMS = {
     "position": "posicion posicao kamerahohe позиция 座標 坐标 位置",
 }
 """`_` stands for a space, and a leading `-` says that the word may end a compound."""
-_ALSO_ENGLISH = {"pro", "por", "par", "media", "sure", "vague", "alto", "sn"}
+_ALSO_ENGLISH = {"pro", "por", "par", "media", "sure", "vague", "alto", "sn", "ic", "dp"}
 """Translated only beside another term, since `iPad Pro` and `par_ms` are English."""
 _UNSPACED = "\u3040-\ud7af"
 """Japanese, Chinese and Korean, whose terms are found inside longer runs of letters."""

@@ -192,6 +192,7 @@ SMOOTHED = _any("avg average mean median smooth(ed)? rolling moving ema")
 UNSCALED = _any("unscaled uncapped raw real")
 SUM = _any("sum")
 VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
+CAPACITY = _any("capacity limit")
 INTENDED = _any("target requested desired wanted")
 EVENT = _any("events? notes? markers? comments? annotations? bookmarks? remarks? messages?")
 

@@ -34,8 +34,9 @@ _PAIR = re.compile(
     rf"|(?P<key>{_WORD}(?:[(\[]\w+[)\]])?) ?= ?)"
     rf"(?P<value>{_NUMBER}(?:{_UNIT}(?! ?[:=]))?|\"[^\"]*\"|{_WORD})"
 )
-_END = r"[x×]?(?:$|[^:=\w.]|\.(?:$|\D)|:[^ 0-9])"
-"""What follows a whole value. It keeps the "ms" of "actors: 5 ms: 16" from passing for a unit."""
+_END = r"[x×]?(?:$|[^:=\w./-]|[./-](?:$|\D)|[/-]\d+(?:$|[^\d/-])|:[^ 0-9])"
+"""What follows a whole value. It keeps the "ms" of "actors: 5 ms: 16" from passing for a unit, and
+the start of a date for a number."""
 _SETUP = rf"{_WORD}[^:=]{{0,80}}$"
 _TAG = re.compile(r"^(?:(?:PERF|STATS?|INFO|DEBUG|TRACE|LOG|WARN(?:ING)?|[Pp]erf|[Ss]tats) )+")
 _KEYED = re.compile(r"=|[^\W\d]:\s")
