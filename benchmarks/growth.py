@@ -35,7 +35,8 @@ EARLY_KNEES = {
     "dearer early": lambda n, top: 0.25 * n + 0.75 * np.maximum(n - 0.01 * top, 0),
     "cheaper early": lambda n, top: 8 * n - 7 * np.maximum(n - 0.01 * top, 0),
 }
-CURVES = LAWS | OTHER_CURVES | EARLY_KNEES
+STEPS = {"step": lambda n, top: 0.7 * n + 0.3 * top * (n > 0.7 * top)}
+CURVES = LAWS | OTHER_CURVES | EARLY_KNEES | STEPS
 
 
 def experiment(law, seed, drift):
@@ -125,7 +126,7 @@ def score_law(make, law, seed):
     scene = game.typical | {next(iter(game.costs)): 1.5 * top}
     found, true = model.predict(scene), game.work(scene)
     return {
-        "right law": first == law and set(others) <= {"linear"} if law in LAWS else np.nan,
+        "right law": first == law and set(others) <= {"linear"} if law in LAWS | STEPS else np.nan,
         "error": min(abs((found.ms or np.inf) / true - 1), 1),
         "covered": (found.low or np.inf) <= true <= (found.high or np.inf),
         **score_verdicts(model, game, top),

@@ -201,6 +201,10 @@ def tables(first_seed, scale, peers):
             f"four decades, {curve}": seeded(40, growth.score_law, growth.decades_table, curve)
             for curve in ("linear", "nlogn", "quadratic", "knee", *growth.EARLY_KNEES)
         }
+        | {
+            f"{make.__name__}, step": seeded(40, growth.score_law, make, "step")
+            for make in (growth.experiment, growth.gameplay)
+        }
         | {"five uneven mixes, linear": seeded(40, growth.score_law, growth.few_mixes, "linear")},
     )
     yield Table(

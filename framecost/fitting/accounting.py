@@ -9,13 +9,11 @@ from framecost.fitting.breakdown import break_down
 from framecost.fitting.marked import measure_segments
 from framecost.fitting.pool import Pool
 from framecost.fitting.threads import FittedFrame
-from framecost.frames.reduction import UNPLAYED, Reason, Trace
+from framecost.frames.reduction import UNPLAYED, Reason
 from framecost.frames.spans import run_slices
 from framecost.model.records import Channel, Frames, SlowFrame
 from framecost.model.run_statistics import hitch_overdispersion, share_on_cap, summarize_runs
 from framecost.regression import Indices
-
-_STALL_FRAMES = 100
 
 
 def tally_reasons(pool: Pool, frame: FittedFrame) -> Indices:
@@ -72,16 +70,10 @@ def count_frames(pool: Pool, reasons: Indices) -> Frames:
         for reason in UNPLAYED
         if totals[reason]
     }
-    freezes = [] if rate is None else [_second_longest_ms(each.trace) for each in pool.captures]
+    freezes = [] if rate is None else [each.trace.freezes_ms for each in pool.captures]
     return Frames(
         read, used, dict(+left_out), gameplay, hitches, rate, worst, spells, unplayed, freezes
     )
-
-
-def _second_longest_ms(trace: Trace) -> float:
-    """Of the slowest frames, the slowest that is no part of the same stall as the first."""
-    apart = (ms for frame, ms, _ in trace.worst if abs(frame - trace.worst[0][0]) > _STALL_FRAMES)
-    return max(apart, default=0.0)
 
 
 def add_run_statistics(pool: Pool, name: str, frame: FittedFrame) -> Channel:

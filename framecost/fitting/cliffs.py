@@ -1,4 +1,4 @@
-"""Finds a count past which every frame is slower by a step, as when a batch or a pool overflows.
+"""Finds a count at which the time steps, as when a batch overflows or a level of detail sets in.
 
 Such steps would otherwise be taken for changes of map, which no kind is billed for. The threshold
 is that of a least-squares split, and it stands if the time jumps whenever the count crosses it
@@ -22,7 +22,7 @@ _NEAR = 4
 """Blocks to each side of a crossing."""
 _FEWEST_CROSSINGS, _FEWEST_LEVELS = 3, 3
 _SMALL_MOVE = 0.15
-"""Of a count's range. A crossing by a larger move may be a change of map, and counts half."""
+"""Of its range. A crossing at which any count moves by more may be a new map, and counts half."""
 _BLURRED = 0.003
 _SUDDEN = 0.8
 """The share of the step that must show right at the crossings, and remain beside a smooth curve."""
@@ -39,26 +39,29 @@ def add_cliff(line: Fit, kinds: list[str]) -> Fit:
     if share < _LEAST_EXPLAINED or not _jumps_at_crossings(line, problem.data[kind], law):
         return line
     # A block in which the count crosses has a mean between the counts to either side.
-    start, end = law.theta - _BLURRED * np.ptp(problem.data[kind]), law.theta + law.width
-    if end > _FEWEST_LEVELS:
+    start, end = law.theta - _BLURRED * float(np.ptp(problem.data[kind])), law.theta + law.width
+    if not law.theta:
+        start, end = 0.0, min(end, 1.0)
+    elif end > _FEWEST_LEVELS:
         start, end = np.floor(start), np.ceil(end)
     return fit_problem(problem.with_law(kind, Step(float(start), float(end - start))))
 
 
 def find_step(problem: Problem, kinds: list[str], levels: int = 1) -> tuple[float, str, Step]:
-    """The step up that takes the largest share off the sum of squares: that share, and its kind.
+    """The step that takes the largest share off the sum of squares: that share, and its kind.
 
-    It has at least so many distinct counts to each side.
+    It has at least so many distinct counts to each side, or else only 0 below it.
     """
     axes, best = np.linalg.qr(problem.design)[0], (0.0, kinds[0], Step())
     resid = problem.observed.ms - axes @ (problem.observed.ms @ axes)
     for kind in kinds:
         order = np.argsort(-problem.data[kind], kind="stable")
         ranked = problem.data[kind][order]
-        cuts = np.flatnonzero(np.diff(ranked))[levels - 1 : 1 - levels or None]
+        cuts = np.flatnonzero(np.diff(ranked))[levels - 1 :]
+        cuts = cuts[(cuts <= cuts[-levels:][:1]) | (ranked[cuts + 1] == 0)]
         # The squared length of each cut's indicator, less its part along the other columns.
         sizes = cuts + 1 - (axes[order].cumsum(axis=0)[cuts] ** 2).sum(axis=1)
-        shares = resid[order].cumsum()[cuts].clip(0) ** 2 / (sizes * (resid @ resid) + 1e-12)
+        shares = resid[order].cumsum()[cuts] ** 2 / (sizes * (resid @ resid) + 1e-12)
         if shares.max(initial=0) > best[0]:
             above, below = ranked[cuts[shares.argmax()] + np.arange(2)].tolist()
             best = float(shares.max()), kind, Step(below, above - below)
@@ -72,8 +75,12 @@ def _jumps_at_crossings(line: Fit, counts: Floats, law: Step) -> bool:
     above = passed > 0.5
     crossings = np.flatnonzero((above[1:] != above[:-1]) & (np.diff(observed.run) == 0)) + 1
     crossings = crossings[np.diff(crossings, prepend=-np.inf) > _NEAR]
-    small = np.abs(counts[crossings] - counts[crossings - 1]) < _SMALL_MOVE * np.ptp(counts)
-    if (1 + small).sum() / 2 < _FEWEST_CROSSINGS:
+    every = [line.problem.data[kind] for kind in line.problem.counted]
+    leaps = [np.abs(n[crossings] - n[crossings - 1]) > _SMALL_MOVE * np.ptp(n) for n in every]
+    evidence = np.where(np.any(leaps, axis=0), 0.5, 1)
+    if not law.theta:  # A menu has none of any kind, so there all the counts leap.
+        evidence *= ~np.all(leaps, axis=0)
+    if evidence.sum() < _FEWEST_CROSSINGS:
         return False
     near = (crossings[:, None] + np.arange(-_NEAR, _NEAR)).clip(0, len(counts) - 1)
     rest_ms = (observed.ms - line.problem.design @ coefs[:-1])[near]
@@ -83,5 +90,5 @@ def _jumps_at_crossings(line: Fit, counts: Floats, law: Step) -> bool:
     past = (counts - law.theta) / np.ptp(counts)
     bends = [past**2, past**3, past.clip(0), past.clip(0) ** 2]
     beside_ms = solve(np.column_stack([line.problem.design, *bends, passed]), observed.ms).coefs[-1]
-    sudden = min(jump_ms, beside_ms) > _SUDDEN * coefs[-1]
-    return bool(sudden and coefs[-1] > _LEAST_STEP * level_ms)
+    sudden = min(jump_ms * coefs[-1], beside_ms * coefs[-1]) > _SUDDEN * coefs[-1] ** 2
+    return bool(sudden and abs(coefs[-1]) > _LEAST_STEP * level_ms)

@@ -5,8 +5,8 @@ from msgspec.structs import asdict, replace
 
 from framecost.errors import FramecostError
 from framecost.fitting.backtest import run_backtest
-from framecost.fitting.cliffs import add_cliff
-from framecost.fitting.growth import fit_given_shapes, list_open_kinds
+from framecost.fitting.growth import fit_given_shapes
+from framecost.fitting.jumps import fit_cliff, split_at_leaps
 from framecost.fitting.lags import add_lags
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.products import choose_terms
@@ -16,7 +16,7 @@ from framecost.fitting.time_scales import choose_time_scale
 from framecost.model.laws import SHAPES
 from framecost.model.laws.standard import Exp
 from framecost.names import OVERHEAD
-from framecost.regression import Flags, Floats
+from framecost.regression import Flags
 from framecost.regression.least_squares import (
     Constraints,
     Solution,
@@ -48,9 +48,9 @@ def estimate(problem: Problem) -> Fit:
     if problem.provisional:
         return fit
     if problem.is_automatic:
-        fit = lines = add_cliff(lines, list_open_kinds(lines.problem))
+        fit = lines = fit_cliff(lines) or lines
         fit = _fit_after_cold_start(problem) or choose_terms(fit)
-        fit = _model_series(fit, lines.problem) if problem.per_frame else fit
+        fit = _model_series(fit, lines) if problem.per_frame else fit
         if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():
             # Slow spells stay in the backtest: they may be where the fit is wrong.
             fit = replace(fit_problem(fit.problem.only(~outliers)), backtest=fit.backtest)
@@ -86,7 +86,7 @@ def _fit_after_cold_start(problem: Problem) -> Fit | None:
     if not (ms[0] > _COLD_RATIO * ms[1] > 0 and (design[0] <= design[1]).all()):
         return None
     fit = choose_terms(fit_given_shapes(problem.only(np.arange(len(ms)) > 0)))
-    scatter = np.linalg.norm(_log_ratios(fit)) / max(fit.df_resid, 1) ** 0.5
+    scatter = np.linalg.norm(fit.log_errors) / max(fit.df_resid, 1) ** 0.5
     rises = fit.fitted_ms.max() > _COLD_RATIO * fit.fitted_ms[0]
     return fit if rises and np.log(ms[0] / ms[1]) > _COLD_Z * scatter else None
 
@@ -110,12 +110,14 @@ def _widen_for_shared_errors(fit: Fit) -> Fit:
     return replace(fit, solution=replace(fit.solution, cov_factor=factor))
 
 
-def _model_series(fit: Fit, lines: Problem) -> Fit:
+def _model_series(fit: Fit, lines: Fit) -> Fit:
     """Add segments and lags, and choose the time scale. `lines` has no chosen law yet."""
     if split := add_segments(fit):
         # A map's overhead can pass for a curve, so the laws are chosen afresh.
-        fit = choose_terms(fit_problem(replace(split.problem, terms=lines.terms), split))
-    return choose_time_scale(drop_vague_spawning(add_lags(fit)), lines)
+        fit = choose_terms(fit_problem(replace(split.problem, terms=lines.problem.terms), split))
+    else:
+        fit = split_at_leaps(fit, lines) or fit
+    return choose_time_scale(drop_vague_spawning(add_lags(fit)), lines.problem)
 
 
 def _allow_for_rounding(fit: Fit) -> Fit:
@@ -150,13 +152,9 @@ def _fit_log_linear(problem: Problem) -> Fit:
     return Fit(**asdict(line), problem=problem.with_law(kind, Exp(rate, linearized=True)))
 
 
-def _log_ratios(fit: Fit) -> Floats:
-    return np.abs(np.log(np.maximum(fit.fitted_ms / fit.problem.observed.ms, 1e-3)))
-
-
 def _slow_spells(fit: Fit) -> Flags:
     """Blocks far off the fit, unless they are so many that the fit itself must be at fault."""
-    off = _log_ratios(fit)
+    off = fit.log_errors
     far = off > max(_SLOW_SPELL, 6 * mad(off, 0))
     if far.mean() >= 0.2:
         return far & False
@@ -179,7 +177,7 @@ def _table_outlier(fit: Fit) -> Flags:
     # A slow row may be the start of a knee, unless a heavier one near it is not slow.
     heavier = fit.fitted_ms[fit.fitted_ms > fit.fitted_ms[worst]].min(initial=np.inf)
     vouched = heavier < _NEAR_ROW * abs(fit.fitted_ms[worst])
-    return rejected & (np.arange(len(ms)) == worst) & (_log_ratios(fit) > 0.1) & vouched
+    return rejected & (np.arange(len(ms)) == worst) & (fit.log_errors > 0.1) & vouched
 
 
 def _fit_non_negative(fit: Fit) -> Fit:

@@ -173,6 +173,11 @@ class Fit(Regression, frozen=True, kw_only=True):
         columns = self.problem.nuisance_columns(*roles)
         return self.problem.design[:, columns] @ self.solution.coefs[columns]
 
+    @property
+    def log_errors(self) -> Floats:
+        """How far each row lies from the fit, as the size of their log ratio."""
+        return np.abs(np.log(np.maximum(self.fitted_ms / self.problem.observed.ms, 1e-3)))
+
     def coefficient(self, key: Hashable) -> tuple[float, float]:
         """A term's first coefficient and its standard error, which is infinite if it is open."""
         at, solution = self.problem.places[key][0], self.solution

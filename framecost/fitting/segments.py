@@ -23,18 +23,31 @@ _UNMARKED_JUMP = 0.15
 _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
 _MOST_CHANGES = 40
+_CHANGES_PER_LEAP = 20
 _IDLE_RATIO, _IDLE_SHARE = 5.0, 0.8
 
 
-def add_segments(fit: Fit) -> Fit | None:
-    """The fit with an offset for each segment whose level clearly differs; None if none does."""
-    changes = _propose(fit)
+def add_segments(fit: Fit, changes: Indices | None = None) -> Fit | None:
+    """The fit with an offset for each segment whose level clearly differs; None if none does.
+
+    The rows at which they may begin are `changes`, or else those at which the residuals jump.
+    """
+    changes = _propose(fit) if changes is None else changes
     while len(changes):
         trial = _fit_offsets(fit, changes, _rank_segments(fit, changes))
         if len(kept := _confirm(trial, changes)) == len(changes):
             return _avoid_pauses(fit, trial, changes)
         changes = kept
     return None
+
+
+def find_leaps(fit: Fit) -> Indices:
+    """The rows at which the fitted time leaps, if they are few among many changes of the counts."""
+    observed, ms = fit.problem.observed, fit.fitted_ms
+    rows = np.flatnonzero(np.abs(np.diff(ms)) > 2 * _UNMARKED_JUMP * ms.mean()) + 1
+    inside = (rows > _WINDOW) & (rows < len(ms) - _WINDOW)
+    rows = rows[inside & (np.diff(rows, prepend=0) > _WINDOW) & ~np.isin(rows, observed.starts)]
+    return rows if _CHANGES_PER_LEAP * len(rows) <= fit.problem.changes else rows[:0]
 
 
 def _marked_rows(fit: Fit) -> Indices:
@@ -174,7 +187,7 @@ def _confirm(fit: Fit, changes: Indices) -> Indices:
 
 def list_segments(fit: Fit) -> list[Segment]:
     """The segments that have an overhead of their own."""
-    pool, idle, found = fit.problem.pool, _find_idle_columns(fit), []
+    pool, idle, found = fit.problem.pool, find_paused_blocks(fit), []
     for column in fit.problem.nuisance_columns("segment"):
         if not len(blocks := fit.problem.block[fit.problem.design[:, column] > 0]):
             continue
@@ -185,5 +198,5 @@ def list_segments(fit: Fit) -> list[Segment]:
         first, frames = trace.frame[span] + row - trace.row[span], pool.blocks.frames[blocks].sum()
         extra_ms = float(fit.solution.coefs[column])
         name, event = pool.capture_names[number], events[-1][:80]
-        found.append(Segment(name, int(first), int(frames), event, extra_ms, column in idle))
+        found.append(Segment(name, int(first), int(frames), event, extra_ms, blocks[0] in idle))
     return found

@@ -12,6 +12,7 @@ from framecost.fitting.assets.estimation import estimate_assets
 from framecost.fitting.assets.folding import fold_pool, fold_problem
 from framecost.fitting.caps import ABOVE_CAP, Limiter, find_limiter
 from framecost.fitting.channel import FittedChannel, fit_channel, select_channel, unfitted_channel
+from framecost.fitting.jumps import fit_cliff
 from framecost.fitting.pool import Pool
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.tails import fit_tail
@@ -116,6 +117,10 @@ def _find_frame_limiter(problem: Problem, busiest_ms: Floats) -> Limiter | None:
     """The frame's cap. Assets whose weights are only guessed can make a plateau look like one."""
     pool = problem.pool
     limiter = find_limiter(problem, pool.gameplay.columns[pool.time], busiest_ms)
+    # A line through a step falls below the times at its foot, as work does below a cap.
+    slight = limiter and not limiter.cap.stepped and limiter.cap.share < _MOSTLY_WAITING
+    if slight and not pool.assets and (stepped := fit_cliff(fit_problem(problem))):
+        return find_limiter(stepped.problem, pool.gameplay.columns[pool.time], busiest_ms)
     if not (limiter and pool.assets) or limiter.cap.stepped:
         return limiter
     found = estimate_assets(problem, pool.assets, fit_problem)

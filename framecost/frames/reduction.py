@@ -149,6 +149,8 @@ class Trace(msgspec.Struct, frozen=True):
     """The longest frames of gameplay: number, ms and what it was."""
     hitches: int
     """Hitches, with those on neighbouring frames counted as one."""
+    freezes_ms: tuple[float, float]
+    """Its two longest separate hitches or loads."""
     unplayed_ms: dict[Reason, float]
     """What the frames of warm-up, and those of loading, took beyond the median frame."""
 

@@ -17,12 +17,14 @@ from framecost.frames.reduction import (
 )
 from framecost.frames.spans import span_at, span_lengths, sums
 from framecost.readers.capture import Capture
-from framecost.regression import Flags
+from framecost.regression import Flags, Floats, Indices
 from framecost.regression.robust import median, thinning
 
 _POOLED_SPANS, _FEWEST_SPANS, _MOST_SPANS = 120_000, 30, 600
 """Of the traces of all captures together, and of each."""
 _WORST_FRAMES = 5
+_STALL_FRAMES = 100
+"""Slow frames that are this near belong to one stall, as do the first of a run."""
 _MOST_TIMERS = 100
 _POOLED_FRAMES, _FEWEST_FRAMES = 400_000, 200
 """Sampled from all captures together, and from each."""
@@ -101,6 +103,15 @@ def account_left_out(
     )
 
 
+def _find_freezes(ms: Floats, rows: Indices) -> tuple[float, float]:
+    """The longest of these frames, and the longest that is no part of the same stall."""
+    if not len(rows := rows[(rows > _STALL_FRAMES) & (ms[rows] > 0)]):
+        return 0.0, 0.0
+    longest = rows[ms[rows].argmax()]
+    others = rows[np.abs(rows - longest) > _STALL_FRAMES]
+    return float(ms[longest]), float(ms[others].max(initial=0))
+
+
 def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     """The frame time and the reasons, over a capture that is this share of all in a fit."""
     spans = min(max(int(share * _POOLED_SPANS), _FEWEST_SPANS), _MOST_SPANS)
@@ -125,6 +136,7 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     unplayed = {why: rows for why, rows in unplayed.items() if len(rows)}
     usual_ms = median(ms) if unplayed else 0.0
     return Trace(
+        freezes_ms=_find_freezes(ms, left_out[reason[left_out] != Reason.WARM_UP]),
         row=starts,
         frame=numbers[starts].astype(float),
         mean_ms=sums(ms, starts) / lengths,

@@ -28,6 +28,8 @@ _PART_SD = 0.12
 _SPELL_SD = 0.02
 """The standard deviation of a run's share of slow spells, where only the machine causes them."""
 _RECURRENCES = 2
+_AREA, _LIKE_AREA = 0.05, 0.75
+"""An area's least share of a run, and the share of its offset that its like has."""
 
 
 class PartTime(msgspec.Struct, frozen=True):
@@ -35,8 +37,6 @@ class PartTime(msgspec.Struct, frozen=True):
 
     ms: float
     error_ms: float = 0.0
-    idle_ms: float = 0.0
-    """How much of it is in pauses and menus."""
 
 
 def compare_breakdowns(base: Side, new: Side) -> dict[str, float]:
@@ -92,11 +92,8 @@ def test_parts(
         matters = high >= LEAST_RATIO * low and high - low >= min_effect_ms
         status: Status = "same"
         if name == SPELLS:
-            # The runs' own shares also move with the time that each spent in a menu or an area.
-            played_ms = now.ms - now.idle_ms - (old.ms - old.idle_ms)
-            large = played_ms > least_z * _SPELL_SD / 2 * mean_ms(base)
-            if large and _spells_recur(base, new, last_night, old.ms, least_z, min_effect_ms):
-                status = "rose"
+            recur = _spells_recur(base, new, last_night, old.ms, least_z, min_effect_ms)
+            status = "rose" if recur and not _may_be_route(base, new) else "same"
         elif name in (HITCHES, PERIODIC) and net_ms / ((now.ms - old.ms) or 1) > 0.5:
             error = hypot(old.error_ms, now.error_ms, 1e-12)
             status = judge_change((now.ms - old.ms) / error, least_z, matters)
@@ -158,10 +155,9 @@ def _measure_parts(
     match = matches.get(names.same(thread, matches) or thread)
     spells = _spells_ms(model, channel, parts, match.mean_ms(model) if match else 0.0)
     idle = sum(each.extra_ms * each.frames / frames.used for each in channel.stretches if each.idle)
-    if idle < 0:
-        # A pause that is quicker than play is no time gained, which another run would then lose.
-        spells, idle = min(spells - idle, max(spells, 0)), 0.0
-    return found | {SPELLS: PartTime(scale * spells, idle_ms=scale * min(idle, max(spells, 0)))}
+    # A pause that is quicker than play is no time gained, which another run would then lose.
+    spells = min(spells - min(idle, 0), max(spells, 0))
+    return found | {SPELLS: PartTime(scale * spells)}
 
 
 def _rare_work_ms(
@@ -198,8 +194,23 @@ def _pool(times: list[PartTime]) -> PartTime:
     error = sqrt(fmean(each.error_ms**2 for each in times))
     if len(times) > 2:
         error = max(error, stdev(each.ms for each in times))
-    ms, idle_ms = fmean(each.ms for each in times), fmean(each.idle_ms for each in times)
-    return PartTime(ms, error / sqrt(len(times)), idle_ms)
+    return PartTime(fmean(each.ms for each in times), error / sqrt(len(times)))
+
+
+def _may_be_route(base: Side, new: Side) -> bool:
+    """Whether the spells may be time in a menu, or in unmarked areas that the base had too."""
+
+    def spread_ms(model: CostModel) -> float:
+        channel = model.channels[slowest_thread(model)]
+        if any(each.name for each in channel.results.runs.segments):
+            return 0.0
+        long = (each for each in channel.stretches if each.frames > _AREA * model.frames.used)
+        offsets = [0.0, *(each.extra_ms for each in long)]
+        return max(offsets) - min(offsets)
+
+    stretches = (each for model in new for each in model.channels[slowest_thread(model)].stretches)
+    menu = any(each.idle and each.extra_ms > 0 for each in stretches)
+    return menu or max(map(spread_ms, base)) > _LIKE_AREA * max(map(spread_ms, new))
 
 
 def _spells_recur(

@@ -7,7 +7,6 @@ import msgspec
 
 from framecost.errors import listed
 from framecost.findings import Finding
-from framecost.frames.reduction import Reason
 from framecost.gate.reference import (
     Reference,
     Side,
@@ -102,7 +101,7 @@ def find_longer_loading(base: Side, new: Side, detect_percent: float) -> Iterato
         (before, before_ms), (after, after_ms) = (_unplayed(side, reason) for side in (base, new))
         slower = after_ms - before_ms > played_ms * detect_percent / 100 > 0
         more = after - before > played * detect_percent / 100 > 0
-        if slower or more or (reason == Reason.LOADING.label and after >= 2 * before + 2):
+        if slower or more:
             message = (
                 f"Frames that were taken for {reason}, and so not judged, take "
                 f"{duration(after_ms - before_ms)} more in a run ({amount(after)} frames, against "

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from framecost.gate.reference import Reference, Side, channel_in, is_still, kind_in, moving_name
+from framecost.gate.steps import is_step_disputed
 from framecost.model.cost_model import CostModel
 from framecost.model.effects import Effects
 from framecost.regression import Z95, Floats
@@ -64,8 +65,15 @@ def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[L
         # One effective count in all the models, so that a change of law is no change of cost.
         columns = ([n for n in each if n >= 0] or [0.0] for each in zip(*effective, strict=True))
         common = np.array(list(map(median, columns)))
+        curved = {
+            k
+            for at in fitted
+            for k, c in models[at].channels[names[at]].costs.items()
+            if c.law == "step"
+        }
+        steps = [k for k in curved if is_step_disputed([models[at] for at in fitted], channel, k)]
         for at, each in fitted.items():
-            found[at] = each and _from_fit(models[at], names[at], reference, *each, common)
+            found[at] = each and _from_fit(models[at], names[at], reference, *each, common, steps)
     return found
 
 
@@ -110,6 +118,7 @@ def _from_fit(
     effects: Effects,
     effective: Floats,
     common: Floats,
+    disputed_steps: list[str],
 ) -> LoadEstimate:
     results = model.channels[name].results
     profiles = np.array(results.runs.profiles)
@@ -137,6 +146,10 @@ def _from_fit(
             if kind in sort.kinds:
                 low, high = np.prod(sort.evaluate(sort.scene | {kind: span}), axis=0)
                 doubts[kind] = doubts.get(kind, 0) + (high - low) / 2 / (span[1] - span[0])
+    for kind, span in zip(own_names, reference.spans.values(), strict=True):
+        if kind in disputed_steps:
+            step_ms = model.channels[name].costs[kind].parameters.get("step", 0)
+            doubts[kind] = doubts.get(kind, 0) + abs(step_ms) / (span[1] - span[0])
     bent = member @ (common * [doubts.get(kind, 0) for kind in own_names])
     disputed = np.hypot(disputed, bent)
     errors = parts.cov_factor * to_normal - np.outer(parts.values, level)

@@ -17,6 +17,7 @@ from framecost.gate.reference import (
 from framecost.gate.results import Measure, Status
 from framecost.gate.shifts import critical_z
 from framecost.gate.steady import Pair
+from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.records import Observed
 from framecost.regression import Z95
@@ -45,7 +46,7 @@ def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     A rise that rests on a few spells is `unknown`.
     """
     counts = [sum(model.frames.hitches for model in side) for side in (base, new)]
-    frames = [sum(model.frames.gameplay for model in side) for side in (base, new)]
+    frames = [sum(map(_count_played, side)) for side in (base, new)]
     if any(model.frames.hitch_rate is None for model in [*base, *new]):
         return
     before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
@@ -70,6 +71,11 @@ def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     if found == "same" and status(1) == "rose":
         found = "unknown"
     yield Measure(HITCH_RATE, found, before, after, "per 1000 frames")
+
+
+def _count_played(model: CostModel) -> int:
+    """The gameplay frames, less those of pauses and menus, which would thin out the hitches."""
+    return model.frames.gameplay - sum(each.frames for each in model.frame.stretches if each.idle)
 
 
 def _count_slow_frames(side: Side) -> int:

@@ -5,12 +5,11 @@ from statistics import median
 
 import numpy as np
 
-from framecost.frames.reduction import Reason
 from framecost.gate.reference import Reference, Side, channel_in, kind_in, moving_name, scene_in
 from framecost.gate.results import Measure
+from framecost.gate.steps import is_step_disputed, law_in
 from framecost.model.cost_model import CostModel
-from framecost.model.laws.base import Law
-from framecost.model.laws.standard import Linear, Step
+from framecost.model.laws.standard import Linear
 from framecost.units import amount
 
 _LEAST_RATIO = 1.25
@@ -34,7 +33,7 @@ def test_load_ends(
         )
         if now > max(_LEAST_RATIO, 1 + detect_percent / 100) * old > 0:
             clear = now_low > (1 + detect_percent / 100) * old_high
-            clear = clear and not (heavy and _may_hide_step(base, new, channel, kind))
+            clear = clear and not is_step_disputed([*base, *new], channel, kind)
             name = f"frame with {amount(count)} {kind}"
             if clear or heavy:
                 yield Measure(name, "rose" if clear else "unknown", float(old), float(now))
@@ -47,27 +46,11 @@ def _list_ends(
     tables = not any(model.frames.gameplay for model in [*base, *new])
     for kind in reference.spans:
         sides = [[kind_in(model, kind) for model in side] for side in (base, new)]
-        if not any(isinstance(_law_in(model, channel, kind), Linear) for model in new):
+        if not any(isinstance(law_in(model, channel, kind), Linear) for model in new):
             tops = (median(min(k.max, k.typical + _SPREADS * k.spread) for k in s) for s in sides)
             yield kind, min(tops), True
         if tables:
             yield kind, max(median(k.min for k in side) for side in sides), False
-
-
-def _may_hide_step(base: Side, new: Side, channel: str, kind: str) -> bool:
-    """A base that seldom passed a step in the cost took those frames for a slow spell or a map."""
-    stepped = [isinstance(_law_in(model, channel, kind), Step) for model in [*base, new[-1]]]
-    return stepped.pop() and any(
-        model.frames.left_out.get(Reason.SLOW_SPELL.label) or model.frame.stretches
-        for model, own in zip(base, stepped, strict=True)
-        if not own
-    )
-
-
-def _law_in(model: CostModel, channel: str, kind: str) -> Law:
-    name, own = channel_in(model, channel), moving_name(model, kind)
-    term = model.channels[name].results.counted.get(own) if name and own else None
-    return term.law if term else Linear()
 
 
 def _predict(

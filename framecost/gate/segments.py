@@ -23,7 +23,7 @@ _OFFSET_SD = 0.15
 """The share by which its offset moves too, since part of that may go with the counts."""
 _LEAST_SHARE = 0.01
 """A segment that is less of its run has no level to speak of."""
-_LIGHT_SHARE = 0.1
+_LIGHT_SHARES = 0.1, 0.02
 
 
 class SegmentChange(msgspec.Struct, frozen=True):
@@ -170,7 +170,7 @@ def _choose_share(sides: list[Side], channel: str, reference: Reference) -> floa
         )
         return sum(abs(after - before) for before, after in pairwise(levels))
 
-    return min((0.5, _LIGHT_SHARE), key=change_ms)
+    return min((0.5, *_LIGHT_SHARES), key=change_ms)
 
 
 def _offset_at(model: CostModel, channel: str, share: float) -> float:

@@ -79,7 +79,7 @@ class Segment(msgspec.Struct, frozen=True):
     extra_ms: float
     """Over the channel's overhead, which is that of the segment with the most entities in it."""
     idle: bool = False
-    """Whether its counts stood still for far longer than they do in play, as in a menu."""
+    """Whether it is a pause or a menu: its counts stood still for long, or took no time."""
 
 
 class Observed(msgspec.Struct, frozen=True):
@@ -216,8 +216,8 @@ class Frames(msgspec.Struct, frozen=True):
     """Above 1 where the hitches came in spells rather than at random."""
     unplayed_ms: dict[str, float] = {}
     """How much longer than the median frame those of `warm-up` and `loading` took in all."""
-    freezes_ms: list[float] = []
-    """Each run's longest frame but for those around its very longest; 0 if it has no such hitch."""
+    freezes_ms: list[tuple[float, float]] = []
+    """Each run's two longest separate hitches or loads after its start; 0 where it has fewer."""
 
 
 class CaptureNote(msgspec.Struct, frozen=True):

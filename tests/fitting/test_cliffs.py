@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import framecost
+from benchmarks.growth import experiment, score_law
 
 FRAMES = 8000
 ROWS = np.arange(FRAMES)
@@ -62,6 +63,28 @@ def test_a_steep_curve_of_counts_that_leap_is_no_step(curve):
     ms = (1 + curve(enemies)) * rng.normal(1, 0.03, len(enemies))
     model = framecost.fit(pd.DataFrame({"enemies": enemies, "ms": ms}))
     assert model.frame.costs["enemies"].law != "step"
+
+
+def test_a_step_down_is_found():
+    model = framecost.fit(play(0, lambda enemies: -2.5 * (enemies > 100)))
+    assert model.predict(enemies=95, props=500).ms == pytest.approx(9.3, rel=0.02)
+    assert model.predict(enemies=110, props=500).ms == pytest.approx(7.4, rel=0.02)
+
+
+def test_what_the_first_of_a_kind_wakes_is_a_step_and_a_menu_is_none():
+    table = play(0, lambda enemies: 2.0 * (enemies > 60) - 0.04 * enemies.clip(max=60))
+    model = framecost.fit(table.assign(enemies=(table.enemies - 60).clip(lower=0)))
+    found = [model.predict(enemies=n, props=500).ms for n in (0, 5)]
+    assert found == pytest.approx([5.5, 7.7], rel=0.02)
+    table = play(0, np.zeros_like)
+    table.loc[ROWS % 1600 < 200, ["enemies", "props", "ms"]] *= [0, 0, 0]
+    table["ms"] += (table.ms == 0) * np.random.default_rng(0).normal(1.5, 0.05, FRAMES)
+    assert "step" not in {cost.law for cost in framecost.fit(table).frame.costs.values()}
+
+
+def test_no_blow_up_is_taken_for_a_step():
+    scores = [score_law(experiment, "blowup", seed) for seed in range(1000, 1030)]
+    assert all(each["right law"] for each in scores)
 
 
 def test_a_new_step_fails_the_gate_and_an_old_one_passes():

@@ -32,7 +32,7 @@ def test_new_freezes_are_unsure_in_one_run_and_fail_in_two():
     base, new = play(0), [play(seed, freezes(250)) for seed in (1, 2)]
     result = framecost.compare(base, new[0])
     assert (result.verdict, result.findings[0].code) == ("unsure", "freezes")
-    assert "second longest hitch" in framecost.compare(base, new).worsened
+    assert "length of freezes" in framecost.compare(base, new).worsened
     assert framecost.compare(new[0], new[1]).verdict == "pass"
 
 
@@ -52,7 +52,43 @@ def test_one_stall_passes(rows):
 
 def test_freezes_that_are_taken_for_loading_do_not_pass():
     result = framecost.compare(play(0), play(1, freezes(1200)))
-    assert (result.verdict, result.findings[0].code) == ("unsure", "loading")
+    assert result.verdict == "unsure"
+    assert "freezes" in {finding.code for finding in result.findings}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(freezes(1800), freezes(600)), (freezes(100, [1500]), freezes(100, [1500, 4000]))],
+    ids=["quicker loads", "one more autosave"],
+)
+def test_freezes_that_the_base_had_as_long_pass(before, after):
+    base, new = (
+        [play(seed, ms) for seed in seeds] for seeds, ms in (((0, 1), before), ((2, 3), after))
+    )
+    assert "length of freezes" not in framecost.compare(base, new).worsened
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lobby_before_the_play_is_no_knee(seed):
+    rng, lobby = np.random.default_rng(seed), ROWS < 2000
+    turns = np.linspace(0, FRAMES, 25)
+    enemies, props = (
+        np.interp(ROWS // 6 * 6, turns, rng.uniform(*ends, 25)) for ends in ((20, 160), (400, 1400))
+    )
+    enemies, props = np.where(lobby, 0, enemies).round(), np.where(lobby, props / 10, props).round()
+    ms = (3 - 2 * lobby + 0.03 * enemies + 0.002 * props) * rng.normal(1, 0.03, FRAMES)
+    model = framecost.fit(pd.DataFrame({"ms": ms, "enemies": enemies, "props": props}))
+    assert {cost.law for cost in model.frame.costs.values()} == {"linear"}
+    assert [each.extra_ms for each in model.frame.stretches] == pytest.approx([-2], rel=0.1)
+
+
+def test_a_pause_does_not_thin_out_the_hitches():
+    hitches = freezes(12, range(110, 2000, 40))
+    paused, plain = play(0, hitches, pause_ms=2), play(0, hitches)
+    (rate,) = (
+        each for each in framecost.compare(plain, paused).measures if each.name == "hitch rate"
+    )
+    assert rate.new == pytest.approx(rate.base * FRAMES / (FRAMES - 800), rel=0.05)
 
 
 def test_a_slower_first_map_is_no_warm_up():
@@ -77,6 +113,8 @@ def test_a_pause_at_a_frame_cap_fails_nothing():
 def test_longer_in_a_heavy_area_that_nothing_marks_is_no_rise():
     nights = [play(seed, 2 * (start < ROWS)) for seed, start in enumerate([3500, 2500] * 4)]
     assert framecost.compare(*nights[:2]).verdict != "regressed"
+    longer = [play(seed, 2 * (ROWS > 3200)) for seed in (10, 11)]
+    assert framecost.compare(play(12, 2 * (ROWS > 5300)), longer).verdict != "regressed"
     assert framecost.history(nights[::2] + nights[1::2]).changes == []
     assert framecost.compare(nights[0], play(9, 2 + 2 * (ROWS > 3500))).verdict == "regressed"
 
