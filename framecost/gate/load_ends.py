@@ -9,7 +9,7 @@ from framecost.gate.reference import Reference, Side, channel_in, kind_in, movin
 from framecost.gate.results import Measure
 from framecost.gate.steps import is_step_disputed, law_in
 from framecost.model.cost_model import CostModel
-from framecost.model.laws.standard import Linear
+from framecost.model.laws.standard import Linear, Step
 from framecost.units import amount
 
 _LEAST_RATIO = 1.25
@@ -33,6 +33,7 @@ def test_load_ends(
         )
         if now > max(_LEAST_RATIO, 1 + detect_percent / 100) * old > 0:
             clear = now_low > (1 + detect_percent / 100) * old_high
+            clear = clear and count <= median(kind_in(model, kind).max for model in base)
             clear = clear and not is_step_disputed([*base, *new], channel, kind)
             name = f"frame with {amount(count)} {kind}"
             if clear or heavy:
@@ -42,13 +43,14 @@ def test_load_ends(
 def _list_ends(
     base: Side, new: Side, channel: str, reference: Reference
 ) -> Iterator[tuple[str, float, bool]]:
-    """A kind, a count that both sides reached, and whether it is the heavy one."""
+    """A kind, a count that both sides reached or one past a step, and whether it is heavy."""
     tables = not any(model.frames.gameplay for model in [*base, *new])
     for kind in reference.spans:
         sides = [[kind_in(model, kind) for model in side] for side in (base, new)]
         if not any(isinstance(law_in(model, channel, kind), Linear) for model in new):
             tops = (median(min(k.max, k.typical + _SPREADS * k.spread) for k in s) for s in sides)
-            yield kind, min(tops), True
+            law = law_in(new[-1], channel, kind)
+            yield kind, max(min(tops), law.theta + law.width if isinstance(law, Step) else 0), True
         if tables:
             yield kind, max(median(k.min for k in side) for side in sides), False
 

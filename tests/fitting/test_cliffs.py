@@ -94,3 +94,10 @@ def test_a_new_step_fails_the_gate_and_an_old_one_passes():
     )
     assert framecost.compare(plain, stepped).verdict == "regressed"
     assert framecost.compare(stepped, again).verdict == "pass"
+
+
+def test_a_step_that_the_base_never_reached_is_unsure():
+    table = play(0, cliff)
+    light = table.assign(enemies=table.enemies // 4 * 3, ms=table.ms - cliff(table.enemies))
+    light["ms"] -= 0.04 * (table.enemies - light.enemies)
+    assert framecost.compare(light, play(1, cliff)).verdict == "unsure"
