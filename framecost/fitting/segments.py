@@ -23,7 +23,7 @@ _UNMARKED_JUMP = 0.15
 _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
 _MOST_CHANGES = 40
-_CHANGES_PER_LEAP = 20
+_MOST_LEAPS, _CHANGES_PER_LEAP = 8, 20
 _IDLE_RATIO, _IDLE_SHARE = 5.0, 0.8
 
 
@@ -47,7 +47,8 @@ def find_leaps(fit: Fit) -> Indices:
     rows = np.flatnonzero(np.abs(np.diff(ms)) > 2 * _UNMARKED_JUMP * ms.mean()) + 1
     inside = (rows > _WINDOW) & (rows < len(ms) - _WINDOW)
     rows = rows[inside & (np.diff(rows, prepend=0) > _WINDOW) & ~np.isin(rows, observed.starts)]
-    return rows if _CHANGES_PER_LEAP * len(rows) <= fit.problem.changes else rows[:0]
+    few = len(rows) <= min(_MOST_LEAPS, fit.problem.changes / _CHANGES_PER_LEAP)
+    return rows if few else rows[:0]
 
 
 def _marked_rows(fit: Fit) -> Indices:
