@@ -78,13 +78,15 @@ def find_changepoints(
     # Towards Student's t, since the scale is estimated.
     least *= 1 + least / (4 * (length + 2 * _PRIOR_NIGHTS))
     points: list[Changepoint] = []
+    tried = {frozenset(points)}
     while length > 1 and len(points) < MOST_CHANGES:
         gain, point = _best(series, points)
         if gain < least:
             break
-        before, points = points, _relocate(series, [*points, point], least)
-        if set(points) == set(before):
+        points = _relocate(series, [*points, point], least)
+        if frozenset(points) in tried:  # Moving and dropping changes can go round in a circle.
             break
+        tried.add(frozenset(points))
     axes, shapes, sizes, inverse = _solve(series, points)
     fitted = (shapes * sizes) @ directions[:, axes].T
     errors = np.sqrt(inverse.diagonal() * series.scales[axes])

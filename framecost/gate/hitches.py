@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from math import copysign, hypot, log, sqrt
 from statistics import fmean, variance
 
+from msgspec.structs import replace
+
 from framecost.gate.history import HITCH_RATE
 from framecost.gate.reference import (
     Reference,
@@ -43,12 +45,21 @@ def judge_change(z: float, least_z: float, matters: bool) -> Status:
 def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     """A likelihood-ratio test of two Poisson rates, widened for runs that differ.
 
-    A rise that rests on a few spells is `unknown`.
+    A rise is `unknown` if it rests on a few spells, or on whether pauses count as frames.
     """
-    counts = [sum(model.frames.hitches for model in side) for side in (base, new)]
-    frames = [sum(map(_count_played, side)) for side in (base, new)]
     if any(model.frames.hitch_rate is None for model in [*base, *new]):
         return
+    whole, played = (
+        _test_rate(base, new, [sum(map(count, side)) for side in (base, new)], alpha)
+        for count in (lambda model: model.frames.gameplay, _count_played)
+    )
+    if (whole.status == "rose") != (played.status == "rose") or played.status == "unknown":
+        whole = replace(whole, status="unknown")
+    yield whole
+
+
+def _test_rate(base: Side, new: Side, frames: list[int], alpha: float) -> Measure:
+    counts = [sum(model.frames.hitches for model in side) for side in (base, new)]
     before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
     exposures = [float(length) for length in frames]
     if after > before:
@@ -70,7 +81,7 @@ def test_hitch_rate(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     found = status(max(_overdispersion(base), _overdispersion(new)))
     if found == "same" and status(1) == "rose":
         found = "unknown"
-    yield Measure(HITCH_RATE, found, before, after, "per 1000 frames")
+    return Measure(HITCH_RATE, found, before, after, "per 1000 frames")
 
 
 def _count_played(model: CostModel) -> int:

@@ -9,7 +9,7 @@ from framecost.gate.reference import Reference, Side, channel_in, kind_in, movin
 from framecost.gate.results import Measure
 from framecost.gate.steps import is_step_disputed, law_in
 from framecost.model.cost_model import CostModel
-from framecost.model.laws.standard import Linear, Step
+from framecost.model.laws.standard import Knee, Linear, Step
 from framecost.units import amount
 
 _LEAST_RATIO = 1.25
@@ -51,7 +51,8 @@ def _list_ends(
             tops = (median(min(k.max, k.typical + _SPREADS * k.spread) for k in s) for s in sides)
             law = law_in(new[-1], channel, kind)
             yield kind, max(min(tops), law.theta + law.width if isinstance(law, Step) else 0), True
-        if tables:
+        # One cold or rounded first test is enough to make a knee.
+        if tables and not any(isinstance(law_in(model, channel, kind), Knee) for model in new):
             yield kind, max(median(k.min for k in side) for side in sides), False
 
 

@@ -96,8 +96,8 @@ def bunched(rate: Measure) -> str:
     """Why more hitches are not yet a regression."""
     return (
         f"The hitch rate went from {value(rate, rate.base)} to {value(rate, rate.new)}, but they "
-        "came in spells, as when another process disturbs a run. Record again: if they come back, "
-        "they are the game's."
+        "came in spells, as when another process disturbs a run, or beside a pause. Record again: "
+        "if they come back, they are the game's."
     )
 
 

@@ -4,9 +4,6 @@ import numpy as np
 
 from framecost.readers.table import SUMMARY_ROWS, TIMES, Table, Use
 
-_ALIKE = 0.9
-"""The share of the rows with an earlier row's frame number that must be copies of it."""
-
 
 def drop_repeated_frames(table: Table) -> Table:
     """Without the rows that have the frame number, times, counts and labels of an earlier row."""
@@ -20,7 +17,8 @@ def drop_repeated_frames(table: Table) -> Table:
     copies = again.copy()
     for values in table.numeric(table.used_as(*TIMES, Use.CLOCK, Use.COUNT)).values():
         copies &= (values == values[original]) | np.isnan(values + values[original])
-        if copies.sum() <= _ALIKE * again.sum():
+        # Replays under vsync repeat most rows too, but not all. The last line may be cut.
+        if (copies != again)[:-1].any():
             return table
     if not all(table.text(n).equals(table.text(n)[original]) for n in table.used_as(Use.LABEL)):
         return table

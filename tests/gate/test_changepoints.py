@@ -63,3 +63,12 @@ def test_a_shift_is_the_generalised_least_squares_estimate():
     change = 0.08 * usual + [0.02, 0.7, -0.03, 0.01]
     oracle = sm.GLS(change, np.eye(4)[:, [1]], covariance).fit().params[0]
     assert select_shifts(change, covariance, usual, 3).ms == {1: pytest.approx(oracle)}
+
+
+@pytest.mark.parametrize("seed", [43, 249, 301])
+def test_the_search_ends_where_moving_its_changes_goes_round_in_a_circle(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(12, 3)) * [1, 1, 3] + rng.choice([0, 10], (12, 1)) * [0, 0, 1]
+    mixing = rng.normal(size=(12, 3, 3))
+    covariances = mixing @ mixing.transpose(0, 2, 1) + 0.1 * np.eye(3)
+    assert find_changepoints(values, covariances, np.ones(3), 0.02).points

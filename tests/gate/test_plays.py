@@ -82,13 +82,19 @@ def test_a_lobby_before_the_play_is_no_knee(seed):
     assert [each.extra_ms for each in model.frame.stretches] == pytest.approx([-2], rel=0.1)
 
 
-def test_a_pause_does_not_thin_out_the_hitches():
-    hitches = freezes(12, range(110, 2000, 40))
-    paused, plain = play(0, hitches, pause_ms=2), play(0, hitches)
-    (rate,) = (
-        each for each in framecost.compare(plain, paused).measures if each.name == "hitch rate"
-    )
-    assert rate.new == pytest.approx(rate.base * FRAMES / (FRAMES - 800), rel=0.05)
+def test_a_pause_does_not_thin_out_new_hitches():
+    def run(seed, every, pause_frames):
+        rng = np.random.default_rng(seed)
+        enemies = rng.integers(20, 200, 200).repeat(20)
+        ms = 3 + 0.03 * enemies + 12 * (rng.random(len(enemies)) < 1 / every)
+        ms = np.insert(ms, 2010, np.full(pause_frames, 2))
+        enemies = np.insert(enemies, 2010, np.full(pause_frames, enemies[2010]))
+        return pd.DataFrame({"enemies": enemies, "ms": ms * rng.normal(1, 0.03, len(ms))})
+
+    result = framecost.compare(run(0, 120, 0), run(1, 40, 8000))
+    (rate,) = (each for each in result.measures if each.name == "hitch rate")
+    assert rate.new < 1.2 * rate.base
+    assert (rate.status, result.verdict) == ("unknown", "unsure")
 
 
 def test_a_slower_first_map_is_no_warm_up():

@@ -306,6 +306,12 @@ def test_frames_that_were_written_twice_count_once(rows, time):
     assert model.frames.left_out["written twice"] == len(rows) - FRAMES
 
 
+def test_replays_under_vsync_are_no_frames_that_were_written_twice():
+    missed = np.random.default_rng(0).random(3 * FRAMES) < 0.03
+    replays = log().iloc[np.tile(ROWS, 3)].assign(ms=np.where(missed, 33.3, 16.7))
+    assert "written twice" not in framecost.fit(replays).frames.left_out
+
+
 def test_doubled_rows_with_no_frame_number_are_no_generated_frames():
     model = framecost.fit(log(ms=MS).drop(columns="frame").iloc[ROWS.repeat(2)])
     assert costs(model) == pytest.approx(COSTS, rel=0.05)
