@@ -8,6 +8,7 @@ import pytest
 
 import framecost
 from benchmarks.growth import experiment
+from benchmarks.growth import table as sweep
 from benchmarks.periodic import add_work
 from benchmarks.products import with_product
 from benchmarks.simulate import TROUBLED, Play, make_game, simulate
@@ -39,6 +40,8 @@ MODELS = {
     "knee": lambda *_: framecost.fit(experiment("knee", 2001, False)[1]),
     "blowup": lambda *_: framecost.fit(experiment("blowup", 2001, False)[1]),
     "saturating": lambda *_: framecost.fit(experiment("saturating", 2001, False)[1]),
+    "step": lambda *_: framecost.fit(experiment("step", 2000, False)[1], shape={"boids": "step"}),
+    "knee in a table": lambda *_: framecost.fit(sweep("knee", 2000, False)[1]),
     "power": lambda *_: framecost.fit(
         experiment("quadratic", 1, False)[1], shape={"boids": "power"}
     ),
