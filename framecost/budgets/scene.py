@@ -283,7 +283,8 @@ def _cautions(model: CostModel, options: Budgeting, judged: Judged) -> Iterator[
     yield from (
         finding
         for finding in model.findings
-        if finding.code == "scaling" or (finding.code == "capped" and not model.measured_anything)
+        if finding.code in ("scaling", "one-at-a-time")
+        or (finding.code == "capped" and not model.measured_anything)
     )
 
 

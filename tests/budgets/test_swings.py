@@ -34,3 +34,11 @@ def test_a_scene_does_not_fit_where_the_frames_like_it_did_not(play):
 )
 def test_swings_that_cannot_break_the_budget_leave_a_pass(play, scene, options):
     assert framecost.budget(framecost.fit(play), scene, **options).verdict == "fits"
+
+
+def test_a_budget_says_that_its_kinds_were_only_tested_apart():
+    sweep = np.arange(1, 6) * 200
+    table = pd.DataFrame({"enemies": [*sweep, *0 * sweep], "lights": [*0 * sweep, *sweep]})
+    ms = (2 + table @ [0.004, 0.002]) * np.random.default_rng(0).normal(1, 0.01, len(table))
+    result = framecost.budget(framecost.fit(table.assign(ms=ms)), dict(table.max()), fps=60)
+    assert "one-at-a-time" in {each.code for each in result.findings}

@@ -96,6 +96,12 @@ def test_a_new_step_fails_the_gate_and_an_old_one_passes():
     assert framecost.compare(stepped, again).verdict == "pass"
 
 
+def test_a_build_that_is_slower_only_below_a_count_fails():
+    result = framecost.compare(play(0, np.zeros_like), play(1, lambda n: 3.0 * (n < 45)))
+    assert result.verdict == "regressed"
+    assert result.worsened[0].startswith("frame with 4")
+
+
 def test_a_step_that_the_base_never_reached_is_unsure():
     table = play(0, cliff)
     light = table.assign(enemies=table.enemies // 4 * 3, ms=table.ms - cliff(table.enemies))
