@@ -24,12 +24,9 @@ def check_swings(
     Their swings are taken to be normal, and independent of the frames' own scatter.
     """
     given = steady.counts.keys() - set(steady.followed)
-    if (
-        not given
-        or steady.work_ms is None
-        or frame.ms is None
-        or (frame.high or np.inf) > budget_ms
-    ):
+    if not (given and steady.followed):
+        return
+    if steady.work_ms is None or frame.ms is None or (frame.high or np.inf) > budget_ms:
         return
     scenes = [_busy_scene(model, name, steady.counts, given, percentile) for name in model.threads]
     busy_ms, busy = max(

@@ -24,25 +24,27 @@ _FEWEST_CROSSINGS, _FEWEST_LEVELS = 3, 3
 _SMALL_MOVE = 0.15
 """Of its range. A crossing at which any count moves by more may be a new map, and counts half."""
 _BLURRED = 0.003
+_WHOLE_FROM = 3
+"""Past this count, a step starts and ends at whole counts."""
 _SUDDEN = 0.8
 """The share of the step that must show right at the crossings, and remain beside a smooth curve."""
 
 
-def add_cliff(line: Fit, kinds: list[str]) -> Fit:
+def add_cliff(line: Fit, kinds: list[str]) -> Fit | None:
     """The fit with a step in the cost of one of these kinds, if the time clearly has one."""
     problem, observed = line.problem, line.problem.observed
     if line.is_table or observed.is_coarse or not 0 < len(kinds) <= _MOST_KINDS:
-        return line
+        return None
     if (np.abs(observed.ms / line.fitted_ms.clip(1e-9) - 1) > _LEAST_STEP).mean() < _FEWEST_OFF:
-        return line
+        return None
     share, kind, law = find_step(problem, kinds, _FEWEST_LEVELS)
     if share < _LEAST_EXPLAINED or not _jumps_at_crossings(line, problem.data[kind], law):
-        return line
+        return None
     # A block in which the count crosses has a mean between the counts to either side.
     start, end = law.theta - _BLURRED * float(np.ptp(problem.data[kind])), law.theta + law.width
     if not law.theta:
         start, end = 0.0, min(end, 1.0)
-    elif end > _FEWEST_LEVELS:
+    elif end > _WHOLE_FROM:
         start, end = np.floor(start), np.ceil(end)
     return fit_problem(problem.with_law(kind, Step(float(start), float(end - start))))
 

@@ -124,18 +124,19 @@ def _curves(problem: Problem, channel: Channel, lone: Container[str]) -> Worded:
         cost = channel.costs[kind]
         if term.is_linear or cost.law is None:
             continue
-        ends = []
-        for n in (max(term.measured[0], term.measured[1] / 100), term.measured[1]):
-            (ms,) = channel.results.marginal(typical | {kind: n}, [kind]).values
-            ends.append(f"{duration(ms)} at {amount(n)}")
-        message = f"The time for {kind} {term.law.describe()}: one more costs {listed(ends)}."
         if isinstance(term.law, Step):
             jump = duration(cost.parameters["step"])
             message = (
                 f"Beside what each costs, the time for {kind} {term.law.describe()}, by {jump}."
             )
-        elif cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
-            message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
+        else:
+            ends = []
+            for n in (max(term.measured[0], term.measured[1] / 100), term.measured[1]):
+                (ms,) = channel.results.marginal(typical | {kind: n}, [kind]).values
+                ends.append(f"{duration(ms)} at {amount(n)}")
+            message = f"The time for {kind} {term.law.describe()}: one more costs {listed(ends)}."
+            if cost.linear_up_to is not None and cost.linear_up_to < 0.9 * term.measured[1]:
+                message += f" A straight line will do up to about {amount(cost.linear_up_to)}."
         if kind in lone:
             message += (
                 f" Only the test at {amount(term.measured[1])} shows the bend, so the intervals "

@@ -15,7 +15,7 @@ _CLEARLY_NEARER, _AS_NEAR = 0.8, 1.1
 
 def fit_cliff(lines: Fit) -> Fit | None:
     """The fit with a step in one kind's cost, if it has one and no smooth curve comes near."""
-    if (stepped := add_cliff(lines, list_open_kinds(lines.problem))) is lines:
+    if not (stepped := add_cliff(lines, list_open_kinds(lines.problem))):
         return None
     own, smooth = (np.linalg.norm(choose_terms(each).log_errors) for each in (stepped, lines))
     return stepped if own < _CLEARLY_NEARER * smooth else None

@@ -65,13 +65,13 @@ def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[L
         # One effective count in all the models, so that a change of law is no change of cost.
         columns = ([n for n in each if n >= 0] or [0.0] for each in zip(*effective, strict=True))
         common = np.array(list(map(median, columns)))
-        curved = {
+        stepped = {
             k
             for at in fitted
             for k, c in models[at].channels[names[at]].costs.items()
             if c.law == "step"
         }
-        steps = [k for k in curved if is_step_disputed([models[at] for at in fitted], channel, k)]
+        steps = [k for k in stepped if is_step_disputed([models[at] for at in fitted], channel, k)]
         for at, each in fitted.items():
             found[at] = each and _from_fit(models[at], names[at], reference, *each, common, steps)
     return found

@@ -47,14 +47,15 @@ def _list_ends(
     tables = not any(model.frames.gameplay for model in [*base, *new])
     for kind in reference.spans:
         sides = [[kind_in(model, kind) for model in side] for side in (base, new)]
-        law = law_in(new[-1], channel, kind)
-        if not any(isinstance(law_in(model, channel, kind), Linear) for model in new):
+        laws = [law_in(model, channel, kind) for model in new]
+        law = laws[-1]
+        if not any(isinstance(each, Linear) for each in laws):
             tops = (median(min(k.max, k.typical + _SPREADS * k.spread) for k in s) for s in sides)
             yield kind, max(min(tops), law.theta + law.width if isinstance(law, Step) else 0), True
         if isinstance(law, Step) and law.theta >= median(k.min for k in sides[0]):
             yield kind, law.theta, False
         # One cold or rounded first test is enough to make a knee.
-        if tables and not any(isinstance(law_in(model, channel, kind), Knee) for model in new):
+        if tables and not any(isinstance(each, Knee) for each in laws):
             yield kind, max(median(k.min for k in side) for side in sides), False
 
 

@@ -50,12 +50,13 @@ def drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> No
     fractional = [name for name, values in table.numeric(counts).items() if not is_whole(values)]
     if len(table) > SUMMARY_ROWS and 2 * len(plain.keys() & fractional) < len(fractional):
         plain = {n: None for n in plain if n not in fractional or hints.is_counted(n)}
+    # Beside whole counts, fractions that jitter from frame to frame are a system's time.
+    whole = (hints.is_counted(name) and name not in fractional for name in counts)
+    may_be_timers = bool(fractional) and any(whole) and is_every_frame(table)
     for name in fractional:
         if not hints.is_counted(name) and typical(table.numeric()[name]) < 1:
             plain.pop(name, None)
-        # Beside whole counts, fractions that jitter from frame to frame are a system's time.
-        whole = any(hints.is_counted(n) and n not in fractional for n in counts)
-        if whole and is_every_frame(table) and is_restless(table.numeric()[name]):
+        if may_be_timers and is_restless(table.numeric()[name]):
             plain.pop(name, None)
     for name, values in table.numeric(counts).items():
         if len(counts) > 1 and 2 * np.count_nonzero(np.isnan(values)) > len(values):
