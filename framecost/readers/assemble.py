@@ -11,7 +11,6 @@ from framecost.readers.capture import (
     Capture,
     Floats,
     MemoryColumn,
-    PartTimers,
     Refusal,
     rounds_to_zero,
 )
@@ -44,9 +43,9 @@ from framecost.readers.table import (
     Use,
     ignored,
     quote,
-    to_ms,
 )
 from framecost.readers.text.wide import narrow
+from framecost.readers.timers import sample_timers
 
 _WHY_UNUSED = {
     Use.FRAME_NUMBER: "the frame number",
@@ -55,13 +54,11 @@ _WHY_UNUSED = {
     Use.STATE: "events",
     Use.NOTE: "a label",
     Use.WEIGHT: "the same weight in every row",
-    Use.PART: "a part timer with no unit",
+    Use.PART: "a part timer with no unit, or with gaps",
     Use.MEMORY: "memory, with a damaged cell",
 }
 
 _LARGEST_INTEGERS = tuple(2.0**bits - 1 for bits in (16, 31, 32, 63, 64))
-_MOST_UNTIMED = 0.02
-"""A part timer may be blank on this share of the rows, on which no timer is then used."""
 
 
 def read_source(source: Source, reading: Reading) -> list[Capture]:
@@ -225,7 +222,7 @@ def _to_capture(group: Group, source: Source) -> Capture:
         table.note(
             "summed", f"{cause} It has costs of its own, but does not decide the frame.", name
         )
-    parts = _sample_parts(table)
+    parts = sample_timers(table, ms[times[0]], _sound_columns(table, Use.PART, gaps=True))
     shown, withheld, run_id = _split_metadata(table, source, reading)
     guessed = [name for name in times[1:] if name in table.guessed and not reading.time]
     used = {*times, *table.used_as(Use.COUNT, Use.LOAD, Use.SCALER), weight}
@@ -388,20 +385,3 @@ def _sound_columns(table: Table, use: Use, *, gaps: bool = False) -> dict[str, F
     return {
         name: table.numbers(name) for name in columns if gaps or not np.isnan(columns[name]).any()
     }
-
-
-def _sample_parts(table: Table) -> PartTimers | None:
-    extra = None
-    if table.sampled is not None:
-        _, here, there = np.intersect1d(table.lines, table.sampled.lines, True, True)
-        ms = {name: table.sampled.numbers(name)[there] for name in table.sampled.numeric()}
-        extra = None if table.slow_lines is None else np.isin(table.lines[here], table.slow_lines)
-    else:
-        ms = {
-            name: to_ms(values, unit)
-            for name, values in _sound_columns(table, Use.PART, gaps=True).items()
-            if (unit := table.roles[name].unit) and np.isnan(values).mean() < _MOST_UNTIMED
-        }
-        here = np.flatnonzero(np.isfinite(sum(ms.values()))) if ms else np.arange(0)
-        ms = {name: values[here] for name, values in ms.items()} if len(here) < len(table) else ms
-    return PartTimers(here, ms, extra) if ms and len(here) else None

@@ -325,3 +325,20 @@ def test_a_last_number_with_as_many_figures_as_the_rest_is_whole(read):
 
 def test_a_time_that_is_always_zero_is_refused(refusal):
     assert "'add' is 0 in every row" in refusal("n,add\n1,0\n2,0\n", time="add", unit="s")
+
+
+def test_the_number_of_a_named_camera_is_no_count(refusal):
+    cameras = [(0, "near", QUICK), (1, "far", QUICK), (2, "above", SLOW)]
+    row = lambda n, at, name, cost: (n, at, name, ms(n, cost))  # noqa: E731
+    assert "--by bookmark," in refusal(table("count,bookmark,bookmark_name,ms", row, *cameras))
+
+
+def test_other_methods_rates_beside_a_named_one_are_no_counts(read):
+    row = lambda n: (n, *(round(k / ms(n)) for k in (1000, 1100, 1250)))  # noqa: E731
+    capture = read(table("size,sweep,hash_table,naive_collisions", row), time="sweep", unit="fps")
+    assert list(capture.counts) == ["size"]
+
+
+def test_how_much_slower_a_row_is_tells_no_methods_apart(read):
+    row = lambda n: (n, ms(n), f"~{ms(n) / 2:.1f}× slower" if n > 1000 else "1×")  # noqa: E731
+    assert read(table("entities,ms,Relative", row)).frames == len(LEVELS)

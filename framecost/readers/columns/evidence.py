@@ -33,6 +33,7 @@ _IDLE_SHARE = 0.25
 """Of the typical time. No entity saves so much, even by hiding others."""
 _UNLIKE = 1.25
 """A ratio of two runs' costs."""
+_LIKE_TIME = 2.0
 _FEW_VALUES = 8
 """A column that is named as a setting, and has no more values than this, is one."""
 
@@ -97,6 +98,7 @@ def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[st
     unsure = [name for name in (*unsure, *promoted) if name in sample.columns]
     _find_flags(sample, table, unsure, counts())
     _drop_clocks(sample, table, unsure, counts())
+    _drop_like_time(sample, table, time, [name for name in unsure if name in counts()], counts())
     rates = [name for name in counts() if name in among and _counts_frames(sample, name)]
     table.assign(rates, ignored("falls in step with the time, as a number of frames does"))
     _drop_effects(sample, table, unsure, counts(), unit)
@@ -247,6 +249,21 @@ def _scales_costs(sample: _Sample, flag: str, controls: Floats) -> bool:
     work = controls @ np.linalg.lstsq(controls[~on], sample.ms[~on])[0]
     found = _regress(sample.ms[on], work[on])
     return found.t > _CLEAR_T and not 1 / _UNLIKE < found.slope < _UNLIKE
+
+
+def _drop_like_time(
+    sample: _Sample, table: Table, time: str, unsure: list[str], counts: list[str]
+) -> None:
+    """In a sweep, a column whose numbers are near the time's own is another method's result."""
+    times = None if sample.is_long else table.numeric().get(time)
+    if times is None or not np.nanmax(times) > _LIKE_TIME**3 * np.nanmin(times) > 0:
+        return
+    ratios = {name: table.numeric()[name] / times for name in unsure}
+    alike = [
+        n for n, own in ratios.items() if 1 / _LIKE_TIME <= own.min() <= own.max() <= _LIKE_TIME
+    ]
+    if len(alike) < len(counts):
+        table.assign(alike, ignored(f"seems to be another result like {time}"))
 
 
 def _drop_clocks(sample: _Sample, table: Table, unsure: list[str], counts: list[str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import permutations
 
 import numpy as np
+import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
@@ -80,6 +81,8 @@ def drop_false_counts(table: Table, among: list[str], *, time_named: bool) -> No
             continue
         elif name.lower() in "xyz" and {"x", "y"} <= {other.lower() for other in counts}:
             roles[name] = ignored("a position")
+        elif plain and _numbers_names(table, name):
+            roles[name] = Role(Use.LABEL)
         elif not is_whole(values) or np.fmin.reduce(values) < 0:
             roles[name] = ignored("fractional or negative, so no count")
         elif len(counts) > 1 and len(values) > SUMMARY_ROWS and counts_up_by_one(values):
@@ -96,6 +99,18 @@ def _numbers_rows(table: Table, name: str, counts: list[str]) -> bool:
     if values is None or values[0] > 1 or not counts_up_by_one(values):
         return False
     return any(hints.has(other, hints.ENTITY) and not table.is_constant(other) for other in counts)
+
+
+def _numbers_names(table: Table, name: str) -> bool:
+    """Whether a column runs 0, 1, 2, ..., and a column of text has one value for each."""
+    levels = np.unique(table.numeric()[name][:SAMPLE_ROWS])
+    if not (2 < len(levels) < len(table) and counts_up_by_one(levels) and levels[0] in (0, 1)):
+        return False
+    for other in filter(table.is_text, table.columns):
+        pairs = pl.DataFrame({"number": table.numeric()[name], "text": table.text(other)})
+        if pairs.n_unique() == pairs["text"].n_unique() == len(levels):
+            return True
+    return False
 
 
 def _is_run_length(table: Table, name: str) -> bool:

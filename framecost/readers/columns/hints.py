@@ -114,7 +114,8 @@ _DOUBTS = {
         "rtt ping latency jitter packet_?loss (packets|pkts)_(in|out|sent|received)"
     ),
     "a count of frames": _any(
-        "hitch(es)? stutters? dropped stale pauses janks? early tears? spikes? samples time_?steps"
+        "hitch(es)? stutters? dropped stale pauses janks? early tears? spikes? samples time_?steps "
+        "window"
     ),
 }
 """Words that make a count doubtful where they end its name. The values then decide."""

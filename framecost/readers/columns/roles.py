@@ -42,6 +42,7 @@ _SUM_ERROR = 0.02
 _MOST_RESOLUTIONS = 10
 _LEAST_SCALE = 0.25
 _YES_OR_NO = r"(?i)^(true|false|yes|no|pass(ed)?|fail(ed)?|ok|\W+)$"
+_COMPARED = r"(?i)^\W*[\d.,]+ ?[x×%]\W*(slower|faster)"
 _MIDDLE = r"\b(med(ian)?|(trim(med)?|geo(metric)?) ?(mean|avg)( \d+)?)\b"
 
 
@@ -101,6 +102,8 @@ def _text_role(table: Table, name: str) -> Role:
         return Role(Use.LABEL)
     # Whether a row met its budget follows from its time.
     if hints.has(name, hints.VERDICT) and column.head(SAMPLE_ROWS).str.contains(_YES_OR_NO).all():
+        return Role(Use.NOTE)
+    if column.head(SAMPLE_ROWS).str.contains(_COMPARED).any() and not hints.is_countable(name):
         return Role(Use.NOTE)
     unnamed = "unnamed" in hints.words(name)
     other = by_name.use in (Use.CLOCK, Use.IGNORED, Use.MEMORY, Use.FRAME_NUMBER)

@@ -134,8 +134,12 @@ def note_unlike_repeats(table: Table, ms: Floats) -> None:
     for name in table.used_as(Use.IGNORED, Use.NOTE) if len(table) <= MOST_SWEPT else ():
         if name in table.columns and (table.is_text(name) or is_whole(table.numeric()[name])):
             times = _cross(table.text(name).fill_null("").rank("dense").to_numpy(), count, ms)
-            if times is not None and _ratio(times) > _CLEAR_RATIO:
-                unlike, worst, remedy = True, _ratio(times), f"use --by {as_argument(name)}"
+            # At light loads the overhead hides what differs.
+            if (
+                times is not None
+                and (by := max(map(_ratio, (times, times[:, -2:])))) > _CLEAR_RATIO
+            ):
+                unlike, worst, remedy = True, by, f"use --by {as_argument(name)}"
                 break
     if unlike:
         cause = f"Rows whose times differ by {worst:.1f} times at like counts are pooled."
