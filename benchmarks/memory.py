@@ -1,6 +1,7 @@
 """Memory costs, leaks and counts that are part of another, on simulated and recorded play."""
 
 import numpy as np
+import pandas as pd
 
 import framecost
 from benchmarks.accuracy import recorded_models
@@ -20,6 +21,7 @@ HEAPS = (
     "a cache that fills",
     "read every 60 frames",
     "streamed in slowly",
+    "kept for a while",
 )
 PARTS = ("named", "unnamed, reaches its total", "unnamed", "three LODs of the visible")
 NO_PARTS = {"correlated": 0.7, "closely correlated": 0.9, "all but the same": 0.98}
@@ -37,6 +39,8 @@ def simulate_heap(sort, counts, costs_mb, rng):
     """The memory in use on each frame, in MB."""
     frames, counts = np.arange(len(counts)), counts.to_numpy(float)
     period = int(rng.integers(60, 600))
+    if sort == "kept for a while":
+        counts = pd.DataFrame(counts).rolling(period, 1).max().to_numpy()
     if sort == "pools":
         counts = np.maximum.accumulate(counts)
     if sort == "pools that double":

@@ -34,6 +34,7 @@ from benchmarks import (
     plan_promises,
     products,
     regressions,
+    routes,
     slow_frames,
     timers,
 )
@@ -311,6 +312,15 @@ def tables(first_seed, scale, peers):
         slow spells, is meant to be unsure in a single pair. Where nothing is added, a failure is a
         false alarm.""",
         {way: seeded(50, regressions.score_way, way, "calm machine") for way in regressions.WAYS},
+    )
+    yield Table(
+        "Gate: maps, menus, spawning and hitches",
+        """Simulated plays of three kinds, with 24 hitches of 15 ms. The build is the same in the
+        first four rows. "Error" is that of the new run's costs.""",
+        {
+            name: seeded(12, routes.score_pair, *plays)
+            for name, plays in (routes.UNCHANGED | routes.CHANGED).items()
+        },
     )
     yield Table(
         "Gate: system timers",

@@ -74,7 +74,7 @@ def warn_of_memory(model: CostModel, uses: list[MemoryUse]) -> Iterator[Finding]
             message = f"This platform's captures did not log {use.column}. {_NAMING}"
             yield Finding("unknown", message, (use.column,))
             continue
-        cautions = (f for f in model.findings if f.code in ("memory-pool", "memory-misfit"))
+        cautions = (f for f in model.findings if f.code.startswith("memory-"))
         yield from (finding for finding in cautions if finding.names[0] == use.column)
         room = (use.limit or 0) - (use.peak.value or 0)
         if memory.growth_per_minute and use.verdict == "fits":

@@ -74,7 +74,7 @@ def _place_timers(model: CostModel) -> dict[str, str | None]:
     """Each timer's channel, if that is known."""
     only = model.threads[0] if len(model.threads) == 1 else None
     placed = {s.timer: name for name, c in model.channels.items() for s in c.systems if s.timer}
-    return {**dict.fromkeys(model.parts, only), **placed}
+    return {name: part.thread or only for name, part in model.parts.items()} | placed
 
 
 def _list_groups(model: CostModel) -> dict[str, dict[str, list[str]]]:

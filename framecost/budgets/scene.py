@@ -11,6 +11,7 @@ from framecost.budgets.limits import MaxCount, Support, describe_following
 from framecost.budgets.memory import MemoryUse, judge_memory, warn_of_memory
 from framecost.budgets.owners import Account, Allowance, warn_of_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
+from framecost.budgets.places import check_places
 from framecost.budgets.play import choose_scene, recorded_frame
 from framecost.budgets.split import Rate, Split, Switch, describe_products, split_channel
 from framecost.budgets.swings import check_swings
@@ -138,6 +139,7 @@ def judge_scene(
     )
     if given is not None:
         frame, objections = predicted, list(_objections(platform, steady, missing, percentile))
+        objections += check_places(model, steady, budget_ms)
         if percentile is not None and not objections:
             objections += check_swings(model, steady, frame, percentile, budget_ms)
     verdict = judge_time(frame, budget_ms, supported=not objections)
@@ -218,6 +220,7 @@ def _objections(
     """Why the scene cannot pass, however short its predicted frame."""
     model, support = platform.model, platform.support
     yield from [*support.misfits, *find_hidden_work(platform)]
+    yield from find_findings(model, "dead-counted")
     if missing:
         message = f"This platform's captures do not count {listed(missing)}. Record with them."
         yield Finding("unknown", message, tuple(missing))

@@ -70,10 +70,12 @@ def count_frames(pool: Pool, reasons: Indices) -> Frames:
         for reason in UNPLAYED
         if totals[reason]
     }
-    freezes = [] if rate is None else [each.trace.freezes_ms for each in pool.captures]
-    return Frames(
-        read, used, dict(+left_out), gameplay, hitches, rate, worst, spells, unplayed, freezes
-    )
+    frames = Frames(read, used, dict(+left_out), gameplay, hitches, rate, worst, spells, unplayed)
+    if rate is None:
+        return frames
+    traces = [capture.trace for capture in pool.captures]
+    longer = np.sum([trace.longer_than for trace in traces], axis=0).tolist()
+    return replace(frames, freezes_ms=[trace.freezes_ms for trace in traces], longer_than=longer)
 
 
 def add_run_statistics(pool: Pool, name: str, frame: FittedFrame) -> Channel:

@@ -44,7 +44,7 @@ def break_down(pool: Pool, name: str, frame: FittedFrame) -> Breakdown:
         "overhead": overhead,
         "kinds": None
         if overhead is None
-        else known(mean(steady_ms + nuisance_ms(fitted, ("lag",))) - overhead),
+        else known(mean(steady_ms + nuisance_ms(fitted, ("lag", "place"))) - overhead),
         "periodic": periodic,
         "spawning": spawning + mean(spawned),
         "hitches": hitches,

@@ -17,7 +17,7 @@ from framecost.fitting.assets.selection import (
 )
 from framecost.fitting.assets.summary import describe_pooling, summarize_assets
 from framecost.fitting.columns import MAX_KINDS, choose_columns
-from framecost.fitting.diagnostics import diagnose_channel, diagnose_counts
+from framecost.fitting.diagnostics import diagnose_channel, diagnose_counts, find_dead_counted
 from framecost.fitting.hitches import explain_hitches
 from framecost.fitting.leaks import find_time_leaks
 from framecost.fitting.memory import fit_memory
@@ -71,6 +71,7 @@ def build_model(
         *find_time_leaks(pool, frame),
         *memory_findings,
         *diagnose_counts(problem, unseen),
+        *find_dead_counted(problem),
         *describe_pooling(pool, catalogue, unseen),
         *columns.findings,
         *describe_shares(shares),

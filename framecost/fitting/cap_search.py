@@ -13,11 +13,11 @@ import numpy as np
 from framecost.fitting.problem import Problem
 from framecost.frames.rows import SERIES_ROWS
 from framecost.frames.spans import span_lengths, subdivide, sums
+from framecost.model.waiting import is_display_rate
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import mad, median, quantile, thinning
 
-_DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
 CAPS_MS = (1.05, 70)
 """A floor at 1 ms is a clock's resolution, and no game is held below 15 fps."""
 _SCATTERS = (0.001, 0.003, 0.009)
@@ -74,11 +74,6 @@ class _Trial(msgspec.Struct, frozen=True):
     in_force: Flags
     stretches: int
     """In how many separate stretches it is in force; 0 for all through."""
-
-
-def is_display_rate(ms: float, tolerance: float) -> bool:
-    """Whether a frame time is within this share of a rate that games are often locked to."""
-    return bool((np.abs(ms * _DISPLAY_HZ / 1000 - 1) < tolerance).any())
 
 
 def search_caps(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> Floats:

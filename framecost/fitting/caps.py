@@ -7,20 +7,21 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from framecost.fitting.cap_search import CAPS_MS, is_display_rate, search_caps
+from framecost.fitting.cap_search import CAPS_MS, search_caps
 from framecost.fitting.estimation import estimate
 from framecost.fitting.pool import position
 from framecost.fitting.problem import Fit, Problem
 from framecost.frames.sampling import shortest_frame_ms
 from framecost.model.records import HELD_THROUGHOUT, Cap
 from framecost.model.terms.base import design_matrix
-from framecost.model.waiting import MOST_JITTER
+from framecost.model.waiting import MOST_JITTER, is_display_rate
 from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.ordered_logit import fit_ordered_logit
 from framecost.regression.robust import mad, median, quantile, thinning
 from framecost.regression.variance import MIN_RUN_SD
 
+_HEAVIER_ROWS = 5
 ABOVE_CAP = 1 + MOST_JITTER
 """A block that took this many times its cap did not wait for it, whatever the limiter's jitter."""
 
@@ -75,7 +76,9 @@ def _find_steps(problem: Problem) -> float | None:
         return None
     multiples = np.round(ms / interval)
     mixes = len(np.unique(problem.design, axis=0))
-    flat = 1 < len(np.unique(multiples)) <= mixes - 3 and np.count_nonzero(multiples > 1) > 2
+    above = multiples[multiples > 1]
+    # Whole frame rates that halve with each doubling of the count are multiples too.
+    flat = 1 < len(np.unique(multiples)) <= mixes - 3 and len(above) > max(2, len(set(above)))
     return interval if flat and np.abs(ms / interval - multiples).max() < 0.08 else None
 
 
@@ -130,6 +133,11 @@ def _fit_table_above(problem: Problem, cap_ms: Floats) -> Fit | None:
     clear = problem.observed.ms > ABOVE_CAP * cap_ms
     if clear.sum() <= len(problem.counted):
         return None
+    # Unless the next heavier rows waited: then it is a hitch, and would give the line a knee.
+    load = problem.design @ solve(problem.design, problem.observed.ms).coefs
+    order = np.argsort(load, kind="stable")
+    waits = np.convolve(~clear[order], np.ones(_HEAVIER_ROWS))[_HEAVIER_ROWS - 1 :]
+    clear[order] &= waits < _HEAVIER_ROWS - 1
     for _ in range(3):
         found = estimate(problem.only(clear))
         excess = np.where(clear, 0, _predict_work(found, problem) - ABOVE_CAP * cap_ms)
@@ -144,7 +152,7 @@ def _predict_work(fit: Fit, problem: Problem) -> Floats:
     """The work in all of a problem's blocks, by a fit to some of them."""
     design = design_matrix(fit.problem.terms, problem.data, len(problem.block))
     work = np.nan_to_num(design @ fit.solution.coefs[: design.shape[1]], nan=np.inf)
-    return work + np.interp(problem.block, fit.problem.block, fit.nuisance_ms("segment"))
+    return work + np.interp(problem.block, fit.problem.block, fit.nuisance_ms("segment", "place"))
 
 
 def fit_vsync(problem: Problem, cap: Cap) -> tuple[Fit, float] | None:

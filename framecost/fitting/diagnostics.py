@@ -9,6 +9,7 @@ from framecost.findings import Finding
 from framecost.fitting.assets.folding import ALL_ASSETS
 from framecost.fitting.assets.selection import find_tied
 from framecost.fitting.channel import FittedChannel
+from framecost.fitting.places import estimate_place_costs
 from framecost.fitting.problem import Fit, Problem
 from framecost.fitting.specification import Worded, diagnose_form, diagnose_outliers
 from framecost.model.laws.standard import Step
@@ -20,6 +21,8 @@ from framecost.regression.rounded import is_rounded
 from framecost.units import amount, duration, figure
 
 _UNLIKE_RUNS = 0.05
+_RISES_PER_DROP = 10
+_FALLEN = 0.93
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
 
 
@@ -70,6 +73,28 @@ def diagnose_counts(problem: Problem, priced: Container[str] = ()) -> Iterator[F
             f"{problem.pool.remedy('threshold')}"
         )
         yield Finding("threshold", message, tuple(hidden))
+
+
+def find_dead_counted(problem: Problem) -> Iterator[Finding]:
+    """The kinds whose count may hold the dead, and falls only in a few drops that save no time."""
+    pool, found = problem.pool, []
+    for kind in (kind for kind in problem.counted if pool.facts(kind).until_collected):
+        steps = np.diff(problem.data[kind]) * problem.observed.linked[1:]
+        drops, rises = np.flatnonzero(steps < 0), steps[steps > 0]
+        if _RISES_PER_DROP * len(drops) < len(rises) and -steps[drops].sum() > rises.sum() / 4:
+            # Where a wave is cleared at once, some time falls with the count.
+            near = (drops[:, None] + [-2, -1, 2, 3]).clip(0, len(steps))
+            ratios = (
+                ms[near[:, 2:]].mean() / ms[near[:, :2]].mean() for ms in pool.blocks.ms.values()
+            )
+            found += [kind] * (not any(ratio < _FALLEN for ratio in ratios))
+    if found and problem.per_frame:
+        message = (
+            f"{listed(found, 4)} only fell in a few sudden drops, so the destroyed may be counted "
+            "until garbage is collected. If so, a living one costs more than is given."
+            f"{pool.remedy('dead-counted')}"
+        )
+        yield Finding("dead-counted", message, tuple(found))
 
 
 def diagnose_channel(
@@ -295,6 +320,17 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
             "given is that of the busiest stretch of play; --between START END fits another."
         )
         yield "stretches", message, ()
+    for place, costs in estimate_place_costs(fit).items():
+        parts = (
+            f"one of {kind} costs {duration(abs(each.ms or 0))} "
+            f"{'more' if (each.ms or 0) > 0 else 'less'}"
+            for kind, each in costs.items()
+        )
+        message = (
+            f"{f'In {place}' if place else 'Before the first change of map'}, {listed(parts, 4)}. "
+            "The costs given are those of the busiest map; --between START END fits another."
+        )
+        yield "places", message, tuple(costs)
     for load in (term for term in fit.problem.nuisances if term.role == "camera"):
         ms, error = fit.coefficient(load)
         swing = 2 * ms * float(np.std(problem.data[load]))

@@ -8,6 +8,8 @@ from framecost.fitting.backtest import run_backtest
 from framecost.fitting.growth import fit_given_shapes
 from framecost.fitting.jumps import fit_cliff, split_at_leaps
 from framecost.fitting.lags import add_lags
+from framecost.fitting.pauses import add_pauses
+from framecost.fitting.places import add_place_costs
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.products import choose_terms
 from framecost.fitting.segments import add_segments
@@ -48,7 +50,9 @@ def estimate(problem: Problem) -> Fit:
     if problem.provisional:
         return fit
     if problem.is_automatic:
-        fit = lines = fit_cliff(lines) or lines
+        lines = fit_cliff(lines) or lines
+        lines = add_pauses(lines) or lines
+        fit = lines = (problem.per_frame and add_place_costs(lines)) or lines
         fit = _fit_after_cold_start(problem) or choose_terms(fit)
         fit = _model_series(fit, lines) if problem.per_frame else fit
         if (outliers := _table_outlier(fit) if fit.is_table else _slow_spells(fit)).any():

@@ -72,6 +72,9 @@ def _measure_gain(progress: Floats, resid: Floats) -> float:
         times = np.array([each.mean() for each in np.array_split(progress[start:], windows)])
         floors = np.array([quantile(w, _FLOOR) for w in np.array_split(resid[start:], windows)])
         rates = np.diff(floors) / np.diff(times)
+        early, late = np.split(rates, [len(rates) * 4 // 5])
+        if late.mean() + 2 * early.std() / np.sqrt(len(late)) < _LEAST_LATE_RATE * early.mean():
+            break  # It has clearly stopped, which longer windows would blur.
         steady = rates.mean() > least_t * rates.std(ddof=1) / np.sqrt(len(rates))
         if steady and rates[len(rates) * 2 // 3 :].mean() > _LEAST_LATE_RATE * rates.mean():
             return float(np.polyfit(times, floors, 1)[0])

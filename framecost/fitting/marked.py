@@ -10,6 +10,7 @@ import numpy as np
 
 from framecost.fitting.breakdown import nuisance_ms
 from framecost.fitting.channel import FittedChannel
+from framecost.fitting.places import estimate_place_costs
 from framecost.fitting.pool import Pool
 from framecost.frames.reduction import Reduction
 from framecost.frames.spans import run_slices
@@ -51,13 +52,15 @@ def measure_segments(
         spells.append(
             round(float(np.average(ratio, weights=frames[blocks])) / median(ratio) - 1, 4)
         )
-    segments = []
+    segments, places = [], estimate_place_costs(fitted.fit) if fitted.fit else {}
+    costs = {place[:_NAME_LENGTH]: own for place, own in places.items()}
     for title, each in visits.items():
         levels, lengths = np.transpose(each)
         level = float(np.average(levels, weights=lengths))
         spread = float(np.sqrt(np.average((levels - level) ** 2, weights=lengths)))
         share = float(lengths.sum() / frames[used].sum())
-        segments.append(MarkedSegment(title, share, level, spread, [*events[title]][:_MOST_EVENTS]))
+        within = [*events[title]][:_MOST_EVENTS]
+        segments.append(MarkedSegment(title, share, level, spread, within, costs.get(title, {})))
     return sorted(segments, key=lambda segment: -segment.share)[:_MOST_SEGMENTS], spells
 
 

@@ -11,7 +11,7 @@ from framecost.findings import Finding
 from framecost.fitting.columns import MAX_KINDS
 from framecost.fitting.garbage import average_cycles, fit_heights
 from framecost.fitting.leaks import Growth, find_growth
-from framecost.fitting.memory_series import LEAST_EFFECT, MemorySeries, gather_series
+from framecost.fitting.memory_series import MemorySeries, gather_series
 from framecost.fitting.memory_terms import (
     HELD,
     Holding,
@@ -64,7 +64,8 @@ def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Fin
             pool, series, name, cause, "For memory, sum them with 'kinds' in a config."
         )
     fit = fit_terms(series)
-    resid, mean = series.values - fit.total(*HELD), float(series.values.mean())
+    recorded, series = series, replace(series, values=fit.settle(series.values))
+    resid, mean = series.values - fit.total(*HELD), float(recorded.values.mean())
     # One more of a part is one more of its totals too, and may well hold less than the others.
     families = np.eye(len(series.kinds))
     for total in {share.of for share in shares.values()}.intersection(series.kinds):
@@ -78,7 +79,9 @@ def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Fin
     base = list_sizes(results.contrast(empty).band(_EXACT))[0]
     if fault := _find_fault(series, fit, families @ slopes, savings, base):
         remedy = "Record in one level, with the counts changing and nothing loading."
-        return _withhold(pool, series, name, f"{name} does not follow the counts: {fault}", remedy)
+        return _withhold(
+            pool, recorded, name, f"{name} does not follow the counts: {fault}", remedy
+        )
     peak_results, above = _fit_peaks(series, fit, results, resid)
     growth = _find_leak(pool, series, fit, resid)
     memory = Memory(
@@ -87,13 +90,14 @@ def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Fin
         costs=dict.fromkeys(pool.kinds, Size()) | _tell_costs(series, fit, results, jumps),
         mean=mean,
         peak=series.peak,
-        excess=float(above.max() - above.mean() + series.peak - series.values.max()),
+        excess=float(above.max() - above.mean() + series.peak - recorded.values.max()),
         results=results,
         peak_results=peak_results,
         pooled=list(compress(series.kinds, fit.chosen[Holding.POOL])),
         growth_per_minute=growth and growth.per_minute,
     )
     findings = [_describe_leak(name, series, fit, growth)] if growth else []
+    findings += _describe_base(name, recorded, fit)
     if memory.pooled:
         message = (
             f"{name} does not fall again with {listed(memory.pooled, 4)}, as with a pool. For "
@@ -101,6 +105,21 @@ def _fit_column(pool: Pool, shares: Shares, name: str) -> tuple[Memory, list[Fin
         )
         findings.append(Finding("memory-pool", message, (name, *memory.pooled)))
     return memory, findings
+
+
+def _describe_base(name: str, series: MemorySeries, fit: MemoryFit) -> Iterator[Finding]:
+    """What the base holds that not every scene has."""
+    shared = dict(zip(series.kinds, fit.coefs(Holding.SHARED).tolist(), strict=True))
+    parts = [
+        f"{size(held, series.unit)} while there are any {k}" for k, held in shared.items() if held
+    ]
+    if np.ptp(fit.levels) > _LEAST_SAVING * series.values.mean():
+        heaviest = next(place for place, at in series.places.items() if at[fit.levels.argmax()])
+        more = size(float(np.ptp(fit.levels)), series.unit)
+        parts += [f"{more} more in {heaviest or 'the first map'} than in the lightest map"]
+    if parts:
+        message = f"{name} holds {listed(parts, 4)}. That is in the base, and so in every scene."
+        yield Finding("memory-base", message, (name,))
 
 
 def _withhold(
@@ -233,12 +252,9 @@ def _to_results(series: MemorySeries, fit: MemoryFit, resid: Floats, doubts: Flo
 
 def _list_terms(series: MemorySeries, fit: MemoryFit) -> Iterator[Count]:
     """Each kind's law, with what else it may do past the measured range."""
-    solution, slopes = fit.regression.solution, _list_slopes(series, fit)
-    costs, squares = slopes @ solution.coefs, fit.coefs(Holding.SQUARE)
-    errors = np.linalg.norm(slopes @ solution.cov_factor, axis=1)
-    least = LEAST_EFFECT * np.ptp(series.values) / np.ptp(series.counts, axis=0)
-    hidden = (np.ptp(series.highest, axis=0) == 0) & (costs <= np.maximum(Z95 * errors, least))
-    hidden = (hidden & series.in_order) | (np.ptp(series.values) == 0)
+    costs = _list_slopes(series, fit) @ fit.regression.solution.coefs
+    squares, full = fit.coefs(Holding.SQUARE), np.ptp(series.highest, axis=0) == 0
+    hidden = (full & series.in_order) | (np.ptp(series.values) == 0)
     for at, (kind, n) in enumerate(zip(series.kinds, series.counts.T, strict=True)):
         term = Count(kind, measured=(float(n.min()), float(n.max())))
         if squares[at]:

@@ -33,6 +33,13 @@ class MemorySeries(msgspec.Struct, frozen=True):
     peak: float
     in_order: bool
     """Whether they are a series in time, and not the independent rows of a table."""
+    places: dict[str, Flags] = {}
+    """The readings in each map, if the counts change often enough to tell a map's own memory."""
+
+    @property
+    def place_columns(self) -> Floats:
+        """Readings × maps: an indicator for each but the first."""
+        return np.reshape([*self.places.values()][1:], (-1, len(self.run))).T.astype(float)
 
     @property
     def linked(self) -> Flags:
@@ -68,16 +75,21 @@ def gather_series(pool: Pool, name: str) -> MemorySeries:
     scales = {at: BYTES_IN[each.unit] / BYTES_IN[unit] for at, each in runs.items()}
     timed = all(pool.captures[at].per_frame and pool.captures[at].ordered for at in runs)
     moves = dict(zip(pool.kinds, np.ptp(counts, axis=0) > 0, strict=True))
+    row = np.concatenate([each.row for each in runs.values()])[some]
+    in_order = timed and len(run) >= SERIES_ROWS
+    changes = np.diff(counts, axis=0).any(axis=1).sum()
+    places = pool.find_places(run[some], row) if in_order else {}
     return MemorySeries(
         unit=unit,
         kinds=[kind for kind in pool.kinds if moves[kind]],
         constants={k: float(n) for k, n in zip(pool.kinds, counts[0], strict=True) if not moves[k]},
         run=run[some],
-        row=np.concatenate([each.row for each in runs.values()])[some],
+        row=row,
         values=np.concatenate([each.values * scales[at] for at, each in runs.items()])[some],
         counts=counts[:, list(moves.values())],
         highest=highest[:, list(moves.values())],
         freed=freed[:, list(moves.values())],
         peak=max(each.peak * scales[at] for at, each in runs.items()),
-        in_order=timed and len(run) >= SERIES_ROWS,
+        in_order=in_order,
+        places=places if changes >= ROWS_PER_COLUMN * len(places) else {},
     )

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from framecost.fitting.garbage import Garbage, find_garbage
+from framecost.fitting.memory_lags import choose_lags
 from framecost.fitting.memory_series import LEAST_EFFECT, ROWS_PER_COLUMN, MemorySeries
 from framecost.regression import Flags, Floats
 from framecost.regression.gls import fit_series
@@ -26,6 +27,8 @@ _LEAST_LADDER = 8
 _LEAST_GAP = 0.03
 """Costs on two time scales that differ by less than this share agree."""
 _LEAST_DF = 3
+_FAR_NEARER = 2.5
+_MOST_LATE_KINDS = 30
 _LEAST_BUILT_UP = 0.5
 """Of what collections free. Falls that nothing built up to are unloading, or a kind's own."""
 _LEAKED_SHARES = 0.25, 1.4
@@ -40,14 +43,18 @@ class Holding(IntEnum):
     POOL = 1
     """Its highest count so far."""
     SQUARE = 2
-    LEAK = 3
+    SHARED = 3
+    """Whether there is any, as for the meshes and textures that all of them share."""
+    LATE = 4
+    """How many more its memory still holds than there are, as when it is freed late."""
+    LEAK = 5
     """How many were ever created."""
-    CHURN = 4
+    CHURN = 6
     """Its count, summed over the frames since the last collection."""
 
 
 class MemoryFit(msgspec.Struct, frozen=True):
-    """The coefficients are the constant's, the `chosen` columns', the garbage's and the time's."""
+    """The coefficients are the constant's, the `chosen` columns', the garbage's, and the rest."""
 
     regression: Regression
     columns: Floats
@@ -58,6 +65,8 @@ class MemoryFit(msgspec.Struct, frozen=True):
     garbage: Floats
     """The fitted garbage at each reading."""
     resid: Floats
+    levels: Floats
+    """What the map holds at each reading, beyond the first map."""
 
     def pick(self, part: Holding) -> Floats:
         """The matrix that takes each kind's coefficient of this part out of all: 0 for none."""
@@ -73,6 +82,12 @@ class MemoryFit(msgspec.Struct, frozen=True):
     def total(self, *parts: Holding) -> Floats:
         """What these parts hold at each reading."""
         return np.asarray(np.sum([self.columns[:, p] @ self.coefs(p) for p in parts], axis=0))
+
+    def settle(self, values: Floats) -> Floats:
+        """The readings with nothing late, in the heaviest map, and with all shared memory there."""
+        shared = self.total(Holding.SHARED) - self.coefs(Holding.SHARED).sum()
+        late = self.total(Holding.LATE)
+        return np.asarray(values - late - shared + self.levels.max() - self.levels)
 
 
 HELD = Holding.COUNT, Holding.POOL, Holding.SQUARE
@@ -106,7 +121,10 @@ def _select_terms(series: MemorySeries, garbage: Garbage) -> MemoryFit:
     counts, timed = series.counts, series.in_order
     falls = (series.highest - counts).std(0) > 0.1 * counts.std(0)
     highest, created = (n * (falls & timed) for n in (series.highest, counts + series.freed))
-    columns = np.stack([counts, highest, counts**2, created, garbage.churn], axis=1)
+    few = timed and len(series.kinds) <= _MOST_LATE_KINDS
+    late = choose_lags(series) if few else 0 * counts
+    shared = (counts > 0) * (few & ((counts > 1).mean(axis=0) > 0.1))
+    columns = np.stack([counts, highest, counts**2, shared, late, created, garbage.churn], axis=1)
     spans = np.ptp(columns, axis=0)
     spans[Holding.SQUARE] = spans[Holding.COUNT] ** 2 / 4  # How far a parabola leaves its chord.
     least = LEAST_EFFECT * np.ptp(series.values) / np.where(spans, spans, np.nan)
@@ -136,7 +154,7 @@ def _screen(series: MemorySeries, garbage: Garbage, columns: Floats, least: Floa
     chosen = np.zeros(least.shape, bool)
     chosen[Holding.COUNT] = True
     tried = np.flatnonzero(np.isfinite(least) & ~chosen)
-    known = np.column_stack([np.ones(rows), series.counts, garbage.columns])
+    known = np.column_stack([np.ones(rows), series.counts, garbage.columns, series.place_columns])
     rest = np.column_stack([columns.reshape(rows, -1)[:, tried], series.values])
     spare = rows - known.shape[1] - _LEAST_DF
     if series.in_order:
@@ -169,7 +187,10 @@ def _confirm(series: MemorySeries, fit: MemoryFit, least: Floats) -> Flags:
     clear[fit.chosen] &= ~solution.undecided[own]
     clear[Holding.COUNT] = True
     clear[Holding.POOL] &= fit.coefs(Holding.POOL) > np.abs(fit.coefs(Holding.COUNT))
-    gained = measure_rise(series, series.values - fit.total(*HELD))
+    # Memory that wanders, or fills up, lends a little support to any slow column.
+    for part in (Holding.LATE, Holding.SHARED):
+        clear[part] &= (fit.resid + fit.total(part)).std() > _FAR_NEARER * fit.resid.std()
+    gained = measure_rise(series, fit.settle(series.values) - fit.total(*HELD))
     low, high = np.multiply(_LEAKED_SHARES, gained)
     clear[Holding.LEAK] &= low < measure_rise(series, fit.total(Holding.LEAK)) < high
     return clear
@@ -180,14 +201,17 @@ def _regress(series: MemorySeries, garbage: Garbage, columns: Floats, chosen: Fl
     design = np.column_stack([ones, columns[:, chosen], garbage.columns])
     waiting = slice(own.stop - chosen[Holding.CHURN].sum(), design.shape[1])
     if series.in_order:
-        design = np.column_stack([design, *_list_trends(series, columns, chosen)])
+        trends = _list_trends(series, columns, chosen)
+        design = np.column_stack([design, series.place_columns, *trends])
         found = _fit_time_scales(series, design, slice(1, waiting.start))
     else:
         found = fit_line(design, series.values, ones, Constraints.of(design.shape[1], {}))
     coefs = found.solution.coefs
     resid = series.values - design @ coefs
     piled = design[:, waiting] @ coefs[waiting]
-    return MemoryFit(found, columns, chosen, garbage.collected, piled, resid)
+    places = slice(waiting.stop, waiting.stop + series.place_columns.shape[1])
+    levels = design[:, places] @ coefs[places]
+    return MemoryFit(found, columns, chosen, garbage.collected, piled, resid, levels)
 
 
 def _list_trends(series: MemorySeries, columns: Floats, chosen: Flags) -> list[Floats]:

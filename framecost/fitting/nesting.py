@@ -52,7 +52,9 @@ def nest_timers(ms: Floats, design: Floats, steady: Lines, traits: Traits) -> Ne
 
     def has_room(rest: Floats, timer: int) -> bool:
         spare = ms @ rest + _ROUNDING * ms[:, timer]
-        least = spare.mean() if traits.blurred[rest != 0].any() else quantile(spare, _ROUNDING)
+        # A thread's time may be logged a row after the timers that the format says it holds.
+        by_mean = traits.blurred[rest != 0].any() or traits.stated[timer]
+        least = spare.mean() if by_mean else quantile(spare, _ROUNDING)
         if least < -_ROUNDING * means[timer]:
             return False
         left = steady.combine(rest[None])

@@ -10,6 +10,7 @@ from framecost.fitting.timer_curves import fit_timer_curves
 from framecost.frames.reduction import TIMED_FRAMES, Sample
 from framecost.model.records import PartTimer
 from framecost.model.results import Results
+from framecost.names import same
 from framecost.regression import Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.lines import Lines
@@ -58,6 +59,7 @@ def fit_part_timers(problem: Problem, frame: FittedFrame) -> dict[str, PartTimer
         possible = channels if home is None else [channels[home]]
         curves |= fit_timer_curves(problem, possible, *timed, times, costs_ms)
     spikes_ms = _measure_spikes(pool, names)
+    threads = {n: f.thread for each in pool.captures for n, f in each.header.timer_facts.items()}
     return {
         name: PartTimer(
             float(means.coefs[at, 0]),
@@ -65,6 +67,7 @@ def fit_part_timers(problem: Problem, frame: FittedFrame) -> dict[str, PartTimer
             costs_ms[name],
             curves.get(name),
             spikes_ms[name],
+            same(threads[name], pool.blocks.ms) if threads.get(name) else None,
         )
         for at, name in enumerate(names)
     }

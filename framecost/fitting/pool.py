@@ -19,7 +19,7 @@ from framecost.model.mixes import Kind
 from framecost.model.traits import Asset, Assets
 from framecost.names import fold
 from framecost.readers.capture import CountFacts
-from framecost.regression import Floats, Indices
+from framecost.regression import Flags, Floats, Indices
 
 _MOST_SAMPLED = 100_000
 _MOST_BLOCKS = 50_000
@@ -78,6 +78,20 @@ class Pool(msgspec.Struct, frozen=True, dict=True):
         each = zip(run_slices(self.capture, len(self.captures)), self.captures, strict=True)
         rows = self.blocks.row
         return np.concatenate([own.start + span_at(rows[own], rows_of(c)) for own, c in each])
+
+    def find_places(self, run: Indices, row: Indices) -> dict[str, Flags]:
+        """Which of these rows of the captures lie in each map, by the event that begins it.
+
+        The name is empty before any such event, and after loading that none names.
+        """
+        names = {position(number, 0): "" for number in range(len(self.captures))}
+        for number, capture in enumerate(self.captures):
+            for at in capture.map_changes.tolist():
+                names[position(number, at)] = capture.marks[at]
+        starts = sorted(names)
+        titles, codes = np.unique([names[start] for start in starts], return_inverse=True)
+        place = codes[span_at(np.array(starts), position(run, row))]
+        return {str(titles[code]): place == code for code in np.unique(place)}
 
     def stack(self, of: Callable[[Reduction], Sample], missing: float = np.nan) -> Sample:
         """One sample of every capture, end to end. Its `row` holds each value's block."""

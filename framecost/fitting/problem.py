@@ -85,10 +85,22 @@ class Problem(msgspec.Struct, frozen=True, dict=True):
         return Constraints.of(self.design.shape[1], pinned, equal)
 
     @cached_property
+    def changed(self) -> Flags:
+        """The first row, and those on which a count differs from that of the row before."""
+        changed = np.arange(len(self.block)) == 0
+        for kind in self.counted:
+            changed[1:] |= self.data[kind][1:] != self.data[kind][:-1]
+        return changed
+
+    @cached_property
     def changes(self) -> int:
-        """On how many rows a count differs from that of the row before, in the same run."""
-        steps = [np.diff(self.data[kind], prepend=0) != 0 for kind in self.counted]
-        return int((np.any(steps, axis=0) & self.observed.linked).sum())
+        """How many such changes there are within runs."""
+        return int((self.changed & self.observed.linked).sum())
+
+    @property
+    def changes_often(self) -> bool:
+        """With few changes of the counts, a jump of the overhead cannot be told from a cost."""
+        return self.changes >= 10 + 3 * len(self.counted)
 
     @property
     def is_automatic(self) -> bool:

@@ -6,6 +6,7 @@ an offset in the fit, and a change point stays if the offsets confirm it.
 
 import numpy as np
 
+from framecost.fitting.pauses import find_idle_rows, find_pause_rows
 from framecost.fitting.pool import position
 from framecost.fitting.problem import Fit, fit_problem
 from framecost.frames.spans import span_at, span_lengths, sums
@@ -13,7 +14,7 @@ from framecost.model.records import Segment
 from framecost.model.terms.standard import Nuisance
 from framecost.names import OVERHEAD
 from framecost.regression import Flags, Floats, Indices
-from framecost.regression.robust import mad, median, quantile
+from framecost.regression.robust import mad, median
 
 _WINDOW = 16
 """Blocks to each side of a change point that show the level there."""
@@ -24,7 +25,6 @@ _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
 _MOST_CHANGES = 40
 _MOST_LEAPS, _CHANGES_PER_LEAP = 8, 20
-_IDLE_RATIO, _IDLE_SHARE = 5.0, 0.8
 
 
 def add_segments(fit: Fit, changes: Indices | None = None) -> Fit | None:
@@ -72,12 +72,12 @@ def _propose(fit: Fit) -> Indices:
     jump[at] /= np.maximum(lower, _WINDOW * ms.mean())
     jump[at] *= run[at - _WINDOW] == run[at + _WINDOW]
     usual, marks = mad(jump[at], 0), _marked_rows(fit)
+    # The ends of a pause have their term already.
+    jump[:-1] *= np.diff(find_pause_rows(fit.problem), prepend=False) == 0
     marks = marks[jump[marks] > max(_MARKED_JUMP, 2 * usual)]
     found = sorted(marks.tolist(), key=lambda row: -jump[row])[:_MOST_CHANGES]
     large = np.flatnonzero(jump > max(_UNMARKED_JUMP, 5 * usual))
-    # With few steps in the counts, a jump of the overhead cannot be told from a cost.
-    kinds = len(fit.problem.counted)
-    if fit.problem.changes >= 10 + 3 * kinds or not kinds:
+    if fit.problem.changes_often or not fit.problem.counted:
         for row in large[np.argsort(-jump[large])].tolist():
             if len(found) < _MOST_CHANGES and all(abs(row - at) > 2 * _WINDOW for at in found):
                 near = resid[row - _WINDOW : row + _WINDOW]
@@ -133,36 +133,22 @@ def _has_negative_overhead(fit: Fit, rows: Indices) -> Flags:
 def find_paused_blocks(fit: Fit) -> Indices:
     """The pool's blocks in idle segments, and in those whose offset undoes the entities' work."""
     rows = np.flatnonzero(fit.nuisance_ms("segment") < 0)
-    paused: Flags = fit.problem.design[:, _find_idle_columns(fit)].sum(axis=1) > 0
+    paused = find_idle_rows(fit.problem)
     if len(rows):
         paused[rows] |= _has_negative_overhead(fit, rows)
     return fit.problem.block[paused]
-
-
-def _find_idle_columns(fit: Fit) -> list[int]:
-    """Those of the segments that lie mostly in a spell with no change of any count.
-
-    The spell must be far longer than such spells are in the rest of the play.
-    """
-    problem, columns = fit.problem, fit.problem.nuisance_columns("segment")
-    if not (columns and problem.counted):
-        return []
-    changed = np.any([np.diff(problem.data[k], prepend=np.nan) != 0 for k in problem.counted], 0)
-    starts, frames = np.flatnonzero(changed), problem.pool.blocks.frames[problem.block]
-    lengths = sums(frames, starts)
-    still = (lengths > _IDLE_RATIO * quantile(lengths, 0.9))[np.cumsum(changed) - 1]
-    return [at for at in columns if (frames * (still - _IDLE_SHARE)) @ problem.design[:, at] > 0]
 
 
 def _fit_offsets(plain: Fit, changes: Indices, ranks: Floats) -> Fit:
     """In each run, the segment of the highest rank keeps the common overhead."""
     problem, observed = plain.problem, plain.problem.observed
     starts = _segment_starts(plain, changes)
-    segment = span_at(starts, np.arange(len(observed.ms)))
+    segment = np.where(find_pause_rows(problem), -1, span_at(starts, np.arange(len(observed.ms))))
     offsets = {
         Nuisance("segment", str(start)): 1.0 * (segment == number)
         for number, start in enumerate(starts)
         if number != np.where(observed.run[starts] == observed.run[start], ranks, -1).argmax()
+        and number in segment
     }
     return fit_problem(problem.with_nuisances(offsets), plain)
 
@@ -199,5 +185,8 @@ def list_segments(fit: Fit) -> list[Segment]:
         first, frames = trace.frame[span] + row - trace.row[span], pool.blocks.frames[blocks].sum()
         extra_ms = float(fit.solution.coefs[column])
         name, event = pool.capture_names[number], events[-1][:80]
-        found.append(Segment(name, int(first), int(frames), event, extra_ms, blocks[0] in idle))
-    return found
+        ms = median(fit.problem.observed.ms[fit.problem.design[:, column] > 0])
+        found.append(Segment(name, int(first), int(frames), event, extra_ms, blocks[0] in idle, ms))
+    return sorted(
+        found, key=lambda each: (pool.capture_names.index(each.capture), each.first_frame)
+    )

@@ -92,11 +92,14 @@ def _fit_and_test(problem: Problem) -> Fit:
 
 
 def _error(fit: Fit) -> float:
-    """The backtest's error, with any segments that merely stand in for the steps of a cost."""
+    """The backtest's error, with any segments that merely stand in for the steps of a cost.
+
+    Those rise with a count. A menu that is slower with fewer entities stands in for none.
+    """
     if not fit.backtest:
         return np.inf
     offsets = fit.nuisance_ms("segment") / fit.problem.observed.ms.mean()
-    follows = np.abs(_standardize_counts(fit.problem) @ offsets).max() / len(offsets)
+    follows = (_standardize_counts(fit.problem) @ offsets).max() / len(offsets)
     return fit.backtest.error + (follows if follows > 0.85 * offsets.std() else 0)
 
 

@@ -15,6 +15,8 @@ _NEIGHBOURS = 9
 _PILOT_ROWS = 1500
 _MOST_PILOT_COUNTS = 100
 """More would follow the noise of the pilot's few rows."""
+_ALIKE = 0.8
+"""In a spell, this share of the frames take this share of the time of the one at its edge."""
 _LONGEST_SETTLING = 6
 _LONGEST_BOOT = 600
 _LOADING_MS = 1000.0
@@ -165,8 +167,20 @@ def blips(series: FrameSeries) -> Flags:
 
 
 def hitches(series: FrameSeries) -> Flags:
-    """Frames longer than the usual highs by half a frame or more."""
-    return series.ratio > series.each_frame(np.maximum(series.ceiling + 0.5, 1.4 * series.ceiling))
+    """Frames longer than the usual highs by half a frame or more.
+
+    Those at the edge of a long spell that is as slow, such as a menu, belong to the spell.
+    """
+    slow = series.ratio > series.each_frame(np.maximum(series.ceiling + 0.5, 1.4 * series.ceiling))
+    every = np.flatnonzero(slow)
+    for side in (-1, 1):
+        rows = every[series.ms.take(every + 2 * side, mode="clip") > _ALIKE * series.ms[every]]
+        beside = rows[:, None] + side * np.arange(1, WINDOW + 1)
+        ms, pilot = (x.take(beside, mode="clip") for x in (series.ms, series.pilot_ms))
+        level = series.ms[rows, None] * np.maximum(pilot / series.pilot_ms[rows, None], 1)
+        alike = (ms > _ALIKE * level) & (beside >= 0) & (beside < len(slow))
+        slow[rows[alike.mean(axis=1) > _ALIKE]] = False
+    return slow
 
 
 def excuse_ticks(series: FrameSeries, outliers: Flags) -> tuple[Flags, int]:
@@ -178,13 +192,15 @@ def excuse_ticks(series: FrameSeries, outliers: Flags) -> tuple[Flags, int]:
     if len(rows) < max(30, len(outliers) // 200):
         return outliers, 0
     gaps_ms = np.diff(np.cumsum(series.ms)[rows])
-    usual = median(gaps_ms)
-    if usual > SLOWEST_TICK_MS or (np.abs(gaps_ms / usual - 1) < 0.15).mean() < 0.6:
+    usual, period = median(gaps_ms), round(median(np.diff(rows).astype(float)))
+    regular = (np.abs(gaps_ms / usual - 1) < 0.15).mean() >= 0.6
+    # Slow frames that follow one another are evenly spaced too, but they are one long hitch.
+    if usual > SLOWEST_TICK_MS or period < 2 or not regular:
         return outliers, 0
     excess = series.excess_ms(rows)
     outliers = outliers.copy()
     outliers[rows[excess < 3 * median(excess)]] = False
-    return outliers, round(median(np.diff(rows).astype(float)))
+    return outliers, period
 
 
 def steps_on_ticks(series: FrameSeries, steps: Indices) -> bool:
@@ -218,6 +234,21 @@ def settling_frames(series: FrameSeries, steps: Indices) -> int:
     # A quarter of all frames are this far off; three standard errors more is no chance.
     settled = share < 0.25 + max(3 * np.sqrt(0.25 * 0.75 / max(len(steps), 1)), 0.1)
     return int(settled.argmax()) if settled.any() else _LONGEST_SETTLING
+
+
+def find_paid_steps(series: FrameSeries, steps: Indices, counts: list[Floats]) -> Flags:
+    """The rises, or the falls, of each count whose frames are clearly slow.
+
+    One dear kind among several is too small a share of all the steps for `settling_frames`.
+    """
+    usual = quantile(series.ratio[thinning(len(series.ms), 20_000)], 0.75)
+    slow, paid = series.ratio[steps] > usual, np.zeros(len(steps), bool)
+    for n in counts:
+        after, before = n[steps], n[steps - 1]
+        for own in (after > before, after < before):
+            if (many := np.count_nonzero(own)) >= 8:
+                paid |= own & (slow[own].mean() > 0.25 + max(4 * np.sqrt(0.25 * 0.75 / many), 0.15))
+    return paid
 
 
 def warm_up_frames(series: FrameSeries, among: int | None = None) -> int:

@@ -29,7 +29,7 @@ from framecost.readers.capture import Capture
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.robust import median, thinning
 
-_ONE_HITCH = 3
+ONE_HITCH = 3
 """Slow frames this close together are one hitch, as in the hitch rate."""
 _MOST_SAMPLED = 500
 """So many of the largest spikes are kept, and a sample of as many of the rest."""
@@ -75,7 +75,7 @@ def collect_spikes(
             slow[rows] = False
     if len(rows := np.flatnonzero(slow)):
         excess = frame.excess_ms(rows)
-        starts = np.flatnonzero(np.diff(rows, prepend=-2 * _ONE_HITCH) > _ONE_HITCH)
+        starts = np.flatnonzero(np.diff(rows, prepend=-2 * ONE_HITCH) > ONE_HITCH)
         peaks = np.lexsort((-excess, span_at(rows[starts], rows)))[starts]
         groups.append((rows[starts], rows[peaks], sums(excess, starts), None))
     occurrences = [*_list_events(capture), *_list_jumps(capture)] if groups else []

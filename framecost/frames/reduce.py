@@ -215,10 +215,14 @@ def _mark_spawns(
         # After a gap in the log, spawning is over.
         steps = steps[np.isin(numbers[steps] - numbers[steps - 1], (0, 1))]
     settling = max(cleaning.settling_frames(each, steps) for each in channels.values())
+    paid = steps
+    if not (settling or capture.counts_at_start):
+        counts = [n for name, n in motion.varying.items() if name not in motion.churning]
+        found = [cleaning.find_paid_steps(each, steps, counts) for each in channels.values()]
+        paid = steps[np.any(found, axis=0)]
+        settling = max(1, *(cleaning.settling_frames(each, paid) for each in channels.values()))
     offsets = np.arange(-int(capture.counts_at_start), settling)
-    reason[np.minimum(steps + offsets[:, None], capture.frames - 1)] = Reason.SPAWN
-    if not len(offsets):
-        steps, offsets = steps[:0], np.arange(1)
+    reason[np.minimum(paid + offsets[:, None], capture.frames - 1)] = Reason.SPAWN
     steps = np.unique(np.concatenate([steps, *motion.waves.values()]))
     if not len(steps):
         return Sample(steps, {})

@@ -40,6 +40,7 @@ class Reason(IntEnum):
         return "warm-up" if self is Reason.WARM_UP else self.name.lower().replace("_", " ")
 
 
+HITCH_SIZES_MS = 2 ** np.arange(0, 10, 0.25)
 UNPLAYED = (Reason.WARM_UP, Reason.LOADING)
 """Frames that take time, but are no gameplay."""
 IS_GAMEPLAY = ~np.isin(list(Reason), [*UNPLAYED, Reason.NO_TIME])
@@ -149,6 +150,8 @@ class Trace(msgspec.Struct, frozen=True):
     """The longest frames of gameplay: number, ms and what it was."""
     hitches: int
     """Hitches, with those on neighbouring frames counted as one."""
+    longer_than: Indices
+    """How many of them added more than each of `HITCH_SIZES_MS` to their frames."""
     freezes_ms: tuple[float, float]
     """Its two longest separate hitches or loads."""
     unplayed_ms: dict[Reason, float]

@@ -3,7 +3,9 @@
 import numpy as np
 
 from framecost.frames.cycles import Recurrence
+from framecost.frames.hitches import ONE_HITCH
 from framecost.frames.reduction import (
+    HITCH_SIZES_MS,
     IS_GAMEPLAY,
     SAMPLED_FRAMES,
     TIMED_FRAMES,
@@ -112,6 +114,13 @@ def _find_freezes(ms: Floats, rows: Indices) -> tuple[float, float]:
     return float(ms[longest]), float(ms[others].max(initial=0))
 
 
+def _measure_hitches(ms: Floats, rows: Indices) -> Floats:
+    """What each hitch on these rows took, beyond the quicker of the two frames before it."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-2 * ONE_HITCH) > ONE_HITCH)
+    before = np.fmin(*(ms[rows[starts] - back] for back in (1, 2)))
+    return sums(ms[rows], starts) - before * span_lengths(starts, len(rows))
+
+
 def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     """The frame time and the reasons, over a capture that is this share of all in a fit."""
     spans = min(max(int(share * _POOLED_SPANS), _FEWEST_SPANS), _MOST_SPANS)
@@ -131,7 +140,7 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
     if len(unsteady) and (longest := ms.max(where=steady, initial=0)) > ms[unsteady].max():
         unsteady = np.append(unsteady, np.argmax((ms == longest) & steady))
     worst = unsteady[np.argsort(-ms[unsteady], kind="stable")[:_WORST_FRAMES]]
-    hitches = left_out[reason[left_out] == Reason.HITCH]
+    hitches_ms = _measure_hitches(ms, left_out[reason[left_out] == Reason.HITCH])
     unplayed = {why: left_out[reason[left_out] == why] for why in UNPLAYED}
     unplayed = {why: rows for why, rows in unplayed.items() if len(rows)}
     usual_ms = median(ms) if unplayed else 0.0
@@ -143,6 +152,7 @@ def build_trace(capture: Capture, reason: Reasons, share: float) -> Trace:
         max_ms=np.maximum.reduceat(ms, starts),
         reasons=reasons.astype(np.min_scalar_type(-int(lengths[0]) - 1)),
         worst=[(int(numbers[row]), float(ms[row]), Reason(reason[row])) for row in worst],
-        hitches=int(np.count_nonzero(np.diff(hitches, prepend=-10) > 3)),
+        hitches=len(hitches_ms),
+        longer_than=len(hitches_ms) - np.searchsorted(np.sort(hitches_ms), HITCH_SIZES_MS),
         unplayed_ms={why: float(np.nansum(ms[rows] - usual_ms)) for why, rows in unplayed.items()},
     )

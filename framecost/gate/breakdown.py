@@ -9,6 +9,7 @@ from math import hypot, isfinite, sqrt
 from statistics import fmean, stdev
 
 import msgspec
+import numpy as np
 from msgspec.structs import asdict
 
 from framecost import names
@@ -18,7 +19,8 @@ from framecost.gate.results import Measure, Status
 from framecost.gate.segments import SegmentMatch
 from framecost.gate.shifts import critical_z
 from framecost.model.cost_model import CostModel
-from framecost.model.records import Channel
+from framecost.model.records import Channel, Segment
+from framecost.model.waiting import is_display_rate
 from framecost.model.work import Work
 
 HITCHES, PERIODIC, SPAWNING = "time in hitches", "time in periodic work", "time in spawning"
@@ -28,6 +30,8 @@ _PART_SD = 0.12
 _SPELL_SD = 0.02
 """The standard deviation of a run's share of slow spells, where only the machine causes them."""
 _RECURRENCES = 2
+_LIKE_MENU, _DISPLAY_TOLERANCE = 0.15, 0.003
+"""The shares by which a pause's frame may differ from one of the base's, and from a display's."""
 _AREA, _LIKE_AREA = 0.05, 0.75
 """An area's least share of a run, and the share of its offset that its like has."""
 
@@ -75,8 +79,10 @@ def test_parts(
     if not all(model.frames.gameplay for model in models):
         return []
     coarse, least_z = _is_coarse(models), critical_z(alpha / 3)
+    stretches = (each for m in base for each in m.channels[_timed_channel(m)].stretches)
+    menus = [each.ms for each in stretches if each.idle and each.ms]
     sides = [
-        [_measure_parts(model, reference, matches, coarse=coarse) for model in side]
+        [_measure_parts(model, reference, matches, menus, coarse=coarse) for model in side]
         for side in (base, new)
     ]
     parts = {name: [_pool([each[name] for each in side]) for side in sides] for name in sides[0][0]}
@@ -128,12 +134,29 @@ def slowest_thread(model: CostModel) -> str:
     return max(model.threads, key=lambda name: model.channels[name].observed.steady_ms)
 
 
+def _timed_channel(model: CostModel) -> str:
+    """A cap absorbs some of what the frame's own time would show."""
+    return slowest_thread(model) if model.frame.cap else model.time
+
+
+def _is_menu(pause: Segment, menus: list[float]) -> bool:
+    """Whether it is a pause and no stall: quick, like the base's, or at a display's rate."""
+    if not pause.idle or pause.extra_ms < 0 or not pause.ms:
+        return pause.idle and pause.extra_ms < 0
+    like = any(abs(pause.ms / ms - 1) < _LIKE_MENU for ms in menus)
+    return like or is_display_rate(pause.ms, _DISPLAY_TOLERANCE)
+
+
 def _measure_parts(
-    model: CostModel, reference: Reference, matches: Mapping[str, SegmentMatch], *, coarse: bool
+    model: CostModel,
+    reference: Reference,
+    matches: Mapping[str, SegmentMatch],
+    menus: list[float],
+    *,
+    coarse: bool,
 ) -> dict[str, PartTime]:
-    thread, frames = slowest_thread(model), model.frames
-    # A cap absorbs some of what the frame's own time would show.
-    name = thread if model.frame.cap else model.time
+    """`menus` are the frame times of the base's pauses."""
+    thread, frames, name = slowest_thread(model), model.frames, _timed_channel(model)
     channel, parts = model.channels[name], _split(model, name, coarse=coarse)
     scene = scene_in(model, reference)
     # Such time may be fixed or grow with the frame; the root lies between the two.
@@ -154,9 +177,9 @@ def _measure_parts(
         found[SPAWNING] = PartTime(scale * parts["spawning"])
     match = matches.get(names.same(thread, matches) or thread)
     spells = _spells_ms(model, channel, parts, match.mean_ms(model) if match else 0.0)
-    idle = sum(each.extra_ms * each.frames / frames.used for each in channel.stretches if each.idle)
-    # A pause that is quicker than play is no time gained, which another run would then lose.
-    spells = min(spells - min(idle, 0), max(spells, 0))
+    paused = [s.extra_ms * s.frames / frames.used for s in channel.stretches if _is_menu(s, menus)]
+    # Time in a menu is neither lost nor gained. That of a marked one is in `match` already.
+    spells -= float(np.clip(sum(paused), min(spells, 0), max(spells, 0)))
     return found | {SPELLS: PartTime(scale * spells)}
 
 

@@ -1,5 +1,6 @@
 """What each model says of one channel at the reference load, and how sure it is."""
 
+from collections.abc import Mapping
 from math import hypot
 from statistics import median
 
@@ -7,10 +8,19 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from framecost.gate.reference import Reference, Side, channel_in, is_still, kind_in, moving_name
+from framecost.gate.reference import (
+    Reference,
+    Side,
+    channel_in,
+    is_still,
+    kind_in,
+    moving_name,
+    name_in,
+    scene_in,
+)
 from framecost.gate.steps import is_step_disputed
 from framecost.model.cost_model import CostModel
-from framecost.model.effects import Effects
+from framecost.model.effects import Effects, Estimate
 from framecost.regression import Z95, Floats
 
 VAGUE = 30.0
@@ -47,6 +57,22 @@ class LoadEstimate(msgspec.Struct, frozen=True):
         """In a segment that takes this much more than the model's overhead."""
         ms = np.append(self.ms[:-1], self.ms[-1] + extra_ms)
         return replace(self, ms=ms, played_ms=self.played_ms + extra_ms)
+
+    def with_costs(
+        self, costs: Mapping[str, Estimate], model: CostModel, reference: Reference
+    ) -> "LoadEstimate":
+        """In a map where one of these kinds costs so much more than the model's cost."""
+        if not costs:
+            return self
+        ms, errors, scene = *np.zeros((2, len(self.ms))), scene_in(model, reference)
+        groups = [[name_in(model, kind) for kind in group] for group in reference.groups]
+        for kind, each in costs.items():
+            at = next((at for at, group in enumerate(groups) if kind in group), -1)
+            ms[at] += (each.ms or 0) * scene[kind]
+            errors[at] += ((each.high or 0) - (each.ms or 0)) / Z95 * scene[kind]
+        played_ms = self.played_ms + sum((c.ms or 0) * model.typical[k] for k, c in costs.items())
+        factor = np.hstack([self.cov_factor, np.diag(errors)])
+        return replace(self, ms=self.ms + ms, cov_factor=factor, played_ms=played_ms)
 
 
 def estimate_at_load(models: Side, channel: str, reference: Reference) -> list[LoadEstimate | None]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from math import copysign, hypot, log, sqrt
 from statistics import fmean, variance
 
+import numpy as np
 from msgspec.structs import replace
 
+from framecost.frames.reduction import HITCH_SIZES_MS
 from framecost.gate.history import HITCH_RATE
 from framecost.gate.reference import (
     Reference,
@@ -23,6 +25,7 @@ from framecost.model.cost_model import CostModel
 from framecost.model.effects import Estimate
 from framecost.model.records import Observed
 from framecost.regression import Z95
+from framecost.units import duration
 
 MOST_DRIFT = 0.05
 """More drift than this is not taken for the machine's."""
@@ -31,6 +34,8 @@ _RATE_SD = 0.1
 LEAST_RATIO = 1.4
 _LEAST_HITCHES = 1.0
 """The least rise that counts, in hitches per 1,000 frames."""
+_LONG_SHARE = 0.25
+"""Of the base's hitches, the longest. A long one is `LEAST_RATIO` times as long as the rest."""
 _SPAWN_SD = 0.12
 """Of the whole batch's time: allocation depends on what the heap has been through."""
 _BATCH = 0.25
@@ -68,20 +73,46 @@ def _test_rate(base: Side, new: Side, frames: list[int], alpha: float) -> Measur
         level = counts[1] * frames[0] / frames[1]
         counts[0] = max(counts[0], min(_count_slow_frames(base), int(level)))
         exposures[1] *= min(measure_growth(base, new), level / max(counts[0], 1e-9))
+    matters = hitches_matter(before, after)
+    status = _compare_counts(base, new, counts, exposures, alpha) if matters else "same"
+    return Measure(HITCH_RATE, status, before, after, "per 1000 frames")
+
+
+def test_long_hitches(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
+    """The same test for the hitches that are clearly longer than most of the base's.
+
+    It is given only if they rose. Collections and streaming may grow with the entities.
+    """
+    if not all(model.frames.longer_than for model in [*base, *new]):
+        return
+    old, now = (np.sum([model.frames.longer_than for model in side], 0) for side in (base, new))
+    usual_ms = HITCH_SIZES_MS[np.count_nonzero(old[:-1] > _LONG_SHARE * old[0])]
+    frame_ms = fmean(model.frame.observed.median_ms for model in new)
+    long_ms = max(LEAST_RATIO * usual_ms, frame_ms) * np.array([1, measure_growth(base, new)])
+    at, grown = np.abs(np.log(HITCH_SIZES_MS / long_ms[:, None])).argmin(axis=1)
+    counts = [int(old[at]), int(now[grown])]
+    frames = [float(sum(model.frames.gameplay for model in side)) for side in (base, new)]
+    before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
+    if after > before and hitches_matter(before, after):
+        name = f"rate of hitches over {duration(HITCH_SIZES_MS[at])}"
+        if (status := _compare_counts(base, new, counts, frames, alpha)) != "same":
+            yield Measure(name, status, before, after, "per 1000 frames")
+
+
+def _compare_counts(
+    base: Side, new: Side, counts: list[int], exposures: list[float], alpha: float
+) -> Status:
     expected = [sum(counts) * exposure / sum(exposures) for exposure in exposures]
     deviance = 2 * sum(n * log(n / e) for n, e in zip(counts, expected, strict=True) if n)
     between = _rate_variance(base) * inverse_runs(base, new)
     information = expected[0] * expected[1] / max(sum(counts), 1)
-    matters = hitches_matter(before, after)
 
     def status(overdispersion: float) -> Status:
         z = sqrt(max(deviance, 0) / (overdispersion + between * information))
-        return judge_change(copysign(z, after - before), critical_z(alpha), matters)
+        return judge_change(copysign(z, counts[1] - expected[1]), critical_z(alpha), True)
 
     found = status(max(_overdispersion(base), _overdispersion(new)))
-    if found == "same" and status(1) == "rose":
-        found = "unknown"
-    return Measure(HITCH_RATE, found, before, after, "per 1000 frames")
+    return "unknown" if found == "same" and status(1) == "rose" else found
 
 
 def _count_played(model: CostModel) -> int:

@@ -38,6 +38,7 @@ _ALPHAS = {
     "assets": 0.005,
     "total": 0.0003,
     "hitches": 0.004,
+    "long hitches": 0.002,
     "spawn": 0.002,
     "p95": 0.001,
     "terms": 0.001,
@@ -81,10 +82,7 @@ def run_tests(
     found = TestResults(thresholds)
     for name in work_channels(base, new):
         _test_channel(found, name, base, new, nights, reference, gating)
-    for rate in hitches.test_hitch_rate(base, new, _ALPHAS["hitches"]):
-        found.measures.append(rate)
-        if rate.status == "unknown":
-            found.blocking.append(Finding("bunched", wording.bunched(rate)))
+    _add_rates(found, hitches.test_hitch_rate(base, new, _ALPHAS["hitches"]))
     for longest in test_freezes(base, new, last_night):
         found.measures.append(longest)
         if longest.status == "unknown":
@@ -99,10 +97,20 @@ def run_tests(
         min_effect_ms=thresholds.min_effect_ms,
     )
     found.measures += _worth_listing(found.unsteady, found.measures, thresholds)
+    risen = [measure.name for measure in found.measures if measure.status == "rose"]
+    if not any(name in (HITCH_RATE, breakdown.HITCHES) or name.startswith(WORK) for name in risen):
+        _add_rates(found, hitches.test_long_hitches(base, new, _ALPHAS["long hitches"]))
     found.unsteady += _segment_times(new, found.segments)
     found.measures += _gap(base, new, found.pairs, thresholds)
     found.notes += _all_threads_rose(found.pairs) if not reference.groups else ()
     return found
+
+
+def _add_rates(found: TestResults, rates: Iterator[Measure]) -> None:
+    for rate in rates:
+        found.measures.append(rate)
+        if rate.status == "unknown":
+            found.blocking.append(Finding("bunched", wording.bunched(rate)))
 
 
 def _worth_listing(
@@ -189,7 +197,7 @@ def _test_channel(
     models = [*base, *new, *nights]
     match = found.segments[title] = match_segments(base, new, name, reference)
     estimates = [
-        each.with_offset(match.anchor_ms(model)) if each and not is_still(model) else each
+        each and match.move_to_anchor(each, model, reference)
         for model, each in zip(models, estimate_at_load(models, name, reference), strict=True)
     ]
     ends = len(base), len(base) + len(new)

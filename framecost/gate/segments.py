@@ -1,5 +1,6 @@
 """Sets each map or marked segment against its like."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from math import hypot, isfinite, sqrt
@@ -59,6 +60,16 @@ class SegmentMatch(msgspec.Struct, frozen=True):
         like = None if self.anchor is None else _find_like(model, self.channel, self.anchor)
         return like.extra_ms if like else _offset_at(model, self.channel, self.share)
 
+    def move_to_anchor(
+        self, estimate: LoadEstimate, model: CostModel, reference: Reference
+    ) -> LoadEstimate:
+        """A model's estimate with the anchor's overhead and costs."""
+        if is_still(model):
+            return estimate
+        like = None if self.anchor is None else _find_like(model, self.channel, self.anchor)
+        estimate = estimate.with_costs(like.costs, model, reference) if like else estimate
+        return estimate.with_offset(self.anchor_ms(model))
+
     def mean_ms(self, model: CostModel) -> float:
         """The mean offset over a model's runs. A segment that has no like counts as the anchor."""
         likes = filter(None, (_find_like(model, self.channel, name) for name in self.changes))
@@ -76,9 +87,18 @@ def match_segments(base: Side, new: Side, channel: str, reference: Reference) ->
         ]
         if 2 * len(found[0]) >= len(base) and 2 * len(found[1]) >= len(new):
             levels[name] = found
+
+    def extra_ms(model: CostModel, name: str) -> float:
+        like = _find_like(model, channel, name)
+        return (
+            like.extra_at(scene_in(model, reference)) if like else _offset_at(model, channel, 0.5)
+        )
+
     times = {
         name: [
-            fmean(_steady_ms(model, channel, reference) + like.extra_ms for model, like in side)
+            fmean(
+                _steady_ms(model, channel, reference) + extra_ms(model, name) for model, _ in side
+            )
             for side in found
         ]
         for name, found in levels.items()
@@ -86,10 +106,9 @@ def match_segments(base: Side, new: Side, channel: str, reference: Reference) ->
     if not times or not any(each.name for m in [*base, *new] for each in _marked(m, channel)):
         return SegmentMatch(channel, None, {}, _choose_share([base, new], channel, reference))
     anchor = min(times, key=lambda name: abs(times[name][1] - times[name][0]))
-    match = SegmentMatch(channel, anchor, {})
     for name, found in levels.items():
         before, after = (
-            fmean(like.extra_ms - match.anchor_ms(model) for model, like in side) for side in found
+            fmean(extra_ms(m, name) - extra_ms(m, anchor) for m, _ in side) for side in found
         )
         likes = [like for side in found for _, like in side]
         share = fmean(like.share for _, like in found[1])
@@ -146,10 +165,16 @@ def level_nights(
 ) -> list[LoadEstimate | None]:
     """The nights' estimates at like levels, and not each in the segment that it was busiest in."""
     share = _choose_share([[model] for model in models], channel, reference)
-    return [
-        each and (each if is_still(model) else each.with_offset(_offset_at(model, channel, share)))
-        for model, each in zip(models, estimates, strict=True)
-    ]
+    played = Counter[str]()
+    for segment in (segment for model in models for segment in _marked(model, channel)):
+        played[segment.name] += round(100 * segment.share)
+
+    def level(model: CostModel, each: LoadEstimate) -> LoadEstimate:
+        like = _find_like(model, channel, played.most_common(1)[0][0]) if played else None
+        each = each.with_costs(like.costs, model, reference) if like else each
+        return each if is_still(model) else each.with_offset(_offset_at(model, channel, share))
+
+    return [each and level(model, each) for model, each in zip(models, estimates, strict=True)]
 
 
 def _choose_share(sides: list[Side], channel: str, reference: Reference) -> float:

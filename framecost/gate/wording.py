@@ -95,7 +95,7 @@ def _part_rose(part: Measure) -> str:
 def bunched(rate: Measure) -> str:
     """Why more hitches are not yet a regression."""
     return (
-        f"The hitch rate went from {value(rate, rate.base)} to {value(rate, rate.new)}, but they "
+        f"The {rate.name} went from {value(rate, rate.base)} to {value(rate, rate.new)}, but they "
         "came in spells, as when another process disturbs a run, or beside a pause. Record again: "
         "if they come back, they are the game's."
     )

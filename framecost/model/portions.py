@@ -97,7 +97,8 @@ def take_portion(
     fixed, terms = np.zeros_like(empty), []
     for (term, place, _), share in zip(whole.terms, timed, strict=True):
         own = _share_owned(term, owned)
-        if weight := own + (1 - own) * share:
+        # A timer on a worker thread may take more for a kind than the channel does.
+        if weight := max(own + (1 - own) * share, share):
             terms.append((term, place, weight))
             fixed[place] -= weight * empty[place]
         if share and not overhead:

@@ -80,6 +80,8 @@ class Segment(msgspec.Struct, frozen=True):
     """Over the channel's overhead, which is that of the segment with the most entities in it."""
     idle: bool = False
     """Whether it is a pause or a menu: its counts stood still for long, or took no time."""
+    ms: float | None = None
+    """Its median frame."""
 
 
 class Observed(msgspec.Struct, frozen=True):
@@ -218,6 +220,8 @@ class Frames(msgspec.Struct, frozen=True):
     """How much longer than the median frame those of `warm-up` and `loading` took in all."""
     freezes_ms: list[tuple[float, float]] = []
     """Each run's two longest separate hitches or loads after its start; 0 where it has fewer."""
+    longer_than: list[int] = []
+    """How many hitches added more than 1 ms, and more than each further quarter of a doubling."""
 
 
 class CaptureNote(msgspec.Struct, frozen=True):
@@ -242,6 +246,8 @@ class PartTimer(msgspec.Struct, frozen=True):
     those in a product and those that only moved together. None where that was not fitted."""
     spikes_ms: float = 0.0
     """What it adds to the mean of all gameplay frames on those that are not steady, if notable."""
+    thread: str | None = None
+    """The channel that the format says it lies in."""
 
 
 class Points(msgspec.Struct, frozen=True):

@@ -1,10 +1,11 @@
 """Statistics of how each run went, from which the gate and plans judge the noise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
 
+from framecost.model.effects import Estimate
 from framecost.regression import Floats
 from framecost.regression.robust import mad
 
@@ -28,6 +29,17 @@ class MarkedSegment(msgspec.Struct, frozen=True):
     """The standard deviation of that between the visits."""
     events: list[str]
     """Others that fell within it, and at which the level did not step."""
+    costs: dict[str, Estimate] = {}
+    """For each kind whose cost differs here, what one more costs beyond the channel's cost."""
+
+    @property
+    def title(self) -> str:
+        """For messages."""
+        return f"segment {self.name}" if self.name else "first segment"
+
+    def extra_at(self, counts: Mapping[str, float]) -> float:
+        """What a scene takes here, beyond the channel's prediction."""
+        return self.extra_ms + sum((c.ms or 0) * counts[kind] for kind, c in self.costs.items())
 
 
 class RunStatistics(msgspec.Struct, frozen=True):

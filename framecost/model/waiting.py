@@ -5,10 +5,16 @@ import numpy as np
 from framecost.model.records import Cap
 from framecost.regression import Floats
 
+_DISPLAY_HZ = np.array([20, 24, 25, 30, 40, 45, 50, 60, 72, 75, 80, 90, 120, 144, 165, 240, 360])
 MOST_JITTER = 0.08
 """A frame that is longer than the cap by this share missed it, however unsteady the limiter."""
 _CLOCK_ERROR = 0.005
 """A cap is measured no better than this: frames that keep to 59.94 Hz meet a 60 fps budget."""
+
+
+def is_display_rate(ms: float, tolerance: float) -> bool:
+    """Whether a frame time is within this share of a rate that games are often locked to."""
+    return bool((np.abs(ms * _DISPLAY_HZ / 1000 - 1) < tolerance).any())
 
 
 def bound_work(frames_ms: Floats, cap: Cap | None, jitter: float = 0.0) -> tuple[Floats, Floats]:

@@ -85,6 +85,8 @@ class CountFacts(msgspec.Struct, frozen=True):
     """Its class serves another entity, such as a controller, so it should not name a kind."""
     censored_below: int = 0
     """Counts under this are logged as 0."""
+    until_collected: bool = False
+    """Entities that were destroyed may be counted until the next garbage collection."""
 
 
 class Refusal(msgspec.Struct, frozen=True):

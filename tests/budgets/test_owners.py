@@ -209,3 +209,12 @@ def test_a_timer_is_judged_in_a_capture_with_no_counts():
     model = framecost.fit(timed_play({"ai_ms": lambda n: 2 + 0 * n["npcs"]}, npcs=0))
     result = budget(model, fps=30, owners={"AI": {"timers": "ai_ms", "allowance": 1}})
     assert (result.verdict, result.cuts.counts) == ("over", None)
+
+
+def test_owning_a_kind_too_does_not_lower_the_spend_of_a_worker_s_timer():
+    data = play()[["npcs", "props", "torches", "game_ms"]].rename(columns={"game_ms": "frame_ms"})
+    data["paths_ms"] = 0.06 * data["npcs"] * np.random.default_rng(2).normal(1, 0.05, len(data))
+    model, owner = framecost.fit(data), {"timers": "paths_ms", "allowance": 30}
+    for kinds in ({}, {"kinds": "npcs"}):
+        (found,) = budget(model, SCENE, fps=30, owners={"A": owner | kinds}).owners
+        assert found.spend.ms == pytest.approx(0.06 * SCENE["npcs"], rel=0.03)

@@ -138,3 +138,20 @@ def test_the_foot_of_a_curve_in_whole_ms_is_no_cap(seed):
     model = framecost.fit(pd.DataFrame({"boids": boids, "ms": work.round()}))
     assert "capped" not in findings(model)
     assert model.frames.used == 20
+
+
+def test_rates_that_halve_as_the_count_doubles_are_no_steps_of_a_display():
+    sweep = {"boids": 2 ** np.arange(1, 11), "fps": [60] * 6 + [30, 15, 6, 3]}
+    model = framecost.fit(pd.DataFrame(sweep))
+    assert not model.frame.cap.stepped
+    assert model.frame.costs["boids"].ms == pytest.approx(0.34, rel=0.2)
+
+
+def test_hitches_among_the_capped_rows_of_a_ramp_make_no_knee():
+    cubes = 100 * np.arange(1, 501)
+    rng = np.random.default_rng(0)
+    ms = np.maximum((1 + 0.001 * cubes) * rng.normal(1, 0.01, 500), rng.normal(CAP_MS, 0.05, 500))
+    ms[[10, 40, 70, 100]] += 3
+    model = framecost.fit(pd.DataFrame({"cubes": cubes, "ms": ms}))
+    assert model.frame.costs["cubes"].law == "linear"
+    assert model.frame.overhead.ms == pytest.approx(1, abs=0.2)

@@ -223,3 +223,68 @@ def test_a_frame_that_grows_with_time_is_reported_and_a_step_is_not():
 
 def test_no_recorded_play_is_said_to_leak():
     assert [leak for name in SETS for model in recorded_models(name) for leak in leaks(model)] == []
+
+
+def assert_true_sizes(model):
+    costs = model.memory["heap_mb"].costs
+    assert {kind: costs[kind].value for kind in MB} == pytest.approx(MB, rel=0.06)
+
+
+def test_a_map_s_own_memory_is_in_the_base_and_no_leak():
+    data = plain()
+    number = np.arange(len(data)) * 6 // len(data)
+    data["npcs"] += 200 * number
+    model = framecost.fit(
+        data.assign(heap_mb=live(data) + 150 * number, map=[f"m{n}" for n in number])
+    )
+    assert_true_sizes(model)
+    assert model.memory["heap_mb"].base.value == pytest.approx(100 + 750, rel=0.02)
+    assert "750 MB more in map=m5" in next(
+        f.message for f in model.findings if f.code == "memory-base"
+    )
+    assert not leaks(model)
+
+
+def test_a_leak_still_shows_across_maps():
+    data = plain()
+    rows = np.arange(len(data))
+    maps = np.array(["town", "city"])[rows // 1000 % 2]
+    mb = live(data) + 300 * (maps == "city") + 0.02 * rows
+    assert leaks(framecost.fit(data.assign(heap_mb=mb, map=maps)))
+
+
+def test_what_all_of_a_kind_share_is_not_billed_to_each():
+    data = plain()
+    data["npcs"] = (data["npcs"] - data["npcs"].quantile(0.3)).clip(lower=0).round()
+    model = framecost.fit(data.assign(heap_mb=live(data) + 80 * (data["npcs"] > 0)))
+    assert_true_sizes(model)
+    assert model.memory["heap_mb"].base.value == pytest.approx(180, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        lambda n: n.rolling(200, 1).max(),
+        lambda n: 0.2 * n + 0.8 * n.ewm(span=300, adjust=False).mean(),
+    ],
+    ids=["kept for a while", "streamed"],
+)
+def test_memory_that_trails_its_count_is_billed_in_full(held):
+    data = plain()
+    assert_true_sizes(
+        framecost.fit(data.assign(heap_mb=live(data.assign(npcs=held(data["npcs"])))))
+    )
+
+
+def test_a_cache_that_has_filled_is_no_leak():
+    data = plain()
+    mb = live(data) + np.minimum(np.arange(len(data)), 3000) / 15
+    assert not leaks(framecost.fit(data.assign(heap_mb=mb)))
+
+
+def test_a_pool_that_never_had_to_grow_earns_no_pass_for_more():
+    data = plain()
+    top = data.loc[:50, "npcs"] = data["npcs"].max()
+    model = framecost.fit(data.assign(heap_mb=live(data) + 0.8 * MB["npcs"] * (top - data["npcs"])))
+    scene = model.typical | {"npcs": 3 * top}
+    assert judge(model, scene, 0.9 * live(scene)).verdict != "fits"

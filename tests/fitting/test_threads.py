@@ -179,3 +179,50 @@ def test_unreals_timers_lie_in_their_stated_thread_and_never_in_each_other(tmp_p
     channels = framecost.fit(tmp_path / "profile.csv").channels
     assert rows_of(channels["GameThreadTime"]) == dict.fromkeys([*timers, None])
     assert not channels["GPUTime"].systems
+
+
+def fit_unreal(folder, table, **stats):
+    columns = {"ActorCount/Enemy": table.npcs, "ActorCount/Prop": table.props} | stats
+    return framecost.fit(write_unreal(folder / "Profile.csv", pd.DataFrame(columns)))
+
+
+def test_a_render_thread_that_is_logged_a_row_late_keeps_all_its_timers(tmp_path):
+    table = play()
+    table[["npcs", "props"]] = table[["npcs", "props"]].rolling(300, 1).mean().round()
+    noise = np.random.default_rng(1).normal(1, 0.03, (2, len(table)))
+    views, other = noise * [0.3 + 0.008 * table.npcs, 1.5 + 0.002 * table.props]
+    thread = np.roll(views + other, 1)
+    timers = {"Exclusive/RenderThread/InitViews": views, "Exclusive/RenderThread/Other": other}
+    model = fit_unreal(tmp_path, table, FrameTime=thread + 0.1, RenderThreadTime=thread, **timers)
+    assert rows_of(model.channels["RenderThreadTime"]).keys() == {*timers, None}
+    assert {model.parts[timer].thread for timer in timers} == {"RenderThreadTime"}
+
+
+@pytest.mark.parametrize("lingers", [True, False], ids=["until collected", "cleared at once"])
+def test_a_count_that_holds_the_dead_earns_no_pass(tmp_path, lingers):
+    table = play()
+    rows = np.arange(len(table))
+    noise = np.random.default_rng(1).normal(1, 0.03, len(table))
+    born = 20 + rows % 1000 // 5
+    living = 20 + (rows + 100) % 250 // 5 if lingers else born
+    ms = (3 + 0.025 * living + 0.001 * table.props) * noise
+    model = fit_unreal(tmp_path, table.assign(npcs=born), FrameTime=ms)
+    assert ("dead-counted" in {finding.code for finding in model.findings}) == lingers
+    verdict = framecost.budget(model, {"Enemy": 200, "Prop": 800}, fps=60).verdict
+    assert verdict == ("unsure" if lingers else "fits")
+
+
+def test_a_timer_that_is_blank_while_it_does_not_run_is_zero_there():
+    table = play(every=4)
+    table["frame_ms"] -= table.ai_ms * (table.index % 4 > 0)
+    table["ai_ms"] = table.ai_ms.where(table.index % 4 == 0)
+    assert framecost.fit(table).parts["ai_ms"].mean_ms == pytest.approx(
+        table.ai_ms.mean() / 4, rel=0.05
+    )
+
+
+def test_a_timer_that_is_only_sampled_is_not_zero_in_between():
+    table = play()
+    model = framecost.fit(table.assign(ai_ms=table.ai_ms.where(table.index % 4 == 0)))
+    assert "ai_ms" not in model.parts
+    assert "physics_ms" in model.parts

@@ -52,6 +52,7 @@ def _count_facts(names: Collection[str]) -> dict[str, CountFacts]:
             primary=name.startswith("ActorCount/"),
             helper=name.endswith(("Component", "Controller", "Weapon", "State")),
             censored_below=_CENSORED_BELOW * name.startswith("ActorCount/"),
+            until_collected=name.startswith("ActorCount/"),
         )
         for name in names
     }
@@ -68,6 +69,7 @@ UNREAL = Tool(
     count_facts=_count_facts,
     timer_facts=_timer_facts,
     remedies={
+        "dead-counted": "In Unreal, the Ticks/* stats and the plugin count only the living.",
         "capped": "In Unreal: r.VSync 0 and t.MaxFPS 0.",
         "scaling": "In Unreal: r.DynamicRes.OperationMode 0.",
         "threshold": "In Unreal: csv.RecordActorCountsThreshold 0.",

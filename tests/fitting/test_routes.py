@@ -1,0 +1,94 @@
+"""Maps, menus, pauses, spawning and long hitches, in simulated play."""
+
+import numpy as np
+import pytest
+
+import framecost
+from benchmarks.routes import CHANGED, COSTS, OVERHEAD_MS, UNCHANGED, score_pair, simulate_route
+
+
+def fit(seed=0, **how):
+    return framecost.fit(simulate_route(seed, **how))
+
+
+def codes(model):
+    return [finding.code for finding in model.findings]
+
+
+def assert_true_costs(model):
+    assert {kind: model.frame.costs[kind].ms for kind in COSTS} == pytest.approx(COSTS, rel=0.1)
+    assert model.frame.overhead.ms == pytest.approx(OVERHEAD_MS, rel=0.1)
+    assert model.frame.backtest.holds
+
+
+@pytest.mark.parametrize("frames", [1, 3, 6])
+def test_a_hitch_of_several_frames_is_one_hitch(frames):
+    model = fit(hitch_frames=frames)
+    assert 20 <= model.frames.hitches <= sum(cause.count for cause in model.hitches) <= 25
+    assert_true_costs(model)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_menu_that_is_slower_than_play_gives_no_negative_costs(seed):
+    model = fit(seed, menu=1200)
+    assert_true_costs(model)
+    (menu,) = [each for each in model.frame.stretches if each.idle]
+    assert (menu.frames, menu.ms) == pytest.approx((1200, 1000 / 60), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_short_pauses_are_neither_costs_nor_hitches(seed):
+    model = fit(seed, pauses=6)
+    assert_true_costs(model)
+    assert sum(each.idle for each in model.frame.stretches) >= 5
+    assert 20 <= model.frames.hitches <= 26
+
+
+def test_one_kind_among_several_gets_its_spawn_cost():
+    model = fit(spawn_ms=0.2)
+    assert model.frame.spawn["enemies"].create.ms == pytest.approx(0.2, rel=0.15)
+    assert abs(model.frame.spawn["props"].create.ms) < 0.002
+    assert model.frames.hitches <= 24
+
+
+def test_a_kind_that_costs_more_in_one_map_has_a_cost_there():
+    model = fit(cave=0.3)
+    assert_true_costs(model)
+    assert codes(model) == ["places"]
+    costs = {each.name: each.costs for each in model.frame.results.runs.segments}
+    assert (costs["map=field"], list(costs["map=cave"])) == ({}, ["enemies"])
+    assert costs["map=cave"]["enemies"].ms == pytest.approx(COSTS["enemies"], rel=0.1)
+    assert abs(model.frame.breakdown.unexplained) < 0.1
+
+
+def test_a_curve_is_no_other_cost_in_the_map_with_more_of_its_kind():
+    table = simulate_route(0, cave=0.5, cave_ratio=1)
+    more = table["enemies"] + 400 * (table["map"] == "cave")
+    ms = table["ms"] + COSTS["enemies"] * (more - table["enemies"]) + 4e-5 * more**2
+    assert codes(framecost.fit(table.assign(enemies=more, ms=ms))) == ["curved"]
+
+
+def test_a_scene_that_is_too_slow_in_the_dearer_map_does_not_fit():
+    model, scene = fit(cave=0.3), {"enemies": 280, "projectiles": 400, "props": 800}
+    field_ms = OVERHEAD_MS + np.dot(list(scene.values()), list(COSTS.values()))
+    tight, loose = (
+        framecost.budget(model, scene, ms=field_ms + spare, percentile="mean") for spare in (3, 8)
+    )
+    assert (tight.verdict, loose.verdict) == ("unsure", "fits")
+    assert "map=cave" in next(f.message for f in tight.findings if f.code == "places")
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [*((n, "pass") for n in UNCHANGED), *((n, "regressed") for n in CHANGED)]
+)
+def test_the_gate_tells_another_route_from_another_build(name, verdict):
+    scores = [score_pair(*(UNCHANGED | CHANGED)[name], seed) for seed in range(3)]
+    assert sum(score[verdict] for score in scores) >= 2
+    assert name in CHANGED or not any(score["regressed"] for score in scores)
+
+
+def test_the_history_has_no_step_where_another_map_becomes_the_busiest(tmp_path):
+    for night in range(10):
+        table = simulate_route(night, cave=0.25 if night < 5 else 0.75)
+        framecost.fit(table, label={"build": night}).save(tmp_path / f"{night}.json")
+    assert framecost.history(tmp_path).changes == []
