@@ -342,3 +342,18 @@ def test_other_methods_rates_beside_a_named_one_are_no_counts(read):
 def test_how_much_slower_a_row_is_tells_no_methods_apart(read):
     row = lambda n: (n, ms(n), f"~{ms(n) / 2:.1f}× slower" if n > 1000 else "1×")  # noqa: E731
     assert read(table("entities,ms,Relative", row)).frames == len(LEVELS)
+
+
+@pytest.mark.parametrize("name", ["hitch_abs", "raw_actors_p95"])
+def test_what_was_measured_at_each_count_is_no_kind(read, name):
+    measured = dict(zip(LEVELS, (3, 0, 17, 9, 41), strict=True))
+    content = table(f"n,ms,{name}", lambda n: (n, ms(n) + measured[n] / 10, measured[n]))
+    assert list(read(content).counts) == ["n"]
+
+
+@pytest.mark.parametrize(("other", "fitted"), [("textures", True), ("enemies", False)])
+def test_triangles_that_explain_the_time_are_fitted_but_not_beside_entities(read, other, fitted):
+    rng = np.random.default_rng(0)
+    rows = zip(rng.integers(16, 34, 40), rng.integers(1000, 9000, 40), strict=True)
+    content = table(f"{other},triangles,ms", lambda row: (*row, ms(row[1])), levels=list(rows))
+    assert ("triangles" in read(content).counts) == fitted

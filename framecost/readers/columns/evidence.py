@@ -13,7 +13,14 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
-from framecost.readers.columns.shapes import SAMPLE_ROWS, is_rising, is_round, is_whole, thin
+from framecost.readers.columns.shapes import (
+    MOST_SWEPT,
+    SAMPLE_ROWS,
+    is_rising,
+    is_round,
+    is_whole,
+    thin,
+)
 from framecost.readers.table import MS_IN, SUMMARY_ROWS, Mask, Role, Table, Use, ignored
 
 _BLOCKS, _BLOCK_ROWS = 200, 16
@@ -83,6 +90,7 @@ def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[st
     unsure = [n for n in among if table.roles[n].use is Use.COUNT and not hints.is_counted(n)]
     is_log = bool(table.used_as(Use.FRAME_NUMBER, Use.CLOCK))
     _drop_tallies(table, among if len(table) > SUMMARY_ROWS else [], ms)
+    _promote_load(table, among, ms)
     unsure = [name for name in unsure if table.roles[name].use is Use.COUNT]
     if not (doubted or unsure) and (is_log or len(table.used_as(Use.COUNT)) < 2):
         return
@@ -132,6 +140,25 @@ def _drop_tallies(table: Table, among: list[str], ms: Floats) -> None:
         named = hints.has(name, hints.TALLY) or any(hints.has(n, hints.ENTITY) for n in others)
         if named or not (others or followed):
             table.roles[name] = ignored("never falls, as a running total", tentative=True)
+
+
+def _promote_load(table: Table, among: list[str], ms: Floats) -> None:
+    """Fit a load such as triangles, if no count is of entities and the counts explain far less."""
+    loads = [name for name in table.used_as(Use.LOAD) if name in among]
+    counts = table.used_as(Use.COUNT)
+    if not loads or len(table) > MOST_SWEPT or any(hints.has(n, hints.ENTITY) for n in counts):
+        return
+    sample = _take_sample(table, ms, [*counts, *loads], is_log=False)
+    controls = sample.controls([name for name in counts if name in sample.columns])
+    if not (loads := [name for name in loads if name in sample.columns]):
+        return
+    slopes = {name: _regress(sample.ms, sample.columns[name], controls) for name in loads}
+    best = max(loads, key=lambda name: slopes[name].t)
+    own, theirs = (_residuals(x, sample.ms).var() for x in (sample.columns[best], controls))
+    if slopes[best].t > _CLEAR_T and own < theirs:
+        table.roles[best] = Role(Use.COUNT)
+        cause = f"{best} is fitted as a count, since it explains the time better than the counts."
+        table.note("guessed-count", f"{cause} To leave it out, name them with --count.", best)
 
 
 def _take_sample(table: Table, ms: Floats, names: list[str], *, is_log: bool) -> _Sample:
@@ -393,8 +420,16 @@ def _drop_outcomes(
     ranks = {name: _ranks(columns[name]) for name in swept[:_MOST_CONTROLS]}
     entities = [name for name in ranks if name in chosen and hints.ends_in(name, hints.ENTITY)]
     outputs: dict[str, float] = {}
-    for name in set(counts).intersection(among) - chosen if ranks else ():
+    set_counts = [name for name in ranks if name in chosen and not hints.has(name, hints.STATISTIC)]
+    for name in set(counts).intersection(among) - set(set_counts) if ranks else ():
         whole, own = is_whole(columns[name]), _ranks(columns[name])
+        if set_counts and not sample.is_long and hints.has(name, hints.STATISTIC, hints.HITCH):
+            table.roles[name] = ignored(
+                f"seems to be measured at each {set_counts[0]}", tentative=True
+            )
+            continue
+        if name in chosen:
+            continue
         if whole and hints.is_counted(name):
             if not sample.is_long and not hints.ends_in(name, hints.ENTITY):
                 outputs[name] = _measure_dependence(columns[name], [columns[c] for c in entities])

@@ -191,6 +191,7 @@ PAUSE = _any("paused? loading (in_)?menu hidden minimi[sz]ed (un)?focus(ed)? pla
 IN_PLAY = _any("focus(ed)? playing")
 SMOOTHED = _any("avg average mean median smooth(ed)? rolling moving ema")
 UNSCALED = _any("unscaled uncapped raw real")
+HITCH = _any("hitch(es)? stutters? janks?")
 SUM = _any("sum")
 VERDICT = _any("pass(ed|es)? meets met within playable verdict result")
 CAPACITY = _any("capacity limit")
