@@ -1,5 +1,7 @@
 """Simulated plays that differ in their maps, menus, spawning and hitches."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,13 @@ FRAMES = 6000
 COSTS = {"enemies": 0.02, "projectiles": 0.003, "props": 0.001}
 OVERHEAD_MS = 3.0
 _RANGES = {"enemies": (20, 300), "projectiles": (0, 800), "props": (100, 1500)}
+HEAVIER = {"ramps": True, "cave": 0.3, "cave_ratio": 1, "cave_ms": 3}
+CROWDED = HEAVIER | {"cave_props": 3000, "named": False}
 UNCHANGED = {
+    "a heavier map under a cap": (HEAVIER | {"cap_ms": 8},) * 2,
+    "a heavier map with more props, and no column for it": (CROWDED,) * 2,
+    "a machine that throttles": ({"ramps": True, "throttle": 1.5},) * 2,
+    "a loading screen": ({"loading": 60},) * 2,
     "more time in a map where enemies cost double": ({"cave": 0.25}, {"cave": 0.75}),
     "a longer menu at 60 fps": ({"menu": 200}, {"menu": 1200}),
     "more pauses at 30 fps": ({"pauses": 2}, {"pauses": 6}),
@@ -25,8 +33,35 @@ CHANGED = {
     ),
     "one kind ten times as dear to spawn": ({"spawn_ms": 0.02}, {"spawn_ms": 0.2}),
     "hitches twice as long": ({}, {"hitch_ms": 30}),
-    "hitches of three frames, not one": ({}, {"hitch_frames": 3}),
+    "hitches of eight frames, not one": ({"ramps": True}, {"ramps": True, "hitch_frames": 8}),
 }
+
+
+@dataclass(frozen=True)
+class Route:
+    """How a play goes."""
+
+    ramps: bool = False
+    """The counts change on most frames."""
+    hold: int = 25
+    cave: float = 0
+    """The share of the play in a second map, at its end."""
+    cave_ratio: float = 2
+    """Of an enemy's cost there."""
+    cave_ms: float = 0
+    cave_props: int = 0
+    named: bool = True
+    """A column says which map it is."""
+    menu: int = 0
+    """Frames with no entities, as are those of `loading`."""
+    loading: int = 0
+    pauses: int = 0
+    spawn_ms: float = 0
+    hitch_ms: float = 15
+    hitch_frames: int = 1
+    throttle: float = 1
+    """How much slower the last third is."""
+    cap_ms: float = 0
 
 
 def _walk(rng, low, high, hold):
@@ -36,30 +71,36 @@ def _walk(rng, low, high, hold):
     return np.round(low + share * (high - low))
 
 
-def _insert(table, at, frames, ms, rng, **counts):
-    still = table.iloc[[at] * frames].assign(ms=rng.normal(ms, 0.05, frames), **counts)
+def _insert(table, at, ms, **counts):
+    still = table.iloc[[at] * len(ms)].assign(ms=ms, **counts)
     return pd.concat([table[:at], still, table[at:]], ignore_index=True)
 
 
-def simulate_route(
-    seed, cave=0, cave_ratio=2, menu=0, pauses=0, spawn_ms=0, hold=25, hitch_ms=15, hitch_frames=1
-):
-    """`cave` is the share of the play in a second map, and `menu` the frames with no entities."""
-    rng = np.random.default_rng(seed)
-    table = pd.DataFrame({kind: _walk(rng, *ends, hold) for kind, ends in _RANGES.items()})
-    in_cave, enemies = np.arange(FRAMES) >= (1 - cave) * FRAMES, table["enemies"].to_numpy()
+def simulate_route(seed, **how):
+    """A play of `Route(**how)`, with 24 hitches."""
+    route, rng = Route(**how), np.random.default_rng(seed)
+    table = pd.DataFrame({kind: _walk(rng, *ends, route.hold) for kind, ends in _RANGES.items()})
+    if route.ramps:
+        table = table.rolling(200, 1).mean().round()
+    in_cave = np.arange(FRAMES) >= (1 - route.cave) * FRAMES
+    table["props"] += route.cave_props * in_cave
+    enemies = table["enemies"].to_numpy()
     ms = OVERHEAD_MS + table.to_numpy() @ list(COSTS.values())
-    ms += in_cave * (cave_ratio - 1) * COSTS["enemies"] * enemies
-    ms += spawn_ms * np.diff(enemies, prepend=enemies[0]).clip(0)
+    ms += in_cave * ((route.cave_ratio - 1) * COSTS["enemies"] * enemies + route.cave_ms)
+    ms += route.spawn_ms * np.diff(enemies, prepend=enemies[0]).clip(0)
     ms *= rng.lognormal(rng.normal(0, 0.012), 0.035, FRAMES)
-    for at in rng.choice(np.arange(200, FRAMES - 50, 50), 24, replace=False) + rng.integers(
-        20, size=24
-    ):
-        ms[at : at + hitch_frames] += hitch_ms * rng.lognormal(0, 0.3)
-    table = table.assign(ms=ms, **({"map": np.where(in_cave, "cave", "field")} if cave else {}))
-    for at in np.linspace(FRAMES, 0, pauses + 2, dtype=int)[1:-1]:
-        table = _insert(table, at, rng.integers(50, 150), 1000 / 30, rng)
-    table = _insert(table, FRAMES // 3, menu, 1000 / 60, rng, **dict.fromkeys(COSTS, 0))
+    ms[-FRAMES // 3 :] *= route.throttle
+    moments = rng.choice(np.arange(200, FRAMES - 100, 70), 24, replace=False)
+    for at in moments + rng.integers(20, size=24):
+        ms[at : at + route.hitch_frames] += route.hitch_ms * rng.lognormal(0, 0.3)
+    table["ms"] = np.maximum(ms, route.cap_ms * rng.normal(1, 0.003, FRAMES))
+    if route.cave and route.named:
+        table["map"] = np.where(in_cave, "cave", "field")
+    for at in np.linspace(FRAMES, 0, route.pauses + 2, dtype=int)[1:-1]:
+        table = _insert(table, at, rng.normal(1000 / 30, 0.05, rng.integers(50, 150)))
+    empty = dict.fromkeys(COSTS, 0)
+    table = _insert(table, FRAMES // 2, rng.uniform(30, 200, route.loading), **empty)
+    table = _insert(table, FRAMES // 3, rng.normal(1000 / 60, 0.05, route.menu), **empty)
     return table.rename_axis("frame").reset_index()
 
 

@@ -316,7 +316,7 @@ def tables(first_seed, scale, peers):
     yield Table(
         "Gate: maps, menus, spawning and hitches",
         """Simulated plays of three kinds, with 24 hitches of 15 ms. The build is the same in the
-        first four rows. "Error" is that of the new run's costs.""",
+        first eight rows. "Error" is that of the new run's costs.""",
         {
             name: seeded(12, routes.score_pair, *plays)
             for name, plays in (routes.UNCHANGED | routes.CHANGED).items()

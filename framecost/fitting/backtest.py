@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from framecost.fitting.law_trials import score_test
+from framecost.fitting.pauses import find_pause_rows
 from framecost.fitting.problem import Fit
 from framecost.frames.spans import span_at, sums
 from framecost.model.records import Backtest, LoadCheck
@@ -69,7 +70,9 @@ def run_backtest(fit: Fit, shift_ms: Floats | float = 0.0) -> Backtest | None:
         # Runs differ in speed, which the intervals allow for. What is judged is how each one moves.
         levels = [sums(ms * observed.weight, observed.starts) for ms in (observed.ms, predicted)]
         speed = (levels[0] / np.maximum(levels[1], levels[0] / 3))[observed.run]
-    fitted, predicted = fitted * speed, predicted * speed
+    # What happens within a pause says nothing of the costs.
+    paused = find_pause_rows(problem)
+    fitted, predicted = (np.where(paused, observed.ms, ms * speed) for ms in (fitted, predicted))
     pieces = np.array(
         sorted({*stretches, *range(0, rows, 1 if fit.is_table else -(-rows // _PIECES))})
     )

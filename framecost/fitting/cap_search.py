@@ -18,6 +18,7 @@ from framecost.regression import Flags, Floats, Indices
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import mad, median, quantile, thinning
 
+_SLIGHT_SHARE, _OTHER_JITTER = 0.3, 1.4
 CAPS_MS = (1.05, 70)
 """A floor at 1 ms is a clock's resolution, and no game is held below 15 fps."""
 _SCATTERS = (0.001, 0.003, 0.009)
@@ -50,6 +51,8 @@ class _Spans(msgspec.Struct, frozen=True):
 
     blocks: Indices
     ms: Floats
+    jitter: Floats
+    """The mean change from block to block, as a share."""
     busiest_ms: Floats
     design: Floats
     frames: Floats
@@ -114,6 +117,8 @@ def _merge_blocks(problem: Problem, frames_ms: Floats, busiest_ms: Floats) -> _S
         blocks=lengths,
         # Ticks of a coarse clock would make the medians crowd at their fractions.
         ms=sums(observed.ms * observed.weight, starts) / frames if tick_ms else medians,
+        jitter=sums(np.abs(np.diff(observed.ms, prepend=observed.ms[0])), starts)
+        / sums(observed.ms, starts),
         busiest_ms=sums(busiest_ms, starts) / lengths,
         design=np.add.reduceat(problem.design, starts) / lengths[:, None],
         frames=frames,
@@ -175,6 +180,8 @@ def _test(spans: _Spans, trial: _Trial) -> float:
     late = not spans.per_frame and is_display_rate(trial.ms / 1.01, 0.01)
     usual = late or is_display_rate(trial.ms, 0.005)
     needed = (_EVIDENCE_AT_DISPLAY_RATE if usual else _EVIDENCE) * (1 + trial.stretches)
+    if spans.per_frame and not usual and share < _SLIGHT_SHARE and _jitters_as_work(spans, on):
+        return 0
     if spans.per_frame and not trial.stretches:
         # The more of the scenes share a level, the less likely that the search met it by luck.
         scenes = spans.design.sum(axis=1)
@@ -192,6 +199,12 @@ def _test(spans: _Spans, trial: _Trial) -> float:
     if ((idle or exact) and not trial.stretches) or _is_held_still(spans, trial):
         return max(margin, share)
     return margin
+
+
+def _jitters_as_work(spans: _Spans, on: Flags) -> bool:
+    """Whether the time is as unsteady on a level as off it. A limiter has a jitter of its own."""
+    own, others = median(spans.jitter[on]), median(spans.jitter[~on])
+    return own < _OTHER_JITTER * others < _OTHER_JITTER**2 * own
 
 
 def _compare_hypotheses(spans: _Spans, trial: _Trial, on: Flags) -> tuple[float, float]:

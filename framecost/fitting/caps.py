@@ -18,10 +18,11 @@ from framecost.model.waiting import MOST_JITTER, is_display_rate
 from framecost.regression import Flags, Floats
 from framecost.regression.least_squares import solve
 from framecost.regression.ordered_logit import fit_ordered_logit
-from framecost.regression.robust import mad, median, quantile, thinning
+from framecost.regression.robust import mad, median, moving_mean, quantile, thinning
 from framecost.regression.variance import MIN_RUN_SD
 
 _HEAVIER_ROWS = 5
+_NEAR_BLOCKS, _ON_CAP = 8, 1.02
 ABOVE_CAP = 1 + MOST_JITTER
 """A block that took this many times its cap did not wait for it, whatever the limiter's jitter."""
 
@@ -103,8 +104,13 @@ def fit_above(problem: Problem, limiter: Limiter) -> Fit | None:
         return _fit_table_above(problem, cap_ms)
     work = _work_at_foot(problem.without_nuisances(), cap_ms)
     margin, clear, found = 0.06, np.zeros(len(ms), bool), None
+    # A lighter map waits at counts at which the others do not, and the line knows nothing of that.
+    on_cap = ms < _ON_CAP * cap_ms
+    waiting = on_cap & (
+        moving_mean(on_cap.astype(float), np.ones(len(ms), bool), _NEAR_BLOCKS) > 0.7
+    )
     for _ in range(3):
-        before, clear = clear, _forget_waits(problem, work > (1 + margin) * cap_ms)
+        before, clear = clear, _forget_waits(problem, (work > (1 + margin) * cap_ms) & ~waiting)
         enough = 4 * (len(problem.counted) + 1)
         if clear.sum() < enough or median((cap_ms / ms)[clear]) > 0.96:
             return None

@@ -21,6 +21,7 @@ from framecost.regression.rounded import is_rounded
 from framecost.units import amount, duration, figure
 
 _UNLIKE_RUNS = 0.05
+_NOTABLE_OFFSET = 0.02
 _RISES_PER_DROP = 10
 _FALLEN = 0.93
 _UNCAP = "Record with vsync and the frame limiter off, or log a time that leaves out the wait."
@@ -309,9 +310,10 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
         yield "held", message, tuple(name for name in held if name != OVERHEAD)
     if several := len(problem.pool.captures) > 1:
         yield from _unlike_runs(fit)
-    if stretches := channel.stretches:
+    least_ms = _NOTABLE_OFFSET * channel.observed.steady_ms
+    if stretches := [each for each in channel.stretches if abs(each.extra_ms) > least_ms]:
         parts = (
-            f"from frame {s.first_frame}{f' of {s.capture}' * several}"
+            f"from frame {s.first_frame}{f' of {s.capture}' * several} on"
             f"{f' ({s.event})' * bool(s.event)} by {s.extra_ms:+.2f} ms"
             for s in stretches
         )
@@ -319,6 +321,8 @@ def _fit_notes(problem: Problem, channel: Channel, fit: Fit) -> Worded:
             f"The overhead differs {listed(parts, 4)}, which no entity is billed for. The one "
             "given is that of the busiest stretch of play; --between START END fits another."
         )
+        if fit.problem.nuisance_columns("speed"):
+            message += " The costs change with it, as when a machine throttles."
         yield "stretches", message, ()
     for place, costs in estimate_place_costs(fit).items():
         parts = (

@@ -9,7 +9,7 @@ from framecost.fitting.growth import fit_given_shapes
 from framecost.fitting.jumps import fit_cliff, split_at_leaps
 from framecost.fitting.lags import add_lags
 from framecost.fitting.pauses import add_pauses
-from framecost.fitting.places import add_place_costs
+from framecost.fitting.places import add_place_costs, add_speeds
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.products import choose_terms
 from framecost.fitting.segments import add_segments
@@ -119,8 +119,8 @@ def _model_series(fit: Fit, lines: Fit) -> Fit:
     if split := add_segments(fit):
         # A map's overhead can pass for a curve, so the laws are chosen afresh.
         fit = choose_terms(fit_problem(replace(split.problem, terms=lines.problem.terms), split))
-    else:
-        fit = split_at_leaps(fit, lines) or fit
+    fit = split_at_leaps(fit, lines) or fit
+    fit = add_speeds(fit) or fit
     return choose_time_scale(drop_vague_spawning(add_lags(fit)), lines.problem)
 
 

@@ -6,7 +6,7 @@ from framecost.fitting.cliffs import add_cliff
 from framecost.fitting.growth import list_open_kinds
 from framecost.fitting.problem import Fit
 from framecost.fitting.products import choose_terms
-from framecost.fitting.segments import add_segments, find_leaps
+from framecost.fitting.segments import add_leaps, add_segments
 from framecost.model.laws.standard import Linear, Step
 
 _CLEARLY_NEARER, _AS_NEAR = 0.8, 1.1
@@ -27,10 +27,11 @@ def split_at_leaps(fit: Fit, lines: Fit) -> Fit | None:
     A lobby has few entities and a lower overhead. Costs that are too high can explain both, and so
     can a knee at their foot, so the residuals show no jump.
     """
-    straight = all(term.is_linear for term in fit.problem.counted.values())
-    if not (straight or _levels_off(fit)) or not (split := add_segments(lines, find_leaps(fit))):
+    if not (split := add_segments(lines, add_leaps(fit))):
         return None
-    split, most = choose_terms(split), _CLEARLY_NEARER if straight else _AS_NEAR
+    split = choose_terms(split)
+    before, after = (sum(not t.is_linear for t in f.problem.counted.values()) for f in (fit, split))
+    most = _AS_NEAR if after < before or _levels_off(fit) else _CLEARLY_NEARER
     nearer = split.log_errors.mean() < most * fit.log_errors.mean()
     return split if nearer and not _levels_off(split) else None
 

@@ -1,12 +1,13 @@
 """Finds the kinds that cost more in one map than in another, as where paths are longer.
 
 Each such pair of a kind and a map gets a term, by forward selection. The cost that is reported is
-that in the busiest map.
+that in the busiest map. A segment in which a machine throttles gets one term for all kinds.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.linalg import norm
 
 from framecost.fitting.assets.folding import ALL_ASSETS
 from framecost.fitting.law_trials import score_test
@@ -22,6 +23,8 @@ _FEWEST_CHANGES = 10
 _CLEAR_Z = 4.0
 _LEAST_RATIO = 1.3
 """Of two maps' costs. A machine's speed moves them all by less."""
+_LEAST_SPEED, _FOLLOWS, _NEARER = 1.15, 0.3, 0.8
+"""For a segment's own speed: its ratio, its correlation with the residuals, the gain."""
 _LEAST_EFFECT = 0.04
 """Of the frame, in that map."""
 
@@ -83,6 +86,28 @@ def _choose_terms(
         if z:
             best = max(z, key=z.__getitem__)
             yield best, columns[best]
+
+
+def add_speeds(fit: Fit) -> Fit | None:
+    """The fit with a term for each segment in which all costs are clearly higher, or lower."""
+    problem, columns = fit.problem, {}
+    if not problem.counted or problem.options.pin:
+        return None
+    work, weight = np.sum([*fit.work_by_kind().values()], axis=0), problem.observed.weight
+    for term in (term for term in problem.nuisances if term.role == "segment"):
+        rows, (offset_ms, _) = problem.data[term], fit.coefficient(term)
+        large = abs(offset_ms) > (1 - 1 / _LEAST_SPEED) * problem.observed.ms.mean()
+        if large and weight @ rows >= _LEAST_SHARE * weight.sum():
+            centred = rows * (work - np.average(work, weights=weight * rows))
+            columns[Nuisance("speed", term.name)] = centred * np.sign(offset_ms)
+    resid = problem.observed.ms - fit.fitted_ms
+    steeper = {
+        t: x for t, x in columns.items() if x @ resid > _FOLLOWS * norm(x) * norm(resid[x != 0])
+    }
+    if not steeper:
+        return None
+    found = fit_problem(problem.with_nuisances(steeper))
+    return found if found.log_errors.mean() < _NEARER * fit.log_errors.mean() else None
 
 
 def estimate_place_costs(fit: Fit) -> dict[str, dict[str, Estimate]]:

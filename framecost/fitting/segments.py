@@ -8,7 +8,7 @@ import numpy as np
 
 from framecost.fitting.pauses import find_idle_rows, find_pause_rows
 from framecost.fitting.pool import position
-from framecost.fitting.problem import Fit, fit_problem
+from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.frames.spans import span_at, span_lengths, sums
 from framecost.model.records import Segment
 from framecost.model.terms.standard import Nuisance
@@ -23,7 +23,10 @@ _UNMARKED_JUMP = 0.15
 """Without an event, a jump must be larger than a machine's switches of speed."""
 _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
+_FAR_NEARER = 0.4
 _MOST_CHANGES = 40
+_FEWEST_STEPS, _SMALL_MOVE = 4, 0.3
+"""Of a staircase, and the share of its range by which a count may move at one."""
 _MOST_LEAPS, _CHANGES_PER_LEAP = 8, 20
 
 
@@ -35,56 +38,103 @@ def add_segments(fit: Fit, changes: Indices | None = None) -> Fit | None:
     changes = _propose(fit) if changes is None else changes
     while len(changes):
         trial = _fit_offsets(fit, changes, _rank_segments(fit, changes))
-        if len(kept := _confirm(trial, changes)) == len(changes):
+        # An offset rests on the few rows at its ends, so the jackknife can make it look vague.
+        far_nearer = trial.log_errors.mean() < _FAR_NEARER * fit.log_errors.mean()
+        if len(kept := _confirm(trial, changes, 1.5 if far_nearer else 3)) == len(changes):
             return _avoid_pauses(fit, trial, changes)
         changes = kept
     return None
 
 
-def find_leaps(fit: Fit) -> Indices:
-    """The rows at which the fitted time leaps, if they are few among many changes of the counts."""
-    observed, ms = fit.problem.observed, fit.fitted_ms
-    rows = np.flatnonzero(np.abs(np.diff(ms)) > 2 * _UNMARKED_JUMP * ms.mean()) + 1
+def add_leaps(fit: Fit) -> Indices:
+    """The fit's change points, and the further rows at which its entities' time leaps.
+
+    Empty unless there are such rows, and they are few among many changes of the counts.
+    """
+    observed, offsets = fit.problem.observed, fit.nuisance_ms("segment")
+    ms, paused = fit.fitted_ms - offsets, find_pause_rows(fit.problem)
+    edges = np.flatnonzero((np.diff(offsets) != 0) & observed.linked[1:]) + 1
+    leaps = np.abs(np.diff(ms)) / ms.mean()
+    most = min(_MOST_LEAPS, fit.problem.changes / _CHANGES_PER_LEAP)
+    crowded = np.count_nonzero(leaps > _UNMARKED_JUMP) > most
+    rows = np.flatnonzero(leaps > (1 + crowded) * _UNMARKED_JUMP) + 1
     inside = (rows > _WINDOW) & (rows < len(ms) - _WINDOW)
     rows = rows[inside & (np.diff(rows, prepend=0) > _WINDOW) & ~np.isin(rows, observed.starts)]
-    few = len(rows) <= min(_MOST_LEAPS, fit.problem.changes / _CHANGES_PER_LEAP)
-    return rows if few else rows[:0]
+    if not all(term.is_linear for term in fit.problem.counted.values()):
+        # A curve may stand in for a map's overhead, where the map has more of its kind.
+        maps = _marked_rows(fit, maps=True)
+        rows = np.union1d(rows, maps[(maps > _WINDOW) & (maps < len(ms) - _WINDOW)])
+        rows = rows[(np.diff(rows, prepend=0) > _WINDOW) & ~np.isin(rows, observed.starts)]
+    rows = rows[(np.abs(rows[:, None] - edges) > _WINDOW).all(axis=1)]
+    few = 0 < len(rows) <= most
+    return np.union1d(rows, edges[paused[edges] == paused[edges - 1]]) if few else rows[:0]
 
 
-def _marked_rows(fit: Fit) -> Indices:
-    """The first row of the problem at or after each event."""
+def _marked_rows(fit: Fit, *, maps: bool = False) -> Indices:
+    """The first row of the problem at or after each event, or each change of map."""
     block, pool = fit.problem.block, fit.problem.pool
     place = position(pool.capture[block], pool.blocks.row[block])
-    events = [position(n, row) for n, capture in enumerate(pool.captures) for row in capture.marks]
+    every = (capture.map_changes if maps else capture.marks for capture in pool.captures)
+    events = [position(number, row) for number, rows in enumerate(every) for row in rows]
     return np.array(sorted(set(np.searchsorted(place, events).tolist())), np.intp)
 
 
 def _propose(fit: Fit) -> Indices:
-    ms, run = fit.problem.observed.ms, fit.problem.observed.run
-    if len(ms) < 6 * _WINDOW or not any(c.ordered for c in fit.problem.pool.captures):
+    problem, ms, run = fit.problem, fit.problem.observed.ms, fit.problem.observed.run
+    if len(ms) < 6 * _WINDOW or not any(c.ordered for c in problem.pool.captures):
         return np.arange(0)
     # Counts stand still in a pause, so spawning must not be allowed to explain it.
     resid = ms - fit.fitted_ms + fit.nuisance_ms("create", "free")
     total, level = (np.append(0, np.cumsum(values)) for values in (resid, ms))
     at, jump = np.arange(_WINDOW, len(ms) - _WINDOW), np.zeros(len(ms) + 1)
-    jump[at] = np.abs(total[at + _WINDOW] + total[at - _WINDOW] - 2 * total[at])
+    jump[at] = total[at + _WINDOW] + total[at - _WINDOW] - 2 * total[at]
     lower = np.minimum(level[at + _WINDOW] - level[at], level[at] - level[at - _WINDOW])
     jump[at] /= np.maximum(lower, _WINDOW * ms.mean())
     jump[at] *= run[at - _WINDOW] == run[at + _WINDOW]
     usual, marks = mad(jump[at], 0), _marked_rows(fit)
     # The ends of a pause have their term already.
-    jump[:-1] *= np.diff(find_pause_rows(fit.problem), prepend=False) == 0
-    marks = marks[jump[marks] > max(_MARKED_JUMP, 2 * usual)]
-    found = sorted(marks.tolist(), key=lambda row: -jump[row])[:_MOST_CHANGES]
-    large = np.flatnonzero(jump > max(_UNMARKED_JUMP, 5 * usual))
-    if fit.problem.changes_often or not fit.problem.counted:
-        for row in large[np.argsort(-jump[large])].tolist():
-            if len(found) < _MOST_CHANGES and all(abs(row - at) > 2 * _WINDOW for at in found):
-                near = resid[row - _WINDOW : row + _WINDOW]
-                least = max(3 * mad(np.diff(near)), _TICKS_MS * fit.problem.observed.is_coarse)
-                if abs(median(near[_WINDOW:]) - median(near[:_WINDOW])) > least:
-                    found.append(row)
-    return np.array(sorted(found), np.intp)
+    jump[:-1] *= np.diff(find_pause_rows(problem), prepend=False) == 0
+    # Where the counts leap with the map, wrong costs can hide the jump of its overhead.
+    maps = np.isin(marks, _marked_rows(fit, maps=True)) & problem.changes_often
+    marks = marks[np.abs(jump[marks]) > np.where(maps, 0, max(_MARKED_JUMP, 2 * usual))]
+    found = sorted(marks.tolist(), key=lambda row: -abs(jump[row]))[:_MOST_CHANGES]
+    if problem.changes_often or not problem.counted:
+        jump[np.abs(jump) <= max(_UNMARKED_JUMP, 5 * usual)] = 0
+        found += _drop_cost_steps(problem, _locate_jumps(problem, resid, jump, found))
+    return np.unique(found).astype(np.intp)
+
+
+def _locate_jumps(
+    problem: Problem, resid: Floats, jump: Floats, marks: list[int]
+) -> dict[int, int]:
+    """The rows of the largest jumps that lie apart from the marks, and which way each goes."""
+    ways, large = dict.fromkeys(marks, 0), np.flatnonzero(jump)
+    for row in large[np.argsort(-np.abs(jump[large]))].tolist():
+        way, half = int(np.sign(jump[row])), _WINDOW // 2
+        # The two ends of a short spell jump opposite ways, and may lie nearer than others.
+        apart = (abs(row - at) > _WINDOW * (0.75 if own == -way else 2) for at, own in ways.items())
+        if len(ways) < _MOST_CHANGES and all(apart):
+            near = way * resid[row - _WINDOW : row + _WINDOW]
+            least = max(3 * mad(np.diff(near)), _TICKS_MS * problem.observed.is_coarse)
+            if (size := median(near[_WINDOW:]) - median(near[:_WINDOW])) > least:
+                # The costs come from quick changes, so a sharp jump must be met on its row.
+                steps = np.diff(near)[half:-half]
+                at = row - half + 1 + int(steps.argmax()) if steps.max() > size / 2 else row
+                ways[min(max(at, _WINDOW), len(resid) - _WINDOW - 1)] = way
+    return {row: way for row, way in ways.items() if way}
+
+
+def _drop_cost_steps(problem: Problem, ways: dict[int, int]) -> list[int]:
+    """The jumps, unless most go with small changes of one count, as when work is batched."""
+    rows, signs = np.array(list(ways), np.intp), np.array(list(ways.values()))
+    for n in (problem.data[kind] for kind in problem.counted if len(ways) >= _FEWEST_STEPS):
+        moves = np.append([0, 0], n[2:] - n[:-2])
+        moves = np.sign(moves) * (np.abs(moves) < _SMALL_MOVE * np.ptp(n))
+        along = (moves[rows] == signs) | (moves[rows + 1] == signs)
+        by_chance = np.count_nonzero(moves) / len(n) / 2
+        if along.mean() > max(0.75, by_chance + 1.5 / np.sqrt(len(rows))):
+            return list(rows[~along])
+    return list(rows)
 
 
 def _segment_starts(fit: Fit, changes: Indices) -> Indices:
@@ -150,11 +200,12 @@ def _fit_offsets(plain: Fit, changes: Indices, ranks: Floats) -> Fit:
         if number != np.where(observed.run[starts] == observed.run[start], ranks, -1).argmax()
         and number in segment
     }
-    return fit_problem(problem.with_nuisances(offsets), plain)
+    # Afresh, since the plain fit gave next to no weight to the rows on which the level jumps.
+    return fit_problem(problem.with_nuisances(offsets))
 
 
-def _confirm(fit: Fit, changes: Indices) -> Indices:
-    """Those change points at which the offsets step by enough, and by three standard errors."""
+def _confirm(fit: Fit, changes: Indices, least_z: float) -> Indices:
+    """Those change points at which the offsets step by enough, and by so many standard errors."""
     design, solution, observed = fit.problem.design, fit.solution, fit.problem.observed
     columns = fit.problem.nuisance_columns("segment")
     contrasts = (design[changes] - design[changes - 1])[:, columns]
@@ -163,7 +214,7 @@ def _confirm(fit: Fit, changes: Indices) -> Indices:
     least = np.where(marked, _MARKED_JUMP, 0.8 * _UNMARKED_JUMP) * level
     errors = np.linalg.norm(contrasts @ solution.cov_factor[columns], axis=1)
     jumps = contrasts @ solution.coefs[columns]
-    clear = np.abs(jumps) > np.maximum(least, 3 * errors)
+    clear = np.abs(jumps) > np.maximum(least, least_z * errors)
     # A machine that is suddenly slow recovers, and then the residuals take the jump back.
     starts = _segment_starts(fit, changes)
     resid = sums(observed.ms - fit.fitted_ms, starts) / span_lengths(starts, len(design))

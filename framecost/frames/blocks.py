@@ -28,6 +28,8 @@ def cut_blocks(log: Alignment, marks: list[int], ticked: int, most: int) -> Indi
         return log.readings[:: 1 + len(log.readings) // most]
     usual = max(_BLOCK_FRAMES, log.response.memory // _BLOCKS_IN_AN_AVERAGE)
     longest = min(ticked, frames // 20) or min(usual, 1 + frames // 150)
+    if log.motion.leaps and not log.response.averages:
+        steps = np.unique(np.concatenate([steps, *log.motion.leaps.values()]))
     cuts = np.sort(np.concatenate([[0], steps[:: 1 + len(steps) // most], marks]).astype(np.intp))
     cuts = cuts[np.diff(cuts, append=frames) > 0]
     room = max(most - len(cuts), most // 8)

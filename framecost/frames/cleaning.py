@@ -17,6 +17,7 @@ _MOST_PILOT_COUNTS = 100
 """More would follow the noise of the pilot's few rows."""
 _ALIKE = 0.8
 """In a spell, this share of the frames take this share of the time of the one at its edge."""
+_HITCH_RATIO, _LONG_HITCH = 1.5, 3
 _LONGEST_SETTLING = 6
 _LONGEST_BOOT = 600
 _LOADING_MS = 1000.0
@@ -76,6 +77,9 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     """
     pilot = divide(fit_pilot(ms, counts), 1.0)
     relative = divide(ms, pilot if churning else 1.0)
+    # A long hitch would raise its own level, so it is put back once that is known.
+    long, slowness = _find_long_hitches(divide(ms, pilot), plateaus)
+    relative[long] /= slowness
     ratio = relative / _find_levels(relative, subdivide(plateaus, len(ms), WINDOW))
     if churning:
         # Where the pilot misses a steep curve, a window's ends stand out. A hitch stands out from
@@ -84,6 +88,7 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         around = np.sort(relative[(rows[:, None] + np.arange(-4, 5)).clip(0, len(ms) - 1)], axis=1)
         local = relative[rows] / around[:, 4]
         ratio[rows] = np.where(np.abs(local - 1) < np.abs(ratio[rows] - 1), local, ratio[rows])
+    ratio[long] *= slowness
     if len(ms) < _NEIGHBOURS * WINDOW:
         # Too few windows to know the usual highs: only gross hitches are told from the noise.
         margin = np.full(_NEIGHBOURS, np.clip(3 * mad(ratio), 0.15, 0.9))
@@ -99,6 +104,22 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
         tick = 1 / np.maximum(np.minimum.reduceat(ms, every), 1.2)
         ceiling, floor = np.maximum(ceiling, 1 + tick), np.minimum(floor, 1 - tick)
     return FrameSeries(ms, pilot, ratio, ceiling, floor)
+
+
+def _find_long_hitches(relative: Floats, steps: Indices) -> tuple[Indices, Floats]:
+    """Runs of frames that are far slower than those a window before and after, and how much so.
+
+    One that begins and ends where counts step may be the work of a kind that the pilot underrates.
+    """
+    beside = np.maximum(relative[: -2 * WINDOW], relative[2 * WINDOW :])
+    rows = np.flatnonzero(relative[WINDOW:-WINDOW] > _HITCH_RATIO * beside) + WINDOW
+    starts = np.flatnonzero(np.diff(rows, prepend=0) > 1)
+    lengths, first = span_lengths(starts, len(rows)), rows[starts]
+    sudden = relative[first] > _HITCH_RATIO * np.minimum(relative[first - 1], relative[first - 2])
+    ends = first, first + lengths
+    stepped = np.all([np.isin(at, steps) | np.isin(at - 1, steps) for at in ends], axis=0)
+    rows = rows[((lengths >= _LONG_HITCH) & sudden & ~stepped).repeat(lengths)]
+    return rows, relative[rows] / beside[rows - WINDOW]
 
 
 def divide(ms: Floats, by: Floats | Indices | float) -> Floats:
@@ -277,7 +298,19 @@ def warm_up_frames(series: FrameSeries, among: int | None = None) -> int:
     return int(blips(series)[:_LONGEST_SETTLING].argmin())
 
 
-def loading_frames(series: FrameSeries) -> Flags:
-    """Frames of a second or more in a game that otherwise runs far faster."""
-    long = series.ms >= _LOADING_MS
-    return long & (series.ms > 10 * series.pilot_ms) if long.any() else long
+def loading_frames(series: FrameSeries, counts: list[Floats]) -> Flags:
+    """Frames of a second or more in a game that otherwise runs far faster.
+
+    So is a second of slow and uneven frames, at one of which the scene is empty.
+    """
+    ms = series.ms
+    loading = ms >= _LOADING_MS
+    loading = loading & (ms > 10 * series.pilot_ms) if loading.any() else loading
+    rows = np.flatnonzero(ms > 2 * median(ms[thinning(len(ms), _PILOT_ROWS)]))
+    starts = np.flatnonzero(np.diff(rows, prepend=-_NEIGHBOURS) > 2)
+    ends = np.append(starts[1:], len(rows))
+    for at in np.flatnonzero(sums(ms[rows], starts) >= _LOADING_MS) if counts else ():
+        spell = slice(rows[starts[at]], rows[ends[at] - 1] + 1)
+        if ends[at] - starts[at] > _NEIGHBOURS and median(np.abs(np.diff(np.log(ms[spell])))) > 0.2:
+            loading[spell] |= all(n[spell].min() <= 0.05 * n[::WINDOW].mean() for n in counts)
+    return loading

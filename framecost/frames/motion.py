@@ -30,9 +30,14 @@ class Motion(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def waves(self) -> dict[str, Indices]:
         """For each churning count that has them, the rare rows on which it leaps up."""
-        rises = ((name, np.diff(n)) for name, n in self.churning.items())
-        leaps = {name: np.flatnonzero(d > _WAVE * np.abs(d).mean()) + 1 for name, d in rises}
-        return {name: rows for name, rows in leaps.items() if len(rows)}
+        ups = {k: at[n[at] > n[at - 1]] for k, at in self.leaps.items() for n in [self.churning[k]]}
+        return {name: rows for name, rows in ups.items() if len(rows)}
+
+    @cached_property
+    def leaps(self) -> dict[str, Indices]:
+        """For each churning count, the rare rows on which it leaps either way."""
+        moves = ((name, np.abs(np.diff(n))) for name, n in self.churning.items())
+        return {name: np.flatnonzero(d > _WAVE * d.mean()) + 1 for name, d in moves}
 
 
 def classify_motion(varying: dict[str, Floats], frames: int, *, per_frame: bool) -> Motion:

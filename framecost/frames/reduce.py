@@ -44,7 +44,8 @@ from framecost.readers.columns.pauses import means_idle
 from framecost.regression.robust import median, thinning
 
 _TICKED_BLOCK_FRAMES = 20
-_MOST_SPAWNS, _MOST_USUAL = 2000, 20_000
+_MOST_SPAWNS = 2000
+_AFTER = np.arange(1, 13)
 
 
 def reduce_capture(capture: Capture, *, clean: bool = True, share: float = 1.0) -> Reduction:
@@ -185,7 +186,8 @@ def _clean(
         )
         if log.stale is not None:
             reason[log.stale & (reason == Reason.USED)] = Reason.STALE_COUNTS
-    reason[cleaning.loading_frames(frame) & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
+    loading = cleaning.loading_frames(frame, list(motion.varying.values()) * consecutive)
+    reason[loading & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
     timed = capture.times[capture.time] > 0
     if reason[timed].all():
         reason[:] = Reason.USED  # Where every row stands out, none does.
@@ -228,10 +230,14 @@ def _mark_spawns(
         return Sample(steps, {})
     paying = np.minimum(steps + offsets[:, None], capture.frames - 1)
     some = thinning(len(steps), _MOST_SPAWNS)
-    others = thinning(len(reason), _MOST_USUAL)
-    steady, added = reason[others] == Reason.USED, {}
+    # The level is that of the next steady frames, or the pilot's where none follows soon.
+    paying, after = paying[:, some], (paying[-1, some] + _AFTER[:, None]).clip(0, len(reason) - 1)
+    weights = (reason[after] == Reason.USED) * np.where(
+        np.isin(after, steps).cumsum(axis=0), 1e-3, 1
+    )
+    added = {}
     for name, each in channels.items():
-        # A level leaves out its window's highest frames, so even steady frames lie above it.
-        usual = float(each.ratio[others][steady].mean()) if steady.any() else 1.0
-        added[name] = each.excess_ms(paying[:, some], usual).sum(axis=0)
+        ratios = (each.ms[after] / each.pilot_ms[after] * weights).sum(axis=0)
+        level = (ratios + 1e-6) / (weights.sum(axis=0) + 1e-6)
+        added[name] = (each.ms[paying] - level * each.pilot_ms[paying]).sum(axis=0)
     return Sample(steps[some], added)

@@ -321,6 +321,15 @@ class ModelRecord(msgspec.Struct, frozen=True):
         """The mean count of each kind."""
         return {name: kind.typical for name, kind in self.counts.items()}
 
+    def typical_ms(self, name: str) -> float:
+        """A channel's mean steady frame in play, without pauses and menus."""
+        channel, used = self.channels[name], self.frames.used
+        idle = [(each.frames, each.ms) for each in channel.stretches if each.idle and each.ms]
+        rest = used - sum(frames for frames, _ in idle)
+        idle_ms = sum(frames * ms for frames, ms in idle)
+        steady_ms = channel.observed.steady_ms
+        return (steady_ms * used - idle_ms) / rest if rest > 0 and not channel.cap else steady_ms
+
     @property
     def frame(self) -> Channel:
         """The channel that is the frame time."""

@@ -43,7 +43,7 @@ def print_models(models: Mapping[str, CostModel], by: str | None, output: str | 
 def _print_model(model: CostModel) -> None:
     minor, frame_ms = [], model.channels[model.time].observed.steady_ms
     for name, channel in model.channels.items():
-        mean = channel.observed.steady_ms
+        mean = model.typical_ms(name)
         if name != model.time and mean < _MINOR_CHANNEL * frame_ms:
             minor.append(f"{name} ({duration(mean)})")
             continue

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 import framecost
-from benchmarks.routes import CHANGED, COSTS, OVERHEAD_MS, UNCHANGED, score_pair, simulate_route
+from benchmarks.routes import (
+    CHANGED,
+    COSTS,
+    CROWDED,
+    HEAVIER,
+    OVERHEAD_MS,
+    UNCHANGED,
+    score_pair,
+    simulate_route,
+)
 
 
 def fit(seed=0, **how):
@@ -21,9 +30,11 @@ def assert_true_costs(model):
     assert model.frame.backtest.holds
 
 
-@pytest.mark.parametrize("frames", [1, 3, 6])
-def test_a_hitch_of_several_frames_is_one_hitch(frames):
-    model = fit(hitch_frames=frames)
+@pytest.mark.parametrize("ramps", [False, True])
+@pytest.mark.parametrize("frames", [1, 3, 6, 12])
+def test_a_hitch_of_several_frames_is_one_hitch(frames, ramps):
+    model = fit(hitch_frames=frames, ramps=ramps)
+    assert model.frame.breakdown.hitches == pytest.approx(24 * frames * 15.7 / 6000, rel=0.25)
     assert 20 <= model.frames.hitches <= sum(cause.count for cause in model.hitches) <= 25
     assert_true_costs(model)
 
@@ -33,6 +44,7 @@ def test_a_menu_that_is_slower_than_play_gives_no_negative_costs(seed):
     model = fit(seed, menu=1200)
     assert_true_costs(model)
     (menu,) = [each for each in model.frame.stretches if each.idle]
+    assert model.typical_ms("ms") == pytest.approx(fit(seed).typical_ms("ms"), rel=0.02)
     assert (menu.frames, menu.ms) == pytest.approx((1200, 1000 / 60), rel=0.03)
 
 
@@ -44,9 +56,30 @@ def test_short_pauses_are_neither_costs_nor_hitches(seed):
     assert 20 <= model.frames.hitches <= 26
 
 
+def test_a_loading_screen_is_no_play():
+    model = fit(loading=60)
+    assert_true_costs(model)
+    assert model.frames.left_out["loading"] == pytest.approx(60, abs=2)
+    assert model.frames.hitches <= 24
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "how",
+    [CROWDED, CROWDED | {"named": True}, HEAVIER | {"cap_ms": 8}, {"ramps": True, "throttle": 1.5}],
+    ids=["unnamed map", "named map", "map under a cap", "throttling"],
+)
+def test_a_change_of_level_is_billed_to_no_kind(how, seed):
+    model = fit(seed, **how)
+    costs = {kind: model.frame.costs[kind].ms for kind in COSTS}
+    assert costs == pytest.approx(COSTS, rel=0.2)
+    assert model.frame.backtest.holds
+    assert bool(model.frame.cap) == ("cap_ms" in how)
+
+
 def test_one_kind_among_several_gets_its_spawn_cost():
     model = fit(spawn_ms=0.2)
-    assert model.frame.spawn["enemies"].create.ms == pytest.approx(0.2, rel=0.15)
+    assert model.frame.spawn["enemies"].create.ms == pytest.approx(0.2, rel=0.05)
     assert abs(model.frame.spawn["props"].create.ms) < 0.002
     assert model.frames.hitches <= 24
 

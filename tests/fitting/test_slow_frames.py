@@ -51,7 +51,9 @@ def test_only_the_scene_with_the_boss_is_over(run, model):
 
 def test_the_mean_frame_holds_them(run, model):
     judged = framecost.budget(model, fight(run, model), ms=30, percentile="mean")
-    assert judged.ms == pytest.approx(run["ms"][run["boss"] == 1].mean(), rel=0.04)
+    long_fight = make_run(BOSS, SEED, 3, scene=fight(run, model))
+    assert judged.ms == pytest.approx(long_fight["ms"].mean(), rel=0.05)
+    assert judged.ms - judged.steady_ms == pytest.approx(0.1 * 14, abs=0.3)
 
 
 def test_they_are_found_on_the_thread_that_has_them(run, model):

@@ -110,13 +110,16 @@ class Nuisance(Term, frozen=True):
     create, free: how many of the kind `name` appear, or vanish, in a frame
     segment:      1 in the part of a capture, such as a menu, that has an overhead of its own
     place:        the count `name` in the map `place`, where that kind has another cost
+    speed:        in a segment, the entities' time less its mean, as when a machine throttles
     censored:     1 where the count `name` is logged as 0 but may be a few
     camera:       the part of the load `name`, such as draw calls, that the counts do not explain
     lag:          how far a decaying average of `span` blocks trails the work of the kind `name`
     linger:       the same for only the falls of that work, as when the dead stay for a while
     """
 
-    role: Literal["create", "free", "segment", "place", "censored", "camera", "lag", "linger"]
+    role: Literal[
+        "create", "free", "segment", "place", "speed", "censored", "camera", "lag", "linger"
+    ]
     name: str
     span: int = 0
     place: str = ""
