@@ -52,10 +52,10 @@ def find_garbage(series: MemorySeries) -> Garbage:
     jumps = rises - design @ solve(design[steady], rises[steady]).coefs
     least = max(_SUDDEN * mad(jumps), LEAST_EFFECT * float(np.ptp(series.values)))
     collected = jumps < -least
-    if collected.sum() < 2 + 3 * (jumps > least).sum():
+    if collected.sum() < 1 + 4 * (jumps > least).sum():
         return absent
     # The largest falls were left out above, so those of a kind may have passed for collections.
-    if (collected & (rises - design @ solve(design, rises).coefs < -least)).sum() < 2:
+    if not (collected & (rises - design @ solve(design, rises).coefs < -least)).any():
         return absent
     last = np.maximum.accumulate(np.where(collected | ~linked, np.arange(len(linked)), 0))
     return Garbage(collected, piles - piles[last], churn - churn[last])

@@ -9,7 +9,7 @@ from framecost.frames.response import Response
 from framecost.regression import Floats
 from framecost.regression.least_squares import solve
 
-_LEAST_CORRELATION = 0.5
+_LEAST_CORRELATION, _COMMON_CORRELATION = 0.5, 0.9
 _SPANS = (2, 3, 4, 6, 8, 11, 16, 22, 30, 40, 54, 72, 96, 128, 170, 230, 300)
 """In readings. Each is at most twice the one before."""
 
@@ -27,11 +27,15 @@ def choose_lags(series: MemorySeries) -> Floats:
     best, gains = np.zeros_like(series.counts.T), np.full(len(series.kinds), _LEAST_CORRELATION)
     if resid.std() <= LEAST_EFFECT * series.values.std():
         return best.T
+    common, common_gain = best, 0.0
     for lags in _list_lags(series.difference(series.counts).cumsum(axis=0).T):
         rest = lags - lags @ basis @ basis.T
         own = rest @ resid / (np.linalg.norm(rest, axis=1) * np.linalg.norm(resid) + 1e-300)
         best[own > gains], gains = lags[own > gains], np.maximum(own, gains)
-    return best.T
+        # One allocator may hold all kinds back alike, and then none stands out alone.
+        gain = float(np.linalg.norm(solve(rest.T, resid).coefs @ rest) / np.linalg.norm(resid))
+        common, common_gain = (lags, gain) if gain > common_gain else (common, common_gain)
+    return (common if common_gain > max(gains.max(), _COMMON_CORRELATION) else best).T
 
 
 def _list_lags(counts: Floats) -> Iterator[Floats]:

@@ -106,24 +106,38 @@ def measure_rise(series: MemorySeries, values: Floats) -> float:
 
 
 def fit_terms(series: MemorySeries) -> MemoryFit:
+    """The fit with the terms that the readings call for, or with lags alone if those do far better.
+
+    Memory that is let go some time after its kind looks like collections, pools and leaks.
+    """
+    few = series.in_order and len(series.kinds) <= _MOST_LATE_KINDS
+    late = choose_lags(series) if few else 0 * series.counts
+    fit = _fit_with_garbage(series, late)
+    if not late.any():
+        return fit
+    chosen = np.zeros_like(fit.chosen)
+    chosen[Holding.COUNT], chosen[Holding.LATE] = True, late.any(axis=0)
+    lagged = _regress(series, Garbage.absent(series), fit.columns, chosen)
+    return lagged if _FAR_NEARER * lagged.resid.std() < fit.resid.std() else fit
+
+
+def _fit_with_garbage(series: MemorySeries, late: Floats) -> MemoryFit:
     """The fit with garbage, if what built up before the collections is what they freed."""
-    fit = _select_terms(series, find_garbage(series))
+    fit = _select_terms(series, find_garbage(series), late)
     if fit.collected.any():
         falls = series.difference(np.column_stack([fit.garbage, fit.garbage + fit.resid]))
         built_up, freed = -falls[fit.collected].sum(axis=0)
         if not built_up > _LEAST_BUILT_UP * freed > 0:
-            return _select_terms(series, Garbage.absent(series))
+            return _select_terms(series, Garbage.absent(series), late)
     return fit
 
 
-def _select_terms(series: MemorySeries, garbage: Garbage) -> MemoryFit:
+def _select_terms(series: MemorySeries, garbage: Garbage, late: Floats) -> MemoryFit:
     """Fit the terms that pass a cheap screen, and again without those that prove unclear."""
     counts, timed = series.counts, series.in_order
     falls = (series.highest - counts).std(0) > 0.1 * counts.std(0)
     highest, created = (n * (falls & timed) for n in (series.highest, counts + series.freed))
-    few = timed and len(series.kinds) <= _MOST_LATE_KINDS
-    late = choose_lags(series) if few else 0 * counts
-    shared = (counts > 0) * (few & ((counts > 1).mean(axis=0) > 0.1))
+    shared = (counts > 0) * (timed & ((counts > 1).mean(axis=0) > 0.1))
     columns = np.stack([counts, highest, counts**2, shared, late, created, garbage.churn], axis=1)
     spans = np.ptp(columns, axis=0)
     spans[Holding.SQUARE] = spans[Holding.COUNT] ** 2 / 4  # How far a parabola leaves its chord.

@@ -140,7 +140,7 @@ def _timer_lines(model: CostModel) -> list[str]:
         largest = sorted(spent, key=lambda name: -spent[name])[:3]
         if largest and shares[kind] > 0.03:
             places = listed(f"{duration(spent[name])} in {name}" for name in largest)
-            lines.append(f"One {kind} spends {places}.")
+            lines.append(f"One more of {kind} spends {places}.")
     return lines if shown else [*lines, *filter(None, [name_unplaced(model)])]
 
 

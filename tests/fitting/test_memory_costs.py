@@ -6,7 +6,7 @@ import pytest
 
 import framecost
 from benchmarks.accuracy import SETS, recorded_models
-from benchmarks.memory import simulate_heap
+from benchmarks.memory import score_heap, simulate_heap
 from tests.heaps import MB, play, visible_model
 
 
@@ -288,3 +288,13 @@ def test_a_pool_that_never_had_to_grow_earns_no_pass_for_more():
     model = framecost.fit(data.assign(heap_mb=live(data) + 0.8 * MB["npcs"] * (top - data["npcs"])))
     scene = model.typical | {"npcs": 3 * top}
     assert judge(model, scene, 0.9 * live(scene)).verdict != "fits"
+
+
+def test_one_collection_is_enough_to_tell_the_dead_from_the_living():
+    data = plain()
+    dead = (-data["npcs"].diff()).clip(lower=0).fillna(0).groupby(data.index // 2500).cumsum()
+    assert_true_sizes(framecost.fit(data.assign(heap_mb=live(data) + MB["npcs"] * dead)))
+
+
+def test_one_allocator_may_hold_back_every_kind():
+    assert max(score_heap("kept for a while", seed)["error"] for seed in (3, 4)) < 0.12

@@ -273,7 +273,7 @@ def _choose_frame_time(table: Table, reading: Reading) -> str:
     for name in () if measured else table.used_as(Use.IGNORED):
         if table.roles[name].reason == "empty" and hints.role_by_name(name).use in TIMES:
             raise at(table.name, f"'{name}' is empty in every row. Name another with --time.")
-    cause = f"its header names no column as a frame time; it has {listed(table.columns)}."
+    cause = f"no column is named as a frame time; it has {listed(table.columns)}."
     if clocks := table.used_as(Use.CLOCK):
         cause += f" {clocks[0]} is a running clock."
     raise _choice_error(table, cause, measured, reading)
