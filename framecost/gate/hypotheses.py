@@ -13,6 +13,7 @@ from framecost.gate.asset_tests import credit_assets, test_assets
 from framecost.gate.estimates import LoadEstimate, estimate_at_load
 from framecost.gate.freezes import test_freezes
 from framecost.gate.history import HITCH_RATE
+from framecost.gate.lengths import cut_to_base
 from framecost.gate.load_ends import test_load_ends
 from framecost.gate.noise import RunNoise
 from framecost.gate.parts import locate_rise
@@ -201,6 +202,8 @@ def _test_channel(
         for model, each in zip(models, estimate_at_load(models, name, reference), strict=True)
     ]
     ends = len(base), len(base) + len(new)
+    for at in range(*ends):
+        estimates[at] = (each := estimates[at]) and cut_to_base(each, models[at], base, name)
     before, after, series = (
         list(filter(None, some))
         for some in (estimates[: ends[0]], estimates[ends[0] : ends[1]], estimates[ends[1] :])
