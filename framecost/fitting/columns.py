@@ -155,7 +155,7 @@ def _find_totals(counts: dict[str, Floats], engine_counts: bool) -> set[str]:
                 if whole and np.isin(signs, (-1, 0, 1)).all():
                     totals.add(list(left)[int((signs == sign).argmax())])
         totals |= _find_near_sums({name: n for name, n in left.items() if name not in totals})
-    elif len(left) > MAX_KINDS:
+    if len(left) > MAX_KINDS:
         # Too many to regress on each other, but one may be about the sum of all the rest.
         every = sum(left.values())
         totals |= {name for name, n in left.items() if np.std(every - 2 * n) < _NEARLY * n.std()}

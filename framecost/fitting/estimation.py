@@ -12,7 +12,7 @@ from framecost.fitting.pauses import add_pauses
 from framecost.fitting.places import add_place_costs, add_speeds
 from framecost.fitting.problem import Fit, Problem, fit_problem
 from framecost.fitting.products import choose_terms
-from framecost.fitting.segments import add_segments
+from framecost.fitting.segments import add_maps, add_segments
 from framecost.fitting.spawning import drop_vague_spawning
 from framecost.fitting.time_scales import choose_time_scale
 from framecost.model.laws import SHAPES
@@ -48,7 +48,7 @@ def estimate(problem: Problem) -> Fit:
         return _fit_log_linear(problem)
     fit = lines = fit_given_shapes(problem)
     if problem.provisional:
-        return fit
+        return add_maps(fit) or fit
     if problem.is_automatic:
         lines = fit_cliff(lines) or lines
         lines = add_pauses(lines) or lines

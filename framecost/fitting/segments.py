@@ -25,7 +25,7 @@ _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
 _FAR_NEARER = 0.4
 _MOST_CHANGES = 40
-_FEWEST_STEPS, _SMALL_MOVE = 4, 0.3
+_FEWEST_STEPS, _SMALL_MOVE = 8, 0.3
 """Of a staircase, and the share of its range by which a count may move at one."""
 _MOST_LEAPS, _CHANGES_PER_LEAP = 8, 20
 
@@ -44,6 +44,15 @@ def add_segments(fit: Fit, changes: Indices | None = None) -> Fit | None:
             return _avoid_pauses(fit, trial, changes)
         changes = kept
     return None
+
+
+def add_maps(fit: Fit) -> Fit | None:
+    """The fit with an offset for each map, untested: rough costs could hide how maps differ."""
+    problem, rows = fit.problem, _marked_rows(fit, maps=True)
+    rows = np.setdiff1d(rows[rows < len(problem.block)], problem.observed.starts)
+    if not (problem.per_frame and problem.changes_often and 0 < len(rows) <= _MOST_CHANGES):
+        return None
+    return _fit_offsets(fit, rows, _rank_segments(fit, rows))
 
 
 def add_leaps(fit: Fit) -> Indices:

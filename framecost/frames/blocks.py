@@ -12,6 +12,8 @@ _BLOCK_FRAMES = 3
 _BLOCKS_IN_AN_AVERAGE = 20
 """In shorter blocks, a long average shows little but the hitches that enter and leave it."""
 _LEAST_BLOCKS_FOR_SPAWNS = 100
+_MOST_LEAPS = 100
+"""Of churning counts. A few may be changes of map, which no block should straddle."""
 _POOLED_BLOCKS, _FEWEST_BLOCKS = 200_000, 200
 """Of all captures together, and of each. Their pool merges them further."""
 
@@ -28,8 +30,9 @@ def cut_blocks(log: Alignment, marks: list[int], ticked: int, most: int) -> Indi
         return log.readings[:: 1 + len(log.readings) // most]
     usual = max(_BLOCK_FRAMES, log.response.memory // _BLOCKS_IN_AN_AVERAGE)
     longest = min(ticked, frames // 20) or min(usual, 1 + frames // 150)
-    if log.motion.leaps and not log.response.averages:
-        steps = np.unique(np.concatenate([steps, *log.motion.leaps.values()]))
+    leaps = np.unique(np.concatenate([steps[:0], *log.motion.leaps.values()]))
+    if 0 < len(leaps) <= _MOST_LEAPS and not log.response.averages:
+        steps = np.union1d(steps, leaps)
     cuts = np.sort(np.concatenate([[0], steps[:: 1 + len(steps) // most], marks]).astype(np.intp))
     cuts = cuts[np.diff(cuts, append=frames) > 0]
     room = max(most - len(cuts), most // 8)

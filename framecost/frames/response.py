@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from framecost.frames.sampling import is_raw
 from framecost.frames.spans import span_lengths, sums
 from framecost.regression import Floats, Indices
 from framecost.regression.robust import quantile, thinning
@@ -127,7 +128,10 @@ class _Search:
             default = single if self._z(single, default) > 1 else default
         # A time that follows the load too sharply for the shortest average has no longer one.
         shortest = replace(plain, average="decay", span=_SPANS[0])
-        if plain.refreshes is not None or self._z(plain, shortest) <= _LEAST_Z:
+        # Nor has one that jitters, however long the hitches are that follow a rise of the load.
+        if plain.refreshes is not None or (
+            not is_raw(self.ms) and self._z(plain, shortest) <= _LEAST_Z
+        ):
             for average in ("decay", "mean"):
                 family = (replace(plain, average=average, span=span) for span in _SPANS)
                 starts.append(min(family, key=self._loss))

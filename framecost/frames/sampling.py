@@ -12,7 +12,8 @@ _MEAN_FRAMES = 12
 _LEAST_GAP = 5
 """Counts that are sampled more often than this are as good as fresh."""
 _ANTICIPATED = 0.3
-_SMOOTH = -0.15
+_FEW_TIES = 0.1
+_SMOOTH, _RAW = -0.15, -0.3
 """Successive differences correlate at -0.5 for independent jitter, and near 0 for an average."""
 
 
@@ -90,6 +91,15 @@ def is_quantized(ms: Floats) -> bool:
         return False
     totals = sums(ticks, np.arange(0, len(ms), _MEAN_FRAMES))[:-1]
     return bool(np.abs(np.diff(totals)).mean() ** 2 < 0.25 * _MEAN_FRAMES * np.diff(ticks).var())
+
+
+def is_raw(ms: Floats) -> bool:
+    """Whether a time clearly has the jitter of single frames, and not just that of rounding."""
+    jumps = np.diff(ms)
+    if not len(jumps) or (jumps == 0).mean() > _FEW_TIES:
+        return False
+    jumps = jumps.clip(-(limit := quantile(np.abs(jumps), 0.75)), limit)
+    return bool(jumps[1:] @ jumps[:-1] < _RAW * (jumps @ jumps))
 
 
 def is_smooth(ms: Floats) -> bool:

@@ -93,6 +93,7 @@ def test_long_hitches(base: Side, new: Side, alpha: float) -> Iterator[Measure]:
     counts = [int(old[at]), int(now[grown])]
     frames = [float(sum(model.frames.gameplay for model in side)) for side in (base, new)]
     before, after = (1000 * count / length for count, length in zip(counts, frames, strict=True))
+    counts[0] += 1  # The length was chosen so that the base has few.
     if after > before and hitches_matter(before, after):
         name = f"rate of hitches over {duration(HITCH_SIZES_MS[at])}"
         if (status := _compare_counts(base, new, counts, frames, alpha)) != "same":

@@ -179,7 +179,10 @@ class Pricing(msgspec.Struct, frozen=True):
         ):
             sd = dict.fromkeys(levels, 0.0) | {"": known}
             own += np.array([sd.get(asset.groups[at], new) ** 2 for asset in assets])
-        return self.unit_ms * ms, jacobian @ np.array(self.cov_factor) / ms[:, None], np.sqrt(own)
+        shared = jacobian @ np.array(self.cov_factor) / ms[:, None]
+        # Callers take these for logarithms. Near zero an error of many times the cost is no such.
+        half = Z95 * np.linalg.norm(shared, axis=1, keepdims=True) + 1e-12
+        return self.unit_ms * ms, shared * np.arcsinh(half) / half, np.sqrt(own)
 
 
 class Assets(msgspec.Struct, frozen=True, dict=True):

@@ -75,7 +75,8 @@ def _print_model(model: CostModel) -> None:
 def _print_costs(model: CostModel, channel: Channel) -> None:
     rows: list[Cells] = []
     creating = {name: cost.create for name, cost in channel.spawn.items()}
-    spawning = {name: duration(cost.ms) for name, cost in creating.items() if (cost.low or 0) > 0}
+    # Three standard errors, since chance lifts some of many kinds over two.
+    spawning = {k: duration(c.ms) for k, c in creating.items() if (c.low or 0) > abs(c.ms or 0) / 3}
 
     def add(name: str, cost: Estimate, count: str, share: float | None, spawn: str = "") -> None:
         bar = styled("#" * round(_BAR_WIDTH * min(max(share or 0, 0), 1)), "cyan")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import framecost
 from benchmarks import assets
@@ -231,3 +232,24 @@ def test_assets_that_only_stream_in_together_are_said_to(level):
     counts = pd.DataFrame(loaded @ cells, columns=level.costs.index)
     play = counts.assign(ms=level.work(counts) * rng.normal(1, 0.02, len(counts)))
     assert "correlated" in codes(fit_level(play, level.catalogue))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_maps_with_assets_of_their_own_get_overheads_of_their_own(level, seed):
+    counts = walk_level(level, seed).drop(columns="ms")
+    number = np.arange(len(counts)) * 3 // len(counts)
+    counts *= np.arange(counts.shape[1]) % 3 == number[:, None]
+    ms = level.work(counts.to_numpy())
+    ms += ms.mean() * np.array([0, 0.3, 0.12])[number]
+    ms *= np.random.default_rng(seed).lognormal(0, 0.03, len(ms))
+    play = counts.assign(frame=counts.index, ms=ms, map=[f"m{at}" for at in number])
+    model = fit_level(play, level.catalogue)
+    assert len(model.frame.stretches) == 2
+    assert model.frame.backtest.error < 0.02
+
+
+def test_an_asset_that_is_priced_near_zero_has_no_endless_interval(model):
+    pricing, rows = model.frame.pricing, list(model.assets.catalogue.values())
+    vague = replace(pricing, cov_factor=(1000 * np.array(pricing.cov_factor)).tolist())
+    _, shared, _ = vague.expect(model.assets.features, rows)
+    assert np.exp(2 * np.linalg.norm(shared, axis=1)).max() < 1e4

@@ -125,3 +125,13 @@ def test_the_history_has_no_step_where_another_map_becomes_the_busiest(tmp_path)
         table = simulate_route(night, cave=0.25 if night < 5 else 0.75)
         framecost.fit(table, label={"build": night}).save(tmp_path / f"{night}.json")
     assert framecost.history(tmp_path).changes == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hitches_that_fade_after_a_fall_of_the_load_are_no_smoothing(seed):
+    table = simulate_route(seed, hold=100)
+    work = table[list(COSTS)] @ list(COSTS.values())
+    table["ms"] += (work.ewm(span=12).mean() - work).abs()
+    model = framecost.fit(table)
+    assert "smoothed" not in codes(model)
+    assert model.frames.hitches >= 20

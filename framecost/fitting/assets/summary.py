@@ -54,8 +54,8 @@ def describe_pooling(
     lacks, rows = pool.assets.features.list_blanks, pool.assets.catalogue
     if gaps := [name for name, row in rows.items() if name in listed_as and lacks(row)]:
         message = (
-            f"{listed(gaps, 6)} has an empty cell where assets like it have a value, so it is not "
-            "checked for costing more than it should. Fill it in, with 0 if it has none."
+            f"For {listed(gaps, 6)}, a cell is empty where like assets have a value, so the cost "
+            "is not checked against the traits. Fill it in, with 0 for none."
         )
         findings.append(Finding("blank", message, tuple(gaps)))
     if blank := [name for name, row in unseen.items() if lacks(row)]:
