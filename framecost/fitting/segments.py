@@ -21,6 +21,7 @@ _WINDOW = 16
 _MARKED_JUMP = 0.04
 _UNMARKED_JUMP = 0.15
 """Without an event, a jump must be larger than a machine's switches of speed."""
+_HUGE_JUMP = 1.5
 _TICKS_MS = 1.5
 """Under a coarse clock, a jump must also be larger than one of its ticks."""
 _FAR_NEARER = 0.4
@@ -120,8 +121,9 @@ def _locate_jumps(
     ways, large = dict.fromkeys(marks, 0), np.flatnonzero(jump)
     for row in large[np.argsort(-np.abs(jump[large]))].tolist():
         way, half = int(np.sign(jump[row])), _WINDOW // 2
-        # The two ends of a short spell jump opposite ways, and may lie nearer than others.
-        apart = (abs(row - at) > _WINDOW * (0.75 if own == -way else 2) for at, own in ways.items())
+        # Both ends of a short spell are kept only if it is far slower than a busy machine makes it.
+        reach = {-way: 0.75} if abs(jump[row]) > _HUGE_JUMP else {}
+        apart = (abs(row - at) > _WINDOW * reach.get(own, 2) for at, own in ways.items())
         if len(ways) < _MOST_CHANGES and all(apart):
             near = way * resid[row - _WINDOW : row + _WINDOW]
             least = max(3 * mad(np.diff(near)), _TICKS_MS * problem.observed.is_coarse)

@@ -78,7 +78,7 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     pilot = divide(fit_pilot(ms, counts), 1.0)
     relative = divide(ms, pilot if churning else 1.0)
     # A long hitch would raise its own level, so it is put back once that is known.
-    long, slowness = _find_long_hitches(divide(ms, pilot), plateaus)
+    long, slowness = _find_long_hitches(ms, divide(ms, pilot), plateaus)
     relative[long] /= slowness
     ratio = relative / _find_levels(relative, subdivide(plateaus, len(ms), WINDOW))
     if churning:
@@ -106,7 +106,7 @@ def normalize(ms: Floats, counts: list[Floats], plateaus: Indices, churning: boo
     return FrameSeries(ms, pilot, ratio, ceiling, floor)
 
 
-def _find_long_hitches(relative: Floats, steps: Indices) -> tuple[Indices, Floats]:
+def _find_long_hitches(ms: Floats, relative: Floats, steps: Indices) -> tuple[Indices, Floats]:
     """Runs of frames that are far slower than those a window before and after, and how much so.
 
     One that begins and ends where counts step may be the work of a kind that the pilot underrates.
@@ -115,7 +115,7 @@ def _find_long_hitches(relative: Floats, steps: Indices) -> tuple[Indices, Float
     rows = np.flatnonzero(relative[WINDOW:-WINDOW] > _HITCH_RATIO * beside) + WINDOW
     starts = np.flatnonzero(np.diff(rows, prepend=0) > 1)
     lengths, first = span_lengths(starts, len(rows)), rows[starts]
-    sudden = relative[first] > _HITCH_RATIO * np.minimum(relative[first - 1], relative[first - 2])
+    sudden = ms[first] > _HITCH_RATIO * np.minimum(ms[first - 1], ms[first - 2])
     ends = first, first + lengths
     stepped = np.all([np.isin(at, steps) | np.isin(at - 1, steps) for at in ends], axis=0)
     rows = rows[((lengths >= _LONG_HITCH) & sudden & ~stepped).repeat(lengths)]
