@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from framecost.fitting.change_points import propose_leaps
 from framecost.fitting.cliffs import add_cliff
 from framecost.fitting.growth import list_open_kinds
 from framecost.fitting.problem import Fit
 from framecost.fitting.products import choose_terms
-from framecost.fitting.segments import add_leaps, add_segments
+from framecost.fitting.segments import add_segments
 from framecost.model.laws.standard import Linear, Step
 
 _CLEARLY_NEARER, _AS_NEAR = 0.8, 1.1
@@ -27,7 +28,7 @@ def split_at_leaps(fit: Fit, lines: Fit) -> Fit | None:
     A lobby has few entities and a lower overhead. Costs that are too high can explain both, and so
     can a knee at their foot, so the residuals show no jump.
     """
-    if not (split := add_segments(lines, add_leaps(fit))):
+    if not (split := add_segments(lines, propose_leaps(fit))):
         return None
     split = choose_terms(split)
     before, after = (sum(not t.is_linear for t in f.problem.counted.values()) for f in (fit, split))
