@@ -11,7 +11,7 @@ from framecost.budgets.limits import MaxCount, Support, describe_following
 from framecost.budgets.memory import MemoryUse, judge_memory, warn_of_memory
 from framecost.budgets.owners import Account, Allowance, warn_of_owners
 from framecost.budgets.percentiles import has_frames_for, judged_frame
-from framecost.budgets.places import check_places
+from framecost.budgets.places import check_pauses, check_places
 from framecost.budgets.play import choose_scene, recorded_frame
 from framecost.budgets.split import Rate, Split, Switch, describe_products, split_channel
 from framecost.budgets.swings import check_swings
@@ -140,6 +140,7 @@ def judge_scene(
     if given is not None:
         frame, objections = predicted, list(_objections(platform, steady, missing, percentile))
         objections += check_places(model, steady, budget_ms)
+        objections += check_pauses(model, steady, 1 - (percentile or 50) / 100, budget_ms)
         if percentile is not None and not objections:
             objections += check_swings(model, steady, frame, percentile, budget_ms)
     verdict = judge_time(frame, budget_ms, supported=not objections)

@@ -26,6 +26,7 @@ _MOSTLY_A_SUM = 0.25
 _NEARLY = 0.1
 """How far a total may be from a sum: in each weight, and as a share of its spread."""
 _LOADING_BLOCKS = 10
+_MANY_MAPS = 7
 _MOST_BLENDED = 20
 """Of more counts than this, only those that are named as totals are tested for being one."""
 _GENERIC = re.compile(
@@ -70,6 +71,10 @@ def choose_columns(pool: Pool, *, keep_all: bool, keep: Collection[str] = ()) ->
     left_out = dict.fromkeys(sorted(totals), "a total of other counts")
     scenery = _find_scenery(pool, [name for name in aliases or rest if name not in totals])
     scenery = [name for name in scenery if name not in keep]
+    # Over many maps, their own overheads average out, and such a count shows its cost.
+    least = _MANY_MAPS + len(scenery)
+    across = [name for name in scenery if _count_levels(pool.blocks.counts[name]) >= least]
+    scenery = [name for name in scenery if name not in across]
     left_out |= dict.fromkeys(scenery, "changes only with the map")
     idle = sorted(_find_idle({n: varying[n] for n in rest if n not in (*totals, *keep)}))
     left_out |= dict.fromkeys(idle, "the rest of a pool")
@@ -102,6 +107,12 @@ def choose_columns(pool: Pool, *, keep_all: bool, keep: Collection[str] = ()) ->
             "overhead. To measure it, record with its count changing within one map."
         )
         findings.append(Finding("constant", message, tuple(scenery)))
+    if across:
+        message = (
+            f"{listed(across, 4)} changed only with the map, so its cost comes from how the maps "
+            "differ, and holds whatever else they have more of along with it."
+        )
+        findings.append(Finding("correlated", message, tuple(across)))
     kinds = {name: aliases.get(name, []) for name in pool.blocks.counts if name not in left_out}
     return Columns(kinds, left_out, findings)
 
@@ -243,6 +254,11 @@ def _find_scenery(pool: Pool, names: list[str]) -> list[str]:
     changes = {name: np.diff(pool.blocks.counts[name]) != 0 for name in names}
     still = [name for name in names if not (changes[name] & ~near[1:]).any()]
     return still if len(still) < len(names) else []
+
+
+def _count_levels(n: Floats) -> int:
+    """How many values a count rests at, without those that it passes while a map loads."""
+    return int(np.count_nonzero(np.unique(n, return_counts=True)[1] > 2 * _LOADING_BLOCKS))
 
 
 def _find_blends(counts: dict[str, Floats]) -> set[str]:

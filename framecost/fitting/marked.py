@@ -38,6 +38,8 @@ def measure_segments(
     expected = fitted.fitted_ms - offsets
     visits: dict[str, list[tuple[float, float]]] = defaultdict(list)
     events: dict[str, dict[str, None]] = defaultdict(dict)
+    scenery: dict[str, dict[str, float]] = {}
+    others = {kind: n for kind, n in pool.blocks.counts.items() if kind not in pool.kinds}
     spells = []
     runs = run_slices(pool.capture[used], len(pool.captures))
     for capture, run in zip(pool.captures, runs, strict=True):
@@ -47,6 +49,9 @@ def measure_segments(
             extra_ms = median(offsets[own])
             expected[own] += extra_ms
             visits[title].append((extra_ms, frames[own].sum()))
+            inner = own[len(own) // 4 : len(own) - len(own) // 4]
+            still = {kind: float(n[inner[0]]) for kind, n in others.items() if not np.ptp(n[inner])}
+            scenery[title] = still if title else {}
             events[title] |= dict.fromkeys(within)
         ratio = pool.blocks.ms[name][blocks] / np.maximum(expected[blocks], 1e-9)
         spells.append(
@@ -60,7 +65,10 @@ def measure_segments(
         spread = float(np.sqrt(np.average((levels - level) ** 2, weights=lengths)))
         share = float(lengths.sum() / frames[used].sum())
         within = [*events[title]][:_MOST_EVENTS]
-        segments.append(MarkedSegment(title, share, level, spread, within, costs.get(title, {})))
+        own_costs = costs.get(title, {})
+        segments.append(
+            MarkedSegment(title, share, level, spread, within, own_costs, scenery[title])
+        )
     return sorted(segments, key=lambda segment: -segment.share)[:_MOST_SEGMENTS], spells
 
 

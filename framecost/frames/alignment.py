@@ -9,6 +9,7 @@ from framecost.frames import sampling
 from framecost.frames.cleaning import WINDOW, fill_untimed, fit_pilot, shortlist_counts
 from framecost.frames.motion import Motion
 from framecost.frames.response import Response, find_response
+from framecost.frames.spans import sums
 from framecost.readers.capture import Capture, rounds_to_zero
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.affinity import measure_affinity
@@ -17,6 +18,7 @@ from framecost.regression.robust import median
 _WINDOW = 12_000
 """The frames on which a response is searched."""
 _TIMER_WINDOW = 3000
+_BLUR_FRAMES, _FEWEST_MEANS = 12, 100
 _LATEST_TIMER = 4
 """In frames. A GPU's timer queries are read two or three frames late."""
 _CLEAR_Z = 4.5
@@ -73,7 +75,7 @@ def align(capture: Capture, motion: Motion) -> Alignment:
         smooth = response.averages or sampling.is_smooth(ms[window][timed])
         if counts and (smooth or log.stale is None):
             rows = slice(None) if response.averages else window
-            load = fit_pilot(ms[rows], [n[rows] for n in counts])
+            load = _fit_load(ms[rows], [n[rows] for n in counts])
             response, immediate = find_response(ms[rows], load, response)
             smooth = response.averages or (smooth and not immediate)
         if smooth:
@@ -93,6 +95,20 @@ def align(capture: Capture, motion: Motion) -> Alignment:
     if not response.averages or capture.time in moved:
         return log
     return _follow(log, response, [name for name in times if name in moved or name not in smoothed])
+
+
+def _fit_load(ms: Floats, counts: list[Floats]) -> Floats:
+    """The pilot fit of single frames, or of short means if those show a load that is far livelier.
+
+    A time that is a frame late meets only part of a brief burst, which the pilot then leaves out.
+    """
+    load = fit_pilot(ms, counts)
+    if len(ms) < _BLUR_FRAMES * _FEWEST_MEANS:
+        return load
+    starts = np.arange(0, len(ms) - _BLUR_FRAMES + 1, _BLUR_FRAMES)
+    means = [sums(x[: starts[-1] + _BLUR_FRAMES], starts) / _BLUR_FRAMES for x in (ms, *counts)]
+    blurred = fit_pilot(means[0], means[1:], counts)
+    return blurred if np.diff(blurred).std() > 2 * np.diff(load).std() else load
 
 
 def mark_means(log: Alignment) -> Alignment:

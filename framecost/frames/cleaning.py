@@ -21,6 +21,7 @@ _HITCH_RATIO, _LONG_HITCH = 1.5, 3
 _LONGEST_SETTLING = 6
 _LONGEST_BOOT = 600
 _LOADING_MS = 1000.0
+_UNEVEN = 0.15
 SLOWEST_TICK_MS = 110.0
 """The same as `WINDOW`, for work that recurs by the clock."""
 
@@ -301,7 +302,8 @@ def warm_up_frames(series: FrameSeries, among: int | None = None) -> int:
 def loading_frames(series: FrameSeries, counts: list[Floats]) -> Flags:
     """Frames of a second or more in a game that otherwise runs far faster.
 
-    So is a second of slow and uneven frames, at one of which the scene is empty.
+    So are slow and uneven frames for which alone the scene is empty; or a second of them, at one
+    of which it is.
     """
     ms = series.ms
     loading = ms >= _LOADING_MS
@@ -309,8 +311,23 @@ def loading_frames(series: FrameSeries, counts: list[Floats]) -> Flags:
     rows = np.flatnonzero(ms > 2 * median(ms[thinning(len(ms), _PILOT_ROWS)]))
     starts = np.flatnonzero(np.diff(rows, prepend=-_NEIGHBOURS) > 2)
     ends = np.append(starts[1:], len(rows))
-    for at in np.flatnonzero(sums(ms[rows], starts) >= _LOADING_MS) if counts else ():
-        spell = slice(rows[starts[at]], rows[ends[at] - 1] + 1)
-        if ends[at] - starts[at] > _NEIGHBOURS and median(np.abs(np.diff(np.log(ms[spell])))) > 0.2:
-            loading[spell] |= all(n[spell].min() <= 0.05 * n[::WINDOW].mean() for n in counts)
+    if not (counts and (long := ends - starts >= _LONG_HITCH).any()):
+        return loading
+    few = [0.05 * n[::WINDOW].mean() for n in counts]
+
+    def is_empty(at: Indices) -> Flags:
+        return np.all(
+            [n.take(at, mode="clip") <= most for n, most in zip(counts, few, strict=True)], 0
+        )
+
+    first, last = rows[starts[long]], rows[ends[long] - 1]
+    alone = (
+        is_empty((first + last) // 2)
+        & ~is_empty(first - _LONG_HITCH)
+        & ~is_empty(last + _LONG_HITCH)
+    )
+    for at in np.flatnonzero(alone | (sums(ms[rows], starts)[long] >= _LOADING_MS)):
+        spell = np.arange(first[at], last[at] + 1)
+        uneven = np.abs(np.diff(np.log(ms[spell]))).mean() > _UNEVEN
+        loading[spell] |= uneven and is_empty(spell).any()
     return loading

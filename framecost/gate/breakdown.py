@@ -30,8 +30,8 @@ _PART_SD = 0.12
 _SPELL_SD = 0.02
 """The standard deviation of a run's share of slow spells, where only the machine causes them."""
 _RECURRENCES = 2
-_LIKE_MENU, _DISPLAY_TOLERANCE = 0.15, 0.003
-"""The shares by which a pause's frame may differ from one of the base's, and from a display's."""
+_LIKE_MENU = 0.15
+"""The share by which a pause's frame may differ from one of the base's."""
 _AREA, _LIKE_AREA = 0.05, 0.75
 """An area's least share of a run, and the share of its offset that its like has."""
 
@@ -144,7 +144,7 @@ def _is_menu(pause: Segment, menus: list[float]) -> bool:
     if not pause.idle or pause.extra_ms < 0 or not pause.ms:
         return pause.idle and pause.extra_ms < 0
     like = any(abs(pause.ms / ms - 1) < _LIKE_MENU for ms in menus)
-    return like or is_display_rate(pause.ms, _DISPLAY_TOLERANCE)
+    return like or is_display_rate(pause.ms)
 
 
 def _measure_parts(

@@ -98,7 +98,7 @@ def run_tests(
         min_effect_ms=thresholds.min_effect_ms,
     )
     found.measures += _worth_listing(found.unsteady, found.measures, thresholds)
-    risen = [measure.name for measure in found.measures if measure.status == "rose"]
+    risen = [each.name for each in found.measures if each.status in ("rose", "unknown")]
     if not any(name in (HITCH_RATE, breakdown.HITCHES) or name.startswith(WORK) for name in risen):
         _add_rates(found, hitches.test_long_hitches(base, new, _ALPHAS["long hitches"]))
     found.unsteady += _segment_times(new, found.segments)
@@ -226,6 +226,11 @@ def _test_channel(
         thresholds = replace(thresholds, min_effect_ms=float("inf"))
     if moved_ms := measure_moved_work(base, new, name):
         thresholds = replace(thresholds, min_effect_ms=thresholds.min_effect_ms + 1.5 * moved_ms)
+    if match.rebuilt:
+        message = wording.rebuilt(next(name for name, c in match.changes.items() if c.rebuilt))
+        found.blocking.append(Finding("other-counts", message, channel=title))
+        # The scenery's cost is in the overhead, and may have raised it by any amount.
+        thresholds = replace(thresholds, unpriced_rise=1.0)
     found.pairs[title] = pair
     thread, findings = test_costs(title, pair, reference, thresholds)
     costs = [locate_rise(cost, base, new, name, reference) for cost in thread.costs]

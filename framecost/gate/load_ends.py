@@ -32,11 +32,11 @@ def test_load_ends(
             for side in (base, new)
         )
         if now > max(_LEAST_RATIO, 1 + detect_percent / 100) * old > 0:
-            clear = now_low > (1 + detect_percent / 100) * old_high
-            clear = clear and count <= median(kind_in(model, kind).max for model in base)
-            clear = clear and not is_step_disputed([*base, *new], channel, kind)
+            apart = now_low > (1 + detect_percent / 100) * old_high
+            clear = apart and count <= median(kind_in(model, kind).max for model in base)
+            clear = clear and not is_step_disputed([*base, *new], channel, kind, heavy=heavy)
             name = f"frame with {amount(count)} {kind}"
-            if clear or heavy:
+            if apart or heavy:
                 yield Measure(name, "rose" if clear else "unknown", float(old), float(now))
 
 

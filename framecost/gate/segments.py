@@ -24,6 +24,7 @@ _OFFSET_SD = 0.15
 """The share by which its offset moves too, since part of that may go with the counts."""
 _LEAST_SHARE = 0.01
 """A segment that is less of its run has no level to speak of."""
+_OTHER_SCENERY = 0.1
 _LIGHT_SHARES = 0.1, 0.02
 
 
@@ -38,6 +39,8 @@ class SegmentChange(msgspec.Struct, frozen=True):
     """Over the anchor, in the base and in the new build."""
     spread_ms: float
     """Between its visits within a run."""
+    rebuilt: bool = False
+    """It has another number of a count whose cost is unknown, as when levels are generated anew."""
 
     @property
     def change_ms(self) -> float:
@@ -54,6 +57,11 @@ class SegmentMatch(msgspec.Struct, frozen=True):
     changes: dict[str, SegmentChange]
     share: float = 0.5
     """Without one, they are compared at the offset that this share of the frames stays under."""
+
+    @property
+    def rebuilt(self) -> bool:
+        """Whether some segment has other numbers of a count whose cost is unknown."""
+        return any(each.rebuilt for each in self.changes.values())
 
     def anchor_ms(self, model: CostModel) -> float:
         """The offset of a model's anchor; without one, that which `share` gives."""
@@ -113,7 +121,9 @@ def match_segments(base: Side, new: Side, channel: str, reference: Reference) ->
         likes = [like for side in found for _, like in side]
         share = fmean(like.share for _, like in found[1])
         spread_ms = max(like.spread_ms for like in likes)
-        changes[name] = SegmentChange(share, times[name][0], (before, after), spread_ms)
+        old, now = (side[-1][1].scenery for side in found)
+        rebuilt = any(abs(n - old.get(kind, n)) > _OTHER_SCENERY * n for kind, n in now.items())
+        changes[name] = SegmentChange(share, times[name][0], (before, after), spread_ms, rebuilt)
     return SegmentMatch(channel, anchor, changes)
 
 
@@ -123,7 +133,7 @@ def test_segments(
     """Whether each segment moved against the anchor."""
     if match.anchor is None or not pair.known:
         return
-    anchor = match.changes[match.anchor]
+    anchor, rebuilt = match.changes[match.anchor], match.rebuilt
     for name, each in match.changes.items():
         if each is anchor:
             continue
@@ -137,6 +147,7 @@ def test_segments(
         least_z = critical_z(alpha / (len(match.changes) - 1))
         matters = abs(each.change_ms) * max(each.share, LEAST_WEIGHT) >= min_effect_ms
         status = judge_change(each.change_ms / error, least_z, matters)
+        status = "unknown" if status == "rose" and rebuilt else status
         title = f"segment {name}" if name else "first segment"
         yield Measure(title, status, each.base_ms, each.base_ms + each.change_ms)
 

@@ -6,6 +6,8 @@ from framecost.model.cost_model import CostModel
 from framecost.model.laws.base import Law
 from framecost.model.laws.standard import Linear, Step
 
+_FEW_FRAMES = 0.02
+
 
 def law_in(model: CostModel, channel: str, kind: str) -> Law:
     """A kind's growth law; a line where the model has no cost for it."""
@@ -14,13 +16,16 @@ def law_in(model: CostModel, channel: str, kind: str) -> Law:
     return term.law if term else Linear()
 
 
-def is_step_disputed(models: Side, channel: str, kind: str) -> bool:
+def is_step_disputed(models: Side, channel: str, kind: str, *, heavy: bool = True) -> bool:
     """Whether some runs have a step, and another may have taken it for a spell or a map.
 
-    That is what becomes of a step that is seldom crossed.
+    That is what becomes of a step that is seldom crossed. Unless the `heavy` side of the step is in
+    question, a few slow frames cast no doubt.
     """
+    least = 0 if heavy else _FEW_FRAMES
     smooth = [model for model in models if not isinstance(law_in(model, channel, kind), Step)]
     return len(smooth) < len(models) and any(
-        model.frames.left_out.get(Reason.SLOW_SPELL.label) or model.frame.stretches
+        model.frames.left_out.get(Reason.SLOW_SPELL.label, 0) > least * model.frames.used
+        or model.frame.stretches
         for model in smooth
     )

@@ -101,6 +101,14 @@ def bunched(rate: Measure) -> str:
     )
 
 
+def rebuilt(segment: str) -> str:
+    """Why maps of one name cannot be set against each other."""
+    return (
+        f"The builds differ in how many things {segment} holds, and those changed only with the "
+        "map, so their cost is unknown. Play the same levels, or name the counts with --count."
+    )
+
+
 def freezes(longest: Measure) -> str:
     """Why longer hitches are not yet a regression."""
     return (

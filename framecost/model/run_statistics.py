@@ -31,6 +31,8 @@ class MarkedSegment(msgspec.Struct, frozen=True):
     """Others that fell within it, and at which the level did not step."""
     costs: dict[str, Estimate] = {}
     """For each kind whose cost differs here, what one more costs beyond the channel's cost."""
+    scenery: dict[str, float] = {}
+    """The counts that changed only with the map, whose cost is in `extra_ms`."""
 
     @property
     def title(self) -> str:

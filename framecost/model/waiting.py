@@ -12,7 +12,7 @@ _CLOCK_ERROR = 0.005
 """A cap is measured no better than this: frames that keep to 59.94 Hz meet a 60 fps budget."""
 
 
-def is_display_rate(ms: float, tolerance: float) -> bool:
+def is_display_rate(ms: float, tolerance: float = 0.003) -> bool:
     """Whether a frame time is within this share of a rate that games are often locked to."""
     return bool((np.abs(ms * _DISPLAY_HZ / 1000 - 1) < tolerance).any())
 

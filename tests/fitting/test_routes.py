@@ -135,3 +135,63 @@ def test_hitches_that_fade_after_a_fall_of_the_load_are_no_smoothing(seed):
     model = framecost.fit(table)
     assert "smoothed" not in codes(model)
     assert model.frames.hitches >= 20
+
+
+def levels(seed, many):
+    table = simulate_route(seed)
+    number = table.index * many // len(table)
+    props = np.random.default_rng(seed).integers(100, 4000, many)[number]
+    ms = table["ms"] + COSTS["props"] * (props - table["props"])
+    return framecost.fit(table.assign(props=props, ms=ms, level=[f"L{at}" for at in number]))
+
+
+def test_a_count_that_changes_only_with_many_maps_has_a_cost():
+    assert_true_costs(levels(0, 24))
+    assert framecost.compare(levels(0, 24), levels(1, 24)).verdict == "pass"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_levels_that_are_generated_anew_are_no_regression(seed):
+    result = framecost.compare(levels(seed, 4), levels(seed + 10, 4))
+    assert (result.verdict, result.findings[0].code) == ("unsure", "other-counts")
+
+
+@pytest.mark.parametrize("late", [1, 2])
+def test_brief_bursts_keep_their_cost_when_the_time_is_late(late):
+    table, rng = simulate_route(0), np.random.default_rng(0)
+    starts = (rng.random(len(table)) < 0.007) * rng.integers(500, 2000, len(table))
+    table["sparks"] = np.convolve(starts, np.ones(4, int))[: len(table)]
+    table["ms"] = (table["ms"] + 0.005 * table["sparks"]).shift(late).bfill()
+    assert framecost.fit(table).frame.costs["sparks"].ms == pytest.approx(0.005, rel=0.05)
+
+
+def test_short_loads_between_rooms_are_loading():
+    table = simulate_route(0)
+    doors = (table.index % 310 >= 295) & (table.index < 5900)
+    table.loc[doors, list(COSTS)] = 0
+    table.loc[doors, "ms"] = np.random.default_rng(0).uniform(20, 60, doors.sum())
+    model = framecost.fit(table)
+    assert_true_costs(model)
+    assert model.frames.left_out["loading"] == pytest.approx(doors.sum(), rel=0.06)
+
+
+@pytest.mark.parametrize(("pause_ms", "verdict"), [(1000 / 30, "fits"), (19, "unsure")])
+def test_only_a_display_s_rate_shows_that_slow_still_spells_are_no_play(pause_ms, verdict):
+    table = simulate_route(0)
+    still = table.index % 2000 >= 1600
+    table.loc[still, list(COSTS)] = np.nan
+    table.loc[still, "ms"] = np.random.default_rng(0).normal(pause_ms, 0.05, still.sum())
+    model = framecost.fit(table.ffill())
+    assert framecost.budget(model, model.typical, ms=13).verdict == verdict
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_slower_rests_between_waves_do_not_pass(seed):
+    def waves(seed, rest_ms):
+        table = simulate_route(seed, ramps=True)
+        enemies = (150 * np.sin(table.index / 130) + 60).to_numpy().clip(0).round()
+        ms = table["ms"] + COSTS["enemies"] * (enemies - table["enemies"])
+        ms[3000:3020] *= 1.45
+        return framecost.fit(table.assign(enemies=enemies, ms=ms + rest_ms * (enemies == 0)))
+
+    assert framecost.compare(waves(seed, 0), waves(seed + 10, 4)).verdict != "pass"
