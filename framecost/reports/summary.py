@@ -25,6 +25,7 @@ from framecost.units import amount, duration
 
 _MAX_ROWS = 15
 _MAX_SYSTEM_KINDS = 5
+_ABSURD_SHARE = 10
 _BAR_WIDTH = 20
 _MINOR_CHANNEL = 0.15
 """A channel under this share of the frame time gets a mention, but no table."""
@@ -79,8 +80,10 @@ def _print_costs(model: CostModel, channel: Channel) -> None:
     spawning = {k: duration(c.ms) for k, c in creating.items() if (c.low or 0) > abs(c.ms or 0) / 3}
 
     def add(name: str, cost: Estimate, count: str, share: float | None, spawn: str = "") -> None:
-        bar = styled("#" * round(_BAR_WIDTH * min(max(share or 0, 0), 1)), "cyan")
+        # The cost of a count that barely moved, times the whole count, is no share of anything.
+        share = None if share is None or abs(share) > _ABSURD_SHARE else share
         percent = "" if share is None else f"{share:z.0%}"
+        bar = styled("#" * round(_BAR_WIDTH * min(max(share or 0, 0), 1)), "cyan")
         each = styled(duration(cost.ms), "bold"), interval(cost)
         rows.append([name, *each, count, percent, bar, *[spawn] * bool(spawning)])
 

@@ -357,3 +357,21 @@ def test_triangles_that_explain_the_time_are_fitted_but_not_beside_entities(read
     rows = zip(rng.integers(16, 34, 40), rng.integers(1000, 9000, 40), strict=True)
     content = table(f"{other},triangles,ms", lambda row: (*row, ms(row[1])), levels=list(rows))
     assert ("triangles" in read(content).counts) == fitted
+
+
+def test_markers_in_nanoseconds_that_seldom_run_are_timers(read):
+    rng = np.random.default_rng(0)
+
+    def row(frame):
+        blocks, tick_ns = (
+            500 + frame // 50 * 20,
+            (frame % 3 == 0) * rng.integers(900_000, 1_200_000),
+        )
+        terrain_ns = (frame % 97 == 50) * rng.integers(5_000_000, 9_000_000)
+        main_ns = 4_000_000 + 1000 * blocks + tick_ns + terrain_ns + rng.integers(100_000)
+        return frame, main_ns, tick_ns, terrain_ns, blocks
+
+    header = "Frame Number,Main Thread,ServerFixedUpdate,TerrainGeneration,Blocks"
+    capture = read(table(header, row, levels=range(1000)), unit="ns")
+    assert list(capture.counts) == ["Blocks"]
+    assert list(capture.parts.ms) == ["ServerFixedUpdate", "TerrainGeneration"]

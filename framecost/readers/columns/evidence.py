@@ -13,6 +13,7 @@ import polars as pl
 
 from framecost.readers.capture import Floats
 from framecost.readers.columns import hints
+from framecost.readers.columns.nanoseconds import find_sparse_timers
 from framecost.readers.columns.shapes import (
     MOST_SWEPT,
     SAMPLE_ROWS,
@@ -86,6 +87,7 @@ class _Sample(msgspec.Struct, frozen=True):
 def weigh_columns(table: Table, time: str, ms: Floats, unit: str, among: list[str]) -> None:
     """Revise the roles of the columns `among`, by the frame time `ms` that was logged in `unit`."""
     among = [name for name in among if name != time and not re.fullmatch(r"[xX]\d+", name)]
+    find_sparse_timers(table, among if unit == "ns" else [], ms)
     doubted = [name for name in among if table.roles[name].tentative]
     unsure = [n for n in among if table.roles[n].use is Use.COUNT and not hints.is_counted(n)]
     is_log = bool(table.used_as(Use.FRAME_NUMBER, Use.CLOCK))
