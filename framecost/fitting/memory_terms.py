@@ -110,7 +110,7 @@ def fit_terms(series: MemorySeries) -> MemoryFit:
 
     Memory that is let go some time after its kind looks like collections, pools and leaks.
     """
-    few = series.in_order and len(series.kinds) <= _MOST_LATE_KINDS
+    few = series.in_order and 0 < len(series.kinds) <= _MOST_LATE_KINDS
     late = choose_lags(series) if few else 0 * series.counts
     fit = _fit_with_garbage(series, late)
     if not late.any():

@@ -67,7 +67,7 @@ def find_slow_frames(
     excess, over = ms - level, ms / np.maximum(level, cap_ms[at]) - 1
     slow = over > _follow_spells(over) + max(_SLOW_Z * mad(over), _LEAST_EXCESS)
     # A cap hides small ones in light scenes, which must not pass for a rate that grows.
-    slow &= excess > quantile(cap_ms[at] - level, 0.9)
+    slow &= excess > max(quantile(cap_ms[at] - level, 0.9), 0)
     found, other_ms = [], float(excess @ slow) / len(at)
     if slow.sum() < _FEWEST_SLOW:
         return SlowFrames(other_ms), []

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from framecost.frames.spans import span_lengths, subdivide, sums
+from framecost.frames.spans import span_lengths, subdivide
 from framecost.regression import Flags, Floats, Indices
 from framecost.regression.least_squares import solve
 from framecost.regression.robust import mad, median, quantile, thinning
@@ -18,10 +18,7 @@ _MOST_PILOT_COUNTS = 100
 _ALIKE = 0.8
 """In a spell, this share of the frames take this share of the time of the one at its edge."""
 _HITCH_RATIO, _LONG_HITCH = 1.5, 3
-_LONGEST_SETTLING = 6
-_LONGEST_BOOT = 600
-_LOADING_MS = 1000.0
-_UNEVEN = 0.15
+LONGEST_SETTLING = 6
 SLOWEST_TICK_MS = 110.0
 """The same as `WINDOW`, for work that recurs by the clock."""
 
@@ -249,13 +246,13 @@ def settling_frames(series: FrameSeries, steps: Indices) -> int:
     """How many frames, from one on which counts step, pay for creation rather than upkeep."""
     if len(steps) < 8:
         return 1
-    steps = steps[steps < len(series.ms) - _LONGEST_SETTLING][:5000]
-    off = np.abs(series.ratio[steps + np.arange(_LONGEST_SETTLING)[:, None]] - 1)
+    steps = steps[steps < len(series.ms) - LONGEST_SETTLING][:5000]
+    off = np.abs(series.ratio[steps + np.arange(LONGEST_SETTLING)[:, None]] - 1)
     usual = np.abs(series.ratio[thinning(len(series.ms), 20_000)] - 1)
     share = (off > max(quantile(usual, 0.75), 0.005)).mean(axis=1)
     # A quarter of all frames are this far off; three standard errors more is no chance.
     settled = share < 0.25 + max(3 * np.sqrt(0.25 * 0.75 / max(len(steps), 1)), 0.1)
-    return int(settled.argmax()) if settled.any() else _LONGEST_SETTLING
+    return int(settled.argmax()) if settled.any() else LONGEST_SETTLING
 
 
 def find_paid_steps(series: FrameSeries, steps: Indices, counts: list[Floats]) -> Flags:
@@ -271,63 +268,3 @@ def find_paid_steps(series: FrameSeries, steps: Indices, counts: list[Floats]) -
             if (many := np.count_nonzero(own)) >= 8:
                 paid |= own & (slow[own].mean() > 0.25 + max(4 * np.sqrt(0.25 * 0.75 / many), 0.15))
     return paid
-
-
-def warm_up_frames(series: FrameSeries, among: int | None = None) -> int:
-    """How many frames at the start run slow, while caches fill and shaders compile.
-
-    They are slow beside the rest of the first `among` frames; by default, of all.
-    """
-    among = among or len(series.ms)
-    head = max(among // 5, min(among // 3, _LONGEST_BOOT))
-    starts = np.arange(0, 2 * head, 5)
-
-    def smooth(values: Floats) -> Floats:
-        means = sums(values[: 2 * head], starts) / span_lengths(starts, 2 * head)
-        return np.median(sliding_window_view(np.pad(means, (0, 2), "edge"), 3), axis=1)
-
-    ms, pilot = smooth(series.ms), smooth(series.pilot_ms)
-    excess = smooth(series.ms[: 2 * head] / series.pilot_ms[: 2 * head])
-    later = median(rest := excess[len(excess) // 4 :])
-    # Far from the usual load, as on a ramp, the pilot's straight line may itself be off.
-    doubt = later * (np.abs(np.log(pilot / median(pilot))) - 0.4).clip(min=0)
-    slow = excess > later + max(2.5 * mad(rest), 0.08 * later) + doubt
-    end = min(int(slow.argmin()), head // 5)
-    # Time that rises from the start is no warm-up. One that is fades, so its tail is left out too.
-    if ms[0] > 1.05 * ms[end]:
-        return 5 * end * 3 // 2
-    return int(blips(series)[:_LONGEST_SETTLING].argmin())
-
-
-def loading_frames(series: FrameSeries, counts: list[Floats]) -> Flags:
-    """Frames of a second or more in a game that otherwise runs far faster.
-
-    So are slow and uneven frames for which alone the scene is empty; or a second of them, at one
-    of which it is.
-    """
-    ms = series.ms
-    loading = ms >= _LOADING_MS
-    loading = loading & (ms > 10 * series.pilot_ms) if loading.any() else loading
-    rows = np.flatnonzero(ms > 2 * median(ms[thinning(len(ms), _PILOT_ROWS)]))
-    starts = np.flatnonzero(np.diff(rows, prepend=-_NEIGHBOURS) > 2)
-    ends = np.append(starts[1:], len(rows))
-    if not (counts and (long := ends - starts >= _LONG_HITCH).any()):
-        return loading
-    few = [0.05 * n[::WINDOW].mean() for n in counts]
-
-    def is_empty(at: Indices) -> Flags:
-        return np.all(
-            [n.take(at, mode="clip") <= most for n, most in zip(counts, few, strict=True)], 0
-        )
-
-    first, last = rows[starts[long]], rows[ends[long] - 1]
-    alone = (
-        is_empty((first + last) // 2)
-        & ~is_empty(first - _LONG_HITCH)
-        & ~is_empty(last + _LONG_HITCH)
-    )
-    for at in np.flatnonzero(alone | (sums(ms[rows], starts)[long] >= _LOADING_MS)):
-        spell = np.arange(first[at], last[at] + 1)
-        uneven = np.abs(np.diff(np.log(ms[spell]))).mean() > _UNEVEN
-        loading[spell] |= uneven and is_empty(spell).any()
-    return loading

@@ -39,6 +39,7 @@ from framecost.frames.summaries import (
     sampled_frames,
 )
 from framecost.frames.timed_work import settle_timers
+from framecost.frames.unplayed import loading_frames, warm_up_frames
 from framecost.readers.capture import Capture
 from framecost.readers.columns.pauses import means_idle
 from framecost.regression.robust import median, thinning
@@ -186,7 +187,7 @@ def _clean(
         )
         if log.stale is not None:
             reason[log.stale & (reason == Reason.USED)] = Reason.STALE_COUNTS
-    loading = cleaning.loading_frames(frame, list(motion.varying.values()) * consecutive)
+    loading = loading_frames(frame, list(motion.varying.values()) * consecutive)
     reason[loading & (capture.frames >= SERIES_ROWS)] = Reason.LOADING
     timed = capture.times[capture.time] > 0
     if reason[timed].all():
@@ -197,7 +198,7 @@ def _clean(
 
 def _count_warm_up(capture: Capture, frame: cleaning.FrameSeries, motion: Motion) -> int:
     """A first map that is played, and is slower than the next, is no warm-up."""
-    frames = cleaning.warm_up_frames(frame)
+    frames = warm_up_frames(frame)
     if not (end := next((row for row in _find_lasting_states(capture) if row <= frames), 0)):
         return frames
     states = (event.text.partition("=") for event in capture.events if event.row == 0)
@@ -205,7 +206,7 @@ def _count_warm_up(capture: Capture, frame: cleaning.FrameSeries, motion: Motion
     played = any(
         np.ptp(n[: end // 2]) and np.ptp(n[end // 2 : end]) for n in motion.varying.values()
     )
-    return cleaning.warm_up_frames(frame, end) if played and not idle else frames
+    return warm_up_frames(frame, end) if played and not idle else frames
 
 
 def _mark_spawns(
@@ -232,9 +233,8 @@ def _mark_spawns(
     some = thinning(len(steps), _MOST_SPAWNS)
     # The level is that of the next steady frames, or the pilot's where none follows soon.
     paying, after = paying[:, some], (paying[-1, some] + _AFTER[:, None]).clip(0, len(reason) - 1)
-    weights = (reason[after] == Reason.USED) * np.where(
-        np.isin(after, steps).cumsum(axis=0), 1e-3, 1
-    )
+    same_counts = np.isin(after, steps).cumsum(axis=0) == 0
+    weights = (reason[after] == Reason.USED) * np.where(same_counts, 1, 1e-3)
     added = {}
     for name, each in channels.items():
         ratios = (each.ms[after] / each.pilot_ms[after] * weights).sum(axis=0)

@@ -16,9 +16,10 @@ def cut_to_base(estimate: LoadEstimate, model: CostModel, base: Side, channel: s
     No more is taken off than the base would have gained by then, at the rate that it showed.
     """
     frames = fmean(each.frames.gameplay / len(each.captures) for each in base)
-    known = [_profile(each, channel) for each in base if channel_in(each, channel)]
-    if not (known and 0 < frames < (estimate.frames or 0)):
+    timed = [each for each in base if channel_in(each, channel)]
+    if not (timed and 0 < frames < (estimate.frames or 0)):
         return estimate
+    known = [_profile(each, channel) for each in timed]
     own, longer = _profile(model, channel), (estimate.frames or 0) / frames
     gained = own.mean() - own[: max(round(len(own) / longer), 1)].mean()
     rise = np.polyfit(np.linspace(0, 1, len(own)), np.mean(known, axis=0), 1)[0]
