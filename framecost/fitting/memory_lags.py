@@ -10,6 +10,8 @@ from framecost.regression import Floats
 from framecost.regression.least_squares import solve
 
 _LEAST_CORRELATION, _COMMON_CORRELATION = 0.5, 0.9
+_FILLING = np.array([0.05, 0.2])
+"""Time constants, as shares of a capture."""
 _SPANS = (2, 3, 4, 6, 8, 11, 16, 22, 30, 40, 54, 72, 96, 128, 170, 230, 300)
 """In readings. Each is at most twice the one before."""
 
@@ -19,9 +21,11 @@ def choose_lags(series: MemorySeries) -> Floats:
 
     A lag is the count that the memory holds less the real one, so it is 0 in a steady scene.
     """
-    # What leaks with time, with each spawn or while a kind is alive, looks like a long lag.
-    leaks = np.column_stack([np.ones(len(series.run)), series.row, series.counts.cumsum(axis=0)])
-    known = np.hstack([leaks, series.freed, series.counts, series.place_columns])
+    # A cache that fills looks like a long lag. So does a leak with time, with each spawn, or while
+    # a kind is alive.
+    filling = np.exp(-series.row[:, None] / series.row.max() / _FILLING)
+    leaks = np.column_stack([np.ones(len(filling)), series.row, series.counts.cumsum(axis=0)])
+    known = np.hstack([leaks, filling, series.freed, series.counts, series.place_columns])
     basis = known @ solve(known, series.values).cov_factor
     resid = series.values - basis @ (series.values @ basis)
     best, gains = np.zeros_like(series.counts.T), np.full(len(series.kinds), _LEAST_CORRELATION)
